@@ -1,0 +1,174 @@
+"""Registries: the names by which settings choose an operator, a fitness measure or a player."""
+
+import functools
+import inspect
+import typing
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import core_schema
+
+from evoplay import plugins
+from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
+from evoplay.settings import checked_keys, explain, folder_of, spelled_as_key
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTION_RULES = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A chosen function with all its options. It holds the function, so it travels to workers."""
+
+    name: str
+    function: Callable[..., Any]
+    options: Mapping[str, Any]
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments, **self.options)
+
+    def __str__(self) -> str:
+        options = ", ".join(f"{key}={_shown(value)}" for key, value in self.options.items())
+        return f"{self.name}({options})" if options else self.name
+
+    def as_table(self) -> dict[str, Any]:
+        """The part as a study file would give it."""
+        return {"name": self.name, **{key: _plain(value) for key, value in self.options.items()}}
+
+
+class Registry(Mapping[str, Callable[..., Any]]):
+    """Named functions of one kind. A function's keyword-only parameters are its options.
+
+    In `Settings`, a field of type `Annotated[Part, registry]` takes whatever `part` takes.
+    """
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self._functions: dict[str, Callable[..., Any]] = {}
+
+    def register(self, name: str) -> Callable[[Function], Function]:
+        """A decorator. A user's entry may be replaced, as when a notebook cell runs again."""
+
+        def add(function: Function) -> Function:
+            key = _spelled_as_name(name)
+            if key in self._functions and plugins.is_built_in(self._functions[key]):
+                raise EvoplayError(f"{name!r} is a built-in {self.kind}; choose another name")
+            self._functions[key] = function
+            return function
+
+        return add
+
+    def part(self, choice: Any, folder: Path | None = None) -> Part:
+        """Resolve a name, a `module:function` path, a function, or a table of `name` and options.
+
+        A module is sought in `folder` first.
+        """
+        if isinstance(choice, Part):
+            return choice
+        choice, given = self._split(choice)
+        name, function = self._find(choice, folder)
+        return Part(name, function, _checked_options(name, function, given, folder))
+
+    def _split(self, choice: Any) -> tuple[Any, dict[str, Any]]:
+        if isinstance(choice, functools.partial) and not choice.args:
+            return choice.func, dict(choice.keywords)
+        if not isinstance(choice, Mapping):
+            return choice, {}
+        given = {key: value for key, value in choice.items() if spelled_as_key(key) != "name"}
+        names = [value for key, value in choice.items() if key not in given]
+        if len(names) != 1:
+            raise ConfigError(f"a table that chooses a {self.kind} needs one `name`")
+        choice, bound = self._split(names[0])
+        return choice, bound | given
+
+    def _find(self, choice: Any, folder: Path | None) -> tuple[str, Callable[..., Any]]:
+        if callable(choice):
+            names = (name for name, function in self._functions.items() if function is choice)
+            return next(names, getattr(choice, "__name__", type(choice).__name__)), choice
+        if not isinstance(choice, str):
+            raise ConfigError(f"should name a {self.kind}, not be {quoted(choice)}")
+        if ":" in choice:
+            return choice, plugins.load_function(choice, folder)
+        if (name := _spelled_as_name(choice)) not in self._functions:
+            raise unknown_name(self.kind, choice, self)
+        return name, self._functions[name]
+
+    def __getitem__(self, name: str) -> Callable[..., Any]:
+        return self._functions[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._functions)
+
+    def __len__(self) -> int:
+        return len(self._functions)
+
+    # By identity, unlike other mappings: annotations that hold a registry get hashed and compared.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __get_pydantic_core_schema__(self, _source: Any, _handler: Any) -> core_schema.CoreSchema:
+        return core_schema.with_info_plain_validator_function(
+            lambda choice, info: self.part(choice, folder_of(info)),
+            serialization=core_schema.plain_serializer_function_ser_schema(Part.as_table),
+        )
+
+
+def options_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The keyword-only parameters, which are a part's options."""
+    parameters = inspect.signature(function).parameters
+    return {key: each for key, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
+
+
+def _checked_options(
+    name: str, function: Callable[..., Any], given: Mapping[str, Any], folder: Path | None
+) -> dict[str, Any]:
+    options = options_of(function)
+    # Other people's functions, DEAP's among them, take their options as ordinary parameters.
+    settable = options if plugins.is_built_in(function) else inspect.signature(function).parameters
+    hints = _type_hints(function)
+    bare = {key: _without_constraints(hints.get(key)) for key in settable}
+    values = {key: each.default for key, each in options.items()}
+    values |= checked_keys(f"option of {name}", given, bare)
+    for key, value in values.items():
+        if value is inspect.Parameter.empty:
+            raise ConfigError(f"is missing; {name} needs it", (key,))
+        values[key] = _checked_value(key, value, hints.get(key, Any), folder)
+    return values
+
+
+def _checked_value(key: str, value: Any, hint: Any, folder: Path | None) -> Any:
+    # Inside a table, so that an error names the key.
+    table = TypeAdapter(dict[str, hint], config=_OPTION_RULES)
+    try:
+        return table.validate_python({key: value}, context={"folder": folder})[key]
+    except ValidationError as error:
+        raise explain(error) from None
+
+
+def _type_hints(function: Callable[..., Any]) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(function, include_extras=True)
+    except (NameError, TypeError):  # A user's annotations need not be resolvable.
+        return {}
+
+
+def _without_constraints(hint: Any) -> Any:
+    return typing.get_args(hint)[0] if typing.get_origin(hint) is Annotated else hint
+
+
+def _spelled_as_name(typed: str) -> str:
+    return typed.strip().lower().replace("_", "-")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Part):
+        return value.as_table()
+    return [_plain(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _shown(value: Any) -> str:
+    return f"[{', '.join(map(_shown, value))}]" if isinstance(value, list | tuple) else str(value)

@@ -1,0 +1,6 @@
+"""Mastermind: the rules, and players that evolve their guesses."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi. Each loads on first use, so commands start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+from evoplay import EvoplayError
+from evoplay.files import read_text, write_atomically
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, ending):
+    (tmp_path / "file").write_bytes(f"café{ending}b".encode(encoding))
+    assert read_text(tmp_path / "file", "study") == "café\nb"
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"\0\1", "not a text file"), (b"abcd", "large")])
+def test_an_unusable_file_is_refused_with_the_cause(tmp_path, content, cause):
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(EvoplayError, match=cause):
+        read_text(tmp_path / "file", "study", max_bytes=3)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full_disk(_descriptor):
+        raise OSError("no space left")
+
+    write_atomically(tmp_path / "file", "old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="no space"):
+        write_atomically(tmp_path / "file", "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
