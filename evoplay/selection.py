@@ -1,0 +1,173 @@
+"""Parent selection for both games.
+
+Each method is written once, as a kernel from costs (lower is better) to `k` indices. Its adapter
+has DEAP's signature, takes minimised or maximised fitness, and changes no individual. Equal costs
+always have equal chances, and the chosen come in random order, so neighbours can be mated.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evoplay.array_forms import with_array_form
+from evoplay.errors import OperatorError
+from evoplay.jit import kernel
+from evoplay.registry import Registry
+from evoplay.rng import State, below, new_state, uniform
+from evoplay.seeding import draw_seed
+
+SELECTIONS = Registry("selection")
+
+Individual = TypeVar("Individual")
+Costs = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+MAX_TOURNAMENT = 10_000
+
+
+@kernel
+def _tournament(costs: Costs, k: int, state: State, size: int) -> Indices:
+    chosen = np.empty(k, np.int64)
+    for i in range(k):
+        best = below(state, len(costs))
+        least = costs[best]
+        for _ in range(size - 1):
+            rival = below(state, len(costs))
+            best = rival if costs[rival] < least else best
+            least = min(least, costs[rival])
+        chosen[i] = best
+    return chosen
+
+
+@SELECTIONS.register("tournament")
+@with_array_form(_tournament)
+def tournament(
+    individuals: Sequence[Individual],
+    k: int,
+    *,
+    size: Annotated[int, Field(ge=1, le=MAX_TOURNAMENT)] = 3,
+) -> list[Individual]:
+    """The best of `size` individuals, drawn with replacement."""
+    return _select(_tournament, individuals, k, size)
+
+
+@kernel
+def _wheel(costs: Costs) -> Costs:
+    """Where each individual's sector ends, on a wheel of sectors 1 / (1 + cost) wide."""
+    shift = 0.0
+    for cost in costs:
+        shift = min(shift, cost)
+    ends, total = np.empty(len(costs)), 0.0
+    for i, cost in enumerate(costs):
+        total += 1 / (1 + (cost - shift))
+        ends[i] = total
+    return ends
+
+
+@kernel
+def _sector(ends: Costs, turn: float) -> int:
+    """The sector under a pointer that stands at a fraction of a full turn."""
+    low, high, pointer = 0, len(ends) - 1, turn * ends[-1]
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ends[middle] <= pointer else (low, middle)
+    return low
+
+
+@kernel
+def _roulette(costs: Costs, k: int, state: State) -> Indices:
+    ends, chosen = _wheel(costs), np.empty(k, np.int64)
+    for i in range(k):
+        chosen[i] = _sector(ends, uniform(state))
+    return chosen
+
+
+@SELECTIONS.register("roulette")
+@with_array_form(_roulette)
+def roulette(individuals: Sequence[Individual], k: int) -> list[Individual]:
+    """In proportion to 1 / (1 + cost). If a cost is negative, the lowest is first shifted to 0."""
+    return _select(_roulette, individuals, k)
+
+
+@kernel
+def _stochastic_universal(costs: Costs, k: int, state: State) -> Indices:
+    ends, chosen, offset = _wheel(costs), np.empty(k, np.int64), uniform(state)
+    for i in range(k):
+        place = below(state, i + 1)  # Shuffled, or copies of one parent would mate each other.
+        chosen[i] = chosen[place]
+        chosen[place] = _sector(ends, (offset + i) / k)
+    return chosen
+
+
+@SELECTIONS.register("stochastic-universal")
+@with_array_form(_stochastic_universal)
+def stochastic_universal(individuals: Sequence[Individual], k: int) -> list[Individual]:
+    """The roulette wheel, spun once with evenly spaced pointers (Baker, 1987)."""
+    return _select(_stochastic_universal, individuals, k)
+
+
+@kernel
+def _rank(costs: Costs, k: int, state: State, pressure: float) -> Indices:
+    # A duel of two different individuals is linear ranking with pressure 2, and a uniform draw is
+    # pressure 1. Mixing them gives any pressure between, without a sort.
+    chosen, count = np.empty(k, np.int64), len(costs)
+    for i in range(k):
+        one = below(state, count)
+        other = (one + 1 + below(state, count - 1)) % count
+        chosen[i] = other if uniform(state) < pressure - 1 and costs[other] < costs[one] else one
+    return chosen
+
+
+@SELECTIONS.register("rank")
+@with_array_form(_rank)
+def rank(
+    individuals: Sequence[Individual],
+    k: int,
+    *,
+    pressure: Annotated[float, Field(ge=1, le=2)] = 1.8,
+) -> list[Individual]:
+    """Linear ranking: the best has `pressure` times the average chance (Baker, 1985)."""
+    return _select(_rank, individuals, k, pressure)
+
+
+@kernel
+def _truncation(costs: Costs, k: int, state: State, share: float) -> Indices:
+    places = min(max(1, round(share * len(costs))), len(costs))
+    cutoff = np.sort(costs)[places - 1]
+    ahead, tied = np.flatnonzero(costs < cutoff), np.flatnonzero(costs == cutoff)
+    chosen = np.empty(k, np.int64)
+    for i in range(k):
+        place = below(state, places)
+        chosen[i] = ahead[place] if place < len(ahead) else tied[below(state, len(tied))]
+    return chosen
+
+
+@SELECTIONS.register("truncation")
+@with_array_form(_truncation)
+def truncation(
+    individuals: Sequence[Individual], k: int, *, share: Annotated[float, Field(gt=0, le=1)] = 0.3
+) -> list[Individual]:
+    """Uniformly among the best `share`. Those tied for the last places share them."""
+    return _select(_truncation, individuals, k, share)
+
+
+def costs_of(individuals: Sequence[Any]) -> Costs:
+    """The first objective of each DEAP fitness, signed so that lower is better."""
+    if not all(each.fitness.valid for each in individuals):
+        raise OperatorError("cannot select among individuals that have no fitness yet")
+    costs = np.array([-each.fitness.wvalues[0] for each in individuals], dtype=np.float64)
+    if not np.isfinite(costs).all():
+        raise OperatorError("cannot select on a fitness that is not a finite number")
+    return costs
+
+
+def _select(
+    form: Callable[..., Indices], individuals: Sequence[Individual], k: int, *options: float
+) -> list[Individual]:
+    if k > 0 and not individuals:
+        raise OperatorError("cannot select from an empty population")
+    chosen = form(costs_of(individuals), k, new_state(draw_seed()), *options) if k > 0 else ()
+    return [individuals[i] for i in chosen]
