@@ -1,0 +1,143 @@
+"""What a game gives the experiment runner.
+
+A game subclasses `Game` and holds an instance as `GAME` in the module that `GAME_MODULES` names.
+Workers import that module, so it leaves pandas and the plots to the modules of its report.
+"""
+
+from __future__ import annotations
+
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+from evoplay.errors import EvoplayError, unknown_name
+from evoplay.registry import Registry
+from evoplay.settings import Settings
+
+if TYPE_CHECKING:
+    from experiments.report.blocks import ExtraFile, Section
+    from experiments.store.run import Run
+
+GAME_MODULES = {
+    "mastermind": "experiments.mastermind.game",
+    "othello": "experiments.othello.game",
+}
+
+GameSettings = TypeVar("GameSettings", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One repetition. Every setup gets the same ones, which is what pairs their results."""
+
+    number: int
+    """Counts from 0."""
+    seed: int
+    """From the study's seed and `number`. The global generators are seeded from it too."""
+    exhaustive: bool = False
+    """The study says `trials = "all"`: play case `number` of `Game.count_cases`."""
+
+
+@dataclass(frozen=True)
+class TrialResult:
+    """What one trial found. The names of timings, and only those, end in `_seconds`."""
+
+    row: Mapping[str, Any]
+    """Its row of `run.trials`. The runner adds `setup`, `trial`, `error` and `trial_seconds`."""
+    generations: Sequence[Mapping[str, Any]] | Mapping[str, Any] = ()
+    """Its part of `run.generations`: a list of rows or, faster, a dict of equally long arrays."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Any JSON data that fits no table, such as a sample game. `run.details` reads it back."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A column of `run.trials` by which setups are compared.
+
+    A trial without success still has a value, and no better one than any success could have.
+    """
+
+    column: str
+    label: str
+    """Lower case, to stand in a sentence: "guesses", "score on fresh games"."""
+    better: Literal["lower", "higher"]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How one setup's trials are judged. It is stored in the run folder."""
+
+    measures: tuple[Measure, ...]
+    """The first is the headline. Setups whose headlines differ are never compared or ranked."""
+    cost: str
+    """The column that counts the work done: "evaluations" or "games"."""
+    success: str | None = None
+    """A column of booleans, named as an adjective or participle: "solved"."""
+    cases: str = ""
+    """Setups with equal text here meet the same secrets or openings, so their tests are paired."""
+
+
+class Game(ABC, Generic[GameSettings]):
+    name: str
+    """The value of `game` in a study file, and the folder of its bundled studies."""
+
+    settings: type[GameSettings]
+    """The keys of a setup, except `group`, `grid` and `trials`, which are the runner's.
+
+    An instance is pickled to workers that may share no files with the driver: load a file that a
+    setting names while validating. `model_dump()` is what the run folder and the report see.
+    """
+
+    report_options: type[Settings] = Settings
+    """The keys of a study's `[report]` table. They change no trial. See `run.report_options`."""
+
+    registries: Mapping[str, Registry]
+    """For `--list`, under the key of the setting that chooses from each."""
+
+    def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> GameSettings:
+        """Validate a setup. Override it if the settings' class depends on the values."""
+        return self.settings.read(values, folder)
+
+    @abstractmethod
+    def scoring(self, settings: GameSettings) -> Scoring: ...
+
+    @abstractmethod
+    def run_trial(self, settings: GameSettings, trial: Trial) -> TrialResult:
+        """Apart from timings, the result depends on the arguments alone. It may raise."""
+
+    @abstractmethod
+    def warm_up(self, settings: GameSettings) -> None:
+        """Compile what this setup's trials need, by a tiny run. The driver calls it per setup."""
+
+    def count_cases(self, settings: GameSettings) -> int:
+        """How many trials `trials = "all"` stands for, such as the number of secrets."""
+        raise EvoplayError(f"a study of {self.name} cannot play all cases; give a number")
+
+    def outside_inputs(self, settings: GameSettings) -> str:
+        """What the trials depend on and `model_dump()` leaves out, such as a saved player's text.
+
+        A setup counts as changed when this does. Users' functions are already accounted for.
+        """
+        return ""
+
+    @abstractmethod
+    def sections(self, run: Run) -> Iterable[Section]:
+        """The game's part of the report, which follows the findings and the statistics.
+
+        It is a function of `run` alone: never validate a setup's settings again here, which would
+        run a user's code. At least one trial has succeeded, but any setup may have none.
+        """
+
+    def extra_files(self, run: Run, sections: Sequence[Section]) -> Iterable[ExtraFile]:
+        """Files to write beside the page. `sections` is the whole report, findings first."""
+        return ()
+
+
+def find_game(name: str) -> Game[Any]:
+    if name not in GAME_MODULES:
+        raise unknown_name("game", name, GAME_MODULES)
+    game: Game[Any] = importlib.import_module(GAME_MODULES[name]).GAME
+    return game

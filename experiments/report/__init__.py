@@ -1,0 +1,1 @@
+"""Reports: a page, figures and tables, all made from a run folder alone."""

@@ -1,0 +1,1 @@
+"""The run folder: its format, writing it safely, and reading it as tables."""

@@ -1,0 +1,5 @@
+"""A run folder, read as tables."""
+
+
+class Run:
+    """The results in a run folder."""
