@@ -15,7 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first call, keep the result on disk, and release the GIL while running."""
-    return _compile(function, forceinline=False)
+    return _compile(function)
 
 
 def inlined(function: Function) -> Function:
@@ -23,9 +23,19 @@ def inlined(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
-def _compile(function: Function, *, forceinline: bool) -> Function:
+def lean(function: Function) -> Function:
+    """A kernel that creates no arrays, and so is spared reference counting on those it is lent."""
+    return _compile(function, _nrt=False)
+
+
+def lean_inlined(function: Function) -> Function:
+    """A small part of a lean kernel. Only kernels can call it, which halves its compile time."""
+    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
     dispatcher = numba.njit(
-        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=forceinline
+        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
     )
     attach_cache(dispatcher, function)
     return cast(Function, dispatcher)

@@ -35,6 +35,16 @@ class Part:
         options = ", ".join(f"{key}={_shown(value)}" for key, value in self.options.items())
         return f"{self.name}({options})" if options else self.name
 
+    @property
+    def arity(self) -> int:
+        """How many arguments a call still needs."""
+        return sum(
+            each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+            and each.default is each.empty
+            and each.name not in self.options
+            for each in inspect.signature(self.function).parameters.values()
+        )
+
     def as_table(self) -> dict[str, Any]:
         """The part as a study file would give it."""
         return {"name": self.name, **{key: _plain(value) for key, value in self.options.items()}}
@@ -61,6 +71,10 @@ class Registry(Mapping[str, Callable[..., Any]]):
             return function
 
         return add
+
+    def has(self, name: str) -> bool:
+        """Like `in`, for a name in any letter case, with `-` or `_`."""
+        return _spelled_as_name(name) in self._functions
 
     def part(self, choice: Any, folder: Path | None = None) -> Part:
         """Resolve a name, a `module:function` path, a function, or a table of `name` and options.

@@ -1,0 +1,45 @@
+"""Timing for a noisy machine: contenders take turns, and ratios are taken within a round."""
+
+import statistics
+import time
+
+from rich.console import Console
+from rich.table import Table
+
+
+def rates(contenders, rounds=5, clock=time.process_time):
+    """Work a second, by name and round. A contender is a function that returns its work done."""
+    measured = {name: [] for name in contenders}
+    for work in contenders.values():
+        work()  # Compile and warm the caches.
+    for _ in range(rounds):
+        for name, work in contenders.items():
+            start = clock()
+            done = work()
+            measured[name].append(done / (clock() - start))
+    return measured
+
+
+def ratios(ours, theirs):
+    return [a / b for a, b in zip(ours, theirs, strict=True)]
+
+
+def spread(values, style=",.0f"):
+    """The median, then the range."""
+    return f"{statistics.median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+
+
+def print_table(title, headings, rows):
+    table = Table(*headings, title=title, title_justify="left", box=None)
+    for row in rows:
+        table.add_row(*map(str, row))
+    Console(width=120).print(table, "")
+
+
+def print_rates(title, measured, ours):
+    """Each contender's rate, and how many times faster `ours` was."""
+    rows = [
+        (name, spread(rate), "" if name == ours else spread(ratios(measured[ours], rate), ",.2f"))
+        for name, rate in measured.items()
+    ]
+    print_table(title, ["", "a second: median (range)", f"{ours} is faster by"], rows)

@@ -1,0 +1,1 @@
+"""Compiled play: one interpreter for all trees, and many games in step."""

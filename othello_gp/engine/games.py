@@ -1,0 +1,187 @@
+"""Plays any number of games between any players. Every game in the product goes through here."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from evoplay.errors import EvoplayError, OperatorError, quoted, unknown_name
+from evoplay.seeding import derive_seed
+from othello_gp.engine.batch import (
+    ASKS_PYTHON,
+    BLACK,
+    END_PROGRAM,
+    FIRST_PROGRAM,
+    WHITE,
+    Schedule,
+    Scorebook,
+    new_batch,
+    play_range,
+)
+from othello_gp.engine.callback import Callback
+from othello_gp.engine.judge import new_candidates
+from othello_gp.engine.machine import Machine
+from othello_gp.engine.program import Ints, Program, Words
+from othello_gp.rules.board import Board
+from othello_gp.rules.squares import COLORS, NAMES, index_of
+
+Ties = Literal["first", "random"]
+
+_START = Board()
+_WHOLE_GAME = 130  # Plies: every move could be followed by a pass.
+_GAMES_A_CALL = 512  # Between kernel calls Ctrl-C is heard and threads share work.
+
+
+class Strategy(NamedTuple):
+    """How a player moves. With neither programs nor `choose`, it takes the first legal move."""
+
+    programs: Sequence[Program] = ()
+    """One scores the moves; several vote."""
+    choose: Callable[[Board], str] | None = None
+    epsilon: float = 0.0
+    opening_moves: int = 0
+    """Its own first moves, which are random."""
+
+
+class Seated(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def strategy(self) -> Strategy: ...
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One entry for each game."""
+
+    black_discs: Ints
+    white_discs: Ints
+    moves: Ints
+    credits: NDArray[np.uint8]
+    """By game and voter: how often it voted for the move made. Black's, if both sides vote."""
+    log: NDArray[np.uint8]
+
+    def squares(self, game: int) -> list[str]:
+        """A game's moves, if it was played with `record=True`."""
+        return [NAMES[square] for square in self.log[game, : self.moves[game]]]
+
+
+def game_seeds(seed: int, count: int) -> Words:
+    """A seed for each game. Asking for more games does not change the first ones."""
+    return np.random.PCG64(derive_seed(seed, "games")).random_raw(count)
+
+
+def play_games(
+    players: Sequence[Seated],
+    black: ArrayLike,
+    white: ArrayLike,
+    seeds: ArrayLike,
+    *,
+    ties: Ties = "first",
+    threads: int = 1,
+    record: bool = False,
+    start: Board = _START,
+    plies: int = _WHOLE_GAME,
+) -> Outcomes:
+    """Game i is `players[black[i]]` against `players[white[i]]`, and depends on `seeds[i]` alone.
+
+    It is fastest when each player's games with one colour are adjacent.
+    """
+    if ties not in ("first", "random"):
+        raise unknown_name("tie rule", ties, ["first", "random"])
+    strategies = [player.strategy for player in players]
+    seeds = np.array(seeds, np.uint64, ndmin=1)
+    seats = np.empty((2, len(seeds)), np.int64)
+    seats[BLACK], seats[WHITE] = black, white
+    if seats.size and not 0 <= seats.min() <= seats.max() < len(players):
+        raise EvoplayError(f"a game names a player that is not among the {len(players)} given")
+    position = np.array([start.black, start.white, start.to_move == "white"], np.uint64)
+    table = _player_table(strategies, sum(start.discs) - 4)
+    schedule = Schedule(table, seats, seeds, position, plies, ties == "random")
+
+    voters = table[:, END_PROGRAM] - table[:, FIRST_PROGRAM]
+    most_voters = int(voters.max(where=voters > 1, initial=0))
+    asks_python = bool(table[:, ASKS_PYTHON].any())
+    book = Scorebook(
+        np.zeros(seats.shape, np.int64),
+        np.zeros((len(seeds), 64 if record or asks_python else 0), np.uint8),
+        np.zeros((*seats.shape, most_voters), np.uint8),
+    )
+    machine = Machine([program for strategy in strategies for program in strategy.programs])
+    if asks_python:
+        _play_one_by_one(machine, schedule, book, players, start)
+    else:
+        _play_in_step(machine, schedule, book, 1 if machine.calls_python else threads)
+    credits = np.where(voters[seats[BLACK], None] > 1, book.credits[BLACK], book.credits[WHITE])
+    moves = book.discs.sum(axis=0) - sum(start.discs)
+    return Outcomes(book.discs[BLACK], book.discs[WHITE], moves, credits, book.log)
+
+
+def _player_table(strategies: Sequence[Strategy], moves_before: int) -> Ints:
+    rows, end = [], 0
+    for programs, choose, epsilon, opening_moves in strategies:
+        first, end = end, end + len(programs)
+        opening_plies = max(2 * opening_moves - max(moves_before, 0), 0)
+        rows.append((first, end, round(epsilon * 2**32), opening_plies, choose is not None))
+    return np.array(rows, np.int64).reshape(-1, 5)
+
+
+def _play_in_step(machine: Machine, schedule: Schedule, book: Scorebook, threads: int) -> None:
+    games = len(schedule.seeds)
+    waiting = iter(range(0, games, _GAMES_A_CALL))  # Shared: a thread takes the next when free.
+
+    def work(rows: Words) -> None:
+        memory = new_batch(), new_candidates(book.credits.shape[2]), rows
+        for first in waiting:
+            end = min(first + _GAMES_A_CALL, games)
+            play_range(machine.code, schedule, first, end, *memory, book, (machine.python, 0))
+            machine.check()
+
+    if threads == 1 or games <= _GAMES_A_CALL:
+        work(machine.rows)
+        return
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(work, machine.new_rows()) for _ in range(threads - 1)]
+        try:
+            work(machine.rows)
+        finally:
+            deque(waiting, maxlen=0)  # After Ctrl-C, leave the others nothing to take.
+        for other in others:
+            other.result()
+
+
+def _play_one_by_one(
+    machine: Machine, schedule: Schedule, book: Scorebook, players: Sequence[Seated], start: Board
+) -> None:
+    """For players that choose in Python, which may keep track of one game at a time."""
+    batch, game = new_batch(), 0
+
+    def ask(seat: int) -> None:
+        own, opponent = int(batch.turn.own[0]), int(batch.turn.opponent[0])
+        moves = (*start.moves, *(NAMES[square] for square in book.log[game, : batch.played[0]]))
+        color, player = seat % 2, players[seat // 2]
+        discs = (opponent, own) if color == WHITE else (own, opponent)
+        batch.turn.square[0] = index_of(
+            _checked_choice(player, Board(*discs, COLORS[color], moves))
+        )
+
+    callback = Callback(ask)
+    memory = batch, new_candidates(book.credits.shape[2]), machine.rows
+    for game in range(len(schedule.seeds)):
+        python = machine.python, callback.address
+        play_range(machine.code, schedule, game, game + 1, *memory, book, python)
+        machine.check()
+        callback.check()
+
+
+def _checked_choice(player: Seated, board: Board) -> str:
+    choose, legal = player.strategy.choose, board.legal_moves()
+    move = choose(board) if choose else None
+    if not isinstance(move, str) or move.lower() not in legal:
+        raise OperatorError(f"{player.name} chose {quoted(move)}, not one of {', '.join(legal)}")
+    return move

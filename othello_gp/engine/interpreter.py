@@ -1,0 +1,203 @@
+"""Runs a program over many positions: each instruction once, over a whole row of them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoplay.jit import lean, lean_inlined
+from evoplay.simd import LANES, Lanes, as_bits, as_float, bit_count, load, signed, store, where
+from othello_gp.engine import features
+from othello_gp.engine.callback import call_python
+from othello_gp.engine.program import (
+    BLACK_ROW,
+    END,
+    FIRST,
+    FOR_WHITE,
+    OP,
+    OPERAND,
+    OUT,
+    WHITE_ROW,
+    A,
+    B,
+    C,
+    Code,
+    Floats,
+    Op,
+    Words,
+)
+from othello_gp.rules.bitboard import NONE, ONE, legal_moves
+
+WIDTH = 192
+"""Positions to a row: few enough that a tree's rows stay in the fastest cache."""
+
+_TRUE = ~NONE
+_TWO_TO_52 = 2.0**52
+
+
+@lean_inlined
+def evaluate(
+    code: Code, program: int, own: Words, opponent: Words, scores: Floats, rows: Words, python: int
+) -> None:
+    """Score `len(scores)` positions for the side that has just moved.
+
+    The arrays need room for a whole last vector. `python` is the address of a `Callback`.
+    """
+    first, end = code.programs[program, FIRST], code.programs[program, END]
+    black, white = (opponent, own) if code.programs[program, FOR_WHITE] else (own, opponent)
+    for start in range(0, len(scores), WIDTH):
+        count = min(WIDTH, len(scores) - start)
+        for i in range(0, count, LANES):
+            store(rows[BLACK_ROW], i, load(black, start + i))
+            store(rows[WHITE_ROW], i, load(white, start + i))
+        for step in range(first, end):
+            _run(code, step, rows, count, python)
+        result = rows[code.instructions[end - 1, OUT]]
+        for i in range(0, count, LANES):
+            store(scores, start + i, load(result, i))
+
+
+@lean_inlined
+def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
+    instruction = code.instructions[step]
+    op, operand, out = instruction[OP], np.uint64(instruction[OPERAND]), rows[instruction[OUT]]
+    a, b = rows[instruction[A]], rows[instruction[B]]
+    if op <= Op.COUNT_WHITE:
+        _run_terminal(op, operand, out, rows, count)
+    elif op <= Op.DIVIDE:
+        _run_arithmetic(op, out, a, b, count)
+    elif op == Op.WEIGHTS:
+        _weigh_squares(code.tables[instruction[A] :], signed(operand), out, rows, count)
+    elif op == Op.PYTHON:
+        call_python(python, step * (WIDTH + 1) + count)
+    elif op <= Op.IF:
+        _run_logic(op, out, a, b, rows[instruction[C]], count)
+    else:
+        _run_feature(op, operand, out, a, b, rows, count)
+
+
+@lean_inlined
+def _run_terminal(op: int, operand: np.uint64, out: Words, rows: Words, count: int) -> None:
+    if op == Op.CONSTANT:
+        for i in range(0, count, LANES):
+            store(out, i, operand)
+    else:
+        discs = rows[BLACK_ROW if op == Op.COUNT_BLACK else WHITE_ROW]
+        for i in range(0, count, LANES):
+            store(out, i, _count(load(discs, i) & operand))
+
+
+@lean_inlined
+def _run_arithmetic(op: int, out: Words, a: Words, b: Words, count: int) -> None:
+    if op == Op.ADD:
+        for i in range(0, count, LANES):
+            store(out, i, _numbers(a, i) + _numbers(b, i))
+    elif op == Op.SUBTRACT:
+        for i in range(0, count, LANES):
+            store(out, i, _numbers(a, i) - _numbers(b, i))
+    elif op == Op.MULTIPLY:
+        for i in range(0, count, LANES):
+            store(out, i, _numbers(a, i) * _numbers(b, i))
+    else:
+        for i in range(0, count, LANES):
+            divisor = _numbers(b, i)
+            store(out, i, where(divisor == 0.0, 1.0, _numbers(a, i) / divisor))
+
+
+@lean
+def _run_logic(op: int, out: Words, a: Words, b: Words, c: Words, count: int) -> None:
+    """Truth is all ones, so the operators on sets serve for it too."""
+    for i in range(0, count, LANES):
+        x, y = load(a, i), load(b, i)
+        if op == Op.AND:
+            value = x & y
+        elif op == Op.OR:
+            value = x | y
+        elif op == Op.AND_NOT:
+            value = x & ~y
+        elif op == Op.NOT:
+            value = ~x
+        elif op == Op.IF:
+            value = x & y | ~x & load(c, i)
+        elif op == Op.LESS:
+            value = where(as_float(x) < as_float(y), _TRUE, NONE)
+        elif op == Op.GREATER:
+            value = where(as_float(x) > as_float(y), _TRUE, NONE)
+        else:
+            value = where(as_float(x) == as_float(y), _TRUE, NONE)
+        store(out, i, value)
+
+
+@lean
+def _run_feature(
+    op: int, operand: np.uint64, out: Words, a: Words, b: Words, rows: Words, count: int
+) -> None:
+    for i in range(0, count, LANES):
+        black, white = load(rows[BLACK_ROW], i), load(rows[WHITE_ROW], i)
+        if op == Op.MOVES or op == Op.MOBILITY:
+            moves = legal_moves(white, black) if operand else legal_moves(black, white)
+            store(out, i, moves if op == Op.MOVES else as_bits(_count(moves)))
+        elif Op.BLACK <= op <= Op.STABLE:
+            store(out, i, _squares(op, black, white, load(a, i)))
+        else:
+            store(out, i, _measure(op, black, white, load(a, i), load(b, i)))
+
+
+@lean_inlined
+def _squares(op: int, black: Lanes, white: Lanes, argument: Lanes) -> Lanes:
+    if op == Op.BLACK:
+        return black
+    if op == Op.WHITE:
+        return white
+    if op == Op.EMPTY:
+        return ~(black | white)
+    if op == Op.NEIGHBOURS:
+        return features.neighbours(argument)
+    if op == Op.FRONTIER:
+        return (black | white) & features.neighbours(~(black | white))
+    return features.stable(black, white)
+
+
+@lean_inlined
+def _measure(op: int, black: Lanes, white: Lanes, x: Lanes, y: Lanes) -> Lanes:
+    if op == Op.COUNT:
+        return _count(x)
+    if op == Op.BALANCE:
+        return _count(black & x) - _count(white & x)
+    if op == Op.CELL:
+        square = (y << 3) - x  # Column x and row y, both from 1.
+        return _as_number(black >> square & ONE) - _as_number(white >> square & ONE)
+    if op == Op.PARITY:
+        return where(bit_count(black | white) & ONE == NONE, 1.0, -1.0)
+    return (_count(black | white) - 4.0) / 60.0
+
+
+@lean
+def _weigh_squares(
+    table: NDArray[np.uint8], phases: int, out: Words, rows: Words, count: int
+) -> None:
+    """Black's weights less White's. The table has a sum for each move number, row and byte."""
+    sums = table[: phases * 8 * 256 * 4].view(np.int32)
+    for i in range(count):
+        black, white = rows[BLACK_ROW, i], rows[WHITE_ROW, i]
+        phase = min(max(signed(bit_count(black | white)) - 5, 0), phases - 1)
+        total = 0
+        for row in range(8):
+            start = np.uint64(256 * (8 * phase + row))
+            total += sums[start + np.uint8(black >> 8 * row)]
+            total -= sums[start + np.uint8(white >> 8 * row)]
+        out[i] = as_bits(np.float64(total))
+
+
+@lean_inlined
+def _numbers(row: Words, index: int) -> Lanes:
+    return as_float(load(row, index))
+
+
+@lean_inlined
+def _count(squares: Lanes) -> Lanes:
+    return _as_number(bit_count(squares))
+
+
+@lean_inlined
+def _as_number(small: Lanes) -> Lanes:
+    """An integer below 2**52 as a float. AVX2 has no instruction for this."""
+    return as_float(small | as_bits(_TWO_TO_52)) - _TWO_TO_52

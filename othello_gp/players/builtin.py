@@ -1,0 +1,73 @@
+"""The players that have a name. An entry takes only options and returns a `Player`.
+
+A user's entry may instead take a board and return a move.
+"""
+
+import functools
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from evoplay.registry import Part
+from evoplay.settings import Probability
+from othello_gp.engine.games import Strategy
+from othello_gp.players.edgar import load_weights
+from othello_gp.players.loading import PLAYERS, as_player
+from othello_gp.players.player import Player, Randomised, SquareWeights, TreePlayer
+from othello_gp.rules.squares import CLASSES, class_of_each_square
+from othello_gp.trees.languages import make_language
+
+OpeningMoves = Annotated[int, Field(ge=0, le=30)]
+
+# In hundredths, so that equal sums tie exactly.
+_SWH = dict(zip(CLASSES, (100, -25, 10, 5, -25, 1, 1, 5, 2, 1), strict=True))
+
+
+@PLAYERS.register("first-move")
+def first_move() -> Player:
+    """Takes the first legal move in move order."""
+    return Player("first-move", Strategy())
+
+
+@PLAYERS.register("random")
+def random() -> Player:
+    """Takes each legal move with equal chance."""
+    return Player("random", Strategy(epsilon=1.0))
+
+
+@PLAYERS.register("greedy")
+def greedy() -> Player:
+    """Takes the move that leaves it the most discs."""
+    classic = make_language("classic")
+    return TreePlayer(classic.parse("black"), classic, "greedy")
+
+
+@PLAYERS.register("swh")
+def swh() -> Player:
+    """The standard weighted heuristic of Yoshioka et al., the league's opponent."""
+    return SquareWeights("swh", np.array([list(_SWH.values())])[:, class_of_each_square()])
+
+
+@PLAYERS.register("edgar")
+@functools.cache
+def edgar() -> Player:
+    """A reconstruction of Astro Teller's Edgar: a weight for each square and move number."""
+    return SquareWeights("edgar", load_weights())
+
+
+@PLAYERS.register("randomised-edgar")
+def randomised_edgar(*, opening_moves: OpeningMoves = 3) -> Player:
+    """The reconstructed Edgar, whose first few moves are random."""
+    return Randomised(edgar(), opening_moves=opening_moves, name="randomised-edgar")
+
+
+@PLAYERS.register("randomised")
+def randomised(
+    *,
+    player: Annotated[Part, PLAYERS],
+    epsilon: Probability = 0.0,
+    opening_moves: OpeningMoves = 0,
+) -> Player:
+    """Any player, with random first moves, or a chance `epsilon` that a move is random."""
+    return Randomised(as_player(player), epsilon, opening_moves)

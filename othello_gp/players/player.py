@@ -1,0 +1,121 @@
+"""The kinds of player."""
+
+import numbers
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoplay.errors import EvoplayError, quoted
+from evoplay.seeding import draw_seed
+from othello_gp.engine.games import Strategy, play_games
+from othello_gp.engine.machine import score_moves
+from othello_gp.engine.program import Op, Program, pack
+from othello_gp.errors import IllegalMoveError
+from othello_gp.rules.board import Board
+from othello_gp.trees.language import Language
+from othello_gp.trees.tree import Tree
+
+
+class Player:
+    """Anything that chooses moves. It plays either colour."""
+
+    def __init__(self, name: str, strategy: Strategy) -> None:
+        self._name, self.strategy = name, strategy
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def deterministic(self) -> bool:
+        """Whether it is sure to repeat itself when ties go by move order."""
+        return not (self.strategy.epsilon or self.strategy.opening_moves or self.strategy.choose)
+
+    def choose(self, board: Board) -> str:
+        """Its move. A tie goes to the first in move order; chance draws from `random`."""
+        if board.to_move is None:
+            raise IllegalMoveError("there is no move to choose: the game is over")
+        seed = draw_seed() if self.strategy.epsilon or self.strategy.opening_moves else 0
+        return play_games([self], 0, 0, seed, record=True, start=board, plies=1).squares(0)[0]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+
+class Evaluator(Player):
+    """Scores the position after each legal move, and takes the highest."""
+
+    def __init__(self, name: str, program: Program) -> None:
+        super().__init__(name, Strategy([program]))
+        self.program = program
+
+    def scores(self, board: Board) -> dict[str, float]:
+        """The score of each legal move, in move order."""
+        return score_moves(self.program, board)
+
+
+class TreePlayer(Evaluator):
+    """Scores positions with a tree."""
+
+    def __init__(self, tree: Tree, language: Language, name: str | None = None) -> None:
+        super().__init__(name or "", language.program(tree))
+        self.tree, self.language = Tree(tree), language
+
+    @property
+    def name(self) -> str:
+        # Not printed until asked for: an evolution makes thousands of players.
+        return self._name or str(self.tree)
+
+
+class SquareWeights(Evaluator):
+    """Own discs less the opponent's, with a whole-number weight by move number and square.
+
+    Squares are in move order. Moves past the last row of weights use that row.
+    """
+
+    def __init__(self, name: str, weights: NDArray[np.int64]) -> None:
+        bits = np.arange(256)[:, None] >> np.arange(8) & 1
+        sums = (weights.reshape(-1, 8) @ bits.T).astype(np.int32)
+        super().__init__(
+            name, Program(pack(Op.WEIGHTS, 0, len(weights), sums.tobytes()), False, {})
+        )
+
+
+class VotingPlayer(Player):
+    """Each tree votes for its own choice, and the move with the most votes is played."""
+
+    def __init__(self, trees: Sequence[Tree], language: Language, name: str | None = None) -> None:
+        if not trees:
+            raise EvoplayError("a voting player needs at least one tree")
+        self.trees, self.language = [Tree(tree) for tree in trees], language
+        programs = [language.program(tree) for tree in trees]
+        super().__init__(name or f"{len(trees)} voters", Strategy(programs))
+
+
+class FunctionPlayer(Player):
+    """Asks a Python function, which takes a board and returns a legal move."""
+
+    def __init__(self, function: Callable[[Board], str], name: str | None = None) -> None:
+        super().__init__(
+            name or getattr(function, "__name__", "a player"), Strategy(choose=function)
+        )
+
+
+class Randomised(Player):
+    """A player whose first `opening_moves` are random, as is any other with chance `epsilon`."""
+
+    def __init__(
+        self, player: Player, epsilon: float = 0.0, opening_moves: int = 0, name: str | None = None
+    ) -> None:
+        if not isinstance(epsilon, numbers.Real) or not 0 <= epsilon <= 1:
+            raise EvoplayError(f"epsilon is a probability from 0 to 1, not {quoted(epsilon)}")
+        if opening_moves not in range(31):
+            raise EvoplayError(f"opening_moves runs from 0 to 30, not {quoted(opening_moves)}")
+        inner = player.strategy
+        strategy = inner._replace(
+            epsilon=inner.epsilon + epsilon - inner.epsilon * epsilon,
+            opening_moves=max(inner.opening_moves, int(opening_moves)),
+        )
+        super().__init__(name or player.name, strategy)
+        self.player = player

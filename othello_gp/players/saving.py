@@ -1,0 +1,127 @@
+"""Player files: versioned JSON that holds trees as text. Loading one never runs code."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from evoplay.errors import EvoplayError, quoted, unknown_name
+from evoplay.files import write_atomically
+from evoplay.registry import Registry
+from evoplay.settings import Settings, spelled_as_key
+from othello_gp.errors import PlayerFileError
+from othello_gp.players.player import Player, TreePlayer, VotingPlayer
+from othello_gp.rules.squares import checked_color
+from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
+
+FORMAT = "evoplay-othello-player"
+VERSION = 1
+
+
+class _PlayerFile(Settings):
+    format: str
+    version: Annotated[int, Field(ge=1)]
+    name: str | None = None
+    language: str
+    color: str = "black"
+    trees: Annotated[list[str], Field(min_length=1, max_length=100_000)]
+    """One tree plays alone; several vote."""
+    terminals: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """Users' own primitives, with their options. They must be registered before loading."""
+    functions: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    notes: str = ""
+
+
+def save_player(player: Player, path: str | os.PathLike[str], *, notes: str = "") -> None:
+    """Write a tree or a voting population to a .json file, for `load_player`."""
+    path = Path(path)
+    if path.suffix.lower() != ".json":
+        raise PlayerFileError(f"a player file's name ends in .json, unlike {path}")
+    text = player_to_json(player, notes)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, text)
+
+
+def player_to_json(player: Player, notes: str = "") -> str:
+    if not isinstance(player, TreePlayer | VotingPlayer):
+        raise PlayerFileError(f"only a tree or a voting population can be saved, not {player!r}")
+    trees = [player.tree] if isinstance(player, TreePlayer) else player.trees
+    own = [(node, dict(node.part.options)) for tree in trees for node in tree if node.part]
+    document = _PlayerFile(
+        format=FORMAT,
+        version=VERSION,
+        name=None if player.name == str(trees[0]) else player.name,
+        language=player.language.name,
+        color=player.language.color,
+        trees=[str(tree) for tree in trees],
+        terminals={node.label: options for node, options in own if not node.arity},
+        functions={node.label: options for node, options in own if node.arity},
+        notes=notes,
+    )
+    return json.dumps({key: value for key, value in document if value}, indent=2) + "\n"
+
+
+def player_from_json(text: str, source: object) -> Player:
+    """`source` names the file in errors."""
+    try:
+        return _player(_PlayerFile.read(_document(text)))
+    except EvoplayError as error:
+        raise PlayerFileError(f"cannot load the player file {source}: {error}") from None
+
+
+def _document(text: str) -> dict[str, Any]:
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise EvoplayError(f"it is not JSON: {error}") from None
+    except RecursionError:
+        raise EvoplayError("it is nested too deeply") from None
+    header = (
+        {spelled_as_key(key): document[key] for key in document}
+        if isinstance(document, dict)
+        else {}
+    )
+    if str(header.get("format")).strip().lower() != FORMAT:
+        raise EvoplayError(f'it has no "format": "{FORMAT}"')
+    if isinstance(version := header.get("version"), int | float) and version > VERSION:
+        raise EvoplayError(
+            f"it has format version {quoted(version)}, and this evoplay reads up to {VERSION}; "
+            "upgrade evoplay"
+        )
+    return dict(document)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise EvoplayError(f"{quoted(key)} is given twice")
+        table[key] = value
+    return table
+
+
+def _player(file: _PlayerFile) -> Player:
+    if not LANGUAGES.has(file.language):  # Never an import path: that would run code.
+        raise unknown_name("language", file.language, LANGUAGES)
+    language = make_language(
+        file.language,
+        checked_color(file.color),
+        terminals=_registered(TERMINALS, file.terminals),
+        functions=_registered(FUNCTIONS, file.functions),
+    )
+    trees = [language.parse(text) for text in file.trees]
+    if len(trees) == 1:
+        return TreePlayer(trees[0], language, file.name)
+    return VotingPlayer(trees, language, file.name)
+
+
+def _registered(registry: Registry, chosen: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    for name in chosen:
+        if not registry.has(name):
+            raise EvoplayError(
+                f"it uses the {registry.kind} {quoted(name)}; register that function in "
+                f"othello_gp.{registry.kind.upper()}S first"
+            )
+    return [{**options, "name": name} for name, options in chosen.items()]

@@ -1,0 +1,1 @@
+"""The game itself: bitboards for kernels, and `Board` for people."""

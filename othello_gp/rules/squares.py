@@ -1,0 +1,72 @@
+"""Squares and colours.
+
+A set of squares is a 64-bit integer. Bits count up in move order: rows 1 to 8, and within a row
+columns h to a. So h1 is bit 0, and the lowest bit of a set of moves is the first of them.
+"""
+
+from typing import Literal
+
+from evoplay.errors import quoted, unknown_name
+from othello_gp.errors import NotationError
+
+Color = Literal["black", "white"]
+COLORS: tuple[Color, Color] = ("black", "white")
+
+NAMES = tuple(column + row for row in "12345678" for column in "hgfedcba")
+READING_ORDER = tuple(column + row for row in "12345678" for column in "abcdefgh")
+_INDEXES = {name: index for index, name in enumerate(NAMES)}
+
+
+def other(color: Color) -> Color:
+    return "white" if color == "black" else "black"
+
+
+def checked_color(color: object) -> Color:
+    for known in COLORS:
+        if str(color).strip().lower() == known:
+            return known
+    raise unknown_name("colour", color, COLORS)
+
+
+def index_of(name: str) -> int:
+    index = _INDEXES.get(name.strip().lower()) if isinstance(name, str) else None
+    if index is None:
+        raise NotationError(f"{quoted(name)} is not a square; squares run from a1 to h8")
+    return index
+
+
+def squares(*names: str) -> int:
+    """The named squares as a bitboard, for use in your own terminals."""
+    return sum({1 << index_of(name) for name in names})
+
+
+def names_of(bitboard: int) -> list[str]:
+    """The squares of a bitboard, in move order."""
+    return [name for index, name in enumerate(NAMES) if bitboard >> index & 1]
+
+
+def images(index: int) -> list[int]:
+    """Where each of the board's eight symmetries takes a square."""
+    row, column = divmod(index, 8)
+    mirrored = [(r, c) for r in (row, 7 - row) for c in (column, 7 - column)]
+    return [8 * r + c for r, c in mirrored] + [8 * c + r for r, c in mirrored]
+
+
+def symmetric(*names: str) -> int:
+    """The named squares and all their images."""
+    return sum({1 << image for name in names for image in images(index_of(name))})
+
+
+# One square from each of the ten classes that the symmetries leave.
+CLASSES = ("a1", "b1", "c1", "d1", "b2", "c2", "d2", "c3", "d3", "d4")
+
+ALL = 2**64 - 1
+CORNERS = symmetric("a1")
+EDGES = symmetric("b1", "c1", "d1")
+NEAR_CORNERS = symmetric("b1", "b2")
+
+
+def class_of_each_square() -> list[int]:
+    """By square index: its place in `CLASSES`."""
+    classes = {image: n for n, name in enumerate(CLASSES) for image in images(index_of(name))}
+    return [classes[index] for index in range(64)]

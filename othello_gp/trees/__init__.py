@@ -1,0 +1,1 @@
+"""Typed trees, the languages that they are written in, and their notation."""

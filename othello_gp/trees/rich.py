@@ -1,0 +1,84 @@
+"""The `rich` language: sets of squares, features that strong programs use, and tunable numbers."""
+
+import math
+import random
+import re
+from collections.abc import Sequence
+
+from othello_gp.engine.program import Op
+from othello_gp.rules.squares import EDGES, Color, symmetric
+from othello_gp.trees.language import Language
+from othello_gp.trees.nodes import Function, Node, Number, Squares, Terminal, float_bits
+from othello_gp.trees.operators import ARITHMETIC, CONDITIONS
+
+_SQUARE_CLASSES = {
+    "corners": "a1",
+    "c_squares": "b1",
+    "a_squares": "c1",
+    "b_squares": "d1",
+    "x_squares": "b2",
+    "c2_squares": "c2",
+    "d2_squares": "d2",
+    "c3_squares": "c3",
+    "d3_squares": "d3",
+    "centre": "d4",
+}
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
+
+
+class Evolvable(Terminal):
+    """A constant that is drawn at random and can be tuned. `constant` names the whole family."""
+
+    def __init__(self, value: float | None = None) -> None:
+        number = 1.0 if value is None else value + 0.0  # Adding zero turns -0.0 into 0.0.
+        label = "constant" if value is None else repr(number).removesuffix(".0")
+        super().__init__(label, Number, Op.CONSTANT, "any number; it evolves", float_bits(number))
+        self.weights = (number,)
+
+    def draw(self) -> Node:
+        return self.with_weights([random.gauss(0, 1)])
+
+    def with_weights(self, values: Sequence[float]) -> Node:
+        return Evolvable(float(f"{values[0]:.3g}"))  # Few digits, so that a tree stays readable.
+
+    def read(self, word: str) -> Node | None:
+        is_number = _NUMBER.fullmatch(word) and math.isfinite(float(word))
+        return Evolvable(float(word)) if is_number else None
+
+
+_SETS = [
+    Terminal("own", Squares, Op.BLACK, "the discs of the side that has just moved"),
+    Terminal("opponent", Squares, Op.WHITE, "the other side's discs"),
+    Terminal("empty", Squares, Op.EMPTY, "the empty squares"),
+    Terminal("frontier", Squares, Op.FRONTIER, "discs of either side next to an empty square"),
+    Terminal("stable", Squares, Op.STABLE, "discs of either side that can never be flipped"),
+    Terminal("own_moves", Squares, Op.MOVES, "where the mover could play next", 0),
+    Terminal("opponent_moves", Squares, Op.MOVES, "where the opponent can reply", 1),
+    Terminal("edges", Squares, Op.CONSTANT, "the 24 rim squares that are not corners", EDGES),
+    *(
+        Terminal(name, Squares, Op.CONSTANT, f"{square} and its images", symmetric(square))
+        for name, square in _SQUARE_CLASSES.items()
+    ),
+    Function(
+        "neighbours", [Squares], Squares, Op.NEIGHBOURS, "the squares that touch any of these"
+    ),
+    Function("union", [Squares, Squares], Squares, Op.OR, "in either"),
+    Function("intersection", [Squares, Squares], Squares, Op.AND, "in both"),
+    Function("difference", [Squares, Squares], Squares, Op.AND_NOT, "in the first alone"),
+]
+
+_NUMBERS = [
+    Function("count", [Squares], Number, Op.COUNT, "how many squares"),
+    Function("balance", [Squares], Number, Op.BALANCE, "own discs less the opponent's, on these"),
+    Terminal("own_mobility", Number, Op.MOBILITY, "`count own_moves`", 0),
+    Terminal("opponent_mobility", Number, Op.MOBILITY, "`count opponent_moves`", 1),
+    Terminal("parity", Number, Op.PARITY, "1 if an even number of squares is empty, else -1"),
+    Terminal("phase", Number, Op.PHASE, "the moves played, over 60"),
+    Evolvable(),
+]
+
+
+def rich(_color: Color) -> Language:
+    """Sets of squares, frontier, stability, mobility, conditions, constants and patterns."""
+    # Its words say `own` and `opponent`, so a tree reads the same for either colour.
+    return Language("rich", "black", Number, [*ARITHMETIC, *CONDITIONS, *_SETS, *_NUMBERS])

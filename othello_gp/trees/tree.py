@@ -1,0 +1,17 @@
+"""A tree: DEAP's list of nodes in prefix order."""
+
+from deap import gp
+
+MAX_NODES = 5000
+MAX_DEPTH = 200
+"""A lone terminal has depth 1."""
+
+
+class Tree(gp.PrimitiveTree):  # type: ignore[misc]
+    def __str__(self) -> str:
+        """Prefix notation, without brackets."""
+        return " ".join([node.label for node in self])
+
+    def key(self) -> bytes:
+        """The packed nodes: equal for equal trees, and what the interpreter runs."""
+        return b"".join([node.packed for node in self])
