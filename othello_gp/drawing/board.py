@@ -1,0 +1,86 @@
+"""A position as SVG, as terminal text, and in words."""
+
+from collections.abc import Mapping
+
+from rich.text import Text
+
+from othello_gp.drawing.svg import label, picture
+from othello_gp.rules.board import Board
+from othello_gp.rules.squares import READING_ORDER
+
+_CELL, _MARGIN = 40, 20
+_SIDE = 8 * _CELL
+
+# What a square shows, by its mark: a circle's radius and fill. A capital is the last move.
+CIRCLES = {
+    "x": (16, "#111"),
+    "o": (16, "#fafafa"),
+    "*": (4, "#1b5e3c"),
+    "-": (0, "none"),
+}
+LAST_MOVE_RING = "#f0a202"
+
+_LETTERS = {"x": ("X", "bold #000000"), "o": ("O", "bold #ffffff"), "*": ("*", "#ffff87")}
+
+
+def marks(board: Board) -> str:
+    """From a1 to h8: x for Black, o for White, * for a legal move, in capitals for the last one."""
+    shown = dict(zip(READING_ORDER, board.to_text().lower(), strict=False))
+    shown |= dict.fromkeys(board.legal_moves(), "*")
+    shown |= {square: shown[square].upper() for square in board.moves[-1:]}
+    return "".join(shown.values())
+
+
+def status(board: Board) -> str:
+    """The score, and whose turn it is or who has won."""
+    score = "Black {}, White {}.".format(*board.discs)
+    if board.to_move:
+        return f"{score} {board.to_move.title()} to move."
+    return f"{score} {board.winner.title()} wins." if board.winner else f"{score} A draw."
+
+
+def board_svg(board: Board, scores: Mapping[str, float] | None = None) -> str:
+    """The board with its legal moves and its last move, and any `scores` on their squares."""
+    scores = scores or {}
+    shapes = _empty_board()
+    for index, (square, mark) in enumerate(zip(READING_ORDER, marks(board), strict=True)):
+        x, y = _centre(index % 8), _centre(index // 8)
+        radius, fill = CIRCLES["-" if square in scores else mark.lower()]
+        ring = f' stroke="{LAST_MOVE_RING}"' if mark.isupper() else ""
+        shapes.append(f'<circle cx="{x}" cy="{y}" r="{radius}" fill="{fill}"{ring}/>')
+        if square in scores:
+            shapes.append(label(x, y, _short(scores[square]), "#fff"))
+    size = _MARGIN + _SIDE + 2
+    return picture(size, size, status(board), ['<g stroke-width="3">', *shapes, "</g>"])
+
+
+def board_text(board: Board) -> Text:
+    """The board for a terminal. Its letters tell the sides apart where there is no colour."""
+    text, shown = Text("   " + "  ".join("abcdefgh")), marks(board)
+    for row in range(8):
+        text.append(f"\n{row + 1} ")
+        for mark in shown[8 * row : 8 * row + 8]:
+            letter, style = _LETTERS.get(mark.lower(), (".", "#005f00"))
+            text.append(f"[{letter}]" if mark.isupper() else f" {letter} ", f"{style} on #00875f")
+    return text
+
+
+def _empty_board() -> list[str]:
+    edges = range(_MARGIN, _MARGIN + _SIDE + 1, _CELL)
+    grid = "".join(f"M{at} {_MARGIN}v{_SIDE}M{_MARGIN} {at}h{_SIDE}" for at in edges)
+    return [
+        f'<rect x="{_MARGIN}" y="{_MARGIN}" width="{_SIDE}" height="{_SIDE}" fill="#2e8b57"/>',
+        f'<path d="{grid}" stroke="#17492f" stroke-width="1"/>',
+        *(label(_centre(n), _MARGIN / 2, column) for n, column in enumerate("abcdefgh")),
+        *(label(_MARGIN / 2, _centre(n), row) for n, row in enumerate("12345678")),
+    ]
+
+
+def _centre(line: int) -> int:
+    return _MARGIN + line * _CELL + _CELL // 2
+
+
+def _short(score: float) -> str:
+    """As many digits as fit on a square."""
+    forms = [f"{score:.{digits}g}".replace("e+0", "e").replace("e-0", "e-") for digits in (4, 3, 2)]
+    return next((form for form in forms if len(form) <= 5), f"{score:.0e}".replace("e+", "e"))

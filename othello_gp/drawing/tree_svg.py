@@ -1,0 +1,122 @@
+"""A tree as SVG: from the top down, or from left to right if that would be too wide to read."""
+
+from collections.abc import Sequence
+from html import escape
+from itertools import accumulate
+
+from othello_gp.drawing.svg import label, picture
+from othello_gp.drawing.tree_text import short_label
+from othello_gp.trees.nodes import Node
+
+Point = tuple[float, float]
+Outline = list[tuple[float, float]]
+"""For each level of a subtree, how far it reaches either side of its root."""
+
+_HEIGHT, _LETTER, _PADDING, _GAP, _LINK = 20, 7.3, 14, 6, 22
+_WIDEST_UPRIGHT = 900
+_FILLS = {
+    "Number": "#dcebf7",
+    "Truth": "#fde6c4",
+    "Squares": "#d5f0e3",
+    "Coordinate": "#f3dcea",
+    "FavoursBlack": "#c9c9c9",
+    "FavoursWhite": "#ffffff",
+}
+
+
+def tree_svg(tree: Sequence[Node]) -> str:
+    """The tree, coloured by type. Hovering over a node shows its type and meaning."""
+    children, depths = _shape(tree)
+    widths = [_LETTER * len(short_label(node)) + _PADDING for node in tree]
+    across = _spread(children, widths)
+    upright = max(across) < _WIDEST_UPRIGHT
+    if upright:
+        down = [_GAP + _HEIGHT / 2 + depth * (_HEIGHT + _LINK) for depth in depths]
+    else:
+        across, down = _columns(depths, widths), _spread(children, [_HEIGHT] * len(tree))
+    centres = list(zip(across, down, strict=True))
+    links = "".join(
+        _link(centres[parent], centres[child], widths[child], upright)
+        for parent in range(len(tree))
+        for child in children[parent]
+    )
+    return picture(
+        max(x + width / 2 for x, width in zip(across, widths, strict=True)) + _GAP,
+        max(down) + _HEIGHT / 2 + _GAP,
+        "The tree " + " ".join(map(short_label, tree)),
+        [f'<path d="{links}" stroke="#777" fill="none"/>', *map(_box, tree, centres, widths)],
+    )
+
+
+def _shape(tree: Sequence[Node]) -> tuple[list[list[int]], list[int]]:
+    """Each node's children, and its depth from 0."""
+    children: list[list[int]] = [[] for _ in tree]
+    depths, parents = [0] * len(tree), [0] * tree[0].arity
+    for index in range(1, len(tree)):
+        parent = parents.pop()
+        children[parent].append(index)
+        depths[index] = depths[parent] + 1
+        parents += [index] * tree[index].arity
+    return children, depths
+
+
+def _spread(children: list[list[int]], sizes: Sequence[float]) -> list[float]:
+    """Each node's centre within its level, by Reingold and Tilford's rule (1981).
+
+    Subtrees stand as close as their outlines allow, and a parent is centred on its children.
+    """
+    outlines: dict[int, Outline] = {}
+    centres = [0.0] * len(children)  # From the parent at first, then from the picture's edge.
+    for node in reversed(range(len(children))):
+        below: Outline = []
+        for child in children[node]:
+            centres[child], below = _beside(below, outlines.pop(child))
+        middle = centres[children[node][-1]] / 2 if below else 0.0
+        for child in children[node]:
+            centres[child] -= middle
+        outlines[node] = [(-sizes[node] / 2, sizes[node] / 2), *_moved(below, -middle)]
+    centres[0] = _GAP - min(low for low, _ in outlines[0])
+    for node, its_children in enumerate(children):
+        for child in its_children:
+            centres[child] += centres[node]
+    return centres
+
+
+def _beside(placed: Outline, new: Outline) -> tuple[float, Outline]:
+    """How far the new subtree must move to clear those placed, and the outline of them all."""
+    pairs = list(zip(placed, new, strict=False))
+    shift = max((left[1] + _GAP - right[0] for left, right in pairs), default=0.0)
+    shared = [(left[0], right[1] + shift) for left, right in pairs]
+    return shift, shared + placed[len(pairs) :] + _moved(new[len(pairs) :], shift)
+
+
+def _moved(outline: Outline, shift: float) -> Outline:
+    return [(low + shift, high + shift) for low, high in outline]
+
+
+def _columns(depths: list[int], widths: list[float]) -> list[float]:
+    """Each node's centre when every level is a column as wide as its widest node."""
+    widest = [0.0] * (max(depths) + 1)
+    for depth, width in zip(depths, widths, strict=True):
+        widest[depth] = max(widest[depth], width)
+    starts = list(accumulate((width + _LINK for width in widest), initial=float(_GAP)))
+    return [starts[depth] + width / 2 for depth, width in zip(depths, widths, strict=True)]
+
+
+def _link(parent: Point, child: Point, width: float, upright: bool) -> str:
+    """Straight along its own level first, so that a link never crosses a wider neighbour."""
+    x, y = (child[0], child[1] - _HEIGHT / 2) if upright else (child[0] - width / 2, child[1])
+    bend = (parent[0], y - _LINK) if upright else (x - _LINK, parent[1])
+    return f"M{parent[0]:.0f} {parent[1]:.0f}L{bend[0]:.0f} {bend[1]:.0f}L{x:.0f} {y:.0f}"
+
+
+def _box(node: Node, centre: Point, width: float) -> str:
+    x, y = centre
+    kind = node.ret.__name__
+    return (
+        f"<g><title>{escape(f'{kind}: {node.meaning}')}</title>"
+        f'<rect x="{x - width / 2:.0f}" y="{y - _HEIGHT / 2:.0f}" width="{width:.0f}" '
+        f'height="{_HEIGHT}" rx="{10 if node.arity else 3}" '
+        f'fill="{_FILLS.get(kind, _FILLS["Number"])}" stroke="#555"/>'
+        f"{label(x, y, short_label(node))}</g>"
+    )
