@@ -1,3 +1,4 @@
+from .drawing import board_svg, game_html, infix, tree_svg
 from .errors import ExpressionError, IllegalMoveError, NotationError, PlayerFileError
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
 from .players.matches import Game, MatchResult, match, play_game
@@ -25,6 +26,9 @@ __all__ = [
     "Tree",
     "TreePlayer",
     "VotingPlayer",
+    "board_svg",
+    "game_html",
+    "infix",
     "load_player",
     "make_language",
     "match",
@@ -32,4 +36,5 @@ __all__ = [
     "play_game",
     "save_player",
     "squares",
+    "tree_svg",
 ]

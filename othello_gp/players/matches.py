@@ -39,6 +39,11 @@ class Game:
         """Black's and White's."""
         return self.board.discs
 
+    def _repr_html_(self) -> str:
+        from othello_gp.drawing import game_html
+
+        return game_html(self)
+
 
 @dataclass(frozen=True)
 class MatchResult:

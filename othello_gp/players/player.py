@@ -67,6 +67,11 @@ class TreePlayer(Evaluator):
         # Not printed until asked for: an evolution makes thousands of players.
         return self._name or str(self.tree)
 
+    def _repr_svg_(self) -> str:
+        from othello_gp.drawing import tree_svg
+
+        return tree_svg(self.tree)
+
 
 class SquareWeights(Evaluator):
     """Own discs less the opponent's, with a whole-number weight by move number and square.

@@ -118,6 +118,11 @@ class Board:
     def __repr__(self) -> str:
         return f"Board.from_text({self.to_text()!r})"
 
+    def _repr_svg_(self) -> str:
+        from othello_gp.drawing import board_svg
+
+        return board_svg(self)
+
 
 def sides(board: Board) -> tuple[np.uint64, np.uint64]:
     """The discs of the side to move and of its opponent, as kernels take them."""
