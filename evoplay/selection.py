@@ -14,7 +14,7 @@ from pydantic import Field
 
 from evoplay.array_forms import with_array_form
 from evoplay.errors import OperatorError
-from evoplay.jit import kernel
+from evoplay.jit import kernel, lean_inlined
 from evoplay.registry import Registry
 from evoplay.rng import State, below, new_state, uniform
 from evoplay.seeding import draw_seed
@@ -67,13 +67,14 @@ def _wheel(costs: Costs) -> Costs:
     return ends
 
 
-@kernel
+@lean_inlined
 def _sector(ends: Costs, turn: float) -> int:
     """The sector under a pointer that stands at a fraction of a full turn."""
-    low, high, pointer = 0, len(ends) - 1, turn * ends[-1]
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ends[middle] <= pointer else (low, middle)
+    low, count, pointer = 0, len(ends), turn * ends[-1]
+    while count > 1:  # Arithmetic in place of a branch, which would be mispredicted half the time.
+        half = count >> 1
+        low += half & -np.int64(ends[np.uint64(low + half - 1)] <= pointer)  # type: ignore[assignment]
+        count -= half
     return low
 
 

@@ -1,1 +1,37 @@
-__all__: list[str] = []
+from .evolution.crossover import CROSSOVERS
+from .evolution.fitness import FITNESSES
+from .evolution.mutation import MUTATIONS
+from .evolution.population import Individual, Population
+from .history import ContradictionError, History
+from .players import PLAYERS
+from .players.strategy import guess_counts
+from .records import DemonstrationRecord, Game, Generation
+from .rules import Answer, AnswerError, CodeError, Rules, Turn, score
+from .settings import make_toolbox
+from .solver import demonstrate, solve, suggest, watch
+
+__all__ = [
+    "CROSSOVERS",
+    "FITNESSES",
+    "MUTATIONS",
+    "PLAYERS",
+    "Answer",
+    "AnswerError",
+    "CodeError",
+    "ContradictionError",
+    "DemonstrationRecord",
+    "Game",
+    "Generation",
+    "History",
+    "Individual",
+    "Population",
+    "Rules",
+    "Turn",
+    "demonstrate",
+    "guess_counts",
+    "make_toolbox",
+    "score",
+    "solve",
+    "suggest",
+    "watch",
+]

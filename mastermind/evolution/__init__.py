@@ -1,0 +1,1 @@
+"""Populations of codes, their operators, and the toolbox that puts them together."""

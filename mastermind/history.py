@@ -1,0 +1,123 @@
+"""What a player knows: the rules and the turns so far, and which codes fit them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoplay.errors import EvoplayError
+from mastermind.kernels.blocks import BLOCK
+from mastermind.kernels.codes import Codes
+from mastermind.kernels.scoring import distances
+from mastermind.kernels.search import search
+from mastermind.rules import Answer, AnswerError, Code, CodeLike, Rules, Turn
+
+MAX_TURNS = 1000
+PROOF_STEPS = 20_000_000
+"""The usual budget of a search: about a tenth of a second."""
+
+
+class ContradictionError(AnswerError):
+    """Answers that no code fits. Without any one of the `suspects` (indices), some code might."""
+
+    def __init__(self, suspects: tuple[int, ...]) -> None:
+        super().__init__(suspects)
+        self.suspects = suspects
+
+    def __str__(self) -> str:
+        if not self.suspects:
+            return "no code fits the answers; more than one of them is wrong"
+        guesses = " or ".join(str(turn + 1) for turn in self.suspects)
+        return f"no code fits the answers; if only one is wrong, it is that to guess {guesses}"
+
+
+class Found(NamedTuple):
+    codes: Codes
+    complete: bool
+    """Whether these are all the codes that fit."""
+    steps: int
+
+    @property
+    def proves_none(self) -> bool:
+        return self.complete and not len(self.codes)
+
+
+class History:
+    """An immutable sequence of turns under some rules. It may hold any guess, repeats or not."""
+
+    def __init__(self, rules: Rules, turns: Iterable[tuple[CodeLike, Any]] = ()) -> None:
+        checked = (
+            Turn(rules.check_code(guess, any_repeats=True), rules.check_answer(answer))
+            for guess, answer in turns
+        )
+        self._fill(rules, tuple(checked))
+
+    def _fill(self, rules: Rules, turns: tuple[Turn, ...]) -> History:
+        if len(turns) > MAX_TURNS:
+            raise EvoplayError(f"a history holds at most {MAX_TURNS:,} turns, not {len(turns):,}")
+        self.rules, self.turns = rules, turns
+        self.guesses = np.array([turn.guess for turn in turns], np.uint8).reshape(-1, rules.pegs)
+        self.answers = np.array([turn.answer for turn in turns], np.uint8).reshape(-1, 2)
+        return self
+
+    def _with(self, turns: tuple[Turn, ...]) -> History:
+        return History.__new__(History)._fill(self.rules, turns)
+
+    def __len__(self) -> int:
+        return len(self.turns)
+
+    def __iter__(self) -> Iterator[Turn]:
+        return iter(self.turns)
+
+    def __repr__(self) -> str:
+        return f"History({self.rules!r}, {list(self.turns)!r})"
+
+    @property
+    def solved(self) -> bool:
+        return bool(self.turns) and self.turns[-1].answer.exact == self.rules.pegs
+
+    def after(self, guess: CodeLike, answer: Answer | tuple[int, int]) -> History:
+        """A new history, one turn longer."""
+        code = self.rules.check_code(guess, any_repeats=True)
+        return self._with((*self.turns, Turn(code, self.rules.check_answer(answer))))
+
+    def fits(self, code: CodeLike) -> bool:
+        """Whether the code could still be the secret."""
+        return len(self.keep_fitting(np.array([self.rules.check_code(code)], np.uint8))) > 0
+
+    def keep_fitting(self, codes: Codes) -> Codes:
+        errors = distances(codes, self.rules.colors, self.guesses, self.answers, (1.0, 1.0, 0.0))
+        return codes.compress(errors == 0, axis=0)
+
+    def find(self, limit: int, steps: int = PROOF_STEPS) -> Found:
+        """Search exactly for up to `limit` codes that fit, giving up after `steps`."""
+        unseen = len(self) > BLOCK  # Then many codes that the kernel finds may yet fail.
+        room = max(limit, steps // 100) if unseen else limit
+        rules = self.rules
+        codes, complete, taken = search(
+            self.guesses, self.answers, rules.colors, rules.repeats, room, steps
+        )
+        codes = self.keep_fitting(codes) if unseen else codes
+        return Found(codes[:limit], complete and len(codes) <= limit, taken)
+
+    def check(self, steps: int = PROOF_STEPS) -> Code | None:
+        """A code that fits, or None if the search gave up. Raises if it proves that none does."""
+        found = self.find(1, steps)
+        if found.proves_none:
+            raise self.contradiction()
+        return tuple(found.codes[0].tolist()) if len(found.codes) else None
+
+    def contradiction(self) -> ContradictionError:
+        """The error for a history that nothing fits."""
+        return ContradictionError(self.suspects())
+
+    def suspects(self) -> tuple[int, ...]:
+        """The turns that may be the one wrong: without it, no search proves a contradiction."""
+        steps = min(PROOF_STEPS, 10 * PROOF_STEPS // max(1, len(self)))
+        return tuple(
+            turn
+            for turn in range(len(self))
+            if not self._with(self.turns[:turn] + self.turns[turn + 1 :]).find(1, steps).proves_none
+        )

@@ -1,0 +1,1 @@
+"""Compiled code on arrays of codes, one uint8 row each. Callers check what they pass."""

@@ -1,0 +1,115 @@
+"""Scoring many codes: against the turns of a game, and against each other."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoplay.jit import kernel, lean_inlined
+from evoplay.simd import Lanes, mask_bits, store
+from mastermind.kernels.blocks import (
+    BLOCK,
+    earlier_copies,
+    gap,
+    lay_out,
+    load_bytes,
+    matches,
+    new_block,
+    tally,
+)
+from mastermind.kernels.codes import Codes, Rows
+
+Numbers = NDArray[np.float64]
+Sizes = NDArray[np.int32]
+
+# Sums are kept in bytes, and moved to wider numbers before they can overflow.
+_TURNS_A_BYTE = 15
+_CODES_A_BYTE = 255
+
+
+@kernel
+def distances(
+    codes: Codes, colors: int, guesses: Codes, answers: Codes, weights: tuple[float, float, float]
+) -> Numbers:
+    """How far each code, as the secret, would be from giving these answers to these guesses.
+
+    The weights are for the errors in exact pegs, in misplaced pegs, and in the two together.
+    """
+    costs, errors = np.zeros(len(codes)), np.empty((3, BLOCK), np.uint8)
+    block, copies = new_block(codes.shape[1], colors), earlier_copies(guesses)
+    for start in range(0, len(codes), BLOCK):
+        lanes = lay_out(block, codes, start)
+        for first in range(0, len(guesses), _TURNS_A_BYTE):
+            in_exact = in_misplaced = in_common = load_bytes(block, 0) & 0
+            for turn in range(first, min(first + _TURNS_A_BYTE, len(guesses))):
+                exact, common = matches(block, guesses, copies, turn)
+                in_exact += gap(exact, answers[turn, 0])
+                in_misplaced += gap(common - exact, answers[turn, 1])
+                in_common += gap(common, answers[turn, 0] + answers[turn, 1])
+            store(errors, 0, in_exact)
+            store(errors, BLOCK, in_misplaced)
+            store(errors, 2 * BLOCK, in_common)
+            for lane in range(np.uint64(lanes)):
+                costs[np.uint64(start) + lane] += (
+                    weights[0] * errors[0, lane]
+                    + weights[1] * errors[1, lane]
+                    + weights[2] * errors[2, lane]
+                )
+    return costs
+
+
+@lean_inlined
+def _answer_number(exact: Lanes, common: Lanes) -> Lanes:
+    """common * (common + 1) / 2 + exact, in an order that fits a byte. The win comes last."""
+    return (common | 1) * ((common + 1) >> 1) + exact
+
+
+@kernel
+def part_sizes(guesses: Codes, secrets: Codes, colors: int) -> Sizes:
+    """How many of the secrets give each answer (a row; the last is the win) to each guess."""
+    pegs = guesses.shape[1]
+    sizes = np.zeros(((pegs + 1) * (pegs + 2) // 2, len(guesses)), np.int32)
+    block, copies = new_block(pegs, colors), earlier_copies(secrets)
+    numbers, counts = np.empty((_CODES_A_BYTE, BLOCK), np.uint8), np.empty(BLOCK, np.uint8)
+    for start in range(0, len(guesses), BLOCK):
+        lanes = lay_out(block, guesses, start)
+        for first in range(0, len(secrets), _CODES_A_BYTE):
+            rows = min(_CODES_A_BYTE, len(secrets) - first)
+            for row in range(rows):
+                exact, common = matches(block, secrets, copies, first + row)
+                store(numbers, row * BLOCK, _answer_number(exact, common))
+            # A pass for each answer stays in vectors, and so beats one scattered count a pair.
+            counted = load_bytes(block, 0) & 0
+            for number in range(len(sizes)):
+                count = counted & 0
+                for row in range(rows):
+                    count = tally(count, load_bytes(numbers, row * BLOCK) == number)
+                if mask_bits(count != 0):
+                    store(counts, 0, count)
+                    for lane in range(np.uint64(lanes)):
+                        sizes[number, np.uint64(start) + lane] += counts[lane]
+                    counted += count
+                    if not mask_bits(counted != rows):
+                        break
+    return sizes
+
+
+@kernel
+def split(guess: Codes, secrets: Codes, colors: int) -> tuple[Codes, Rows]:
+    """The secrets in the order of their answers to `guess[0]`, and where each part ends."""
+    pegs = secrets.shape[1]
+    block, copies = new_block(pegs, colors), earlier_copies(guess)
+    numbers = np.empty(len(secrets) + BLOCK, np.uint8)
+    for start in range(0, len(secrets), BLOCK):
+        lay_out(block, secrets, start)
+        exact, common = matches(block, guess, copies, 0)
+        store(numbers, start, _answer_number(exact, common))
+    places = np.zeros((pegs + 1) * (pegs + 2) // 2 + 1, np.int64)
+    for row in range(len(secrets)):
+        places[numbers[row] + 1] += 1
+    for number in range(1, len(places)):
+        places[number] += places[number - 1]
+    ordered = np.empty_like(secrets)
+    for row in range(len(secrets)):
+        for peg in range(pegs):
+            ordered[places[numbers[row]], peg] = secrets[row, peg]
+        places[numbers[row]] += 1
+    return ordered, places[:-1]

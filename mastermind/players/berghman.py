@@ -1,0 +1,127 @@
+"""The GA of Berghman, Goossens and Leus, "Efficient solutions for Mastermind using genetic
+algorithms" (working paper KBI 0806).
+
+Each move collects fitting codes from a new population, and plays the one that splits the others
+best. The paper leaves two things open. Parents are drawn in proportion to 1 / (1 + f), for its
+error f. When a search collects nothing, a new one starts, up to `attempts` in all, and after that
+the fittest code is played.
+"""
+
+# ruff: noqa: B008 (a Part is frozen, and so a safe default)
+
+from collections.abc import Generator
+from itertools import islice
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from evoplay.registry import Part
+from evoplay.rng import State, new_state
+from evoplay.seeding import draw_seed
+from evoplay.selection import SELECTIONS
+from mastermind.evolution.crossover import CROSSOVERS
+from mastermind.evolution.fitness import FITNESSES
+from mastermind.evolution.mutation import MUTATIONS
+from mastermind.evolution.population import Population
+from mastermind.evolution.toolbox import Toolbox, breed, first_codes, new_toolbox
+from mastermind.history import History
+from mastermind.kernels.codes import Codes, distinct, redraw_copies
+from mastermind.kernels.scoring import part_sizes
+from mastermind.players.ga import Generations, PopulationSize, best_new_code, recorded
+from mastermind.players.registry import PLAYERS, Moves, from_toolbox
+from mastermind.records import Generation
+from mastermind.rules import Code, Rules
+
+_PARTS = {
+    "evaluate": FITNESSES.part("distance"),
+    "mate": CROSSOVERS.part("one-or-two-point"),
+    "mutate": MUTATIONS.part("chain"),
+}
+
+
+@PLAYERS.register("berghman")
+@from_toolbox
+def berghman(
+    rules: Rules,
+    *,
+    population: PopulationSize = 150,
+    generations: Generations | None = None,
+    collect: Annotated[int, Field(ge=1, le=10_000)] | None = None,
+    attempts: Annotated[int, Field(ge=1, le=1000)] = 20,
+    selection: Annotated[Part, SELECTIONS] = SELECTIONS.part("roulette"),
+    offset: bool = False,
+) -> Toolbox:
+    """Berghman's GA: collects codes that fit, and plays the one that leaves the fewest of them."""
+    # The paper's limits for 4×6 and 5×8, for 6×9, and for 8×12.
+    limits = (100, 60) if rules.pegs <= 5 else (100, 80) if rules.pegs == 6 else (200, 100)
+    toolbox = new_toolbox(History(rules), _PARTS | {"select": selection})
+    toolbox.register("breed", breed_distinct, toolbox, offset=offset)
+    toolbox.register(
+        "play",
+        play,
+        toolbox,
+        size=population,
+        generations=limits[0] if generations is None else generations,
+        wanted=collect or limits[1],
+        attempts=attempts,
+    )
+    return toolbox
+
+
+def breed_distinct(
+    toolbox: Toolbox, population: Population, state: State, *, offset: bool
+) -> Codes:
+    history = population.history
+    if offset:  # The constant in the paper's f. It changes no order, but flattens the roulette.
+        constant = 2 * history.rules.pegs * (len(history) - 1)
+        population = population._replace(costs=population.costs + constant)
+    children = breed(toolbox, population, state, crossover_rate=1.0, mutation_rate=1.0, elitism=0.0)
+    redraw_copies(children, history.rules.colors, history.rules.repeats, state)
+    return children
+
+
+def play(
+    toolbox: Toolbox, history: History, *, size: int, generations: int, wanted: int, attempts: int
+) -> Moves:
+    state = new_state(draw_seed())
+    if not history:
+        history = yield opening(history.rules)
+    while True:
+        toolbox.history = history
+        for attempt in range(attempts):
+            start = attempt * (generations + 1)
+            found, last = yield from _collect(toolbox, state, size, start, generations, wanted)
+            if len(found):
+                break
+        history = yield _best_splitter(found, history) if len(found) else best_new_code(last, state)
+
+
+def _collect(
+    toolbox: Toolbox, state: State, size: int, start: int, generations: int, wanted: int
+) -> Generator[Generation, Any, tuple[Codes, Population]]:
+    history = toolbox.history
+    codes = first_codes(toolbox, size, state)
+    redraw_copies(codes, history.rules.colors, history.rules.repeats, state)
+    found = codes[:0]
+    for record in islice(recorded(toolbox, codes, history, state, start), generations + 1):
+        yield record
+        if len(fitting := history.keep_fitting(record.population.codes)):
+            found = distinct(np.concatenate([found, fitting]))[:wanted]
+        if len(found) == wanted:
+            break
+    return found, record.population
+
+
+def _best_splitter(found: Codes, history: History) -> Code:
+    sizes = part_sizes(found, found, history.rules.colors)
+    return tuple(found[np.square(sizes).sum(axis=0).argmin()].tolist())
+
+
+def opening(rules: Rules) -> Code:
+    """The paper's openings, and for other sizes the same pattern: pairs, then two single pegs."""
+    if not rules.repeats:
+        return tuple(range(rules.pegs))
+    pairs = (rules.pegs - 2) // 2
+    pattern = [peg // 2 if peg < 2 * pairs else peg - max(pairs, 0) for peg in range(rules.pegs)]
+    return tuple(color % rules.colors for color in pattern)

@@ -1,0 +1,175 @@
+"""The Mastermind demonstration of the Evolutionary Computing Framework (2004).
+
+Its fitness reads the secret, so it is no player: it counts generations, not guesses. The secret
+reaches the operators as the one turn of each individual's `history`.
+"""
+
+# ruff: noqa: B008 (a Part is frozen, and so a safe default)
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from evoplay.array_forms import with_array_form
+from evoplay.errors import EvoplayError
+from evoplay.jit import kernel
+from evoplay.registry import Part, Registry
+from evoplay.rng import State, new_state
+from evoplay.seeding import draw_seed
+from evoplay.selection import Costs, Indices, costs_of
+from mastermind.evolution import operators
+from mastermind.evolution.crossover import CROSSOVERS
+from mastermind.evolution.mutation import MUTATIONS, recolour
+from mastermind.evolution.population import (
+    MAX_POPULATION,
+    Individual,
+    Maximised,
+    Population,
+    unpacked,
+)
+from mastermind.evolution.toolbox import Toolbox, evolve, first_codes, new_toolbox
+from mastermind.history import History
+from mastermind.kernels.codes import Codes, draw_uniform
+from mastermind.kernels.scoring import distances
+from mastermind.players.ga import Generations, PopulationSize
+from mastermind.players.registry import BUILDERS
+from mastermind.records import DemonstrationRecord, Ending
+from mastermind.rules import Code, Rules
+
+DEMONSTRATIONS = Registry("demonstration")
+
+EXACT_POINTS, MISPLACED_POINTS = 50.0, 5.0
+_RETRIES = 10  # Mutations of a child that was tried before, until it is dropped.
+
+
+def _keys(codes: Codes, history: History, exact: float, misplaced: float) -> Costs:
+    """A weighted sum of each code's exact and misplaced pegs: its distance from (0, 0)."""
+    nothing = np.zeros_like(history.answers)
+    return distances(codes, history.rules.colors, history.guesses, nothing, (exact, misplaced, 0.0))
+
+
+def _points(codes: Codes, history: History) -> Costs:
+    return _keys(codes, history, EXACT_POINTS, MISPLACED_POINTS)
+
+
+@with_array_form(_points)
+def points(individual: Individual) -> tuple[float]:
+    """50 for each peg in place, and 5 for each peg of a right colour elsewhere."""
+    return (_points(*unpacked(individual)).item(),)
+
+
+@kernel
+def _cull(costs: Costs, _k: int, _state: State, full: bool) -> Indices:
+    mean = np.rint(costs.sum() / len(costs))  # The source keeps it in an integer.
+    kept, count, spared = np.empty(len(costs), np.int64), 0, False
+    for row in range(len(costs)):
+        dies = not spared and (costs[row] > mean or costs[row] == 0)
+        kept[count] = row
+        count += not dies
+        spared = dies and not full
+    return kept[:count]
+
+
+@with_array_form(_cull)
+def cull(individuals: Sequence[Individual], k: int, *, full: bool = False) -> list[Individual]:
+    """The survivors, however many `k` is: those below the mean or at zero die.
+
+    The source's loop steps on after a removal, which spares the next individual, unless `full`.
+    """
+    return [individuals[row] for row in _cull(costs_of(individuals), k, new_state(0), full)]
+
+
+@DEMONSTRATIONS.register("demonstration")
+def demonstration(
+    rules: Rules,
+    *,
+    population: PopulationSize = 50,
+    generations: Generations = 200,
+    max_population: Annotated[int, Field(ge=2, le=MAX_POPULATION)] = 2000,
+    full_culling: bool = False,
+    no_guess_twice: bool = False,
+    swap_pegs: bool = False,
+    crossover: Annotated[Part, CROSSOVERS] = CROSSOVERS.part("uniform"),
+    mutation: Annotated[Part, MUTATIONS] = MUTATIONS.part("per-peg"),
+) -> Toolbox:
+    """Evolves towards a secret that it can see, by culling and by breeding neighbours."""
+    if population > max_population:
+        raise EvoplayError(f"population ({population}) is above max_population ({max_population})")
+    toolbox = new_toolbox(History(rules), {"mate": crossover, "mutate": mutation}, Maximised)
+    toolbox.register("evaluate", points)
+    toolbox.register("select", cull, full=full_culling)
+    toolbox.register(
+        "breed", breed, toolbox, cap=max_population, once=no_guess_twice, swap_pegs=swap_pegs
+    )
+    toolbox.register(
+        "run", run, toolbox, size=population, generations=generations, once=no_guess_twice
+    )
+    return toolbox
+
+
+BUILDERS[demonstration] = demonstration
+
+
+def breed(
+    toolbox: Toolbox, population: Population, state: State, *, cap: int, once: bool, swap_pegs: bool
+) -> Codes:
+    """The survivors and a child of each adjacent pair. Past the cap, the oldest give way."""
+    history = population.history
+    kept = operators.select(toolbox.select, population, len(population.codes), state)
+    survivors, firsts = population.codes[kept], np.arange(0, len(kept) - 1, 2)
+    brood = population._replace(codes=survivors.copy(), costs=population.costs[kept])
+    operators.mate(toolbox.mate, brood, firsts, state)
+    operators.mutate(toolbox.mutate, brood, firsts, state)
+    if swap_pegs:  # The more of its parents' pegs are misplaced, the likelier a child is to swap.
+        misplaced = _keys(survivors, history, 0.0, 1.0)
+        chances = (misplaced[firsts] + misplaced[firsts + 1]) / (2 * history.rules.pegs)
+        swapping = firsts[draw_uniform(len(firsts), state) < chances]
+        operators.mutate(MUTATIONS["swap"], brood, swapping, state)
+    if once:
+        firsts = _untried(toolbox.tried, brood, firsts, state)
+    toolbox.created += len(firsts)
+    return np.concatenate([survivors, brood.codes[firsts]])[-cap:]
+
+
+def _untried(tried: set[bytes], brood: Population, rows: Indices, state: State) -> Indices:
+    """Recolour the rows that were tried before until they are new. Returns those that are."""
+    waiting = rows
+    for _ in range(_RETRIES):
+        waiting = waiting[~_note(tried, brood.codes[waiting])]
+        operators.mutate(recolour, brood, waiting, state)
+    return np.setdiff1d(rows, waiting)
+
+
+def _note(tried: set[bytes], codes: Codes) -> Any:
+    """Add the codes to `tried`, and tell which of them were new."""
+    new = np.zeros(len(codes), np.bool_)
+    for row, code in enumerate(map(bytes, codes)):
+        new[row] = code not in tried
+        tried.add(code)
+    return new
+
+
+def run(
+    toolbox: Toolbox, secret: Code, *, size: int, generations: int, once: bool
+) -> Iterator[DemonstrationRecord]:
+    rules, state = toolbox.history.rules, new_state(draw_seed())
+    toolbox.history = history = History(rules, [(secret, (rules.pegs, 0))])
+    codes, toolbox.tried = first_codes(toolbox, size, state), set()
+    codes = codes[_note(toolbox.tried, codes)] if once else codes
+    toolbox.created = len(codes)
+    for number, population in enumerate(evolve(toolbox, codes, history, state)):
+        ending: Ending | None = None
+        if len(history.keep_fitting(population.codes)):
+            ending = "solved"
+        elif len(population.codes) == 1 and population.costs[0] != 0:
+            ending = "stalled"  # A lone survivor never breeds.
+        elif number == generations:
+            ending = "out of generations"
+        best, mean = -population.costs.min(), -population.costs.mean()
+        yield DemonstrationRecord(number, best, mean, population, toolbox.created, ending)
+        if ending:
+            return
+    nobody = population._replace(codes=codes[:0], costs=np.empty(0))
+    yield DemonstrationRecord(number + 1, 0.0, 0.0, nobody, toolbox.created, "extinct")

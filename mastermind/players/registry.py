@@ -1,0 +1,42 @@
+"""What a player is.
+
+The simplest is a function from a `History` to its next guess. One that remembers things between
+moves is a generator, `history = yield guess`, and may also yield `Generation` and `Work` records.
+Either must be able to start from any history. Keyword-only parameters are the player's options.
+"""
+
+import functools
+from collections.abc import Callable, Generator
+from typing import Any
+
+from evoplay.registry import Registry
+from mastermind.evolution.toolbox import Toolbox
+from mastermind.history import History
+from mastermind.records import Generation, Work
+from mastermind.rules import Code, Rules
+
+PLAYERS = Registry("player")
+
+Moves = Generator[Code | Generation | Work, Any, None]
+
+BUILDERS: dict[Callable[..., Any], Callable[..., Toolbox]] = {}
+"""For each evolving player, the function that makes its toolbox."""
+
+SIZE_LIMITS: dict[Callable[..., Any], int] = {}
+"""For each player that lists every code, the most codes that it accepts."""
+
+
+def from_toolbox(build: Callable[..., Toolbox]) -> Callable[..., Moves]:
+    """A decorator. Turns `build(rules, *, options)`, whose toolbox has `play`, into a player."""
+
+    @functools.wraps(build)
+    def player(history: History, **options: Any) -> Moves:
+        moves: Moves = build(history.rules, **options).play(history)
+        return moves
+
+    BUILDERS[player] = build
+    return player
+
+
+def has_room(player: Callable[..., Any], rules: Rules) -> bool:
+    return rules.size <= SIZE_LIMITS.get(player, rules.size)

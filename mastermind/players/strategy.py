@@ -1,0 +1,42 @@
+"""Playing a strategy against every secret at once, by walking its tree of answers."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from evoplay.errors import EvoplayError
+from mastermind.kernels.codes import Codes
+from mastermind.kernels.scoring import split
+from mastermind.players.exhaustive import RULES, best_guess, codes_of
+from mastermind.players.registry import PLAYERS
+from mastermind.settings import Setup
+
+
+def guess_counts(player: str, pegs: int, colors: int, *, repeats: bool = True) -> dict[int, int]:
+    """For a one-step rule such as "knuth": how many of all the secrets take 1, 2, ... guesses."""
+    setup = Setup.read({"player": player, "pegs": pegs, "colors": colors, "repeats": repeats})
+    if setup.player.function not in RULES:
+        names = ", ".join(name for name, function in PLAYERS.items() if function in RULES)
+        raise EvoplayError(f"guess_counts takes one of {names}; for {player}, run a study")
+    rule, rules = RULES[setup.player.function], setup.rules
+    return walk(lambda codes: best_guess(rule, rules, codes)[0], codes_of(rules), rules.colors)
+
+
+def walk(choose: Callable[[Codes], Codes], secrets: Codes, colors: int) -> dict[int, int]:
+    """The secrets by the guesses they take, if `choose` picks from the codes that remain."""
+    counts: Counter[int] = Counter()
+    pending = [(secrets, 1)]
+    while pending:
+        codes, depth = pending.pop()
+        ordered, ends = split(choose(codes)[np.newaxis], codes, colors)
+        start = 0
+        for end in ends[:-1].tolist():
+            if end - start > 2:
+                pending.append((ordered[start:end], depth + 1))
+            elif end > start:  # Any strategy guesses one of the last two, and then the other.
+                counts[depth + 1] += 1
+                counts[depth + 2] += end - start - 1
+            start = end
+        counts[depth] += len(codes) - start
+    return dict(sorted((+counts).items()))

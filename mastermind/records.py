@@ -1,0 +1,94 @@
+"""What a game yields while it is played, and what it leaves when it is over."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from mastermind.rules import Answer, Code, Rules, Turn
+from mastermind.text.drawing import game_html
+from mastermind.text.notation import Alphabet, format_turn
+
+if TYPE_CHECKING:
+    from mastermind.evolution.population import Population
+
+
+class Generation(NamedTuple):
+    """One generation of the search for a guess. Lower fitness is better."""
+
+    step: int
+    """Which guess is being sought. The opening is guess 1, so a GA starts at step 2."""
+    number: int
+    """Counts from 0, the population before any breeding."""
+    best: float
+    mean: float
+    worst: float
+    """The worst fitness possible for this history, or if that is unknown, generation 0's."""
+    population: Population
+
+    @property
+    def normalized(self) -> float:
+        """The best fitness as a share of `worst`, which makes steps comparable."""
+        return self.best / self.worst if self.worst else 0.0
+
+
+class Work(NamedTuple):
+    """Evaluations that a player made outside any generation that it yields."""
+
+    evaluations: int
+
+
+class Progress(NamedTuple):
+    """A generation without its population."""
+
+    step: int
+    number: int
+    best: float
+    mean: float
+    worst: float
+
+
+Ending = Literal["solved", "extinct", "stalled", "out of generations"]
+
+
+class DemonstrationRecord(NamedTuple):
+    """A generation of the demonstration. Points are maximised: `population.costs` negates them."""
+
+    number: int
+    best: float
+    mean: float
+    population: Population
+    evaluations: int
+    """The codes created so far."""
+    ending: Ending | None
+    """Set in the last record only."""
+
+
+@dataclass(frozen=True)
+class Game:
+    """A game's turns, the winning one included. It draws itself in a notebook."""
+
+    rules: Rules
+    turns: tuple[Turn, ...]
+    evaluations: int = 0
+    """How many codes the player weighed."""
+    progress: tuple[Progress, ...] = field(default=(), repr=False)
+
+    @property
+    def solved(self) -> bool:
+        return bool(self.turns) and self.turns[-1].answer.exact == self.rules.pegs
+
+    @property
+    def guesses(self) -> list[Code]:
+        return [turn.guess for turn in self.turns]
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [turn.answer for turn in self.turns]
+
+    def __str__(self) -> str:
+        """The game as a history file."""
+        return "\n".join(format_turn(turn, Alphabet.of(self.rules)) for turn in self.turns)
+
+    def _repr_html_(self) -> str:
+        return game_html(self.turns, Alphabet.of(self.rules))

@@ -1,0 +1,133 @@
+"""The rules: which codes exist, and how a guess is answered."""
+
+import math
+import numbers
+import string
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from evoplay.errors import EvoplayError, quoted
+
+SYMBOLS = string.digits + string.ascii_lowercase
+MAX_PEGS = 16
+MAX_COLORS = len(SYMBOLS)
+
+Code = tuple[int, ...]
+CodeLike = str | Sequence[int]
+
+
+class CodeError(EvoplayError):
+    """A code that is malformed, or that the rules do not allow."""
+
+
+class AnswerError(EvoplayError):
+    """An answer that no secret could give."""
+
+
+class Answer(NamedTuple):
+    exact: int
+    """Pegs of the right colour in the right place."""
+    misplaced: int
+    """Further pegs of a right colour."""
+
+
+class Turn(NamedTuple):
+    guess: Code
+    answer: Answer
+
+
+def score(secret: CodeLike, guess: CodeLike) -> Answer:
+    """The answer to a guess. A code is a sequence of ints, or text in 0-9 and then a-z."""
+    secret, guess = as_code(secret), as_code(guess)
+    if len(secret) != len(guess):
+        raise CodeError(f"the secret has {len(secret)} pegs, but the guess has {len(guess)}")
+    exact = sum(ours == theirs for ours, theirs in zip(secret, guess, strict=True))
+    return Answer(exact, (Counter(secret) & Counter(guess)).total() - exact)
+
+
+def as_code(code: Any) -> Code:
+    """A code of any supported size, as a tuple of ints."""
+    if isinstance(code, str):
+        symbols = code.strip().lower()
+        if strangers := [symbol for symbol in symbols if symbol not in SYMBOLS]:
+            raise CodeError(f"{quoted(code)} holds {strangers[0]!r}; a code uses 0-9 and a-z")
+        code = [SYMBOLS.index(symbol) for symbol in symbols]
+    if not hasattr(code, "__len__") or not all(map(_is_whole, code)):
+        raise CodeError(f"a code is text or a sequence of whole numbers, not {quoted(code)}")
+    if not 1 <= len(code) <= MAX_PEGS:
+        raise CodeError(f"a code has 1 to {MAX_PEGS} pegs, not {len(code)}")
+    if min(code) < 0 or max(code) >= MAX_COLORS:
+        raise CodeError(f"colours run from 0 to {MAX_COLORS - 1}, unlike those of {quoted(code)}")
+    return tuple(map(int, code))
+
+
+def spelled(code: Sequence[int]) -> str:
+    return "".join(SYMBOLS[color] for color in code)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The size of a game. Without `repeats`, secrets and players use each colour at most once."""
+
+    pegs: int
+    colors: int
+    repeats: bool = True
+
+    def __post_init__(self) -> None:
+        for name, least, most in ("pegs", 1, MAX_PEGS), ("colors", 2, MAX_COLORS):
+            value = getattr(self, name)
+            if not _is_whole(value) or not least <= value <= most:
+                raise EvoplayError(f"{name} must be from {least} to {most}, not {quoted(value)}")
+            object.__setattr__(self, name, int(value))
+        if not self.repeats and self.pegs > self.colors:
+            raise EvoplayError(
+                f"without repeats, {self.pegs} pegs need at least {self.pegs} colours, "
+                f"not {self.colors}"
+            )
+
+    def __str__(self) -> str:
+        return f"{self.pegs}×{self.colors}" + ("" if self.repeats else ", digits once")
+
+    @property
+    def size(self) -> int:
+        """How many codes there are."""
+        return int(self.colors**self.pegs) if self.repeats else math.perm(self.colors, self.pegs)
+
+    def code_at(self, index: int) -> Code:
+        """The code at that place in lexicographic order."""
+        code, free, below = [], list(range(self.colors)), self.size
+        for _ in range(self.pegs):
+            below //= len(free)
+            place, index = divmod(index, below)
+            code.append(free[place] if self.repeats else free.pop(place))
+        return tuple(code)
+
+    def check_code(self, code: Any, *, any_repeats: bool = False) -> Code:
+        """The code as a tuple. `any_repeats` admits the guesses of a game played elsewhere."""
+        checked = as_code(code)
+        if len(checked) != self.pegs:
+            raise CodeError(f"{quoted(code)} has {len(checked)} pegs, not {self.pegs}")
+        if max(checked) >= self.colors:
+            raise CodeError(f"{quoted(code)} has a colour outside 0 to {self.colors - 1}")
+        if not (self.repeats or any_repeats) and len(set(checked)) < self.pegs:
+            raise CodeError(f"{quoted(code)} repeats a colour, in a game without repeats")
+        return checked
+
+    def check_answer(self, answer: Any) -> Answer:
+        if not hasattr(answer, "__len__") or len(answer) != 2 or not all(map(_is_whole, answer)):
+            raise AnswerError(f"an answer is (exact, misplaced), not {quoted(answer)}")
+        exact, misplaced = map(int, answer)
+        impossible = f"{exact} exact and {misplaced} misplaced is an impossible answer"
+        if min(exact, misplaced) < 0 or exact + misplaced > self.pegs:
+            raise AnswerError(f"{impossible} with {self.pegs} pegs")
+        if (exact, misplaced) == (self.pegs - 1, 1):
+            raise AnswerError(f"{impossible}: the last peg has no other place to go")
+        return Answer(exact, misplaced)
+
+
+def _is_whole(value: object) -> bool:
+    return type(value) is int or (
+        isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    )

@@ -1,0 +1,156 @@
+"""A setup: the size of a game, its player, and the player's options, in one flat table."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from deap import base
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationInfo,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
+
+from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
+from evoplay.plugins import is_built_in
+from evoplay.registry import Part, Registry, options_of
+from evoplay.settings import Settings, folder_of, spelled_as_key
+from mastermind.evolution.toolbox import Toolbox
+from mastermind.history import MAX_TURNS
+from mastermind.players.demonstration import DEMONSTRATIONS
+from mastermind.players.registry import BUILDERS, PLAYERS, SIZE_LIMITS, has_room
+from mastermind.rules import MAX_COLORS, MAX_PEGS, CodeError, Rules, as_code, spelled
+
+
+class PlayerSettings(Settings):
+    """The rules and a player. Any key that is not a field is an option of the player."""
+
+    players: ClassVar[Registry] = PLAYERS
+
+    pegs: Annotated[int, Field(ge=1, le=MAX_PEGS)] = 8
+    """The length of a code: the coursework's M."""
+    colors: Annotated[int, Field(ge=2, le=MAX_COLORS)] = 16
+    """The number of colours, or digits: the coursework's N."""
+    repeats: bool = True
+    """False is the coursework's "digits used once"."""
+    player: Annotated[Part, PLAYERS] = PLAYERS.part("ga")
+    """Who guesses. Its options are keys of the setup too."""
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.pegs, self.colors, self.repeats)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_options(cls, values: Any, info: ValidationInfo) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        own = {key: v for key, v in values.items() if spelled_as_key(key) in cls.model_fields}
+        options = {key: value for key, value in values.items() if key not in own}
+        key = next((key for key in own if spelled_as_key(key) == "player"), "player")
+        choice = own.get(key, cls.model_fields["player"].default)
+        if isinstance(choice, Part):
+            choice = {"name": choice.function, **choice.options} if options else choice
+            cls._check_options(choice, options)
+        elif isinstance(choice, str) and ":" not in choice:
+            cls._check_options(choice, options)
+        if options:
+            table = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
+            table |= {spelled_as_key(key): value for key, value in options.items()}
+            choice = cls.players.part(table, folder_of(info))
+        return own | {key: choice}
+
+    @classmethod
+    def _check_options(cls, choice: Any, options: Mapping[str, Any]) -> None:
+        """A better message than the registry's, which knows no fields and no other players."""
+        if not options:
+            return
+        try:
+            player = cls.players.part(choice)
+        except ConfigError:  # It lacks an option, which `options` may hold.
+            return
+        except EvoplayError as error:
+            raise ConfigError(str(error), ("player",)) from None
+        known = options_of(player.function)
+        for key in map(spelled_as_key, options if is_built_in(player.function) else ()):
+            if key not in known:
+                if owners := [name for name, each in PLAYERS.items() if key in options_of(each)]:
+                    problem = f"is an option of {' and '.join(owners)}, not of {player.name}"
+                    raise ConfigError(problem, (key,))
+                raise ConfigError(str(unknown_name("setting", key, [*cls.model_fields, *known])))
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        rules, player = self.rules, self.player
+        if not has_room(player.function, rules):
+            raise ConfigError(
+                f"{player.name} lists every code, and {rules} has {rules.size:,}; its limit is "
+                f"{SIZE_LIMITS[player.function]:,}. The players champion and ga play any size"
+            )
+        return self
+
+    @model_serializer(mode="wrap")
+    def _flat(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        table: dict[str, Any] = dump(self)
+        options = table["player"]
+        if options.keys() & type(self).model_fields.keys():  # A user's option has one of our names.
+            return table
+        return table | {"player": options.pop("name")} | dict(options)
+
+
+class Setup(PlayerSettings):
+    """A player that sees only the answers."""
+
+    first_guess: str | None = None
+    """The opening, in 0-9 and a-z. Without one the player chooses, and ga does so at random."""
+    max_guesses: Annotated[int, Field(ge=1, le=MAX_TURNS)] = 100
+    """A game that reaches this limit ends unsolved."""
+
+    @field_validator("first_guess", mode="plain")
+    @classmethod
+    def _check_first_guess(cls, code: Any, info: ValidationInfo) -> str | None:
+        if code is None or code == "random":
+            return None
+        if isinstance(code, int):
+            raise CodeError(f'write the code in quotes, as "{quoted(code)}"')
+        if {"pegs", "colors", "repeats"} <= info.data.keys():
+            Rules(info.data["pegs"], info.data["colors"], info.data["repeats"]).check_code(code)
+        return spelled(as_code(code))
+
+
+class DemonstrationSetup(PlayerSettings):
+    """The demonstration's settings. Its eight colours are the first of the alphabet `colors`."""
+
+    players: ClassVar[Registry] = DEMONSTRATIONS
+
+    colors: Annotated[int, Field(ge=2, le=MAX_COLORS)] = 8
+    player: Annotated[Part, DEMONSTRATIONS] = DEMONSTRATIONS.part("demonstration")
+
+
+def read_setup(values: Mapping[str, Any], folder: Path | None = None) -> Setup | DemonstrationSetup:
+    player = next((v for key, v in values.items() if spelled_as_key(key) == "player"), None)
+    name = player.get("name") if isinstance(player, Mapping) else player
+    sees_secret = isinstance(name, str) and DEMONSTRATIONS.has(name)
+    return (DemonstrationSetup if sees_secret else Setup).read(values, folder)
+
+
+def make_toolbox(**settings: Any) -> Toolbox:
+    """The DEAP toolbox of a player, `ga` by default. The keywords are the keys of a study's setup.
+
+    What is registered on it is what `solve(answer, toolbox=...)` runs.
+    """
+    return toolbox_of(read_setup(settings))
+
+
+def toolbox_of(setup: PlayerSettings) -> Toolbox:
+    player = setup.player
+    if player.function in BUILDERS:
+        toolbox = BUILDERS[player.function](setup.rules, **player.options)
+    else:
+        toolbox = base.Toolbox()
+        toolbox.register("play", player.function, **player.options)
+    toolbox.setup = setup
+    return toolbox

@@ -1,0 +1,162 @@
+"""Playing a game: the loop between a player and whoever holds the secret."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from typing import Any, TypeVar
+
+from evoplay.errors import EvoplayError, OperatorError
+from evoplay.seeding import GlobalRandom
+from mastermind.evolution.toolbox import Toolbox
+from mastermind.history import History
+from mastermind.players.registry import Moves
+from mastermind.records import DemonstrationRecord, Game, Generation, Progress, Work
+from mastermind.rules import AnswerError, Code, CodeError, CodeLike, Turn, as_code, spelled
+from mastermind.settings import DemonstrationSetup, Setup, make_toolbox
+
+Answerer = Callable[[Code], Any]
+Record = TypeVar("Record")
+
+_QUICK_PROOF = 100_000  # Steps: under a millisecond.
+
+
+def solve(
+    answer: Answerer,
+    pegs: int | None = None,
+    colors: int | None = None,
+    *,
+    repeats: bool | None = None,
+    player: Any = None,
+    toolbox: Toolbox | None = None,
+    seed: int = 0,
+    max_guesses: int | None = None,
+) -> Game:
+    """Play until `answer(guess)`, which returns (exact, misplaced), says that a guess is right.
+
+    Without a toolbox the defaults are 8 pegs, 16 colours, repeats, the player `ga` and 100 guesses;
+    with one, they are the toolbox's. A player is a name, a function, or a table of `name` and
+    options. Raises `ContradictionError` once it is proved that no code fits the answers.
+    """
+    given = {"pegs": pegs, "colors": colors, "repeats": repeats, "player": player}
+    toolbox = _toolbox_for(given, toolbox)
+    setup: Setup = toolbox.setup
+    if max_guesses is not None:
+        setup = setup.model_copy(
+            update={"max_guesses": Setup.read({"max_guesses": max_guesses}).max_guesses}
+        )
+    turns, progress, evaluations = [], [], 0
+    with GlobalRandom(seed).lent():
+        for record in _game(answer, toolbox, setup):
+            if type(record) is Generation:
+                progress.append(Progress(*record[:5]))
+                evaluations += len(record.population.codes)
+            elif type(record) is Work:
+                evaluations += record.evaluations
+            elif type(record) is Turn:
+                turns.append(record)
+    return Game(setup.rules, tuple(turns), evaluations, tuple(progress))
+
+
+def watch(answer: Answerer, toolbox: Toolbox, *, seed: int = 0) -> Iterator[Generation | Turn]:
+    """The game that `solve` would play, a record at a time: each generation, and each turn."""
+    records = _game(answer, toolbox, _toolbox_for({}, toolbox).setup)
+    return (record for record in seeded(records, seed) if not isinstance(record, Work))
+
+
+def suggest(
+    history: History, *, player: Any = None, toolbox: Toolbox | None = None, seed: int = 0
+) -> Code:
+    """A player's next guess in a game that began elsewhere."""
+    rules = history.rules
+    given = {"pegs": rules.pegs, "colors": rules.colors, "repeats": rules.repeats}
+    toolbox = _toolbox_for(given | {"player": player}, toolbox)
+    with GlobalRandom(seed).lent(), closing(_guesses(toolbox, history)) as records:
+        return next(each for each in records if not isinstance(each, Generation | Work))
+
+
+def demonstrate(
+    secret: CodeLike, toolbox: Toolbox, *, seed: int = 0
+) -> Iterator[DemonstrationRecord]:
+    """Run a toolbox from `make_toolbox(player="demonstration")`, a generation at a time."""
+    if not isinstance(getattr(toolbox, "setup", None), DemonstrationSetup):
+        raise EvoplayError('demonstrate needs a toolbox from make_toolbox(player="demonstration")')
+    return seeded(toolbox.run(toolbox.setup.rules.check_code(secret)), seed)
+
+
+def seeded(records: Iterator[Record], seed: int) -> Iterator[Record]:
+    """Run each step under the seed's own global generators, so the caller may draw in between."""
+    generators = GlobalRandom(seed)
+    while True:
+        with generators.lent():
+            record = next(records, None)
+        if record is None:
+            return
+        yield record
+
+
+def _toolbox_for(settings: dict[str, Any], toolbox: Toolbox | None) -> Toolbox:
+    given = {key: value for key, value in settings.items() if value is not None}
+    if toolbox is None:
+        return _toolbox_for({}, make_toolbox(**given))
+    if isinstance(getattr(toolbox, "setup", None), DemonstrationSetup):
+        raise EvoplayError("the demonstration reads the secret, so it cannot play; see demonstrate")
+    if not isinstance(getattr(toolbox, "setup", None), Setup):
+        raise EvoplayError("start a toolbox with mastermind.make_toolbox, then register your own")
+    for key, value in given.items():
+        own = toolbox.setup.player.name if key == "player" else getattr(toolbox.setup, key)
+        if value != own:
+            raise EvoplayError(f"the toolbox was made for {key}={own!r}, not {key}={value!r}")
+    return toolbox
+
+
+def _game(answer: Answerer, toolbox: Toolbox, setup: Setup) -> Iterator[Generation | Work | Turn]:
+    history = History(setup.rules)
+    moves = _guesses(toolbox, history)
+    record = next(moves)
+    while True:
+        while isinstance(record, Generation | Work):
+            yield record
+            record = next(moves)
+        given = answer(record)
+        try:
+            history = history.after(record, given)
+        except AnswerError as error:
+            raise AnswerError(f"guess {len(history) + 1}, {spelled(record)}: {error}") from None
+        yield history.turns[-1]
+        if history.solved or len(history) >= setup.max_guesses:
+            break
+        record = moves.send(history)
+    if not history.solved:
+        history.check()
+    elif not history.fits(record):
+        raise history.contradiction()
+
+
+def _guesses(toolbox: Toolbox, history: History) -> Moves:
+    """The moves of any kind of player, with each guess checked."""
+    setup: Setup = toolbox.setup
+    if setup.first_guess and not history:
+        history = yield as_code(setup.first_guess)
+    moves = toolbox.play(history)
+    while not isinstance(moves, Generator):
+        history = yield _checked(moves, history, setup)
+        moves = toolbox.play(history)
+    try:
+        record = next(moves)
+        while True:
+            while isinstance(record, Generation | Work):
+                yield record
+                record = next(moves)
+            history = yield _checked(record, history, setup)
+            record = moves.send(history)
+    except StopIteration:
+        raise OperatorError(f"the player {setup.player.name} stopped without a guess") from None
+
+
+def _checked(guess: Any, history: History, setup: Setup) -> Code:
+    try:
+        code = history.rules.check_code(guess)
+    except CodeError as error:
+        raise OperatorError(f"the player {setup.player.name} gave a bad guess: {error}") from None
+    if not history.fits(code):  # Perhaps because nothing does.
+        history.check(_QUICK_PROOF)
+    return code

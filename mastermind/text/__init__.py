@@ -1,0 +1,1 @@
+"""Codes and games as people read and write them."""

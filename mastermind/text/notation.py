@@ -1,0 +1,140 @@
+"""Codes and answers as people type them. Which alphabet applies is always chosen, never guessed."""
+
+from __future__ import annotations
+
+import re
+import string
+import unicodedata
+from dataclasses import dataclass
+
+from evoplay.errors import EvoplayError, quoted
+from mastermind.rules import (
+    MAX_PEGS,
+    SYMBOLS,
+    Answer,
+    AnswerError,
+    Code,
+    CodeError,
+    Rules,
+    Turn,
+)
+
+# The demonstration's eight, in its order, and eight more.
+COLOR_NAMES = (
+    *("white", "black", "green", "blue", "yellow", "red", "orange", "brown"),
+    *("purple", "pink", "cyan", "grey", "lime", "navy", "teal", "olive"),
+)
+
+_SEPARATORS = re.compile(r"[\s,;|/()\[\]\"'“”‘’-]+")  # noqa: RUF001
+_DASHES = str.maketrans("−–—‐", "----")  # noqa: RUF001
+_NUMBER = r"([0-9]{1,6})(?:\.0+)?"
+_EXACT, _MISPLACED = r"(?:exact|blacks?|bulls?|b)", r"(?:misplaced|whites?|cows?|w)"
+_ANSWERS = [
+    re.compile(rf"\+?\s*{_NUMBER}\s*(?:[,;/|\s]\s*-?|-)\s*{_NUMBER}"),
+    re.compile(rf"{_NUMBER}\s*{_EXACT}[,;\s]*{_NUMBER}\s*{_MISPLACED}"),
+    re.compile(rf"{_EXACT}[\s=:]*{_NUMBER}[,;\s]*{_MISPLACED}[\s=:]*{_NUMBER}"),
+]
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    """The names of a game's colours, in order."""
+
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, rules: Rules, choice: str = "digits") -> Alphabet:
+        """`choice` is as for `named`, and must have a name for each colour of the rules."""
+        names = cls.named(choice).names
+        if len(names) < rules.colors:
+            raise EvoplayError(
+                f"the alphabet {quoted(choice)} has {len(names)} names, "
+                f"too few for {rules.colors} colours"
+            )
+        return cls(names[: rules.colors])
+
+    @classmethod
+    def named(cls, choice: str) -> Alphabet:
+        """digits, letters, colors, a range such as 1-6 or A-F, or a list such as R,G,B."""
+        names = _KNOWN.get(_plain(choice)) or _range(choice.strip()) or _listed(choice)
+        if len(names) < 2 or len({name.lower() for name in names}) < len(names):
+            raise EvoplayError(
+                f"{quoted(choice)} is not an alphabet: give digits, letters, colors, a range "
+                f"such as 1-6 or A-F, or different names with commas, such as R,G,B,Y"
+            )
+        return cls(names[: len(SYMBOLS)])
+
+    def format(self, code: Code) -> str:
+        joint = "" if all(len(name) == 1 for name in self.names) else " "
+        return joint.join(self.names[color] for color in code)
+
+    def parse(self, text: str) -> Code:
+        """Read symbols run together, or names and numbers with anything usual between them."""
+        colors = {_plain(name): color for color, name in enumerate(self.names)}
+        if self.names[0] == "0":
+            colors |= {str(color): color for color in range(len(self.names))}
+        words = [word for word in _SEPARATORS.split(_plain(text)) if word]
+        if len(words) == 1 and words[0] not in (_plain(name) for name in self.names):
+            words = words if words[0].isalpha() and len(self.names[0]) > 1 else list(words[0])
+        if not 1 <= len(words) <= MAX_PEGS:
+            raise CodeError(f"{quoted(text)} is not a code of 1 to {MAX_PEGS} pegs")
+        for word in words:
+            if word not in colors:
+                raise CodeError(f"{quoted(word)} in {quoted(text)} is not {self._hint(word)}")
+        return tuple(colors[word] for word in words)
+
+    def parse_for(self, rules: Rules, text: str, *, any_repeats: bool = False) -> Code:
+        code = self.parse(text)
+        if len(code) != rules.pegs:
+            raise CodeError(f"{quoted(text)} has {len(code)} pegs, not {rules.pegs}")
+        if not (rules.repeats or any_repeats) and len(set(code)) < len(code):
+            raise CodeError(f"{quoted(text)} repeats a colour, in a game without repeats")
+        return code
+
+    def _hint(self, word: str) -> str:
+        if word in COLOR_NAMES and self.names[0] != COLOR_NAMES[0]:
+            return "in this alphabet; for colour names choose the alphabet `colors`"
+        return f"one of the {len(self.names)} colours: {' '.join(self.names)}"
+
+
+_KNOWN = {
+    "digits": tuple(SYMBOLS),
+    "letters": tuple(string.ascii_uppercase),
+    "colors": COLOR_NAMES,
+    "colours": COLOR_NAMES,
+}
+
+
+def _range(choice: str) -> tuple[str, ...]:
+    if numbers := re.fullmatch(r"([0-9]{1,2})-([0-9]{1,2})", choice):
+        return tuple(map(str, range(int(numbers[1]), int(numbers[2]) + 1)))
+    if re.fullmatch(r"[a-z]-[a-z]|[A-Z]-[A-Z]", choice):
+        return tuple(map(chr, range(ord(choice[0]), ord(choice[2]) + 1)))
+    return ()
+
+
+def _listed(choice: str) -> tuple[str, ...]:
+    names = tuple(name for name in _SEPARATORS.split(choice) if name)
+    return names if all(name.isalnum() for name in names) else ()
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).translate(_DASHES).strip().lower()
+
+
+def parse_answer(text: str) -> Answer:
+    """Read `<+1,-2>`, `1 2`, `(1, 2)`, `1b 2w` or `exact=1, misplaced=2`."""
+    bare = " ".join(re.sub(r"[<>()\[\]\"'“”]", " ", _plain(text)).split())
+    for pattern in _ANSWERS:
+        if found := pattern.fullmatch(bare):
+            return Answer(int(found[1]), int(found[2]))
+    raise AnswerError(f"{quoted(text)} is not an answer; give exact, then misplaced, as in `1 2`")
+
+
+def format_answer(answer: Answer) -> str:
+    return f"<+{answer.exact},-{answer.misplaced}>"
+
+
+def format_turn(turn: Turn, alphabet: Alphabet) -> str:
+    """A line of a history file, in the coursework's notation."""
+    return f"{alphabet.format(turn.guess)} --> {format_answer(turn.answer)}"
