@@ -1,1 +1,6 @@
-__all__: list[str] = []
+from . import plots
+from .report.build import report_figures, write_report
+from .running.runner import run_study
+from .store.run import Run, load_run
+
+__all__ = ["Run", "load_run", "plots", "report_figures", "run_study", "write_report"]

@@ -1,10 +1,13 @@
 """What a report is made of. Every string is plain text, and is escaped, except in `Html`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
+
+from experiments.analysis.estimates import number
 
 
 @dataclass(frozen=True)
@@ -78,3 +81,15 @@ class ExtraFile:
     content: str
     editable: bool = False
     """Once the user has changed it, it stays, and the new text goes to `STEM.new.SUFFIX`."""
+
+
+def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from unfolded(block.blocks) if isinstance(block, Folded) else [block]
+
+
+def cell_text(cell: Any) -> str:
+    """A table's cell as a reader sees it."""
+    if cell is None or cell is pd.NA:
+        return "–"
+    return number(cell) if isinstance(cell, float) else str(cell)

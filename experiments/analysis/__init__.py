@@ -1,0 +1,1 @@
+"""Statistics: estimates, tests, and the findings in plain sentences."""

@@ -1,0 +1,174 @@
+"""The command line that both games' experiments share. It imports little, so --help is quick."""
+
+from __future__ import annotations
+
+import inspect
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from evoplay.cli import new_app, notify, run_app
+
+if TYPE_CHECKING:
+    from experiments.planning.plan import Plan
+    from experiments.store.run import Run
+
+TRIALS_FAILED = 1
+INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A game's own option, which is short for `--set KEY=VALUE`."""
+
+    name: str
+    key: str
+    help: str
+    text: bool = False
+    """Take the value as it is typed, even if it looks like a number."""
+
+
+def run_command(
+    module: str, *, game: str, default_study: str, summary: str, flags: Sequence[Flag] = ()
+) -> None:
+    def command(
+        study: Annotated[
+            str, Argument(metavar="[STUDY]", help="A TOML file, or a bundled study's name.")
+        ] = default_study,
+        out: Annotated[
+            Path | None, Option(metavar="DIR", help="The run folder.  [default: runs/STUDY]")
+        ] = None,
+        trials: Annotated[
+            str | None, Option(metavar="N", help='Trials for each setup, or "all".')
+        ] = None,
+        jobs: Annotated[
+            int | None, Option(metavar="N", help="Worker processes.  [default: one a core]")
+        ] = None,
+        seed: Annotated[int | None, Option(metavar="S", help="Replaces the study's seed.")] = None,
+        assignments: Annotated[
+            list[str] | None,
+            Option(
+                "--set",
+                metavar="KEY=VALUE",
+                help="Change a setting of every setup, or any key of the study. May be repeated.",
+            ),
+        ] = None,
+        scheduler: Annotated[
+            str | None, Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+        ] = None,
+        rerun: Annotated[
+            bool, Option("--rerun", help="Run again the setups that changed since DIR's results.")
+        ] = False,
+        dry_run: Annotated[
+            bool, Option("--dry-run", help="Check everything and count the trials. Write nothing.")
+        ] = False,
+        listing: Annotated[
+            bool, Option("--list", help="List the bundled studies, the settings and the parts.")
+        ] = False,
+        copy: Annotated[
+            bool, Option("--copy", help="Copy the bundled STUDY here, or to --out, to edit it.")
+        ] = False,
+        **own: str | None,  # The game's flags, which are added to the signature below.
+    ) -> None:
+        if listing:
+            return _list(game)
+        if copy:
+            return _copy(module, game, study, out)
+        from experiments.planning.plan import plan_study
+
+        overrides = _overrides(assignments or [], flags, own, trials, seed)
+        plan = plan_study(study, overrides, game)
+        folder = out or plan.default_folder
+        if dry_run:
+            return _dry_run(plan, folder, jobs, rerun=rerun)
+        return _run(plan, folder, jobs, scheduler, rerun=rerun)
+
+    _add_flags(command, flags)
+    app = new_app()
+    app.command(help=summary)(command)
+    run_app(app, module)
+
+
+def finish(run: Run, folder: Path) -> None:
+    """Write the report, print the summary, and exit with a status that tells of failed trials."""
+    from experiments.report.build import write_report
+    from experiments.report.terminal import print_summary
+
+    page = write_report(run)
+    print_summary(run)
+    print(f"\nReport: {folder / page.name}")
+    if len(run.finished) < len(run.trials):
+        raise typer.Exit(TRIALS_FAILED)
+
+
+def _add_flags(command: Any, flags: Sequence[Flag]) -> None:
+    signature = inspect.signature(command, eval_str=True)
+    parameters = list(signature.parameters.values())[:-1]
+    for place, flag in enumerate(flags):
+        option = Option(flag.name, metavar="TEXT" if flag.text else "VALUE", help=flag.help)
+        parameters.append(
+            inspect.Parameter(
+                f"flag{place}",
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=Annotated[str | None, option],
+            )
+        )
+    command.__signature__ = signature.replace(parameters=parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+
+
+def _overrides(
+    assignments: Sequence[str],
+    flags: Sequence[Flag],
+    typed: dict[str, str | None],
+    trials: str | None,
+    seed: int | None,
+) -> dict[str, Any]:
+    from experiments.planning.overrides import parse_assignment, parse_value
+
+    overrides = dict(map(parse_assignment, assignments))
+    for place, flag in enumerate(flags):
+        if (value := typed[f"flag{place}"]) is not None:
+            overrides[flag.key] = value if flag.text else parse_value(value)
+    given = {"trials": trials and trials.lower(), "seed": seed}
+    return overrides | {key: value for key, value in given.items() if value is not None}
+
+
+def _list(game: str) -> None:
+    from experiments.game import find_game
+    from experiments.listing import catalogue
+
+    print("\n".join(catalogue(find_game(game))))
+
+
+def _copy(module: str, game: str, study: str, out: Path | None) -> None:
+    from experiments.planning.bundled import copy_bundled
+
+    file = copy_bundled(study, out, game)
+    print(f"Wrote {file}. Edit it, then run: python -m {module} {file}")
+
+
+def _dry_run(plan: Plan, folder: Path, jobs: int | None, *, rerun: bool) -> None:
+    from experiments.listing import dry_run
+    from experiments.running.runner import checked_jobs
+
+    checked_jobs(jobs)
+    print("\n".join(dry_run(plan, folder, rerun=rerun)))
+
+
+def _run(plan: Plan, folder: Path, jobs: int | None, scheduler: str | None, *, rerun: bool) -> None:
+    from experiments.running.runner import running
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system ends a job.
+    try:
+        with running(plan, folder, jobs, scheduler, rerun=rerun, progress=True) as run:
+            finish(run, folder)
+    except KeyboardInterrupt:
+        notify(f"\nStopped. The finished trials are in {folder}; the same command carries on.")
+        raise typer.Exit(INTERRUPTED) from None

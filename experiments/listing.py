@@ -1,0 +1,95 @@
+"""What the commands print about a game and a study, without running anything."""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from evoplay.errors import ConfigError, EvoplayError
+from evoplay.registry import options_of
+from evoplay.settings import Settings
+from experiments.game import Game
+from experiments.planning.bundled import bundled_studies
+from experiments.planning.grids import label
+from experiments.planning.plan import Plan
+from experiments.planning.study import read_document
+from experiments.running.worker import describe, warm_up
+from experiments.store.folder import check_folder, take_stock
+from experiments.store.plain import plain
+
+_WIDTH = 100
+_LONGEST_TERM = 34
+
+
+def catalogue(game: Game[Any]) -> Iterator[str]:
+    yield "Bundled studies (run one by its name; --copy gives you its file to edit)"
+    studies = {key: read_document(file).values for key, file in bundled_studies(game.name).items()}
+    yield from _entries({key: str(each.get("question", "")) for key, each in studies.items()})
+    yield "\nSettings of a setup, with their defaults"
+    yield from _entries(_settings(game.settings))
+    if game.report_options.model_fields:
+        yield "\nOptions under [report]"
+        yield from _entries(_settings(game.report_options))
+    for key, registry in game.registries.items():
+        yield f"\nChoices for {key}, with their options"
+        yield from _entries({_call(name, part): _purpose(part) for name, part in registry.items()})
+
+
+def dry_run(plan: Plan, folder: Path, *, rerun: bool) -> Iterator[str]:
+    """Check the folder, try the user's own code on a tiny run, and count the trials."""
+    notices = check_folder(folder, plan.manifest, rerun=rerun)
+    setups = plan.manifest.setups
+    for setup in setups:
+        if setup.own_code:
+            try:
+                warm_up(plan.game, plan.parcels[setup.name])
+            except Exception as error:  # A user's code can fail in any way.
+                cause = str(error) if isinstance(error, EvoplayError) else describe(error)
+                raise ConfigError(f"a tiny run of {setup.name!r} failed: {cause}") from None
+    stock = take_stock(folder, plan.manifest)
+    yield from notices
+    yield from (f"Damaged, and would run again: {file}" for file in stock.damaged)
+    roles = {s.name: f"against {s.baseline}" if s.baseline else "baseline" for s in setups}
+    yield from _entries({s.name: f"{s.trials:,} trials, {roles[s.name]}" for s in setups})
+    total = plan.manifest.trials
+    yield (
+        f"The study is valid. Setups: {len(setups):,}. Trials: {total:,}, of which "
+        f"{stock.finished:,} are stored in {folder} and {total - stock.finished:,} would run."
+    )
+
+
+def _settings(settings: type[Settings]) -> dict[str, str]:
+    entries = {}
+    for key, field in settings.model_fields.items():
+        default = None if field.is_required() else field.get_default(call_default_factory=True)
+        default = default.as_table() if hasattr(default, "as_table") else default  # type: ignore[union-attr]
+        term = key if default in (None, "") else f"{key} = {label(plain(default))}"
+        entries[term] = _first_paragraph(field.description)
+    return entries
+
+
+def _call(name: str, function: Callable[..., Any]) -> str:
+    options = [
+        key if each.default is each.empty else f"{key}={label(plain(each.default))}"
+        for key, each in options_of(function).items()
+    ]
+    return f"{name}({', '.join(options)})" if options else name
+
+
+def _purpose(function: Callable[..., Any]) -> str:
+    return _first_paragraph(inspect.getdoc(function))
+
+
+def _first_paragraph(text: str | None) -> str:
+    return (text or "").split("\n\n")[0]
+
+
+def _entries(entries: dict[str, str]) -> Iterator[str]:
+    width = max((len(term) for term in entries if len(term) <= _LONGEST_TERM), default=4)
+    margin = " " * (width + 4)
+    for term, meaning in entries.items():
+        lines = textwrap.wrap(" ".join(meaning.split()), _WIDTH - len(margin))
+        first = lines.pop(0) if lines and len(term) <= width else ""
+        yield f"  {term:<{width}}  {first}".rstrip()
+        yield from (margin + line for line in lines)

@@ -1,0 +1,1 @@
+"""Users' own functions in a study: sending them to workers, and noticing edits."""

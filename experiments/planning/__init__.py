@@ -1,0 +1,1 @@
+"""Studies: reading one, and working out its setups, groups and baselines."""

@@ -1,0 +1,66 @@
+"""Grids: one setup for each combination of some settings' values."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoplay.errors import ConfigError, Place, quoted
+from experiments.planning.layers import Layer, spelled_keys
+
+
+@dataclass(frozen=True)
+class Axis:
+    place: Place
+    values: list[Any]
+
+
+def read_axes(grid: Any, place: Place) -> dict[str, Axis]:
+    if not isinstance(grid, Mapping):
+        raise ConfigError(f"should be a table of lists, not {quoted(grid)}", place)
+    axes = {}
+    for key, values in _flattened(spelled_keys(grid, place), place):
+        if isinstance(values, np.ndarray):
+            values = values.tolist()
+        if not isinstance(values, list | tuple | range) or not values:
+            raise ConfigError(f"should be a list of values, not {quoted(values)}", (*place, key))
+        axes[key] = Axis(place, values)  # type: ignore[arg-type]
+    return axes
+
+
+def points(axes: Mapping[str, Axis]) -> Iterator[tuple[dict[str, str], list[Layer]]]:
+    """For each combination, its values as they appear in a name, and as layers."""
+    for values in itertools.product(*(axis.values for axis in axes.values())):
+        chosen = dict(zip(axes, values, strict=True))
+        # A part is chosen before its options are set.
+        order = sorted(chosen, key=lambda key: key.count("."))
+        layers = [Layer(axes[key].place, {key: chosen[key]}) for key in order]
+        yield {key: label(value) for key, value in chosen.items()}, layers
+
+
+def label(value: Any) -> str:
+    """A setting's value, short enough for a name or a table."""
+    if isinstance(value, Mapping):
+        options = ", ".join(f"{key}={label(each)}" for key, each in value.items() if key != "name")
+        if "name" not in value:
+            return f"({options})"
+        return f"{label(value['name'])}({options})" if options else label(value["name"])
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(label, value))}]"
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return str(getattr(value, "__name__", value))
+
+
+def _flattened(table: Mapping[str, Any], place: Place) -> Iterator[tuple[str, Any]]:
+    """TOML reads an unquoted `selection.size` as a table inside a table."""
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            inner = spelled_keys(value, (*place, key))
+            yield from ((f"{key}.{rest}", each) for rest, each in _flattened(inner, place))
+        else:
+            yield key, value

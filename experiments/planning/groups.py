@@ -1,0 +1,99 @@
+"""Which setups are compared with each other, and with which baseline."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evoplay.errors import ConfigError, quoted, unknown_name
+from evoplay.settings import spelled_as_key
+from experiments.planning.grids import label
+from experiments.planning.layers import value_at
+from experiments.planning.study import Study
+from experiments.store.manifest import Setup
+
+
+def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
+    """The setups with their final `group` and their `baseline`."""
+    for key in study.group_by:
+        _check_key(key, setups, "group_by")
+    groups = _groups(setups, study.group_by)
+    for choice in study.baseline:
+        _check_choice(choice, setups)
+    final = {}
+    for group, members in groups.items():
+        baseline = _baseline(members, study.baseline)
+        for setup in members:
+            name = None if setup is baseline else baseline.name
+            final[setup.name] = setup.model_copy(update={"group": group, "baseline": name})
+    return [final[setup.name] for setup in setups]
+
+
+def _groups(setups: Sequence[Setup], keys: Sequence[str]) -> dict[str, list[Setup]]:
+    named = defaultdict(list)
+    for setup in setups:
+        parts = [f"{key}={_label(setup, key)}" for key in keys if _has(setup, key)]
+        named[", ".join(filter(None, [setup.group, *parts]))].append(setup)
+    groups = defaultdict(list)
+    for name, members in named.items():
+        mixed = len({setup.headline for setup in members}) > 1
+        for setup in members:
+            parts = [name, setup.headline.label if mixed else ""]
+            groups[", ".join(filter(None, parts))].append(setup)
+    return groups
+
+
+def _baseline(members: Sequence[Setup], choices: Sequence[Any]) -> Setup:
+    firsts = (next((each for each in members if _matches(each, c)), None) for c in choices)
+    chosen = list({setup.name: setup for setup in firsts if setup}.values())
+    if len(chosen) > 1:
+        problem = f"{chosen[0].name!r} and {chosen[1].name!r} are in one group, which has one"
+        raise ConfigError(f"{problem} baseline; part them with `group`", ("baseline",))
+    return chosen[0] if chosen else members[0]
+
+
+def _check_choice(choice: Any, setups: Sequence[Setup]) -> None:
+    if isinstance(choice, Mapping):
+        for key in choice:
+            _check_key(key, setups, "baseline")
+    elif not isinstance(choice, str):
+        problem = f"should be a setup's name or a table of settings, not {quoted(choice)}"
+        raise ConfigError(problem, ("baseline",))
+    if not any(_matches(setup, choice) for setup in setups):
+        problem = f"no setup has the settings {label(choice)}"
+        if isinstance(choice, str):
+            problem = str(unknown_name("setup", choice, [setup.name for setup in setups]))
+        raise ConfigError(problem, ("baseline",))
+
+
+def _check_key(key: str, setups: Sequence[Setup], place: str) -> None:
+    if not any(_has(setup, key) for setup in setups):
+        known = {each for setup in setups for each in setup.settings}
+        raise ConfigError(str(unknown_name("setting", key, known)), (place,))
+
+
+def _matches(setup: Setup, choice: str | Mapping[str, Any]) -> bool:
+    if isinstance(choice, str):
+        return choice in (setup.name, setup.family)
+    return all(
+        _has(setup, key) and _agrees(value_at(setup.settings, key), wanted)
+        for key, wanted in choice.items()
+    )
+
+
+def _agrees(value: Any, wanted: Any) -> bool:
+    if not isinstance(value, Mapping):
+        return spelled_as_key(label(value)) == spelled_as_key(label(wanted))
+    table = wanted if isinstance(wanted, Mapping) else {"name": wanted}
+    return all(_agrees(value.get(spelled_as_key(key)), each) for key, each in table.items())
+
+
+def _label(setup: Setup, key: str) -> str:
+    return label(value_at(setup.settings, key))
+
+
+def _has(setup: Setup, key: str) -> bool:
+    try:
+        value_at(setup.settings, key)
+    except KeyError:
+        return False
+    return True

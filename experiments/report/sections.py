@@ -1,0 +1,147 @@
+"""The sections that every report has, whatever its game."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from experiments import plots
+from experiments.game import GAME_MODULES, find_game
+from experiments.planning.grids import label
+from experiments.plots.grids import grids_of
+from experiments.report import readable
+from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
+from experiments.store.plain import slug_of
+from experiments.store.run import Run
+
+_MOST_ERRORS = 10
+_MOST_GRIDS = 8
+
+
+def all_sections(run: Run) -> list[Section]:
+    sections = [Section("Findings", [Bullets(run.findings())])]
+    sections.append(Section("Failed trials", list(_failures(run))))
+    if len(run.finished):
+        sections.append(Section("Results", list(_results(run))))
+        sections.append(Section("Against the baseline", list(_comparisons(run))))
+        sections.append(Section("Grids", list(_grids(run))))
+        if run.game in GAME_MODULES:
+            sections += find_game(run.game).sections(run)
+        sections.append(Section("Other measures", list(_other_measures(run))))
+    sections.append(Section("How this was run", list(_provenance(run))))
+    return [section for section in sections if section.blocks]
+
+
+def _results(run: Run) -> Iterator[Block]:
+    for place, (frame, data) in enumerate(readable.summaries(run, run.summary())):
+        measure = run.setups[data["setup"].iloc[0]].headline
+        caption = (
+            f"Each setup's {measure.label} ({measure.better} is better), with 95% intervals in "
+            "brackets. Costs and seconds are means for one trial."
+        )
+        yield Table(f"summary-{place + 1}" if place else "summary", caption, frame, data)
+    if any(setup.exhaustive for setup in run.setups.values()):
+        yield Text(
+            "Where a setup played every case, the mean of a player that draws no random numbers "
+            "is exact. The intervals and tests still treat the cases as a sample."
+        )
+
+
+def _comparisons(run: Run) -> Iterator[Block]:
+    table = run.compare()
+    if table.empty:
+        return
+    yield Text(_method(table))
+    caption = (
+        "Each setup against its baseline, with 95% intervals. The difference is the setup's mean "
+        "less the baseline's. The chance of doing better is that of one trial, a tie counting half."
+    )
+    yield Table("comparisons", caption, readable.comparisons(table), table)
+    caption = (
+        "Mean differences from the baseline. A filled mark is significant after the correction. "
+        "The 95% intervals are not corrected, so one can miss zero by chance."
+    )
+    yield Chart("effects", caption, plots.effects(run))
+
+
+def _method(table: pd.DataFrame) -> str:
+    sentences = []
+    if table["paired"].any():
+        sentences.append(
+            "Setups that met the same secrets or openings are compared trial by trial, with "
+            "Wilcoxon's signed-rank test."
+        )
+    if not table["paired"].all():
+        sentences.append("Setups that met different ones get the unpaired Mann–Whitney test.")
+    if len(table) > 1:
+        sentences.append(
+            f"The p-values are adjusted by Holm's method for all {len(table):,} comparisons, so "
+            "the risk of even one false claim is at most 5%."
+        )
+    return " ".join([*sentences, "A verdict needs an adjusted p of at most 0.05."])
+
+
+def _grids(run: Run) -> Iterator[Block]:
+    grids = {key: each for key, each in grids_of(run).items() if len(each) > 1}
+    for place, (family, members) in enumerate(list(grids.items())[:_MOST_GRIDS], 1):
+        caption = (
+            f"The mean over the grid{f' of “{family}”' if family else ''}. Brighter is better."
+        )
+        if len(members[0].grid) > 2:
+            caption += " Each panel averages over the settings that it does not show."
+        caption += " Colours span only the range found: the tests say which differences are real."
+        yield Chart(f"grid-{place}", caption, plots.grid_heatmap(run, family))
+
+
+def _other_measures(run: Run) -> Iterator[Block]:
+    others = {each.column: each for s in run.setups.values() for each in s.scoring.measures[1:]}
+    headlines = {setup.headline.column for setup in run.setups.values()}
+    others = {key: each for key, each in others.items() if key in run.finished}
+    if others.keys() - headlines:
+        yield Text(
+            "The findings rest on the headline measure alone. Each table of comparisons here is "
+            "corrected within itself only, so take what it shows as a lead to test again."
+        )
+    for column in [key for key in others if key not in headlines]:
+        measure, name = others[column], slug_of(column)
+        summary, compared = run.summary(column), run.compare(column)
+        blocks: list[Block] = [
+            Table(f"summary-{name}", f"Each setup's {measure.label}.", frame, data)
+            for frame, data in readable.summaries(run, summary[summary["mean"].notna()])[:1]
+        ]
+        if len(compared):
+            caption = f"Against the baseline, by {measure.label} ({measure.better} is better)."
+            frame = readable.comparisons(compared)
+            blocks.append(Table(f"comparisons-{name}", caption, frame, compared))
+        if blocks:
+            yield Folded(measure.label[:1].upper() + measure.label[1:], blocks)
+
+
+def _failures(run: Run) -> Iterator[Block]:
+    failed = run.trials[run.trials["error"].notna()]
+    if failed.empty:
+        return
+    kinds = failed.groupby(["setup", "error"], observed=True)["trial"].agg(["size", "min"])
+    table = kinds.reset_index().set_axis(["Setup", "Error", "Trials", "First trial"], axis=1)
+    yield Table("failures", "Trials that raised an error. They are in no statistic.", table)
+    for _, row in table.drop_duplicates("Setup").head(_MOST_ERRORS).iterrows():
+        if trace := run.details(row["Setup"], row["First trial"]).get("traceback"):
+            yield Folded(f"Trial {row['First trial']} of “{row['Setup']}”", [Code(trace)])
+
+
+def _provenance(run: Run) -> Iterator[Block]:
+    versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
+    yield Text(f"The seed is {run.seed}. Versions: {versions}.")
+    if own := [name for name, setup in run.setups.items() if setup.own_code]:
+        yield Text(f"Setups that ran the author's own code: {len(own):,} of {len(run.setups):,}.")
+    rows = [{key: label(value) for key, value in s.settings.items()} for s in run.setups.values()]
+    settings = pd.DataFrame(rows).fillna("–")
+    differ = settings.nunique() > 1
+    blocks: list[Block] = []
+    if differ.any():
+        varied = settings.loc[:, differ]
+        varied.insert(0, "Setup", list(run.setups))
+        blocks.append(Table("settings-varied", "The settings in which setups differ.", varied))
+    if not differ.all():
+        shared = settings.iloc[0][~differ].rename_axis("Setting").reset_index(name="Value")
+        blocks.append(Table("settings-shared", "The settings that all setups share.", shared))
+    yield Folded("Every setting", blocks)

@@ -1,0 +1,1 @@
+"""Running trials: here, in worker processes or on a cluster."""

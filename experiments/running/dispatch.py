@@ -1,0 +1,72 @@
+"""Handing trials to joblib, and carrying on when a worker dies."""
+
+import contextlib
+import itertools
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from evoplay.cli import notify
+from experiments.running.worker import Outcome, Task, run_task, start_worker
+
+# joblib dispatches however slowly results are stored. Rounds bound what can wait in memory.
+_ROUND_PER_WORKER = 250
+_DEATHS_BEFORE_GIVING_UP = 2
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int
+    deaths: tuple[type[BaseException], ...]
+    """How the backend says that a worker died."""
+    batch_size: int | Literal["auto"] = "auto"
+
+
+@contextlib.contextmanager
+def local_workers(jobs: int) -> Iterator[Workers]:
+    """With one job, trials run in this process."""
+    with joblib.parallel_config(
+        "loky", n_jobs=jobs, initializer=start_worker, initargs=(os.getpid(),)
+    ):
+        yield Workers(jobs, (TerminatedWorkerError,))
+
+
+def run_tasks(tasks: Iterable[Task], workers: Workers, store: Callable[[Outcome], None]) -> None:
+    """Give `store` one outcome for each task, as they finish."""
+    remaining = iter(tasks)
+    while waiting := list(itertools.islice(remaining, _ROUND_PER_WORKER * workers.count)):
+        while waiting:
+            suspects, waiting = _run_until_a_death(waiting, workers, store)
+            if suspects:
+                notify("A worker died. Its trials will run again.")
+            for task in suspects:
+                _run_alone(task, workers, store)
+
+
+def _run_alone(task: Task, workers: Workers, store: Callable[[Outcome], None]) -> None:
+    """A trial that kills its worker, with no other to blame, is recorded as failed."""
+    for _ in range(_DEATHS_BEFORE_GIVING_UP):
+        if _run_until_a_death([task], workers, store) == ([], []):
+            return
+    store(task.failure("its worker process died each time: a crash, or too little memory"))
+
+
+def _run_until_a_death(
+    tasks: list[Task], workers: Workers, store: Callable[[Outcome], None]
+) -> tuple[list[Task], list[Task]]:
+    """Returns the unfinished tasks: the oldest, one of which may be the cause, and the others."""
+    unfinished = {(task.setup, task.trial.number): task for task in tasks}
+    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=workers.batch_size)
+    with warnings.catch_warnings(), contextlib.suppress(*workers.deaths):
+        warnings.filterwarnings("ignore", r"\d+ tasks ")  # joblib's count of what Ctrl-C dropped
+        with contextlib.closing(parallel(map(joblib.delayed(run_task), tasks))) as outcomes:
+            for outcome in outcomes:
+                store(outcome)
+                del unfinished[outcome.setup, outcome.number]
+    left = list(unfinished.values())
+    return left[: workers.count], left[workers.count :]

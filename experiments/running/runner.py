@@ -1,0 +1,163 @@
+"""Running a study: whatever its folder still lacks."""
+
+from __future__ import annotations
+
+import contextlib
+import numbers
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import joblib
+
+from evoplay.cli import notify
+from evoplay.errors import EvoplayError, quoted
+from evoplay.seeding import derive_seed
+from experiments.game import Trial
+from experiments.planning.plan import Plan, plan_study
+from experiments.planning.study import StudySource
+from experiments.running.cluster import cluster_workers
+from experiments.running.dispatch import local_workers, run_tasks
+from experiments.running.progress import progress_bar
+from experiments.running.worker import Outcome, Task, warm_up
+from experiments.store.folder import Stock, check_folder, locked, some_of, take_stock
+from experiments.store.manifest import write_manifest
+from experiments.store.trial_files import TrialFiles
+
+if TYPE_CHECKING:
+    from experiments.store.run import Run
+
+MAX_JOBS = 512
+
+
+def run_study(
+    study: StudySource,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    jobs: int | None = None,
+    trials: int | Literal["all"] | None = None,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    scheduler: str | None = None,
+    rerun: bool = False,
+    report: bool = True,
+    progress: bool = True,
+) -> Run:
+    """Run the trials that the folder `out` lacks, write its report, and return the results.
+
+    `study` is a TOML file, the name of a bundled study, or a dict with a file's keys. The other
+    arguments are the command line's options; `overrides` is `--set`. A trial that raises stops
+    nothing: its message is in the `error` column of `run.trials`.
+    """
+    given = {
+        key: each for key, each in {"trials": trials, "seed": seed}.items() if each is not None
+    }
+    plan = plan_study(study, {**(overrides or {}), **given})
+    folder = plan.default_folder if out is None else Path(out)
+    with running(plan, folder, jobs, scheduler, rerun=rerun, progress=progress) as run:
+        if report:
+            from experiments.report.build import write_report  # Plotting is slow to import.
+
+            write_report(run)
+    return run
+
+
+@contextlib.contextmanager
+def running(
+    plan: Plan,
+    folder: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    *,
+    rerun: bool,
+    progress: bool,
+) -> Iterator[Run]:
+    """Run the missing trials, and hold the folder while the caller uses the results."""
+    jobs = checked_jobs(jobs)
+    check_folder(folder, plan.manifest, rerun=rerun)  # A refused folder gets no lock file.
+    with locked(folder):
+        for notice in check_folder(folder, plan.manifest, rerun=rerun):
+            notify(notice)
+        write_manifest(folder, plan.manifest)
+        stock = take_stock(folder, plan.manifest)
+        _tell_stock(stock, plan, folder, progress=progress)
+        if stock.finished < plan.manifest.trials:
+            _run_missing(plan, folder, stock, jobs, scheduler, progress=progress)
+        from experiments.store.run import load_run  # Not before: pandas would delay the trials.
+
+        run = load_run(folder)
+        if len(errors := run.trials["error"].dropna()):
+            notify(f"{len(errors):,} of {len(run.trials):,} trials failed. The first error:")
+            notify(f"  {ascii(errors.iloc[0])[1:-1]}")
+        yield run
+
+
+def checked_jobs(jobs: int | None) -> int:
+    if jobs is None or jobs == -1:
+        return int(joblib.cpu_count())
+    if not isinstance(jobs, numbers.Integral) or not 1 <= jobs <= MAX_JOBS:
+        raise EvoplayError(
+            f"jobs should be from 1 to {MAX_JOBS}, or -1 for every core, not {quoted(jobs)}"
+        )
+    return int(jobs)
+
+
+def _tell_stock(stock: Stock, plan: Plan, folder: Path, *, progress: bool) -> None:
+    if stock.damaged:
+        notify(f"Damaged, and run again: {some_of(stock.damaged, 20)}")
+    if stock.failed:
+        notify(f"Trials that failed before are tried again: {stock.failed:,}.")
+    if stock.finished and progress:
+        notify(f"{folder} already holds {stock.finished:,} of {plan.manifest.trials:,} trials.")
+
+
+def _run_missing(
+    plan: Plan, folder: Path, stock: Stock, jobs: int, scheduler: str | None, *, progress: bool
+) -> None:
+    files = {setup.name: TrialFiles(folder, setup) for setup in plan.manifest.setups}
+    for each in files.values():
+        each.remove_drafts()
+    if scheduler is None:
+        _compile(plan, stock)
+    jobs = min(jobs, max(2, plan.manifest.trials - stock.finished))
+    with (
+        local_workers(jobs) if scheduler is None else cluster_workers(scheduler) as workers,
+        progress_bar(stock.finished, plan.manifest.trials, shown=progress) as advance,
+    ):
+
+        def store(outcome: Outcome) -> None:
+            try:
+                files[outcome.setup].write(outcome.number, outcome.encoded)
+            except OSError as error:
+                raise EvoplayError(
+                    f"cannot store a trial in {folder}: {error.strerror}. The finished trials are "
+                    "kept, and the same command carries on"
+                ) from None
+            advance(outcome.failed)
+
+        run_tasks(_missing_tasks(plan, stock), workers, store)
+
+
+def _compile(plan: Plan, stock: Stock) -> None:
+    """Once here, not in every worker, and outside the trials' timings.
+
+    A user's own code is left to the workers, where a crash costs only one trial.
+    """
+    for setup in plan.manifest.setups:
+        if not setup.own_code and not all(stock.done[setup.name]):
+            with contextlib.suppress(Exception):  # The trials will raise it too, and record it.
+                warm_up(plan.game, plan.parcels[setup.name])
+
+
+def _missing_tasks(plan: Plan, stock: Stock) -> Iterator[Task]:
+    """Trial by trial across the setups, so that a run in progress can already compare them."""
+    setups = [(setup, setup.fingerprint) for setup in plan.manifest.setups]
+    for number in range(max(setup.trials for setup, _ in setups)):
+        setups = [(setup, fingerprint) for setup, fingerprint in setups if number < setup.trials]
+        seed = derive_seed(plan.manifest.seed, "trial", number)
+        for setup, fingerprint in setups:
+            if not stock.done[setup.name][number]:
+                trial = Trial(number, seed, setup.exhaustive)
+                parcel = plan.parcels[setup.name]
+                yield Task(plan.game, parcel, setup.name, fingerprint, setup.evoplay, trial)

@@ -1,0 +1,101 @@
+"""One trial, wherever it runs."""
+
+import os
+import signal
+import threading
+import time
+import traceback
+from dataclasses import dataclass
+from typing import Any
+
+import evoplay
+from evoplay.errors import EvoplayError
+from evoplay.seeding import GlobalRandom
+from experiments.game import Game, Trial, TrialResult
+from experiments.own_code.parcel import Parcel
+from experiments.store.trial_files import encode
+
+_LONGEST_ERROR = 2_000
+
+# Trials seed the process's global generators, so a worker with several threads takes turns.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    setup: str
+    number: int
+    encoded: bytes
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Task:
+    game: Game[Any]
+    settings: Parcel
+    setup: str
+    fingerprint: str
+    evoplay: str
+    trial: Trial
+
+    def failure(self, error: str, trace: str = "", seconds: float = 0.0) -> Outcome:
+        result = TrialResult({}, details={"traceback": _encodable(trace)})
+        error = _encodable(error[:_LONGEST_ERROR])
+        encoded = encode(self.fingerprint, self.trial.number, result, seconds, error)
+        return Outcome(self.setup, self.trial.number, encoded, failed=True)
+
+
+def run_task(task: Task) -> Outcome:
+    if task.evoplay != evoplay.__version__:
+        raise EvoplayError(
+            f"a worker has evoplay {evoplay.__version__}, and this machine has {task.evoplay}; "
+            "install the same version everywhere"
+        )
+    with _ONE_AT_A_TIME:
+        start = time.perf_counter()
+        try:
+            with task.settings.opened() as settings, GlobalRandom(task.trial.seed).lent():
+                start = time.perf_counter()
+                result = task.game.run_trial(settings, task.trial)
+            seconds = time.perf_counter() - start
+            encoded = encode(task.fingerprint, task.trial.number, result, seconds)
+        except (Exception, SystemExit) as error:  # One trial's error must not stop the others.
+            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None  # Compiled code wraps Ctrl-C in a SystemError.
+            return task.failure(describe(error), _trace(error), time.perf_counter() - start)
+    return Outcome(task.setup, task.trial.number, encoded, failed=False)
+
+
+def warm_up(game: Game[Any], settings: Parcel) -> None:
+    with settings.opened() as opened, GlobalRandom(0).lent():
+        game.warm_up(opened)
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def start_worker(driver: int) -> None:
+    """A local worker leaves Ctrl-C to the driver, and ends when the driver is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # Windows keeps the id of a dead parent.
+        threading.Thread(target=_end_with, args=(driver,), daemon=True).start()
+
+
+def _end_with(driver: int) -> None:
+    while os.getppid() == driver:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _trace(error: BaseException) -> str:
+    """The innermost calls. Files go by their own names, since a report may be published."""
+    frames = traceback.extract_tb(error.__traceback__)[-8:]
+    for frame in frames:
+        _ = frame.line  # Read it while the path is whole.
+        frame.filename = frame.filename.replace("\\", "/").rpartition("/")[2]
+    return "".join(traceback.format_list(frames)) + describe(error)[:_LONGEST_ERROR]
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,135 @@
+"""`run.json`: the resolved study, and the versions that ran it."""
+
+import functools
+import json
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+import evoplay
+from evoplay.errors import EvoplayError
+from evoplay.files import read_text, write_atomically
+from experiments.game import Measure, Scoring
+from experiments.store.plain import digest
+
+FOLDER_FORMAT = 1
+MANIFEST_FILE = "run.json"
+
+_LIBRARIES = ("deap", "numpy", "numba", "scipy", "pandas", "joblib")
+
+# What a setup's trials depend on, and how a message says that it has changed.
+_DEPENDS_ON = {
+    "settings": "its settings",
+    "seed": "the seed",
+    "exhaustive": "whether it plays all cases",
+    "own_code": "your own code in it, or a value that the code uses",
+    "outside_inputs": "a file that it names",
+    "evoplay": "evoplay's version",
+}
+
+
+class DamagedManifestError(EvoplayError):
+    """`run.json` is there, but cannot be read."""
+
+
+class Setup(BaseModel):
+    """One configuration of a study, with every setting resolved."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    slug: str = Field(pattern=r"^[a-z0-9_][a-z0-9_.-]*$")
+    """The name, made safe for a file."""
+    family: str
+    """The name of its table in the study, which the points of one grid share."""
+    grid: dict[str, str]
+    """Its point of the grid, if it has one."""
+    group: str
+    baseline: str | None = None
+    """The setup that it is compared with. A baseline itself has none."""
+    trials: int = Field(ge=1)
+    scoring: Scoring
+    settings: dict[str, Any]
+    seed: int
+    exhaustive: bool
+    own_code: str
+    outside_inputs: str
+    evoplay: str
+
+    @property
+    def headline(self) -> Measure:
+        return self.scoring.measures[0]
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two setups exactly when their trials are."""
+        return digest([getattr(self, key) for key in _DEPENDS_ON])
+
+    def changes_since(self, old: "Setup") -> list[str]:
+        changed = [key for key in _DEPENDS_ON if _differ(getattr(self, key), getattr(old, key))]
+        keys = old.settings | self.settings
+        settings = [key for key in keys if _differ(old.settings.get(key), self.settings.get(key))]
+        words = _DEPENDS_ON | {
+            "settings": ", ".join(settings) or _DEPENDS_ON["settings"],
+            "seed": f"the seed, from {old.seed} to {self.seed}",
+            "evoplay": f"evoplay's version, from {old.evoplay} to {self.evoplay}",
+        }
+        return [words[key] for key in changed]
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FOLDER_FORMAT
+    game: str
+    title: str
+    question: str
+    seed: int
+    report_options: dict[str, Any]
+    versions: dict[str, str]
+    setups: list[Setup] = Field(min_length=1)
+
+    @property
+    def trials(self) -> int:
+        return sum(setup.trials for setup in self.setups)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    file = folder / MANIFEST_FILE
+    if not file.is_file():
+        reason = f"it has no {MANIFEST_FILE}" if folder.is_dir() else "there is no such folder"
+        raise EvoplayError(f"{folder} is not a run folder: {reason}")
+    try:
+        values = json.loads(read_text(file, "run record", max_bytes=256_000_000))
+        version = values["format"]
+        if version <= FOLDER_FORMAT:
+            return Manifest.model_validate(values)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise DamagedManifestError(
+            f"{file} is damaged. Run the study again with --rerun (in Python, rerun=True), which "
+            "writes it anew and keeps the finished trials"
+        ) from None
+    raise EvoplayError(
+        f"{folder} was written by a newer evoplay: its format is {version}, and this version "
+        f"reads up to {FOLDER_FORMAT}. Upgrade evoplay"
+    )
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    text = json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False)
+    write_atomically(folder / MANIFEST_FILE, text + "\n")
+
+
+def library_versions() -> dict[str, str]:
+    ours = {"evoplay": evoplay.__version__, "python": platform.python_version()}
+    return ours | {name: _installed_version(name) for name in _LIBRARIES}
+
+
+_installed_version = functools.cache(metadata.version)
+
+
+def _differ(first: Any, second: Any) -> bool:
+    return digest(first) != digest(second)

@@ -1,0 +1,34 @@
+"""Values as a run folder keeps them: JSON data, short hashes, and names that are safe for files."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+_LONGEST_SLUG = 60
+_DEVICES_ON_WINDOWS = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
+
+
+def plain(value: Any) -> Any:
+    return to_jsonable_python(value, fallback=_described, inf_nan_mode="constants")
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def slug_of(name: str) -> str:
+    """The name itself if every file system takes it, or else a likeness and a hash of it."""
+    slug = re.sub(r"[^a-z0-9_.]+", "-", name.lower())[:_LONGEST_SLUG].strip("-.")
+    if slug == name and not re.fullmatch(_DEVICES_ON_WINDOWS, slug):
+        return slug
+    return f"{slug.replace('.', '_')}-{digest(name)[:6]}".lstrip("-")
+
+
+def _described(value: Any) -> Any:
+    """Without an address in memory, which would differ from run to run."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return getattr(value, "__name__", None) or re.sub(r" at 0x\w+", "", str(value))

@@ -1,0 +1,122 @@
+"""One file a trial: three lines of JSON in gzip, whose checksum shows any damage."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from evoplay.files import write_atomically
+from experiments.game import TrialResult
+from experiments.store.manifest import Setup
+
+TRIALS_FOLDER = "trials"
+
+_LARGEST_TRIAL = 1_000_000_000  # Bytes, once unpacked.
+
+
+@dataclass(frozen=True)
+class StoredTrial:
+    """The two long lines are parsed only when asked for."""
+
+    head: dict[str, Any]
+    details_line: bytes
+    generations_line: bytes
+
+    @property
+    def failed(self) -> bool:
+        return self.head["error"] is not None
+
+    def details(self) -> dict[str, Any]:
+        details: dict[str, Any] = from_json(self.details_line)
+        return details
+
+    def generations(self) -> dict[str, list[Any]]:
+        columns: dict[str, list[Any]] = from_json(self.generations_line)
+        return columns
+
+
+def encode(
+    fingerprint: str, number: int, result: TrialResult, seconds: float, error: str | None = None
+) -> bytes:
+    head = {
+        "fingerprint": fingerprint,
+        "trial": number,
+        "error": error,
+        "seconds": seconds,
+        "row": dict(result.row),
+    }
+    parts = (head, dict(result.details), _columns(result))
+    lines = [to_json(part, fallback=_from_numpy, inf_nan_mode="constants") for part in parts]
+    return gzip.compress(b"\n".join(lines) + b"\n", compresslevel=1, mtime=0)
+
+
+class TrialFiles:
+    """The trials of one setup. A changed setup has another folder, so the two never mix."""
+
+    def __init__(self, run_folder: Path, setup: Setup) -> None:
+        self._fingerprint = setup.fingerprint
+        self._planned = setup.trials
+        self.folder = run_folder / TRIALS_FOLDER / f"{setup.slug}-{self._fingerprint}"
+
+    def path(self, number: int) -> Path:
+        return self.folder / f"{number:06}.json.gz"
+
+    def numbers(self) -> list[int]:
+        """Those of the planned trials that have a file."""
+        names = (re.fullmatch(r"([0-9]{6})\.json\.gz", file.name) for file in self._files())
+        return sorted(int(name[1]) for name in names if name and int(name[1]) < self._planned)
+
+    def write(self, number: int, encoded: bytes) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(self.path(number), encoded)
+
+    def read(self, number: int) -> StoredTrial | None:
+        """None if the file is missing, damaged, or another trial's."""
+        try:
+            with gzip.open(self.path(number)) as file:
+                head, details, generations = _read_all(file).splitlines()
+            trial = StoredTrial(from_json(head), details, generations)
+            found = trial.head["fingerprint"], trial.head["trial"]
+            whole = {"error", "seconds", "row"} <= trial.head.keys()
+        except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
+            return None
+        return trial if whole and found == (self._fingerprint, number) else None
+
+    def remove_drafts(self) -> None:
+        """A process that was killed while writing leaves one behind."""
+        for file in self._files():
+            if file.suffix == ".tmp":
+                file.unlink(missing_ok=True)
+
+    def _files(self) -> Iterator[Path]:
+        return self.folder.iterdir() if self.folder.is_dir() else iter(())
+
+
+def _read_all(file: gzip.GzipFile) -> bytes:
+    data = bytearray()
+    while chunk := file.read(1 << 17):
+        data += chunk
+        if len(data) > _LARGEST_TRIAL:
+            raise ValueError
+    return bytes(data)
+
+
+def _columns(result: TrialResult) -> dict[str, Any]:
+    rows = result.generations
+    if isinstance(rows, Mapping):
+        if len(set(map(len, rows.values()))) > 1:
+            raise ValueError("the columns of the generations differ in length")
+        return dict(rows)
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return {key: [row.get(key) for row in rows] for key in keys}
+
+
+def _from_numpy(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a result cannot hold a {type(value).__name__}")
+    return value.tolist()
