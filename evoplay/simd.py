@@ -195,6 +195,48 @@ def largest(_typing: Any, numbers: Any) -> Any:
     return signature_of(types.float64, numbers), emit
 
 
+@intrinsic
+def look_up_bytes(_typing: Any, table: Any, _start: Any, indexes: Any) -> Any:
+    """For each byte of the uint64s: `table[start + byte % 16]`, or 0 if the byte is over 127."""
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        address = _address(context, builder, table, values, _bytes(16))
+        entries = builder.load(address, align=1)
+        wanted = builder.bitcast(values[2], _bytes(8 * LANES))
+        has_avx2 = "+avx2" in context.codegen().magic_tuple()[2]
+        found = (_shuffle_avx2 if has_avx2 else _shuffle_anywhere)(builder, entries, wanted)
+        return builder.bitcast(found, values[2].type)
+
+    return signature_of(indexes, table, types.intp, indexes), emit
+
+
+def _bytes(count: int) -> Any:
+    return ir.VectorType(ir.IntType(8), count)
+
+
+def _pick(builder: Any, first: Any, second: Any, places: list[int]) -> Any:
+    mask = ir.VectorType(ir.IntType(32), len(places))(places)
+    return builder.shuffle_vector(first, second, mask)
+
+
+def _shuffle_avx2(builder: Any, entries: Any, wanted: Any) -> Any:
+    kind = ir.FunctionType(_bytes(32), [_bytes(32)] * 2)
+    shuffle = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.pshuf.b")
+    twice = _pick(builder, entries, entries, [*range(32)])
+    halves = (_pick(builder, wanted, wanted, [*range(at, at + 32)]) for at in (0, 32))
+    low, high = (builder.call(shuffle, [twice, half]) for half in halves)
+    return _pick(builder, low, high, [*range(64)])
+
+
+def _shuffle_anywhere(builder: Any, entries: Any, wanted: Any) -> Any:
+    found, zeros = wanted.type(None), wanted.type(None)
+    places = builder.and_(wanted, wanted.type([15] * wanted.type.count))
+    for lane in map(ir.IntType(32), range(wanted.type.count)):
+        entry = builder.extract_element(entries, builder.extract_element(places, lane))
+        found = builder.insert_element(found, entry, lane)
+    return builder.select(builder.icmp_signed("<", wanted, zeros), zeros, found)
+
+
 def _bit_function(name: str, *flags: Any) -> Any:
     def define(_typing: Any, bits: Any) -> Any:
         def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:

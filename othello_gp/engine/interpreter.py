@@ -5,17 +5,19 @@ from numpy.typing import NDArray
 
 from evoplay.jit import lean, lean_inlined
 from evoplay.simd import LANES, Lanes, as_bits, as_float, bit_count, load, signed, store, where
-from othello_gp.engine import features
+from othello_gp.engine import features, patterns
 from othello_gp.engine.callback import call_python
 from othello_gp.engine.program import (
     BLACK_ROW,
     END,
     FIRST,
     FOR_WHITE,
+    HAS_PATTERNS,
     OP,
     OPERAND,
     OUT,
     WHITE_ROW,
+    WIDTH,
     A,
     B,
     C,
@@ -25,9 +27,6 @@ from othello_gp.engine.program import (
     Words,
 )
 from othello_gp.rules.bitboard import NONE, ONE, legal_moves
-
-WIDTH = 192
-"""Positions to a row: few enough that a tree's rows stay in the fastest cache."""
 
 _TRUE = ~NONE
 _TWO_TO_52 = 2.0**52
@@ -48,6 +47,8 @@ def evaluate(
         for i in range(0, count, LANES):
             store(rows[BLACK_ROW], i, load(black, start + i))
             store(rows[WHITE_ROW], i, load(white, start + i))
+        if code.programs[program, HAS_PATTERNS]:
+            patterns.write_digits(rows, count)
         for step in range(first, end):
             _run(code, step, rows, count, python)
         result = rows[code.instructions[end - 1, OUT]]
@@ -66,6 +67,8 @@ def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
         _run_arithmetic(op, out, a, b, count)
     elif op == Op.WEIGHTS:
         _weigh_squares(code.tables[instruction[A] :], signed(operand), out, rows, count)
+    elif op == Op.PATTERN:
+        patterns.look_up(code.tables[instruction[A] :], out, rows, count)
     elif op == Op.PYTHON:
         call_python(python, step * (WIDTH + 1) + count)
     elif op <= Op.IF:

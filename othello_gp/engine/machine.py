@@ -9,7 +9,7 @@ from evoplay.errors import OperatorError, quoted
 from evoplay.jit import lean
 from evoplay.simd import LANES, aligned
 from othello_gp.engine.callback import Callback
-from othello_gp.engine.interpreter import WIDTH, evaluate
+from othello_gp.engine.interpreter import evaluate
 from othello_gp.engine.program import (
     ARITY,
     BLACK_ROW,
@@ -18,6 +18,7 @@ from othello_gp.engine.program import (
     OPERAND,
     OUT,
     WHITE_ROW,
+    WIDTH,
     A,
     Code,
     Floats,

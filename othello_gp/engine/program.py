@@ -28,6 +28,7 @@ class Op(IntEnum):
     MULTIPLY = auto()
     DIVIDE = auto()
     WEIGHTS = auto()
+    PATTERN = auto()
     PYTHON = auto()
     LESS = auto()
     GREATER = auto()
@@ -75,17 +76,21 @@ class Code(NamedTuple):
 
 
 # The columns of `programs` and of `instructions`. A terminal with a table has its offset in A.
-FIRST, END, FOR_WHITE = range(3)
+FIRST, END, FOR_WHITE, HAS_PATTERNS = range(4)
 OP, OUT, A, B, C, OPERAND, ARITY = range(7)
 
-# The rows: both sides' discs, then terminals that are computed once and shared, then a stack.
-BLACK_ROW, WHITE_ROW, _SHARED_ROWS, _STACK_ROWS = 0, 1, 2, 18
+# The rows: both sides' discs, the board as patterns read it, terminals that are computed once and
+# shared, then a stack.
+BLACK_ROW, WHITE_ROW, DIGIT_ROWS, _SHARED_ROWS, _STACK_ROWS = 0, 1, 2, 10, 26
+
+WIDTH = 192
+"""Positions to a row: few enough that a tree's rows stay in the fastest cache."""
 
 
 def assemble(programs: Sequence[Program]) -> tuple[Code, int]:
     """The code, and how many rows it needs. A program's last instruction gives its value."""
     words = np.frombuffer(b"".join([program.packed for program in programs]), np.int64)
-    table = np.empty((len(programs), 3), np.int64)
+    table = np.empty((len(programs), 4), np.int64)
     table[:, END] = [len(program.packed) // 8 for program in programs]
     table[:, FOR_WHITE] = [program.written_for_white for program in programs]
     most_nodes = len(words) // 2
@@ -104,7 +109,9 @@ def _assemble(words: Ints, programs: Ints, instructions: Ints, scratch: Ints) ->
     word = written = rows = 0
     for program in programs:
         end, count = word + program[END], 0
+        program[HAS_PATTERNS] = False
         while word < end:
+            program[HAS_PATTERNS] |= words[word] & 0xFF == Op.PATTERN
             nodes[count] = word
             count += 1
             word += 2 + (words[word] >> 16)

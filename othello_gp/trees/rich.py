@@ -10,6 +10,7 @@ from othello_gp.rules.squares import EDGES, Color, symmetric
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Function, Node, Number, Squares, Terminal, float_bits
 from othello_gp.trees.operators import ARITHMETIC, CONDITIONS
+from othello_gp.trees.pattern import Pattern
 
 _SQUARE_CLASSES = {
     "corners": "a1",
@@ -75,6 +76,7 @@ _NUMBERS = [
     Terminal("parity", Number, Op.PARITY, "1 if an even number of squares is empty, else -1"),
     Terminal("phase", Number, Op.PHASE, "the moves played, over 60"),
     Evolvable(),
+    Pattern(),
 ]
 
 
