@@ -5,7 +5,7 @@ from html import escape
 from itertools import accumulate
 
 from othello_gp.drawing.svg import label, picture
-from othello_gp.drawing.tree_text import short_label
+from othello_gp.drawing.tree_text import Word, short_label
 from othello_gp.trees.nodes import Node
 
 Point = tuple[float, float]
@@ -24,7 +24,7 @@ _FILLS = {
 }
 
 
-def tree_svg(tree: Sequence[Node]) -> str:
+def tree_svg(tree: Sequence[Word]) -> str:
     """The tree, coloured by type. Hovering over a node shows its type and meaning."""
     children, depths = _shape(tree)
     widths = [_LETTER * len(short_label(node)) + _PADDING for node in tree]
@@ -48,7 +48,7 @@ def tree_svg(tree: Sequence[Node]) -> str:
     )
 
 
-def _shape(tree: Sequence[Node]) -> tuple[list[list[int]], list[int]]:
+def _shape(tree: Sequence[Word]) -> tuple[list[list[int]], list[int]]:
     """Each node's children, and its depth from 0."""
     children: list[list[int]] = [[] for _ in tree]
     depths, parents = [0] * len(tree), [0] * tree[0].arity
@@ -110,11 +110,13 @@ def _link(parent: Point, child: Point, width: float, upright: bool) -> str:
     return f"M{parent[0]:.0f} {parent[1]:.0f}L{bend[0]:.0f} {bend[1]:.0f}L{x:.0f} {y:.0f}"
 
 
-def _box(node: Node, centre: Point, width: float) -> str:
+def _box(node: Word, centre: Point, width: float) -> str:
     x, y = centre
-    kind = node.ret.__name__
+    kind, hint = "Number", node.label
+    if isinstance(node, Node):
+        kind, hint = node.ret.__name__, f"{node.ret.__name__}: {node.meaning}"
     return (
-        f"<g><title>{escape(f'{kind}: {node.meaning}')}</title>"
+        f"<g><title>{escape(hint)}</title>"
         f'<rect x="{x - width / 2:.0f}" y="{y - _HEIGHT / 2:.0f}" width="{width:.0f}" '
         f'height="{_HEIGHT}" rx="{10 if node.arity else 3}" '
         f'fill="{_FILLS.get(kind, _FILLS["Number"])}" stroke="#555"/>'

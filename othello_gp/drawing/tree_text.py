@@ -1,15 +1,24 @@
 """A tree as a formula, and drawn with characters."""
 
 from collections.abc import Sequence
-
-from othello_gp.trees.nodes import Node
+from typing import Protocol
 
 _BINDING = {"or": 1, "and": 2, "not": 3, "<": 4, ">": 4, "=": 4, "+": 5, "-": 5, "*": 6, "/": 6}
 _TIGHTEST = 7
 _LONGEST_LABEL = 28
 
 
-def infix(tree: Sequence[Node]) -> str:
+class Word(Protocol):
+    """All that drawing needs of a node, so that a stored tree is drawn without its language."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def arity(self) -> int: ...
+
+
+def infix(tree: Sequence[Word]) -> str:
     """The tree as a formula, such as `white / (black * black_edges)`."""
     stack: list[tuple[str, int]] = []
     for node in reversed(tree):
@@ -17,7 +26,7 @@ def infix(tree: Sequence[Node]) -> str:
     return stack[0][0]
 
 
-def _formula(node: Node, arguments: list[tuple[str, int]]) -> tuple[str, int]:
+def _formula(node: Word, arguments: list[tuple[str, int]]) -> tuple[str, int]:
     """The text, and how tightly it binds."""
     if not arguments:
         return node.label, _TIGHTEST
@@ -34,7 +43,7 @@ def _bracketed(text: str, binding: int, needed: int) -> str:
     return text if binding >= needed else f"({text})"
 
 
-def tree_text(tree: Sequence[Node]) -> str:
+def tree_text(tree: Sequence[Word]) -> str:
     """One node a line, with its arguments indented below it."""
     lines, prefixes = [], [("", "")]
     for node in tree:
@@ -46,7 +55,7 @@ def tree_text(tree: Sequence[Node]) -> str:
     return "\n".join(lines)
 
 
-def short_label(node: Node) -> str:
+def short_label(node: Word) -> str:
     """A pattern's label lists all its weights, which no drawing has room for."""
     too_long = len(node.label) > _LONGEST_LABEL and not node.label.isidentifier()
     return node.label[: _LONGEST_LABEL - 1] + "…" if too_long else node.label

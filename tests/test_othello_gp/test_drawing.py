@@ -1,6 +1,7 @@
 import json
 from html.parser import HTMLParser
 from itertools import combinations
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -131,3 +132,12 @@ def test_names_stay_text_and_edgar_is_called_a_reconstruction():
 def test_trees_and_their_players_draw_themselves():
     player = load_player("+ black 10")
     assert player._repr_svg_() == player.tree._repr_svg_() == tree_svg(player.tree)
+
+
+def test_labels_and_arities_are_enough_to_draw():
+    words = [SimpleNamespace(label="<b>", arity=1), SimpleNamespace(label="mine", arity=0)]
+    assert [text.text for text in ElementTree.fromstring(tree_svg(words)).iter(f"{SVG}text")] == [
+        "<b>",
+        "mine",
+    ]
+    assert infix(words) == "<b>(mine)"
