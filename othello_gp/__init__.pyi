@@ -1,5 +1,8 @@
 from .drawing import board_svg, game_html, infix, tree_svg
 from .errors import ExpressionError, IllegalMoveError, NotationError, PlayerFileError
+from .evolution.loop import Generation, evolve
+from .evolution.toolbox import make_toolbox
+from .evolution.winner import choose_winner
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
 from .players.matches import Game, MatchResult, match, play_game
 from .rules.board import Board
@@ -17,6 +20,7 @@ __all__ = [
     "Board",
     "ExpressionError",
     "Game",
+    "Generation",
     "IllegalMoveError",
     "Language",
     "MatchResult",
@@ -27,10 +31,13 @@ __all__ = [
     "TreePlayer",
     "VotingPlayer",
     "board_svg",
+    "choose_winner",
+    "evolve",
     "game_html",
     "infix",
     "load_player",
     "make_language",
+    "make_toolbox",
     "match",
     "perft",
     "play_game",

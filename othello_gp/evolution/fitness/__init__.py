@@ -1,0 +1,1 @@
+"""How trees are judged: opponents, games, fitness measures and penalties."""

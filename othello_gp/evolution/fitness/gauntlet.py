@@ -1,0 +1,59 @@
+"""The gauntlet: a tree plays on for as long as it wins."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evoplay.settings import Settings
+from othello_gp.evolution.fitness.arena import Arena, GameCount
+from othello_gp.evolution.fitness.opponents import Opponents
+from othello_gp.evolution.individual import Individual
+
+
+class Stage(Settings):
+    opponent: Opponents | None = None
+    """By default, the setup's opponent."""
+    games: GameCount = 1
+    points: Annotated[float, Field(ge=0, le=1e6)] = 1.0
+    """What each win takes off the fitness, which starts at the sum of all that can be won."""
+
+    def __str__(self) -> str:
+        return f"{self.games} against {' and '.join(map(str, self.opponent or ['the opponent']))}"
+
+
+REPORT_STAGES: list[Any] = [
+    {"opponent": "edgar", "games": 1, "points": 0},
+    {"games": 60, "points": 1},
+]
+
+
+def run_gauntlet(
+    trees: Sequence[Individual], arena: Arena, stages: Sequence[Stage]
+) -> NDArray[np.float64]:
+    """Each tree's points not earned. Those that win every game are added to `arena.passed`."""
+    costs, running = np.zeros(len(trees)), np.arange(len(trees))
+    for stage in stages:
+        wins = np.zeros(len(trees))
+        wins[running] = _streaks([trees[i] for i in running.tolist()], arena, stage)
+        costs += (stage.games - wins) * stage.points
+        running = np.flatnonzero(wins == stage.games)
+    arena.passed += [trees[i] for i in running.tolist()]
+    return costs
+
+
+def _streaks(trees: Sequence[Individual], arena: Arena, stage: Stage) -> NDArray[np.int64]:
+    """How many of the stage's games each tree wins in a row."""
+    wins, running, played = np.zeros(len(trees), np.int64), np.arange(len(trees)), 0
+    while len(running) and played < stage.games:
+        # Ever longer batches, for speed. Games after the first one not won count for nothing.
+        batch = min(max(2, played), stage.games - played)
+        with arena.playing(batch):
+            won = arena.play([trees[i] for i in running.tolist()], stage.opponent).won
+        streaks = won.cumprod(axis=1).sum(axis=1)
+        arena.games_played -= int(np.maximum(batch - streaks - 1, 0).sum())
+        wins[running] += streaks
+        running, played = running[streaks == batch], played + batch
+    return wins

@@ -1,0 +1,158 @@
+"""Whom trees train against: fixed players, trees of the run itself, and mixtures of them."""
+
+import difflib
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+    model_serializer,
+    model_validator,
+)
+
+from evoplay.errors import EvoplayError, OperatorError, UnknownNameError, quoted, unknown_name
+from evoplay.registry import Part, Registry
+from evoplay.settings import Probability, Settings, checked_keys, folder_of, spelled_as_key
+from othello_gp.evolution.individual import Individual
+from othello_gp.players import PLAYERS, Player, as_player, load_player
+
+OPPONENTS = Registry("opponent")
+"""Opponents that change during a run. Each takes the `History` and gives some of its trees."""
+
+
+@dataclass
+class History:
+    population: Sequence[Individual] = ()
+    """The generation that is being judged or, during breeding, bred from."""
+    champions: list[Individual] = field(default_factory=list)
+    """The best tree of each generation so far."""
+
+
+@OPPONENTS.register("population")
+def population(history: History) -> Sequence[Individual]:
+    """Each other: random members of the generation, with their colours exchanged."""
+    return history.population
+
+
+@OPPONENTS.register("previous-best")
+def previous_best(history: History) -> Sequence[Individual]:
+    """The best tree of the generation before. Generation 0 plays its own members."""
+    return champions(history, last=1)
+
+
+@OPPONENTS.register("champions")
+def champions(
+    history: History, *, last: Annotated[int, Field(ge=1, le=10_000)] = 50
+) -> Sequence[Individual]:
+    """An archive: the best tree of each of the `last` generations. Generation 0 plays itself."""
+    return history.champions[-last:] or history.population
+
+
+class Opponent(Settings):
+    """A name, a player file or an expression; or a table of such a `name` and these keys.
+
+    The table's other keys are the options of what it names, or an expression's `color`.
+    """
+
+    name: Annotated[Part, PLAYERS]
+    epsilon: Probability = 0.0
+    """The chance that a move of its own is random."""
+    opening_moves: Annotated[int, Field(ge=0, le=30)] = 0
+    """How many of its first moves are random."""
+    weight: Annotated[float, Field(gt=0, le=1e9)] = 1.0
+    """Its share of the games in a mixture."""
+
+    @property
+    def is_fixed(self) -> bool:
+        """A player, and not trees of the run."""
+        return not OPPONENTS.has(self.name.name)
+
+    @functools.cached_property
+    def player(self) -> Player:
+        """The fixed player, without the random moves that this table adds."""
+        return as_player(self.name)
+
+    def trees(self, history: History) -> Sequence[Individual]:
+        if not history.population:
+            raise EvoplayError(
+                f"the opponent {self} comes from a run's generations, so it needs `evolve`"
+            )
+        trees = self.name(history)
+        if not isinstance(trees, Sequence) or {type(each) for each in trees} != {Individual}:
+            raise OperatorError(f"the opponent {self} should give trees, not {quoted(trees)}")
+        return trees
+
+    def __str__(self) -> str:
+        options = {key: value for key, value in self.name.options.items() if key != "digest"}
+        return str(Part(self.name.name, self.name.function, options))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, choice: Any, info: ValidationInfo) -> Any:
+        if isinstance(choice, Opponent):
+            return choice
+        given = choice if isinstance(choice, Mapping) else {"name": choice}
+        options = {spelled_as_key(key): value for key, value in given.items()}
+        if "name" not in options:
+            raise EvoplayError("a table that chooses an opponent needs a `name`")
+        # Keys that are nearly ours count as ours, so that the error can suggest them.
+        ours = [key for key in options if difflib.get_close_matches(key, cls.model_fields, 1, 0.8)]
+        types = {key: each.annotation for key, each in cls.model_fields.items()}
+        own = checked_keys("setting", {key: options.pop(key) for key in ours}, types)
+        if own["name"] == "randomised-edgar" and "opening_moves" in own:
+            options["opening_moves"] = own.pop("opening_moves")
+        return own | {"name": _part(own["name"], options, info)}
+
+    @model_serializer
+    def _as_written(self) -> Any:
+        changed = {
+            key: getattr(self, key)
+            for key, each in Opponent.model_fields.items()
+            if key != "name" and getattr(self, key) != each.default
+        }
+        table = self.name.as_table() | changed
+        return table if len(table) > 1 else table["name"]
+
+
+def _part(name: Any, options: dict[str, Any], info: ValidationInfo) -> Part:
+    changing = OPPONENTS.has(name) if isinstance(name, str) else name in OPPONENTS.values()
+    if changing:
+        return OPPONENTS.part({"name": name, **options})
+    if "color" in options:
+        name = load_player(name, options.pop("color"))
+    try:
+        return PLAYERS.part({"name": name, **options} if options else name, folder_of(info))
+    except UnknownNameError:
+        if difflib.get_close_matches(str(name).lower(), OPPONENTS, cutoff=0.8):
+            raise unknown_name("opponent", name, OPPONENTS) from None
+        raise
+
+
+def as_list(choice: Any) -> Any:
+    """Where a list is wanted, one item stands for a list of one."""
+    return choice if isinstance(choice, list | tuple) else [choice]
+
+
+def _as_written(opponents: Sequence[Opponent]) -> Any:
+    tables = [each.model_dump() for each in opponents]
+    return tables if len(tables) > 1 else tables[0]
+
+
+Opponents = Annotated[
+    tuple[Opponent, ...],
+    Field(min_length=1, max_length=1000),
+    BeforeValidator(as_list),
+    PlainSerializer(_as_written),
+]
+
+
+def fixed_players(opponents: Opponents) -> Opponents:
+    """Those that are fixed players, or else the random player."""
+    return tuple(each for each in opponents if each.is_fixed) or (
+        Opponent.read({"name": "random"}),
+    )

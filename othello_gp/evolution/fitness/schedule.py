@@ -1,0 +1,63 @@
+"""Who plays whom: each tree's opponents, colours and seeds, laid out as arrays."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoplay.seeding import draw_seed
+
+Colors = Literal["black", "white", "both"]
+
+
+class Schedule(NamedTuple):
+    """Each array has a row for each tree, and a column for each of its games."""
+
+    rivals: NDArray[np.int64]
+    as_white: NDArray[np.bool_]
+    seeds: NDArray[np.uint64]
+
+
+def draw_schedule(
+    shape: tuple[int, int],
+    pool_sizes: Sequence[int],
+    weights: Sequence[float],
+    colors: Colors,
+    *,
+    common: bool,
+) -> Schedule:
+    """Games against pools of rivals, which are numbered through from the first pool to the last.
+
+    Every tree meets each pool equally often, as near to its weight as whole games allow, so that
+    no tree owes its fitness to an easier mixture. With `common`, all the rows are equal.
+    """
+    generator, games = np.random.default_rng(draw_seed()), shape[1]
+    drawn = (1, games) if common else shape
+    turns = (np.arange(games) + generator.random()) / games
+    pools = np.searchsorted(np.cumsum(weights)[:-1] / sum(weights), turns, side="right")
+    sizes = np.asarray(pool_sizes)
+    members = (generator.random(drawn) * sizes[pools]).astype(np.int64)
+    rivals = (np.cumsum(sizes) - sizes)[pools] + members
+    as_white = np.full(games, colors == "white")
+    if colors == "both":
+        as_white[generator.integers(2) :: 2] = True
+    seeds = generator.integers(2**64, size=drawn, dtype=np.uint64)
+    return Schedule(
+        np.broadcast_to(rivals, shape),
+        np.broadcast_to(as_white, shape),
+        np.broadcast_to(seeds, shape),
+    )
+
+
+def distinct_columns(keys: Sequence[NDArray[np.integer]]) -> tuple[NDArray[np.intp], ...]:
+    """Where each distinct column first stands, in sorted order, and which each column is."""
+    order = np.lexsort(tuple(reversed(keys)))
+    is_first = np.zeros(len(order), np.bool_)
+    is_first[:1] = True
+    for key in keys:
+        ordered = key[order]
+        is_first[1:] |= ordered[1:] != ordered[:-1]
+    which = np.empty_like(order)
+    which[order] = np.cumsum(is_first) - 1
+    return order[is_first], which

@@ -1,0 +1,1 @@
+"""How trees are made and changed: growth, crossover, mutation, breeding and tuning."""

@@ -1,0 +1,98 @@
+"""Breeding schemes. Each makes `count` new trees from a judged population, which it leaves alone.
+
+They use whatever `select`, `mate`, `mutate` and `repair` the toolbox holds. A pair of parents is
+crossed with the setup's `crossover_rate`, and is otherwise reproduced.
+"""
+
+import random
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from deap.base import Toolbox
+from pydantic import Field
+
+from evoplay.registry import Registry
+from othello_gp.evolution.fitness.arena import GameCount
+from othello_gp.evolution.individual import Individual, cost_of
+from othello_gp.evolution.operators.variation import Family, Variation, judge
+
+BREEDINGS = Registry("breeding")
+
+Population = Sequence[Individual]
+
+
+def _pairs(
+    population: Population, count: int, variation: Variation
+) -> tuple[list[Family], list[Individual]]:
+    """The pairs to cross, and the copies of the other pairs: enough for `count` trees in all."""
+    parents = variation.select(population, count + count % 2)
+    rate, crossing, copies = variation.toolbox.setup.crossover_rate, [], list[Individual]()
+    for pair in zip(parents[::2], parents[1::2], strict=True):
+        if random.random() < rate:
+            crossing.append(pair)
+        else:
+            copies += map(variation.reproduce, pair)
+    return crossing, copies
+
+
+def _best(trees: Population, count: int) -> list[Individual]:
+    return sorted(trees, key=cost_of)[:count]
+
+
+def _best_two_of_each(broods: list[list[Individual]], toolbox: Toolbox) -> list[Individual]:
+    judge([child for brood in broods for child in brood], toolbox)
+    return [child for brood in broods for child in _best(brood, 2)]
+
+
+@BREEDINGS.register("standard")
+def standard(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
+    """Two children take the place of two parents."""
+    variation = Variation(toolbox)
+    crossing, copies = _pairs(population, count, variation)
+    children = [child for pair in crossing for child in variation.cross(*pair)]
+    return (children + copies)[:count]
+
+
+@BREEDINGS.register("elitism")
+def elitism(
+    population: Population, count: int, toolbox: Toolbox, *, keep: Literal[1, 2] = 1
+) -> list[Individual]:
+    """Of two parents and two children keep the best and add a random tree, or keep the best two."""
+    variation = Variation(toolbox)
+    crossing, copies = _pairs(population, count, variation)
+    broods = [variation.cross(*pair) for pair in crossing]
+    judge([child for brood in broods for child in brood], toolbox)
+    kept = []
+    for pair, brood in zip(crossing, broods, strict=True):
+        # Children first: a parent survives only if it is better than they are.
+        for tree in _best([*brood, *pair], keep):
+            kept.append(survivor := tree.clone())
+            survivor.parent_cost = min(map(cost_of, pair))
+    newcomers = [variation.newcomer() for _ in range((2 - keep) * len(crossing))]
+    return (kept + copies + newcomers)[:count]
+
+
+@BREEDINGS.register("brood")
+def brood_selection(
+    population: Population,
+    count: int,
+    toolbox: Toolbox,
+    *,
+    size: Annotated[int, Field(ge=1, le=1000)] = 4,
+    games: GameCount | None = None,
+) -> list[Individual]:
+    """Cross a pair `size` times and keep the best two children, judged on `games` games."""
+    variation = Variation(toolbox)
+    crossing, copies = _pairs(population, count, variation)
+    broods = [[child for _ in range(size) for child in variation.cross(*pair)] for pair in crossing]
+    with toolbox.arena.playing(games or toolbox.arena.games):
+        return (_best_two_of_each(broods, toolbox) + copies)[:count]
+
+
+@BREEDINGS.register("more-picky")
+def more_picky(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
+    """Picky crossover in both directions, keeping the best two of the four children."""
+    variation = Variation(toolbox)
+    crossing, copies = _pairs(population, count, variation)
+    broods = [[*variation.cross(a, b), *variation.cross(b, a)] for a, b in crossing]
+    return (_best_two_of_each(broods, toolbox) + copies)[:count]

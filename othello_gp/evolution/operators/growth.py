@@ -1,0 +1,79 @@
+"""Random well-typed trees: full, grown, and ramped half-and-half (Koza, 1992)."""
+
+import functools
+import random
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from othello_gp.evolution.individual import Individual, TreeSpace
+from othello_gp.trees.language import Language
+from othello_gp.trees.nodes import Node
+
+Item = TypeVar("Item")
+
+_TRIES_FOR_A_NEW_TREE = 20
+
+
+def pick(items: Sequence[Item]) -> Item:
+    """Like `random.choice`, in a third of the time."""
+    return items[int(random.random() * len(items))]
+
+
+@functools.lru_cache(maxsize=1024)
+def _functions_within(language: Language, kind: type, depth: int) -> list[Node]:
+    """The functions of a type that can be completed in `depth` levels."""
+    return [
+        function
+        for function in language.functions.get(kind, ())
+        if all(language.least_depth[argument] < depth for argument in function.args)
+    ]
+
+
+def random_nodes(space: TreeSpace, kind: type, depth: int, *, full: bool) -> list[Node]:
+    """A subtree of a type, at most `depth` deep if the type allows, and less if it gets too large.
+
+    A full one takes a function wherever one fits. A grown one does so at its root, and below that
+    takes a function or a terminal with equal chances.
+    """
+    least = space.language.least_depth[kind]
+    depth = max(min(depth, space.max_depth), least)
+    while (nodes := _attempt(space, kind, depth, full)) is None:
+        depth = max(depth - 1, least)
+    return nodes
+
+
+def _attempt(space: TreeSpace, root: type, depth: int, full: bool) -> list[Node] | None:
+    language, nodes = space.language, list[Node]()
+    shallowest = depth == language.least_depth[root]
+    pending = [(root, depth)]
+    while pending:
+        kind, room = pending.pop()
+        terminals = language.terminals.get(kind)
+        wants_function = room > 1 and (full or not nodes or not terminals or random.random() < 0.5)
+        if wants_function and (functions := _functions_within(language, kind, room)):
+            nodes.append(function := pick(functions))
+            pending += [(argument, room - 1) for argument in reversed(function.args)]
+        else:
+            nodes.append(pick(language.terminals[kind]).draw())
+        if len(nodes) > space.max_nodes and not shallowest:
+            return None
+    return nodes
+
+
+def ramped_nodes(space: TreeSpace, kind: type, depths: tuple[int, int]) -> list[Node]:
+    """A subtree of any of the depths, full or grown with equal chances."""
+    depth = pick(range(depths[0], depths[1] + 1))
+    return random_nodes(space, kind, depth, full=random.random() < 0.5)
+
+
+def distinct_trees(make: Callable[[], Individual], count: int) -> list[Individual]:
+    """Trees without duplicates, as far as the language has enough of them."""
+    trees, seen = [], set[bytes]()
+    for _ in range(count):
+        for _ in range(_TRIES_FOR_A_NEW_TREE):
+            tree = make()
+            if (key := tree.key()) not in seen:
+                break
+        seen.add(key)
+        trees.append(tree)
+    return trees

@@ -1,0 +1,82 @@
+"""The toolbox's operators, as the breeding schemes call them: on copies, and checked if foreign."""
+
+import random
+from collections.abc import Callable, Sequence
+
+from deap.base import Toolbox
+
+from evoplay.errors import OperatorError, quoted
+from othello_gp.evolution.checks import checked_trees, guarded, is_ours, name_of
+from othello_gp.evolution.fitness.evaluation import assign_costs
+from othello_gp.evolution.individual import Individual
+
+Family = tuple[Individual, Individual]
+
+
+class Variation:
+    def __init__(self, toolbox: Toolbox) -> None:
+        self.toolbox = toolbox
+        self._clone: Callable[[Individual], Individual] = toolbox.clone
+        self._mate = guarded(toolbox.mate, "mate")
+        self._mutate = guarded(toolbox.mutate, "mutate")
+        self._repair = guarded(toolbox.repair, "repair")
+        self._mutation_rate = toolbox.setup.mutation_rate
+
+    def select(self, population: Sequence[Individual], count: int) -> list[Individual]:
+        chosen = self.toolbox.select(list(population), count)
+        if not (
+            isinstance(chosen, Sequence)
+            and len(chosen) == count
+            and all(isinstance(each, Individual) and each.fitness.wvalues for each in chosen)
+        ):
+            raise OperatorError(
+                f"select ({name_of(self.toolbox.select)}) should return {count} members of the "
+                f"population, not {quoted(chosen)}"
+            )
+        return list(chosen)
+
+    def cross(self, first: Individual, second: Individual) -> list[Individual]:
+        """Two children, each perhaps mutated."""
+        parent_cost, children = min(first.cost, second.cost), []
+        for child in self._mate(self._clone(first), self._clone(second)):
+            child.fitness.wvalues = ()
+            if self._mutates():
+                (child,) = self._mutate(child)
+            children.append(self._finished(child, parent_cost))
+        return children
+
+    def reproduce(self, parent: Individual) -> Individual:
+        """A copy, perhaps mutated."""
+        if not self._mutates():
+            return self._clone(parent)
+        (child,) = self._mutate(self._clone(parent))
+        child.fitness.wvalues = ()
+        return self._finished(child, parent.cost)
+
+    def newcomer(self) -> Individual:
+        """A random tree."""
+        toolbox = self.toolbox
+        tree = toolbox.individual()
+        if not is_ours(toolbox.individual):
+            source = f"individual ({name_of(toolbox.individual)})"
+            (tree,) = checked_trees([tree], toolbox.space, source)
+        return self._finished(tree, None)
+
+    def _mutates(self) -> bool:
+        return bool(self._mutation_rate) and random.random() < self._mutation_rate
+
+    def _finished(self, tree: Individual, parent_cost: float | None) -> Individual:
+        (tree,) = self._repair(tree)
+        tree.parent_cost = parent_cost
+        return tree
+
+
+def judge(trees: Sequence[Individual], toolbox: Toolbox) -> None:
+    """Call `evaluate_population`, which may set the fitnesses or return them."""
+    source = f"evaluate_population ({name_of(toolbox.evaluate_population)})"
+    for tree in trees:
+        tree.fitness.wvalues = ()
+    returned = toolbox.evaluate_population(trees) if trees else None
+    if returned is None and not all(tree.fitness.wvalues for tree in trees):
+        raise OperatorError(f"{source} should give every tree a fitness, or return the fitnesses")
+    assign_costs(trees, [tree.cost for tree in trees] if returned is None else returned, source)

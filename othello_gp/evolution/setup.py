@@ -1,0 +1,137 @@
+"""A setup: every choice that makes one run, as a study file or `make_toolbox` gives it."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from evoplay.errors import ConfigError, EvoplayError
+from evoplay.registry import Part
+from evoplay.selection import SELECTIONS
+from evoplay.settings import Probability, spelled_as_key
+from othello_gp.evolution.combinations import refuse_senseless
+from othello_gp.evolution.fitness.arena import GameCount, GameRules
+from othello_gp.evolution.fitness.evaluation import EVALUATIONS
+from othello_gp.evolution.fitness.measures import FITNESSES
+from othello_gp.evolution.fitness.opponents import Opponents, as_list, fixed_players
+from othello_gp.evolution.fitness.penalties import PENALTIES
+from othello_gp.evolution.individual import Individual, TreeSpace
+from othello_gp.evolution.operators.breeding import BREEDINGS
+from othello_gp.evolution.operators.crossovers import CROSSOVERS
+from othello_gp.evolution.operators.mutations import MUTATIONS, Depth
+from othello_gp.evolution.operators.repairs import REPAIRS
+from othello_gp.evolution.operators.tuning import TUNINGS
+from othello_gp.rules.squares import Color
+from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
+from othello_gp.trees.tree import MAX_NODES
+
+MAX_POPULATION = 100_000
+MAX_GENERATIONS = 100_000
+MAX_GAMES_A_GENERATION = 20_000_000
+
+OneOrMore = BeforeValidator(as_list)
+
+
+def _default(choice: Any) -> Any:
+    return Field(default=choice, validate_default=True)
+
+
+class Setup(GameRules):
+    """The defaults are the reports' standard run."""
+
+    language: Annotated[Part, LANGUAGES] = _default("classic")
+    """The functions and terminals that trees are made of."""
+    primitives: list[str] | None = None
+    """Use only these of the language's functions and terminals."""
+    terminals: Annotated[list[Annotated[Part, TERMINALS]], OneOrMore] = _default([])
+    """Your own terminals, added to the language."""
+    functions: Annotated[list[Annotated[Part, FUNCTIONS]], OneOrMore] = _default([])
+    """Your own functions, added to the language."""
+    initial_depth: tuple[Depth, Depth] = (2, 6)
+    """The least and the greatest depth of random trees. A lone terminal has depth 1."""
+    max_depth: Depth = 17
+    max_nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] = 200
+    start: Annotated[list[str], OneOrMore] = _default([])
+    """Expressions that take the first places in generation 0."""
+
+    population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] = 500
+    generations: Annotated[int, Field(ge=0, le=MAX_GENERATIONS)] = 15
+    """Generations bred after the random one. With only a budget of games, that alone counts."""
+    game_budget: Annotated[int, Field(ge=1, le=10**12)] | None = None
+    """Stop at the last generation that stays within this many training games."""
+
+    selection: Annotated[Part, SELECTIONS] = _default({"name": "tournament", "size": 7})
+    breeding: Annotated[Part, BREEDINGS] = _default("standard")
+    crossover: Annotated[Part, CROSSOVERS] = _default("subtree")
+    crossover_rate: Probability = 0.9
+    """The chance that a pair of parents is crossed. The others are reproduced."""
+    mutation: Annotated[Part, MUTATIONS] = _default("subtree")
+    mutation_rate: Probability = 0.0
+    """The chance that a child, or a reproduced tree, is mutated."""
+    repair: Annotated[Part, REPAIRS] = _default("none")
+    elite: Annotated[int, Field(ge=0, le=MAX_POPULATION)] = 0
+    """This many of the best distinct trees pass to the next generation unchanged."""
+    tuning: Annotated[Part, TUNINGS] | None = None
+    """Tunes the constants and weights of the best tree, which then joins the next generation."""
+    tune_every: Annotated[int, Field(ge=1, le=MAX_GENERATIONS)] = 1
+    """Tuning helps to breed each generation whose number is a multiple of this."""
+
+    fitness: Annotated[Part, FITNESSES] = _default("opponent-discs")
+    penalty: Annotated[list[Annotated[Part, PENALTIES]], OneOrMore] = _default([])
+    """Terms added to the fitness: one, or a list."""
+    evaluation: Annotated[Part, EVALUATIONS] = _default("equal")
+    """How the games are shared out among the trees."""
+
+    judge: Opponents | None = None
+    """Whom the winner is chosen and scored against. By default, the training opponents."""
+    finalists: Annotated[int, Field(ge=1, le=1000)] = 5
+    """How many of the last generation's best distinct trees play the validation games."""
+    validation_games: GameCount = 400
+
+    @property
+    def judges(self) -> Opponents:
+        """The judge, else the training opponents that are fixed players, else `random`."""
+        return fixed_players(self.judge or self.opponent)
+
+    def tree_space(self) -> TreeSpace:
+        color: Color = "white" if self.color == "white" else "black"
+        language = make_language(
+            self.language,
+            color,
+            terminals=self.terminals,
+            functions=self.functions,
+            only=self.primitives,
+        )
+        return TreeSpace(language, self.max_depth, self.max_nodes)
+
+    def first_trees(self, space: TreeSpace) -> list[Individual]:
+        trees = []
+        for number, expression in enumerate(self.start):
+            try:
+                trees.append(Individual(space.language.parse(expression), space))
+            except EvoplayError as error:
+                raise ConfigError(str(error), ("start", number)) from None
+            if not space.holds(trees[-1]):
+                raise ConfigError("is larger than max_nodes or max_depth allow", ("start", number))
+        return trees
+
+    @model_validator(mode="before")
+    @classmethod
+    def _let_the_budget_decide(cls, values: Any) -> Any:
+        if isinstance(values, dict):
+            given = {spelled_as_key(key) for key, value in values.items() if value is not None}
+            if "game_budget" in given and "generations" not in given:
+                return values | {"generations": MAX_GENERATIONS}
+        return values
+
+    @model_validator(mode="after")
+    def _check_as_a_whole(self) -> Self:
+        refuse_senseless(self)
+        if self.population * self.games > MAX_GAMES_A_GENERATION:
+            problem = f"times the population should be at most {MAX_GAMES_A_GENERATION:,}"
+            raise ConfigError(problem, ("games",))
+        space = self.tree_space()
+        least = space.language.least_depth[space.language.root]
+        if least > min(self.max_depth, self.max_nodes):
+            raise ConfigError(f"the size limits leave no room: the smallest tree is {least} deep")
+        self.first_trees(space)
+        return self
