@@ -72,7 +72,7 @@ class Arena:
         self.games = rules.games
         """How many games a tree plays at present. Culling, racing and tuning change it."""
         self.games_played = 0
-        """Counts a repeated game each time, although it is played once."""
+        """Counts a repeated game each time, and a voting population's game once for each voter."""
         self.history = History()
         self.passed: list[Individual] = []
         """The trees that have passed a gauntlet since the last record."""
@@ -106,6 +106,8 @@ class Arena:
         """The trees play as one, by majority. Also gives each tree's vote credits in each game."""
         rules = self.rules
         rivals, schedule = self._schedule(1, rules.opponent)
+        # Every voter weighs every move, which is the work of a game of its own.
+        self.games_played += (len(trees) - 1) * self.games
         players = [Randomised(VotingPlayer(trees, self.language), rules.epsilon), *rivals]
         black, white = _seated(np.zeros(1, np.int64), 1, schedule)
         played = play_games(players, black, white, schedule.seeds.ravel(), ties=rules.ties)

@@ -1,0 +1,1 @@
+"""Othello's side of a study: what a trial does, and what its report shows."""

@@ -1,0 +1,69 @@
+"""Othello, as the experiment runner sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from evoplay.selection import SELECTIONS
+from experiments.game import Game, Measure, Scoring, Trial, TrialResult
+from experiments.othello.settings import ReportOptions, TrialSetup
+from experiments.othello.trial import run_trial
+from othello_gp.evolution.fitness.evaluation import EVALUATIONS
+from othello_gp.evolution.fitness.measures import FITNESSES
+from othello_gp.evolution.fitness.opponents import OPPONENTS
+from othello_gp.evolution.fitness.penalties import PENALTIES
+from othello_gp.evolution.operators.breeding import BREEDINGS
+from othello_gp.evolution.operators.crossovers import CROSSOVERS
+from othello_gp.evolution.operators.mutations import MUTATIONS
+from othello_gp.evolution.operators.repairs import REPAIRS
+from othello_gp.evolution.operators.tuning import TUNINGS
+from othello_gp.players import PLAYERS
+from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS
+
+if TYPE_CHECKING:
+    from experiments.report.blocks import Section
+    from experiments.store.run import Run
+
+
+class Othello(Game[TrialSetup]):
+    name = "othello"
+    settings = TrialSetup
+    report_options = ReportOptions
+    registries = {  # noqa: RUF012
+        "language": LANGUAGES,
+        "terminals": TERMINALS,
+        "functions": FUNCTIONS,
+        "selection": SELECTIONS,
+        "breeding": BREEDINGS,
+        "crossover": CROSSOVERS,
+        "mutation": MUTATIONS,
+        "repair": REPAIRS,
+        "tuning": TUNINGS,
+        "fitness": FITNESSES,
+        "penalty": PENALTIES,
+        "evaluation": EVALUATIONS,
+        "opponent": OPPONENTS,
+        "opponent, judge": PLAYERS,
+    }
+
+    def scoring(self, settings: TrialSetup) -> Scoring:
+        judges = " and ".join(map(str, settings.judges))
+        score = Measure("score", f"score against {judges}", "higher")
+        return Scoring((score,), cost="games", cases="generation 0 and test games")
+
+    def run_trial(self, settings: TrialSetup, trial: Trial) -> TrialResult:
+        return run_trial(settings, trial.seed)
+
+    def warm_up(self, settings: TrialSetup) -> None:
+        games = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
+        tiny = games | {"population": 4, "generations": 1, "elite": 0, "tuning": None}
+        run_trial(settings.model_copy(update=tiny), seed=0)
+
+    def sections(self, run: Run) -> Iterable[Section]:
+        from experiments.othello.report import sections
+
+        return sections(run)
+
+
+GAME = Othello()

@@ -1,0 +1,91 @@
+"""Verdicts on the claims that a study states in its `[report]` table."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from evoplay.errors import EvoplayError, unknown_name
+from experiments.analysis.difference import difference
+from experiments.analysis.estimates import Estimate, mean_interval, rate_interval
+from experiments.othello.settings import Claim
+from experiments.report.blocks import Section, Table, Text
+from experiments.store.run import Run
+
+
+def claim_sections(run: Run, claims: Sequence[Claim]) -> Iterator[Section]:
+    if not claims:
+        return
+    data = judge_claims(run, claims)
+    shown = data[["claim", "measure", "claimed", "effect", "trials", "verdict"]]
+    method = Text(
+        "A claim holds when the 95% interval of the effect lies wholly on the claimed side of its "
+        "bound, fails when it lies wholly on the other side, and is otherwise unclear. Differences "
+        "are paired by trial. Each interval stands alone, with no correction for their number."
+    )
+    table = Table(
+        "claims", "The claims, and our effects.", shown.rename(columns=str.capitalize), data
+    )
+    yield Section("Claims", [method, table])
+
+
+def judge_claims(run: Run, claims: Sequence[Claim]) -> pd.DataFrame:
+    return pd.DataFrame([_row(run, claim) for claim in claims])
+
+
+def verdict(claim: Claim, effect: Estimate) -> str:
+    if claim.above is not None:
+        holds, fails = effect.low > claim.above, effect.high <= claim.above
+    else:
+        assert claim.below is not None
+        holds, fails = effect.high < claim.below, effect.low >= claim.below
+    return "holds" if holds else "fails" if fails else "unclear"
+
+
+def _row(run: Run, claim: Claim) -> dict[str, object]:
+    bound = f"above {claim.above:g}" if claim.above is not None else f"below {claim.below:g}"
+    row: dict[str, object] = {"claim": claim.text, "measure": _measure(claim), "claimed": bound}
+    try:
+        effect, trials = _effect(run, claim)
+    except EvoplayError as error:
+        # A mistyped claim, or a run in progress, must not cost the rest of the report.
+        nothing = dict.fromkeys(["value", "low", "high"], math.nan)
+        return row | nothing | {"effect": str(error), "trials": 0, "verdict": "not judged"}
+    figures = {"value": effect.value, "low": effect.low, "high": effect.high}
+    judged = {"effect": str(effect), "trials": trials, "verdict": verdict(claim, effect)}
+    return row | figures | judged
+
+
+def _measure(claim: Claim) -> str:
+    what = claim.column + (f" has {claim.contains}" if claim.contains else "")
+    when = ", generations {} to {}".format(*claim.generations) if claim.generations else ""
+    return f"{what}{when}: {claim.setup}" + (f" − {claim.minus}" if claim.minus else "")
+
+
+def _effect(run: Run, claim: Claim) -> tuple[Estimate, int]:
+    names = [claim.setup, claim.minus] if claim.minus else [claim.setup]
+    values = pd.concat([_values(run, claim, name) for name in names], axis=1).dropna().to_numpy()
+    if len(values) < 2:
+        raise EvoplayError("too few trials")
+    if claim.minus:
+        return difference(values[:, 0], values[:, 1], paired=True).mean, len(values)
+    if set(values[:, 0]) <= {0, 1}:
+        return rate_interval(int(values.sum()), len(values)), len(values)
+    return mean_interval(values[:, 0]), len(values)
+
+
+def _values(run: Run, claim: Claim, setup: str) -> "pd.Series[float]":
+    """One number for each of a setup's trials."""
+    frame = run.generations if claim.generations else run.finished
+    if setup not in run.setups:
+        raise unknown_name("setup", setup, run.setups)
+    if claim.column not in frame:
+        raise unknown_name("column", claim.column, frame.columns)
+    frame = frame[frame["setup"] == setup]
+    if claim.generations:
+        frame = frame[frame["generation"].between(*claim.generations)]
+    values = frame[claim.column]
+    if claim.contains:
+        values = values.astype(str).str.contains(claim.contains, regex=False)
+    numbers = pd.to_numeric(values, errors="coerce").astype(float)
+    return numbers.groupby(frame["trial"]).mean()

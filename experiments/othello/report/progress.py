@@ -1,0 +1,97 @@
+"""What happened during the runs: fitness, strength, variety, size, and how children fared."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from experiments import plots
+from experiments.analysis.estimates import mean_interval
+from experiments.othello.settings import Published
+from experiments.report.blocks import Block, Chart, Section, Table, Text
+from experiments.store.run import Run
+
+_BANDS = "Lines are means over trials, with 95% bands."
+
+
+def progress_sections(run: Run, published: Sequence[Published]) -> Iterator[Section]:
+    yield Section("Learning", [*_strength_charts(run), *_fitness_charts(run)])
+    variety = plots.curves(
+        run, run.generations, x="generation", y={"variety": "Variety", "mean_size": "Mean nodes"}
+    )
+    caption = f"Variety (distinct trees ÷ population) and tree size. {_BANDS}"
+    yield Section("Variety and size", [Chart("variety", caption, variety)])
+    if run.generations["worse"].notna().any():
+        yield Section("Children against their parents", _children(run))
+    if charts := list(_published_charts(run, published)):
+        yield Section("Beside the published curves", charts)
+
+
+def _strength_charts(run: Run) -> Iterator[Block]:
+    if "best_score" not in run.generations:
+        return
+    frame, y = run.generations.dropna(subset="best_score"), {"best_score": "Score on fresh games"}
+    yield Chart(
+        "strength",
+        f"The score of each generation's fittest tree against its judge. {_BANDS}",
+        plots.curves(run, frame, x="generation", y=y),
+    )
+    yield Chart(
+        "strength-by-games",
+        "The same against the training games played, since some methods play more a generation.",
+        plots.curves(run, frame, x="generation", y=y, xlabel="Training games", at="games"),
+    )
+
+
+def _fitness_charts(run: Run) -> Iterator[Block]:
+    """A chart for each scale of fitness, since different ones cannot share an axis."""
+    scales: dict[str, list[str]] = {}
+    for name, setup in run.setups.items():
+        fitness, games = setup.settings["fitness"]["name"], setup.settings["games"]
+        scale = fitness if fitness == "gauntlet" else f"{fitness}, games = {games}"
+        scales.setdefault(scale, []).append(name)
+    y = {"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
+    for number, (scale, names) in enumerate(scales.items(), 1):
+        if len(frame := _generations_of(run, names)):
+            caption = f"Training fitness ({scale}); lower is better. {_BANDS}"
+            yield Chart(f"fitness-{number}", caption, plots.curves(run, frame, x="generation", y=y))
+
+
+def _children(run: Run) -> list[Block]:
+    shares = ["better", "equal", "worse"]
+    trials = run.generations.groupby(["setup", "trial"], observed=True)[shares].mean().dropna()
+    rows = [
+        {"Setup": name, **{each.capitalize(): str(mean_interval(part[each])) for each in shares}}
+        for name, part in trials.groupby("setup", observed=True)
+    ]
+    data = trials.groupby("setup", observed=True).mean().reset_index()
+    method = Text(
+        "A child's fitness in its own generation is compared with that of its better parent a "
+        "generation before. Where games are random, parents were chosen partly for their luck, so "
+        "even an unchanged child tends to look worse. Copies and random newcomers are not counted."
+    )
+    caption = "Shares of children, over all generations, with 95% intervals over trials."
+    return [method, Table("children", caption, pd.DataFrame(rows), data)]
+
+
+def _published_charts(run: Run, published: Sequence[Published]) -> Iterator[Block]:
+    """A chart for each set of setups that has published curves."""
+    by_setups: dict[tuple[str, ...], list[Published]] = {}
+    for curve in published:
+        by_setups.setdefault(tuple(curve.setups), []).append(curve)
+    labels = {"mean_fitness": "Mean fitness", "variety": "Variety"}
+    for number, (names, curves) in enumerate(by_setups.items(), 1):
+        references = [
+            plots.Reference(curve.label, column, range(len(values)), values)
+            for curve in curves
+            for column in labels
+            if (values := getattr(curve, column))
+        ]
+        y = {each.column: labels[each.column] for each in references}
+        if y and len(frame := _generations_of(run, names)):
+            figure = plots.curves(run, frame, x="generation", y=y, references=references)
+            caption = f"Ours beside {', '.join(each.label for each in curves)} (dashed). {_BANDS}"
+            yield Chart(f"published-{number}", caption, figure)
+
+
+def _generations_of(run: Run, names: Sequence[str]) -> pd.DataFrame:
+    return run.generations[run.generations["setup"].isin(names)]

@@ -1,0 +1,63 @@
+"""The trees themselves: each setup's best winners, a sample game, and who passed a gauntlet."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from experiments.report.blocks import Block, Code, Folded, Html, Section, Table, Text
+from experiments.store.run import Run
+from othello_gp import Board, Game, game_html, tree_svg
+
+_WINNERS_SHOWN = 3
+
+
+class _Word(NamedTuple):
+    """A node as stored: a report never loads a language, which may hold a user's code."""
+
+    label: str
+    arity: int
+
+
+def tree_sections(run: Run) -> Iterator[Section]:
+    intro = Text(
+        "Each setup's highest-scoring winners, in prefix notation. They were picked by these very "
+        "scores, which therefore flatter them. The column `winner` of the trials has them all."
+    )
+    by_setup = run.finished.groupby("setup", observed=True)
+    folds = [Folded(str(name), list(_winners(run, str(name), trials))) for name, trials in by_setup]
+    yield Section("The best trees", [intro, *folds])
+    if "passers" in run.finished:
+        yield Section("Trees that passed the gauntlet", list(_passers(run)))
+
+
+def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
+    best = trials.sort_values("score", ascending=False, kind="stable").drop_duplicates("winner")
+    for row in best.head(_WINNERS_SHOWN).to_dict("records"):
+        yield Text(f"Trial {row['trial']}: score {row['score']:.3f}, {row['winner_size']} nodes.")
+        yield Code(row["winner"])
+        details = run.details(name, row["trial"])
+        drawing = tree_svg([_Word(*each) for each in details["drawing"]])
+        yield Html(f'<div style="overflow:auto;max-height:36em">{drawing}</div>')
+    game = run.details(name, best["trial"].iloc[0])["game"]
+    yield Text("A game of the first of these against its judge, with no random moves added:")
+    yield Html(
+        game_html(Game(Board.from_transcript(game["transcript"]), game["black"], game["white"]))
+    )
+
+
+def _passers(run: Run) -> Iterator[Block]:
+    for name, trials in run.finished.dropna(subset="passers").groupby("setup", observed=True):
+        rows = [
+            {"Trial": trial, "Generation": generation, "Nodes": len(tree.split()), "Tree": tree}
+            for trial in trials["trial"]
+            for tree, generation in run.details(str(name), trial)["passed"].items()
+        ]
+        if not rows:
+            yield Text(f"{name}: no tree passed the whole gauntlet in {len(trials)} trials.")
+            continue
+        lucky = int(trials["any_passed"].sum())
+        summary = f"{name}: {len(rows):,} passed, in {lucky} of {len(trials)} trials"
+        caption = f"{name}: every tree that passed, and the generation in which it first did."
+        slug = run.setups[str(name)].slug
+        yield Folded(summary, [Table(f"passed-{slug}", caption, pd.DataFrame(rows))])

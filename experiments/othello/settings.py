@@ -1,0 +1,67 @@
+"""The keys of an Othello study: those of a setup, and those of its `[report]` table."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from evoplay.errors import ConfigError
+from evoplay.settings import Settings
+from othello_gp.evolution.fitness.arena import MAX_GAMES, GameCount
+from othello_gp.evolution.fitness.opponents import Opponents
+from othello_gp.evolution.setup import Setup
+
+GenerationNumber = Annotated[int, Field(ge=0)]
+
+
+class TrialSetup(Setup):
+    """A run, and how its winner is tested. Tests follow the league protocol."""
+
+    test_games: GameCount = 1000
+    """Fresh games for the winner against the judge, and against each test opponent."""
+    test_opponents: Opponents = Field(
+        default=["random", "first-move", "greedy", "swh", "edgar"], validate_default=True
+    )
+    progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 100
+    """Fresh games for each generation's best tree against the judge. They steer nothing."""
+
+    @model_validator(mode="after")
+    def _check_test_opponents(self) -> Self:
+        if not all(each.is_fixed for each in self.test_opponents):
+            raise ConfigError("should all be fixed players", ("test_opponents",))
+        return self
+
+
+class Claim(Settings):
+    """That a mean over trials, or its difference from another setup's, is beyond a bound."""
+
+    text: str
+    column: str
+    """A column of `run.trials` or, with `generations`, of `run.generations`."""
+    generations: tuple[GenerationNumber, GenerationNumber] | None = None
+    """Take each trial's mean from the first of these generations to the second."""
+    contains: str | None = None
+    """For a column of text: take 1 where it contains this, and 0 elsewhere."""
+    setup: str
+    minus: str | None = None
+    above: float | None = None
+    below: float | None = None
+
+    @model_validator(mode="after")
+    def _check_bound(self) -> Self:
+        if (self.above is None) == (self.below is None):
+            raise ConfigError("a claim needs either `above` or `below`")
+        return self
+
+
+class Published(Settings):
+    """A published curve, from generation 0 on, to draw beside those of some setups."""
+
+    label: str
+    setups: list[str]
+    mean_fitness: list[float] = Field(default_factory=list)
+    variety: list[float] = Field(default_factory=list)
+
+
+class ReportOptions(Settings):
+    claims: list[Claim] = Field(default_factory=list)
+    published: list[Published] = Field(default_factory=list)

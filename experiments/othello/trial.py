@@ -1,0 +1,102 @@
+"""One trial: evolve, choose the winner on validation games, and test it on others."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from evoplay.seeding import GlobalRandom, derive_seed
+from experiments.game import TrialResult
+from experiments.othello.settings import TrialSetup
+from othello_gp.evolution.fitness.arena import Arena, GameRules
+from othello_gp.evolution.individual import Individual, cost_of
+from othello_gp.evolution.loop import evolve
+from othello_gp.evolution.toolbox import toolbox_for
+from othello_gp.evolution.winner import choose_winner, league_score
+from othello_gp.players import Player, TreePlayer, VotingPlayer
+from othello_gp.players.matches import play_game
+
+# Every member of a voting population thinks about every move, so its games cost far more.
+_VOTING_SHARE_OF_GAMES = 0.1
+_MOST_ON_THE_FRONT = 6
+
+
+def run_trial(setup: TrialSetup, seed: int) -> TrialResult:
+    toolbox, test = toolbox_for(setup), derive_seed(seed, "test")
+    generations, passed = [], dict[str, int]()
+    for record in evolve(toolbox, seed):
+        figures = record.figures()
+        if setup.progress_games:
+            progress = derive_seed(seed, "progress", record.generation)
+            figures["best_score"] = _score(record.best, setup, setup.progress_games, progress)
+        generations.append(figures)
+        for tree in record.passed:
+            passed.setdefault(str(tree), record.generation)
+
+    winner = choose_winner(toolbox, record.population, seed)
+    player = TreePlayer(winner, toolbox.language)
+    row: dict[str, Any] = {
+        **_scores("score", player, setup, setup.test_games, test),
+        "plain_score": _plain_score(winner, setup, test),
+        "winner": str(winner),
+        "winner_size": len(winner),
+        "games": record.games,
+        "generations": record.generation,
+        "final_variety": record.variety,
+    }
+    if setup.fitness.name == "voting":
+        voters = VotingPlayer(record.population, toolbox.language)
+        games = 2 * max(1, round(_VOTING_SHARE_OF_GAMES * setup.test_games / 2))
+        row |= _scores("population_score", voters, setup, games, test)
+    if setup.fitness.name == "gauntlet":
+        row |= {"passers": len(passed), "any_passed": bool(passed)}
+    details = {
+        "drawing": [[node.label, node.arity] for node in winner],
+        "game": _sample_game(player, setup, test),
+        "front": [
+            {"size": len(tree), "score": _score(tree, setup, setup.test_games, test)}
+            for tree in size_front(record.population)
+        ],
+        "passed": passed,
+    }
+    return TrialResult(row, generations, details)
+
+
+def _score(tree: Individual, setup: TrialSetup, games: int, seed: int) -> float:
+    return league_score(TreePlayer(tree, tree.space.language), setup.judges, games, seed)
+
+
+def _scores(
+    column: str, player: Player, setup: TrialSetup, games: int, seed: int
+) -> dict[str, float]:
+    """Against the judge, and then against each test opponent."""
+    scores = {column: league_score(player, setup.judges, games, seed)}
+    for opponent in setup.test_opponents:
+        scores[f"{column}_vs_{opponent}"] = league_score(player, (opponent,), games, seed)
+    return scores
+
+
+def _plain_score(tree: Individual, setup: TrialSetup, seed: int) -> float:
+    """As the reports tested: in the trained colour, and with no random moves added."""
+    rules = GameRules(opponent=setup.judges, games=setup.test_games, color=setup.color)
+    with GlobalRandom(seed).lent():
+        return fmean(Arena(rules, tree.space.language).play([tree]).points[0])
+
+
+def _sample_game(player: Player, setup: TrialSetup, seed: int) -> dict[str, str]:
+    judge = setup.judges[0]
+    seats = [("the winner", player), (str(judge), judge.player)]
+    (black_name, black), (white_name, white) = seats[::-1] if setup.color == "white" else seats
+    transcript = play_game(black, white, seed=seed).transcript
+    return {"black": black_name, "white": white_name, "transcript": transcript}
+
+
+def size_front(population: Sequence[Individual]) -> list[Individual]:
+    """Trees that are fitter than every smaller one: a few of them, from smallest to fittest."""
+    front: list[Individual] = []
+    for tree in sorted(population, key=lambda tree: (len(tree), cost_of(tree))):
+        if not front or tree.cost < front[-1].cost:
+            front.append(tree)
+    if len(front) <= _MOST_ON_THE_FRONT:
+        return front
+    step = (len(front) - 1) / (_MOST_ON_THE_FRONT - 1)
+    return [front[round(i * step)] for i in range(_MOST_ON_THE_FRONT)]
