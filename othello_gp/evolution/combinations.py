@@ -18,7 +18,7 @@ _WITH_PREFERENCES = ("classic", "own-only", "preference")
 
 
 def refuse_senseless(setup: Setup) -> None:
-    for rules in (_sizes, _voting, _gauntlet, _breeding, _preference, _tuning):
+    for rules in (_sizes, _voting, _gauntlet, _breeding, _preference, _words):
         for key, reason in rules(setup):
             raise ConfigError(reason, (key,))
 
@@ -79,8 +79,9 @@ def _preference(setup: Setup) -> Refusals:
         yield "repair", why
 
 
-def _tuning(setup: Setup) -> Refusals:
-    if setup.tuning:
-        leaves = setup.tree_space().language.terminals.values()
-        if not any(len(terminal.weights) for each in leaves for terminal in each):
-            yield "tuning", f"these {setup.language.name} trees have no constants that can change"
+def _words(setup: Setup) -> Refusals:
+    language = setup.tree_space().language
+    if setup.tuning and not any(node.weights for node in language.nodes):
+        yield "tuning", f"these {language.name} trees have no constants that can change"
+    if setup.repair.name == "prune" and not {"+", "*", "constant"} <= set(language.overloads):
+        yield "repair", "prune writes a weighted sum, so it needs the words +, * and constant"

@@ -41,10 +41,12 @@ def wins(trees: Sequence[Individual], arena: Arena) -> ArrayLike:
 
 
 @FITNESSES.register("disc-difference")
-def disc_difference(trees: Sequence[Individual], arena: Arena) -> ArrayLike:
-    """The opponent's final discs less the tree's own, summed over the games."""
+def disc_difference(
+    trees: Sequence[Individual], arena: Arena, *, cap: Annotated[int, Field(ge=1, le=64)] = 64
+) -> ArrayLike:
+    """The opponent's final discs less the tree's own, up to `cap` either way, summed."""
     games = arena.play(trees)
-    return _summed(games.opponent_discs - games.own_discs)
+    return _summed(np.clip(games.opponent_discs - games.own_discs, -cap, cap))
 
 
 @FITNESSES.register("gauntlet")

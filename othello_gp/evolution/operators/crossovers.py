@@ -15,6 +15,8 @@ from othello_gp.evolution.branches import span_of
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.operators.growth import pick
 from othello_gp.evolution.operators.preference import wrongness
+from othello_gp.evolution.operators.terms import add_term, terms_of, unweighted
+from othello_gp.trees.nodes import Node
 
 CROSSOVERS = Registry("crossover")
 
@@ -101,6 +103,21 @@ def context_preserving_crossover(first: Individual, second: Individual) -> Pair:
     ]
     here, there = pick(shared or [(0, 0)])
     return swap(first, here, second, there)
+
+
+@CROSSOVERS.register("share-terms")
+def share_terms(first: Individual, second: Individual) -> Pair:
+    """Each tree's sum gains a random term that only the other has, whatever its constant."""
+    gifts = [_terms_missing(first, second), _terms_missing(second, first)]
+    for tree, terms in zip((first, second), gifts, strict=True):
+        if terms:
+            add_term(tree, pick(terms))
+    return first, second
+
+
+def _terms_missing(tree: Individual, other: Individual) -> list[list[Node]]:
+    known = {tuple(unweighted(tree[span])) for span in terms_of(tree)}
+    return [other[span] for span in terms_of(other) if tuple(unweighted(other[span])) not in known]
 
 
 def _paths(tree: Individual) -> list[tuple[int, ...]]:

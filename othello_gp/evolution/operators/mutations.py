@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import random
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -13,12 +14,20 @@ from othello_gp.evolution.checks import guarded
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.memory import blank
 from othello_gp.evolution.operators.growth import pick, ramped_nodes
+from othello_gp.evolution.operators.terms import (
+    add_new_term,
+    drop_term,
+    terms_of,
+    unweighted,
+)
 from othello_gp.trees.nodes import Node
+from othello_gp.trees.pattern import Pattern
 from othello_gp.trees.tree import MAX_DEPTH
 
 MUTATIONS = Registry("mutation")
 
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
+Spread = Annotated[float, Field(gt=0, le=1e6)]
 
 _USUAL_DEPTH = 4
 
@@ -63,6 +72,77 @@ def _arguments(tree: Individual, at: int) -> list[slice]:
     while len(spans) < tree[at].arity:
         spans.append(span_of(tree, spans[-1].stop))
     return spans
+
+
+@MUTATIONS.register("insert")
+def insert_mutation(tree: Individual, *, depth: Depth = 2) -> tuple[Individual]:
+    """Make a random subtree an argument of a new function, whose others are up to `depth` deep."""
+    at, space = pick(range(len(tree))), tree.space
+    kind, span = tree[at].ret, span_of(tree, at)
+    if functions := [each for each in space.language.functions[kind] if kind in each.args]:
+        function = pick(functions)
+        place = pick([i for i, each in enumerate(function.args) if each is kind])
+        before, after = (
+            [node for each in kinds for node in ramped_nodes(space, each, (1, depth))]
+            for kinds in (function.args[:place], function.args[place + 1 :])
+        )
+        memory = blank([function, *before]) + tree.memory_of(span) + blank(after)
+        tree.graft(span, Branch.of([function, *before, *tree[span], *after]), memory)
+    return (tree,)
+
+
+def _replace_leaf(tree: Individual, at: int, leaf: Node) -> None:
+    tree.graft(slice(at, at + 1), Branch.of([leaf]))
+
+
+@MUTATIONS.register("nudge")
+def nudge_mutation(tree: Individual, *, relative: Spread = 0.5) -> tuple[Individual]:
+    """Change one evolvable constant, or one pattern's weights, by about `relative` of its size."""
+    if places := [i for i, node in enumerate(tree) if node.weights]:
+        node = tree[at := pick(places)]
+        _replace_leaf(
+            tree,
+            at,
+            node.with_weights([random.gauss(each, relative * abs(each)) for each in node.weights]),
+        )
+    return (tree,)
+
+
+@MUTATIONS.register("grow-pattern")
+def grow_pattern_mutation(tree: Individual) -> tuple[Individual]:
+    """Give one pattern another square, which makes no difference until it is tuned."""
+    if places := [i for i, node in enumerate(tree) if isinstance(node, Pattern)]:
+        _replace_leaf(tree, at := pick(places), tree[at].grown())
+    return (tree,)
+
+
+@MUTATIONS.register("add-term")
+def add_term_mutation(
+    tree: Individual, *, depth: Depth = 3, share: Spread = 0.3
+) -> tuple[Individual]:
+    """Add a new subtree to the tree's sum, weighted to have about `share` of its influence."""
+    space = tree.space
+    add_new_term(tree, lambda: ramped_nodes(space, space.language.root, (1, depth)), share)
+    return (tree,)
+
+
+@MUTATIONS.register("copy-term")
+def copy_term_mutation(tree: Individual, *, share: Spread = 0.3) -> tuple[Individual]:
+    """Like add-term, with a variant of one of the tree's terms: an insert or a point mutation."""
+
+    def variant() -> Individual:
+        term = Individual(unweighted(tree[pick(terms_of(tree))]), tree.space)
+        return (insert_mutation(term) if random.random() < 0.5 else point_mutation(term))[0]
+
+    add_new_term(tree, variant, share)
+    return (tree,)
+
+
+@MUTATIONS.register("drop-term")
+def drop_term_mutation(tree: Individual) -> tuple[Individual]:
+    """Take a random term out of the tree's sum."""
+    drop_term(tree, pick(terms_of(tree)))
+    return (tree,)
 
 
 _USUAL_MIXTURE = [MUTATIONS.part(name) for name in ("subtree", "point", "shrink")]

@@ -1,11 +1,14 @@
 """Tuning a tree's constants and pattern weights by an evolution strategy, keeping its shape.
 
 Each takes a tree and the toolbox, and returns the tuned tree. Variants are judged by the toolbox's
-`evaluate`, all on the same games.
+`evaluate`, all on the same games. With `scale = "weights"` each weight varies by about `sigma`,
+which suits patterns. With "influence" a variant differs by about `sigma` of the tree's influence,
+which suits constants whose features have unlike sizes.
 """
 
-from collections.abc import Sequence
-from typing import Annotated
+import math
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 import numpy as np
 from deap import cma
@@ -18,25 +21,37 @@ from evoplay.seeding import draw_seed
 from othello_gp.evolution.fitness.arena import GameCount
 from othello_gp.evolution.fitness.evaluation import costs_of
 from othello_gp.evolution.individual import Fitness, Individual
-from othello_gp.evolution.operators.weights import Weights, weights_of, with_weights
+from othello_gp.evolution.operators.weights import Weights, even_steps, weights_of, with_weights
 
 TUNINGS = Registry("tuning")
 
 Steps = Annotated[int, Field(ge=1, le=1_000_000)]
 Samples = Annotated[int, Field(ge=4, le=10_000, multiple_of=2)]
 Positive = Annotated[float, Field(gt=0, le=1e6)]
+Scale = Literal["weights", "influence"]
 
 
 def _costs(
-    tree: Individual, variants: Sequence[Weights] | Weights, games: int, toolbox: Toolbox
+    tree: Individual, variants: Weights, games: int, toolbox: Toolbox
 ) -> NDArray[np.float64]:
     with toolbox.arena.playing(games, common=True):
         return costs_of([with_weights(tree, weights) for weights in variants], toolbox)
 
 
-def _typical_size(weights: Weights) -> float:
-    """Only the order of a tree's values matters, so steps are measured against its weights."""
-    return float(np.sqrt(np.mean(weights**2))) or 1.0
+def _offsets(tree: Individual, sigma: float, scale: Scale) -> Callable[[Weights], Weights]:
+    """Turns standard normal numbers into changes of the weights."""
+    if scale == "weights":
+        return lambda normal: sigma * normal
+    matrix = sigma * even_steps(tree)
+    return lambda normal: normal @ matrix
+
+
+def _progress(toolbox: Toolbox, done: float) -> float:
+    """How far the run has come, from 0 to 1, when this share of the present tuning is done."""
+    setup, arena = toolbox.setup, toolbox.arena
+    earlier = max(len(arena.history.champions) // setup.tune_every - 1, 0)
+    by_tunings = (earlier + done) / max(setup.generations // setup.tune_every, 1)
+    return float(min(max(by_tunings, arena.games_played / (setup.game_budget or math.inf)), 1))
 
 
 @TUNINGS.register("es")
@@ -48,22 +63,25 @@ def mirrored_es(
     samples: Samples = 40,
     games: GameCount = 32,
     sigma: Positive = 0.2,
+    scale: Scale = "weights",
     rate: Positive = 1.0,
 ) -> Individual:
-    """Follow the slope that mirrored pairs of variants show, in steps that shrink to nothing.
+    """Follow the slope that mirrored pairs of variants show (after Salimans and others, 2017).
 
-    Its cost grows only linearly with the number of weights, and the shrinking steps average the
-    luck of the games away. After Salimans and others (2017).
+    The steps start at `rate` and shrink to nothing over the whole run, which averages the luck of
+    the games away.
     """
     weights, generator = weights_of(tree), np.random.default_rng(draw_seed())
-    for step in range(steps if len(weights) else 0):
-        spread = sigma * _typical_size(weights)
-        offsets = spread * generator.standard_normal((samples // 2, len(weights)))
+    if not len(weights):
+        return tree
+    to_offsets = _offsets(tree, sigma, scale)
+    for step in range(steps):
+        offsets = to_offsets(generator.standard_normal((samples // 2, len(weights))))
         costs = _costs(tree, np.vstack([weights + offsets, weights - offsets]), games, toolbox)
         gains = costs[samples // 2 :] - costs[: samples // 2]
         if gains.any():
-            slope = gains @ offsets / (len(gains) * np.sqrt(np.mean(gains**2)))
-            weights = weights + rate * (1 - step / steps) * slope
+            slope = (gains[:, np.newaxis] * offsets).mean(axis=0) / np.sqrt(np.mean(gains**2))
+            weights = weights + rate * (1 - _progress(toolbox, step / steps)) * slope
     return with_weights(tree, weights)
 
 
@@ -80,15 +98,18 @@ def cma_es(
     samples: Samples = 40,
     games: GameCount = 32,
     sigma: Positive = 0.2,
+    scale: Scale = "weights",
 ) -> Individual:
     """DEAP's CMA-ES, which learns how the weights depend on each other. For a few dozen of them."""
     weights = weights_of(tree)
     if not len(weights):
         return tree
-    strategy = cma.Strategy(weights, sigma * _typical_size(weights), lambda_=samples)
+    to_offsets = _offsets(tree, sigma, scale)
+    strategy = cma.Strategy(np.zeros(len(weights)), 1.0, lambda_=samples)
     for _ in range(steps):
         variants = strategy.generate(lambda values: values.view(_Variant))
-        for variant, cost in zip(variants, _costs(tree, variants, games, toolbox), strict=True):
+        costs = _costs(tree, weights + to_offsets(np.array(variants)), games, toolbox)
+        for variant, cost in zip(variants, costs, strict=True):
             variant.fitness = Fitness((cost,))
         strategy.update(variants)
-    return with_weights(tree, strategy.centroid)
+    return with_weights(tree, weights + to_offsets(strategy.centroid))

@@ -39,7 +39,7 @@ PARTS = {
 
 @pytest.mark.parametrize(("key", "name"), [(key, name) for key in PARTS for name in PARTS[key]])
 def test_every_part_runs_the_same_after_a_trip_to_a_worker(key, name):
-    language = {"language": "rich"} if key == "mutation" else {}
+    language = {"language": "rich"} if name == "prune" or key == "mutation" else {}
     setup = small_toolbox(
         **{"crossover": "picky", "mutation_rate": 0.3, **language, key: name}
     ).setup
