@@ -1,0 +1,81 @@
+"""An evaluator that looks ahead."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from evoplay.errors import EvoplayError, quoted
+from othello_gp.engine.games import Strategy
+from othello_gp.engine.machine import Machine
+from othello_gp.players.loading import as_player
+from othello_gp.players.player import Evaluator, Player
+from othello_gp.rules.board import Board
+from othello_gp.search.alphabeta import move_values
+from othello_gp.search.endgame import MAX_EMPTIES, exact_leads
+from othello_gp.search.workspace import Watch
+
+MAX_DEPTH = 14
+
+
+class SearchPlayer(Player):
+    """Searches `depth` plies by alpha-beta, and plays perfectly from `endgame` empty squares.
+
+    `player` is an evaluator, or anything that `load_player` makes one of. At depth 1 and before
+    the endgame, it plays exactly as that player does.
+    """
+
+    def __init__(self, player: Any, depth: int, endgame: int = 0) -> None:
+        player = as_player(player)
+        if not isinstance(player, Evaluator):
+            raise EvoplayError(
+                f"{player.name} cannot search: only a player that scores positions can, "
+                "such as a tree, swh or edgar"
+            )
+        self.player = player
+        self.depth = _checked("a search's depth", depth, 1, MAX_DEPTH, "plies")
+        self.endgame = _checked("the exact endgame", endgame, 0, MAX_EMPTIES, "empty squares")
+        self._idle: list[tuple[Machine, Watch]] = []
+        name = f"{player.name}@{depth}" + (f"+{endgame}" if endgame else "")
+        one_ply = depth == 1 and not endgame
+        super().__init__(name, player.strategy if one_ply else Strategy(choose=self.best_moves))
+
+    @property
+    def deterministic(self) -> bool:
+        return True
+
+    def best_moves(self, board: Board) -> tuple[str, ...]:
+        """All the moves that share the best value, in move order."""
+        if len(legal := board.legal_moves()) < 2:
+            return tuple(legal)
+        exact = 64 - sum(board.discs) <= self.endgame
+        if self.depth == 1 and not exact:
+            scores = self.player.scores(board)
+            highest = np.fmax.reduce(list(scores.values()))
+            return tuple([move for move in legal if scores[move] == highest] or legal)
+        machine, watch = self._memory()
+        if exact:
+            values = exact_leads(board, watch, margin=1)
+        else:
+            values = move_values(board, self.depth, machine, watch)
+        self._idle.append((machine, watch))
+        best = max(values.values())
+        return tuple(move for move in legal if values[move] == best)
+
+    def _memory(self) -> tuple[Machine, Watch]:
+        """Handed back only after a whole search: threads share none, and an error spoils none."""
+        try:
+            return self._idle.pop()
+        except IndexError:
+            machine = Machine([self.player.program])
+            return machine, Watch(machine.check)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.player, self.depth, self.endgame)
+
+
+def _checked(what: str, value: Any, least: int, most: int, unit: str) -> int:
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not whole or value not in range(least, most + 1):
+        raise EvoplayError(f"{what} runs from {least} to {most} {unit}, not {quoted(value)}")
+    return int(value)

@@ -1,0 +1,1 @@
+"""Looking ahead: alpha-beta for any evaluator, and the exact endgame."""

@@ -1,0 +1,103 @@
+"""What both searches work in: a row of children for each ply, and a way to be interrupted."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from evoplay.jit import lean_inlined
+from evoplay.simd import LANES, aligned, bit_count, load, signed, store, trailing_zeros
+from othello_gp.engine.callback import Callback, call_python
+from othello_gp.engine.program import Ints, Words
+from othello_gp.rules.bitboard import ONE, after_move
+
+UNBOUNDED = 2**63 - 1
+"""Above every value."""
+
+_PLIES = 128  # Every move could be followed by a pass.
+_MOST_MOVES = 64
+_NODES_A_PULSE = 4096
+_NODES, _STOPPED, _PULSE = range(3)
+
+
+class Workspace(NamedTuple):
+    """The first four are by ply and child."""
+
+    square: Words
+    mover: Words
+    """The discs of the side that made the move, as `waiting` has the other side's."""
+    waiting: Words
+    promise: Ints
+    """Children are tried from the highest promise down."""
+    root_values: Ints
+    """By square. A value far enough below the best is only an upper bound."""
+    watch: Ints
+
+
+class Watch:
+    """Lets Ctrl-C, or an error that `check` raises, stop a search that runs in `workspace`."""
+
+    def __init__(self, check: Callable[[], None] = lambda: None) -> None:
+        rows = aligned((4, _PLIES, _MOST_MOVES), np.uint64)
+        watch = np.zeros(3, np.int64)
+
+        def pulse(_: int) -> None:
+            check()
+            watch[_STOPPED] = False
+
+        self._callback = Callback(pulse)
+        watch[_PULSE] = self._callback.address
+        promise, values = rows[3].view(np.int64), np.zeros(64, np.int64)
+        self.workspace = Workspace(rows[0], rows[1], rows[2], promise, values, watch)
+
+    def check(self) -> None:
+        """Raise what stopped the search. The workspace is of no use after that."""
+        self._callback.check()
+
+
+@lean_inlined
+def must_stop(space: Workspace) -> bool:
+    """Count a node. Now and then visit Python, which hears signals only while it runs."""
+    watch = space.watch
+    watch[_NODES] += 1
+    if watch[_NODES] % _NODES_A_PULSE == 0:
+        watch[_STOPPED] = True  # It stays so unless the visit ends well.
+        call_python(watch[_PULSE], 0)
+    return bool(watch[_STOPPED])
+
+
+@lean_inlined
+def expand(space: Workspace, ply: int, own: np.uint64, opponent: np.uint64, moves: np.uint64) -> int:
+    """Lay out the position after each move, and return how many there are."""
+    count = signed(bit_count(moves))
+    for child in range(count):
+        space.square[ply, child] = trailing_zeros(moves)
+        moves &= moves - ONE
+    for i in range(0, count, LANES):
+        store(space.mover[ply], i, own)
+        store(space.waiting[ply], i, opponent)
+        mover, waiting = after_move(
+            load(space.mover[ply], i), load(space.waiting[ply], i), load(space.square[ply], i)
+        )
+        store(space.mover[ply], i, mover)
+        store(space.waiting[ply], i, waiting)
+    return count
+
+
+@lean_inlined
+def take_most_promising(promise: Ints, count: int) -> int:
+    """The best child that has not been taken yet."""
+    best = 0
+    for child in range(1, count):
+        best = child if promise[child] > promise[best] else best
+    promise[best] = -UNBOUNDED
+    return best
+
+
+@lean_inlined
+def final_lead(own: np.uint64, opponent: np.uint64) -> int:
+    """The official score of a finished game: the winner gets the empty squares."""
+    mine, theirs = signed(bit_count(own)), signed(bit_count(opponent))
+    if mine == theirs:
+        return 0
+    return 64 - 2 * theirs if mine > theirs else 2 * mine - 64
