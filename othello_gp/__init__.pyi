@@ -1,13 +1,17 @@
 from .drawing import board_svg, game_html, infix, tree_svg
-from .errors import ExpressionError, IllegalMoveError, NotationError, PlayerFileError
+from .errors import EngineError, ExpressionError, IllegalMoveError, NotationError, PlayerFileError
 from .evolution.loop import Generation, evolve
 from .evolution.toolbox import make_toolbox
 from .evolution.winner import choose_winner
+from .gtp.controller import GtpPlayer
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
 from .players.matches import Game, MatchResult, match, play_game
+from .players.searching import SearchPlayer
+from .players.tournaments import TournamentResult, tournament
 from .rules.board import Board
 from .rules.perft import perft
 from .rules.squares import squares
+from .search.endgame import solve_endgame
 from .trees.language import Language
 from .trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
 from .trees.tree import Tree
@@ -18,15 +22,19 @@ __all__ = [
     "PLAYERS",
     "TERMINALS",
     "Board",
+    "EngineError",
     "ExpressionError",
     "Game",
     "Generation",
+    "GtpPlayer",
     "IllegalMoveError",
     "Language",
     "MatchResult",
     "NotationError",
     "Player",
     "PlayerFileError",
+    "SearchPlayer",
+    "TournamentResult",
     "Tree",
     "TreePlayer",
     "VotingPlayer",
@@ -42,6 +50,8 @@ __all__ = [
     "perft",
     "play_game",
     "save_player",
+    "solve_endgame",
     "squares",
+    "tournament",
     "tree_svg",
 ]

@@ -1,5 +1,8 @@
 """Othello's kinds of bad input."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from evoplay.errors import EvoplayError
 
 
@@ -17,3 +20,12 @@ class ExpressionError(EvoplayError):
 
 class PlayerFileError(EvoplayError):
     """A file that does not hold a player."""
+
+
+class EngineError(EvoplayError):
+    """An outside engine did not start, or hung, died or broke the rules."""
+
+    result: Any = None
+    """What `match` or `tournament` would have returned for the finished games, if there are any."""
+    games: Sequence[Any] = ()
+    """The finished `Game`s of the match that it broke."""

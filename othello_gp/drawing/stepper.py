@@ -39,7 +39,11 @@ def game_html(game: Game) -> str:
         f'<button type="button" style="flex:1" data-step="{step}">{name}</button>'
         for name, step in _BUTTONS
     )
-    lines = [f"Black: {game.black}", f"White: {game.white}", edgar_note(game.black, game.white)]
+    names = {"Black": game.black, "White": game.white}
+    lines = [
+        *(f"{side}: {name}" for side, name in names.items() if name),
+        edgar_note(*names.values()),
+    ]
     players = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
     last = len(steps) - 1
     return (

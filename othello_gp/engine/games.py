@@ -41,7 +41,8 @@ class Strategy(NamedTuple):
 
     programs: Sequence[Program] = ()
     """One scores the moves; several vote."""
-    choose: Callable[[Board], str] | None = None
+    choose: Callable[[Board], str | tuple[str, ...]] | None = None
+    """Gives a move, or several that tie."""
     epsilon: float = 0.0
     opening_moves: int = 0
     """Its own first moves, which are random."""
@@ -166,9 +167,9 @@ def _play_one_by_one(
         moves = (*start.moves, *(NAMES[square] for square in book.log[game, : batch.played[0]]))
         color, player = seat % 2, players[seat // 2]
         discs = (opponent, own) if color == WHITE else (own, opponent)
-        batch.turn.square[0] = index_of(
-            _checked_choice(player, Board(*discs, COLORS[color], moves))
-        )
+        tied = _checked_choice(player, Board(*discs, COLORS[color], moves))
+        # The same draw as breaks a program's ties in `judge`.
+        batch.turn.square[0] = index_of(tied[(int(batch.turn.luck[0]) >> 32) * len(tied) >> 32])
 
     callback = Callback(ask)
     memory = batch, new_candidates(book.credits.shape[2]), machine.rows
@@ -179,9 +180,11 @@ def _play_one_by_one(
         callback.check()
 
 
-def _checked_choice(player: Seated, board: Board) -> str:
+def _checked_choice(player: Seated, board: Board) -> tuple[str, ...]:
     choose, legal = player.strategy.choose, board.legal_moves()
-    move = choose(board) if choose else None
-    if not isinstance(move, str) or move.lower() not in legal:
-        raise OperatorError(f"{player.name} chose {quoted(move)}, not one of {', '.join(legal)}")
-    return move
+    choice = choose(board) if choose else ()
+    tied = choice if isinstance(choice, tuple) and choice else (choice,)
+    moves = tuple(move for move in tied if isinstance(move, str) and move.lower() in legal)
+    if len(moves) < len(tied):
+        raise OperatorError(f"{player.name} chose {quoted(choice)}, not one of {', '.join(legal)}")
+    return moves

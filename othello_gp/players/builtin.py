@@ -15,7 +15,9 @@ from othello_gp.engine.games import Strategy
 from othello_gp.players.edgar import load_weights
 from othello_gp.players.loading import PLAYERS, as_player
 from othello_gp.players.player import Player, Randomised, SquareWeights, TreePlayer
+from othello_gp.players.searching import MAX_DEPTH, SearchPlayer
 from othello_gp.rules.squares import CLASSES, class_of_each_square
+from othello_gp.search.endgame import MAX_EMPTIES
 from othello_gp.trees.languages import make_language
 
 OpeningMoves = Annotated[int, Field(ge=0, le=30)]
@@ -71,3 +73,14 @@ def randomised(
 ) -> Player:
     """Any player, with random first moves, or a chance `epsilon` that a move is random."""
     return Randomised(as_player(player), epsilon, opening_moves)
+
+
+@PLAYERS.register("search")
+def search(
+    *,
+    player: Annotated[Part, PLAYERS],
+    depth: Annotated[int, Field(ge=1, le=MAX_DEPTH)] = 2,
+    endgame: Annotated[int, Field(ge=0, le=MAX_EMPTIES)] = 0,
+) -> Player:
+    """An evaluator that searches `depth` plies, and is perfect from `endgame` empty squares."""
+    return SearchPlayer(player, depth, endgame)

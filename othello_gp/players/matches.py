@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -12,10 +12,12 @@ import numpy as np
 from evoplay.errors import EvoplayError, quoted
 from evoplay.seeding import GlobalRandom
 from othello_gp.engine.games import Ties, game_seeds, play_games
-from othello_gp.engine.program import Ints
+from othello_gp.engine.program import Words
+from othello_gp.errors import EngineError
 from othello_gp.players.loading import as_player
-from othello_gp.players.player import Player, Randomised
+from othello_gp.players.player import Randomised
 from othello_gp.rules.board import Board
+from othello_gp.rules.squares import NAMES
 
 MAX_GAMES = 10_000_000
 
@@ -105,31 +107,85 @@ def match(
 
     Each side's first `opening_moves` are random, as is any other move with chance `epsilon`.
     The defaults are the protocol of the Othello Position Evaluation Function League.
+    If an outside engine breaks the match, its `EngineError` carries the finished games.
     """
-    if not isinstance(games, numbers.Integral) or not 1 <= games <= MAX_GAMES:
-        raise EvoplayError(f"a match has from 1 to {MAX_GAMES:,} games, not {quoted(games)}")
-    players = [Randomised(as_player(player), epsilon, opening_moves) for player in (a, b)]
-    with GlobalRandom(seed).lent():
-        discs = _play(players, games, ties, seed)
-    return _result(players, discs)
+    contest = Match(a, b, Terms(games, epsilon, ties, seed, opening_moves))
+    try:
+        contest.play()
+    except EngineError as error:
+        error.result = contest.result() if contest.finished else None
+        error.games = list(contest.games())
+        raise
+    return contest.result()
 
 
-def _play(players: list[Randomised], games: int, ties: Ties, seed: int) -> Ints:
-    """Each player's final discs, by game."""
-    seeds, discs = game_seeds(seed, games), np.zeros((2, games), np.int64)
-    for start in range(0, games, _GAMES_A_CALL):
-        for black in (0, 1):
-            chosen = slice(start + black, start + _GAMES_A_CALL, 2)
-            played = play_games(players, black, 1 - black, seeds[chosen], ties=ties)
-            discs[black, chosen], discs[1 - black, chosen] = played.black_discs, played.white_discs
-    return discs
+@dataclass(frozen=True)
+class Terms:
+    """The terms of a match: see `match`."""
+
+    games: int
+    epsilon: float
+    ties: Ties
+    seed: int
+    opening_moves: int
+
+    def __post_init__(self) -> None:
+        games = self.games
+        if not isinstance(games, numbers.Integral) or not 1 <= games <= MAX_GAMES:
+            raise EvoplayError(f"a match has from 1 to {MAX_GAMES:,} games, not {quoted(games)}")
 
 
-def _result(players: Sequence[Player], discs: Ints) -> MatchResult:
-    own, theirs = discs
-    by_chance = any(each.strategy.epsilon or each.strategy.opening_moves for each in players)
-    # Judged by the results, since random ties may or may not vary the games.
-    repeated = not by_chance and bool((discs[:, 2:] == discs[:, :-2]).all())
-    counts = (int(np.sum(each)) for each in (own > theirs, own == theirs, own < theirs))
-    wins, draws, losses = counts
-    return MatchResult(wins, draws, losses, (float(own.mean()), float(theirs.mean())), repeated)
+class Match:
+    """A match under way. Whatever stops it, the games finished so far are kept."""
+
+    def __init__(self, a: Any, b: Any, terms: Terms, *, record: bool = False) -> None:
+        self.players = [
+            Randomised(as_player(player), terms.epsilon, terms.opening_moves) for player in (a, b)
+        ]
+        self.terms, self.finished = terms, 0
+        # A player that chooses in Python is slow and may fail, so each game is kept at once.
+        slow = any(player.strategy.choose for player in self.players)
+        self._lot = 1 if slow else _GAMES_A_CALL
+        self._discs = np.zeros((2, terms.games), np.int8)
+        self._record = record or slow
+        self._logs: dict[int, bytes] = {}
+
+    def play(self, progress: Callable[[int], object] = lambda games: None) -> None:
+        """`progress` is told how many more games are finished."""
+        seeds = game_seeds(self.terms.seed, self.terms.games)
+        with GlobalRandom(self.terms.seed).lent():
+            for start in range(0, len(seeds), self._lot):
+                end = min(start + self._lot, len(seeds))
+                for first in range(start, end)[:2]:
+                    self._play_one_colour(slice(first, end, 2), seeds)
+                self.finished = end
+                progress(end - start)
+
+    def _play_one_colour(self, games: slice, seeds: Words) -> None:
+        black, ties = games.start % 2, self.terms.ties
+        played = play_games(
+            self.players, black, 1 - black, seeds[games], ties=ties, record=self._record
+        )
+        self._discs[black, games] = played.black_discs
+        self._discs[1 - black, games] = played.white_discs
+        if self._record:
+            for n, game in enumerate(range(len(seeds))[games]):
+                self._logs[game] = played.log[n, : played.moves[n]].tobytes()
+
+    def result(self) -> MatchResult:
+        """Of the finished games. There must be one."""
+        own, theirs = discs = self._discs[:, : self.finished]
+        strategies = [player.strategy for player in self.players]
+        by_chance = any(each.epsilon or each.opening_moves for each in strategies)
+        # Judged by the results, since random ties may or may not vary the games.
+        repeated = not by_chance and bool((discs[:, 2:] == discs[:, :-2]).all())
+        counts = (int(np.sum(each)) for each in (own > theirs, own == theirs, own < theirs))
+        wins, draws, losses = counts
+        return MatchResult(wins, draws, losses, (float(own.mean()), float(theirs.mean())), repeated)
+
+    def games(self) -> Iterator[Game]:
+        """The finished games, if they were recorded."""
+        for game in range(self.finished if self._record else 0):
+            black, white = (self.players[(game + side) % 2].name for side in (0, 1))
+            moves = "".join(NAMES[square] for square in self._logs[game])
+            yield Game(Board.from_transcript(moves), black, white)

@@ -1,4 +1,4 @@
-"""The exact endgame: principal variation search, trying first the moves that leave fewest replies."""
+"""The exact endgame: principal variation search, with moves that leave few replies first."""
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def solve_endgame(board: Board) -> dict[str, int]:
 
     As in tournaments, the winner gets the empty squares. The moves are in move order.
     """
-    if (empties := 64 - sum(board.discs)) > MAX_EMPTIES:
+    if board.to_move and (empties := 64 - sum(board.discs)) > MAX_EMPTIES:
         raise EvoplayError(
             f"the exact endgame takes at most {MAX_EMPTIES} empty squares, and this has {empties}"
         )

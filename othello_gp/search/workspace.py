@@ -67,7 +67,9 @@ def must_stop(space: Workspace) -> bool:
 
 
 @lean_inlined
-def expand(space: Workspace, ply: int, own: np.uint64, opponent: np.uint64, moves: np.uint64) -> int:
+def expand(
+    space: Workspace, ply: int, own: np.uint64, opponent: np.uint64, moves: np.uint64
+) -> int:
     """Lay out the position after each move, and return how many there are."""
     count = signed(bit_count(moves))
     for child in range(count):

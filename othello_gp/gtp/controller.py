@@ -1,0 +1,124 @@
+"""An outside engine as a player.
+
+Only this class starts a program, and nothing that reads a player file or a study makes one.
+"""
+
+import numbers
+import re
+import time
+from collections.abc import Sequence
+from typing import NoReturn, Self
+
+from evoplay.errors import EvoplayError, quoted
+from othello_gp.engine.games import Strategy
+from othello_gp.errors import EngineError, IllegalMoveError
+from othello_gp.gtp.process import Process
+from othello_gp.players.player import Player
+from othello_gp.rules.board import Board
+
+MAX_TIMEOUT = 86_400
+
+_REPLY = re.compile(r"([=?])\d*(?:\s+(.*))?")
+
+
+class GtpPlayer(Player):
+    """Starts `command`, and asks it for moves. Use it in a `with` block, which ends the program.
+
+    If the engine takes over `timeout` seconds for one answer, dies or breaks the rules, it is
+    ended and `EngineError` is raised.
+    """
+
+    def __init__(
+        self, command: str | Sequence[str], name: str | None = None, *, timeout: float = 60.0
+    ) -> None:
+        if not isinstance(timeout, numbers.Real) or not 0 < timeout <= MAX_TIMEOUT:
+            raise EvoplayError(
+                f"the timeout is above 0 and at most {MAX_TIMEOUT:,} seconds, not {quoted(timeout)}"
+            )
+        typed = command if isinstance(command, str) else " ".join(map(str, command))
+        super().__init__(name or typed.strip(), Strategy(choose=self._generate))
+        self.timeout: float = timeout
+        self._told: Board | None = None
+        """The position on the engine's own board."""
+        try:
+            self._process: Process = Process(command)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise EngineError(f"cannot start the engine {quoted(typed)}: {cause}") from None
+        self._exchange("set_game Othello")  # Only engines that play several games know this.
+        self._ask("boardsize 8")
+
+    def choose(self, board: Board) -> str:
+        """Its move. GTP describes a position by its moves, so the board must have them all."""
+        if board.to_move is None:
+            raise IllegalMoveError("there is no move to choose: the game is over")
+        return self._generate(board)
+
+    def close(self) -> None:
+        """End the program."""
+        self._process.send("quit")
+        self._process.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise EvoplayError("a running engine cannot be copied or sent to a worker")
+
+    def _generate(self, board: Board) -> str:
+        if len(board.moves) != sum(board.discs) - 4:
+            raise EvoplayError("an engine needs a game's moves from the start, not a position")
+        told = self._told
+        if told is None or board.moves[: len(told.moves)] != told.moves:
+            self._ask("clear_board")
+            told = Board()
+        for move in board.moves[len(told.moves) :]:
+            self._ask(f"play {told.to_move} {move}")  # Never a pass, which some engines refuse.
+            told = told.play(move)
+        answer = self._ask(f"genmove {board.to_move}")
+        if answer.lower() == "resign":
+            self._fail("resigned, but games are scored in discs; switch its resigning off")
+        if answer.lower() not in (legal := board.legal_moves()):
+            self._fail(
+                f"played the illegal move {quoted(answer)} "
+                f"after {board.transcript or 'the start'}, where {board.to_move} "
+                f"can play {', '.join(legal)}"
+            )
+        self._told = board.play(answer)
+        return answer.lower()
+
+    def _ask(self, command: str) -> str:
+        accepted, text = self._exchange(command)
+        if not accepted:
+            self._fail(f"refused `{command}`: {quoted(text)}")
+        return text
+
+    def _exchange(self, command: str) -> tuple[bool, str]:
+        """Whether the command succeeded, and the first line of the reply."""
+        if not self._process.kill.alive:
+            self._fail("has been ended")
+        self._process.send(command)
+        deadline, stray = time.monotonic() + self.timeout, ""
+        try:
+            # What comes before a reply is skipped: a banner, or the rest of the last reply.
+            while not (reply := _REPLY.fullmatch(line := self._process.receive(deadline))):
+                stray = line or stray
+        except TimeoutError:
+            said = f"; it wrote {quoted(stray)}, which is not a GTP reply" if stray else ""
+            self._fail(f"did not answer `{command}` within the timeout of {self.timeout:g} s{said}")
+        except EOFError:
+            status, complaint = self._process.stop()
+            how = "closed its output" if status is None else f"exited with status {status}"
+            said = f"; its last words were {quoted(complaint or stray)}" * bool(complaint or stray)
+            self._fail(f"{how} before it answered `{command}`{said}")
+        except BaseException:  # Ctrl-C: a late reply would be taken for the next command's.
+            self._process.kill()
+            raise
+        return reply[1] == "=", reply[2] or ""
+
+    def _fail(self, problem: str) -> NoReturn:
+        self._process.kill()
+        raise EngineError(f"the engine {quoted(self.name)} {problem}") from None

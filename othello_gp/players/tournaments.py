@@ -1,0 +1,128 @@
+"""A round robin: a match between each two players."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+from evoplay.errors import EvoplayError
+from evoplay.seeding import derive_seed
+from othello_gp.engine.games import Ties
+from othello_gp.errors import EngineError
+from othello_gp.players.loading import as_player
+from othello_gp.players.matches import Game, Match, MatchResult, Terms
+from othello_gp.players.player import Player
+
+MAX_PLAYERS = 100
+MAX_TOURNAMENT_GAMES = 100_000_000
+
+
+@dataclass(frozen=True)
+class TournamentResult:
+    matches: Mapping[tuple[str, str], MatchResult]
+    """By a player's name and its opponent's, both ways round. Equal names are numbered."""
+
+    @property
+    def standings(self) -> dict[str, MatchResult]:
+        """Each player's games taken together, from the highest score down."""
+        results: dict[str, list[MatchResult]] = {}
+        for (name, _), result in self.matches.items():
+            results.setdefault(name, []).append(result)
+        totals = {name: _together(each) for name, each in results.items()}
+        return dict(sorted(totals.items(), key=lambda entry: -entry[1].score))
+
+
+def tournament(
+    players: Iterable[Any],
+    games: int = 1000,
+    epsilon: float = 0.1,
+    ties: Ties = "random",
+    seed: int = 0,
+    *,
+    opening_moves: int = 0,
+) -> TournamentResult:
+    """A `match` of `games` games between each two players.
+
+    Each match has its own seed, so adding a player at the end changes none of the others.
+    """
+    if isinstance(players, str):
+        raise EvoplayError("a tournament takes a list of players, not one text")
+    contest = Tournament(list(players), Terms(games, epsilon, ties, seed, opening_moves))
+    try:
+        contest.play()
+    except EngineError as error:
+        error.result = contest.result() if contest.finished else None
+        error.games = list(contest.games())
+        raise
+    return contest.result()
+
+
+class Tournament:
+    """A tournament under way. Whatever stops it, the games finished so far are kept."""
+
+    def __init__(self, players: Sequence[Any], terms: Terms, *, record: bool = False) -> None:
+        if not 2 <= len(players) <= MAX_PLAYERS:
+            raise EvoplayError(f"a tournament has 2 to {MAX_PLAYERS} players, not {len(players)}")
+        self.players = _with_distinct_names(map(as_player, players))
+        pairs = list(combinations(range(len(players)), 2))
+        self.planned = len(pairs) * terms.games
+        if self.planned > MAX_TOURNAMENT_GAMES:
+            raise EvoplayError(f"a tournament has at most {MAX_TOURNAMENT_GAMES:,} games in all")
+        self._matches = [
+            Match(
+                self.players[a],
+                self.players[b],
+                replace(terms, seed=derive_seed(terms.seed, "match", a, b)),
+                record=record,
+            )
+            for a, b in pairs
+        ]
+
+    @property
+    def finished(self) -> int:
+        return sum(each.finished for each in self._matches)
+
+    def play(self, progress: Callable[[int], object] = lambda games: None) -> None:
+        for each in self._matches:
+            each.play(progress)
+
+    def result(self) -> TournamentResult:
+        matches = {}
+        for each in self._matches:
+            if each.finished:
+                (a, b), result = (player.name for player in each.players), each.result()
+                matches[a, b], matches[b, a] = result, _other_side(result)
+        return TournamentResult(matches)
+
+    def games(self) -> Iterator[Game]:
+        for each in self._matches:
+            yield from each.games()
+
+
+def _with_distinct_names(players: Iterable[Player]) -> list[Player]:
+    named: dict[str, Player] = {}
+    for player in players:
+        name, number = player.name, 1
+        while name in named:
+            number += 1
+            name = f"{player.name} ({number})"
+        named[name] = Player(name, player.strategy)
+    return list(named.values())
+
+
+def _other_side(result: MatchResult) -> MatchResult:
+    return replace(result, wins=result.losses, losses=result.wins, discs=result.discs[::-1])
+
+
+def _together(results: Sequence[MatchResult]) -> MatchResult:
+    weights = [each.games for each in results]
+    own, theirs = (fmean([each.discs[side] for each in results], weights) for side in (0, 1))
+    return MatchResult(
+        sum(each.wins for each in results),
+        sum(each.draws for each in results),
+        sum(each.losses for each in results),
+        (own, theirs),
+        # Copies of one game would make the interval of the whole too narrow.
+        repeated=any(each.repeated for each in results),
+    )
