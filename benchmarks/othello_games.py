@@ -43,7 +43,9 @@ def main():
 
     sizes = {2**d - 1: against_random(*(full_tree(d, rng) for _ in range(10))) for d in (4, 7)}
     measured = rates(sizes)
-    rows = [(n, spread(measured[n]), spread(ratios(measured[n], measured[15]), ".0%")) for n in sizes]
+    rows = [
+        (n, spread(measured[n]), spread(ratios(measured[n], measured[15]), ".0%")) for n in sizes
+    ]
     print_table("Ten random trees of each size", ["nodes", "games a second", "share"], rows)
 
 
