@@ -38,6 +38,8 @@ class PlayerSettings(Settings):
     """False is the coursework's "digits used once"."""
     player: Annotated[Part, PLAYERS] = PLAYERS.part("ga")
     """Who guesses. Its options are keys of the setup too."""
+    record_generations: bool = True
+    """Whether a study stores each generation's fitness. Thousands of trials do better without."""
 
     @property
     def rules(self) -> Rules:

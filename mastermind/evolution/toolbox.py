@@ -25,7 +25,7 @@ from mastermind.evolution.population import (
     draw_codes,
 )
 from mastermind.history import History
-from mastermind.kernels.codes import Codes, repair
+from mastermind.kernels.codes import Codes, redraw_copies, repair
 from mastermind.rules import Rules
 
 Toolbox = Any  # DEAP's, whose aliases come and go at run time.
@@ -89,6 +89,23 @@ def breed(
     if bred < len(codes):  # Last in line, so that an equally good child takes an elite's place.
         copy_best(codes, costs, children.codes[bred:])
     return children.codes
+
+
+def breed_distinct(
+    toolbox: Toolbox, population: Population, state: State, *, crossover_rate: float, elitism: float
+) -> Codes:
+    """`breed` with every child mutated. One that repeats another gives way to a random code."""
+    rules = population.history.rules
+    children = breed(
+        toolbox,
+        population,
+        state,
+        crossover_rate=crossover_rate,
+        mutation_rate=1.0,
+        elitism=elitism,
+    )
+    redraw_copies(children, rules.colors, rules.repeats, state)
+    return children
 
 
 def share_of(count: int, share: float) -> int:

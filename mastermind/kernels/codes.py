@@ -99,6 +99,17 @@ def redraw_copies(codes: Codes, colors: int, repeats: bool, state: State) -> Non
             return
 
 
+@kernel
+def shuffled(codes: Codes, state: State) -> Codes:
+    result = np.empty_like(codes)
+    for row in range(len(codes)):
+        place = below(state, row + 1)
+        for peg in range(codes.shape[1]):
+            result[row, peg] = result[place, peg]
+            result[place, peg] = codes[row, peg]
+    return result
+
+
 def distinct(codes: Codes) -> Codes:
     return codes.compress(is_first_copy(codes), axis=0)
 

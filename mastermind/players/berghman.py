@@ -2,9 +2,9 @@
 algorithms" (working paper KBI 0806).
 
 Each move collects fitting codes from a new population, and plays the one that splits the others
-best. The paper leaves two things open. Parents are drawn in proportion to 1 / (1 + f), for its
-error f. When a search collects nothing, a new one starts, up to `attempts` in all, and after that
-the fittest code is played.
+best. The paper leaves two things open. Parents are drawn in proportion to 1 / (1 + distance),
+which is its error without the term that all codes share. When a search collects nothing, a new one
+starts, up to `attempts` in all, and after that the fittest code is played.
 """
 
 # ruff: noqa: B008 (a Part is frozen, and so a safe default)
@@ -24,7 +24,7 @@ from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
 from mastermind.evolution.population import Population
-from mastermind.evolution.toolbox import Toolbox, breed, first_codes, new_toolbox
+from mastermind.evolution.toolbox import Toolbox, breed_distinct, first_codes, new_toolbox
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, distinct, redraw_copies
 from mastermind.kernels.scoring import part_sizes
@@ -50,13 +50,12 @@ def berghman(
     collect: Annotated[int, Field(ge=1, le=10_000)] | None = None,
     attempts: Annotated[int, Field(ge=1, le=1000)] = 20,
     selection: Annotated[Part, SELECTIONS] = SELECTIONS.part("roulette"),
-    offset: bool = False,
 ) -> Toolbox:
     """Berghman's GA: collects codes that fit, and plays the one that leaves the fewest of them."""
     # The paper's limits for 4×6 and 5×8, for 6×9, and for 8×12.
     limits = (100, 60) if rules.pegs <= 5 else (100, 80) if rules.pegs == 6 else (200, 100)
     toolbox = new_toolbox(History(rules), _PARTS | {"select": selection})
-    toolbox.register("breed", breed_distinct, toolbox, offset=offset)
+    toolbox.register("breed", breed_distinct, toolbox, crossover_rate=1.0, elitism=0.0)
     toolbox.register(
         "play",
         play,
@@ -67,18 +66,6 @@ def berghman(
         attempts=attempts,
     )
     return toolbox
-
-
-def breed_distinct(
-    toolbox: Toolbox, population: Population, state: State, *, offset: bool
-) -> Codes:
-    history = population.history
-    if offset:  # The constant in the paper's f. It changes no order, but flattens the roulette.
-        constant = 2 * history.rules.pegs * (len(history) - 1)
-        population = population._replace(costs=population.costs + constant)
-    children = breed(toolbox, population, state, crossover_rate=1.0, mutation_rate=1.0, elitism=0.0)
-    redraw_copies(children, history.rules.colors, history.rules.repeats, state)
-    return children
 
 
 def play(

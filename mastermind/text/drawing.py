@@ -41,10 +41,10 @@ def code_html(code: Code, alphabet: Alphabet) -> str:
     return "".join(pegs)
 
 
-def game_html(turns: Iterable[Turn], alphabet: Alphabet) -> str:
+def game_html(turns: Iterable[Turn], alphabet: Alphabet, first: int = 1) -> str:
     """A table of guesses, each with a black key for an exact peg and a white for a misplaced."""
     rows = []
-    for number, (guess, answer) in enumerate(turns, 1):
+    for number, (guess, answer) in enumerate(turns, first):
         keys = "".join(
             f'<span style="{_DISC};width:11px;height:11px;margin:1px;border-radius:50%;'
             f'background:{fill}"></span>'

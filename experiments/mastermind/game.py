@@ -1,0 +1,134 @@
+"""One trial is one game, against a secret that every setup of that size meets too."""
+
+from __future__ import annotations
+
+import functools
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from evoplay.registry import options_of
+from evoplay.seeding import derive_seed
+from evoplay.selection import SELECTIONS
+from evoplay.settings import Settings
+from experiments.game import Game, Measure, Scoring, Trial, TrialResult
+from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, score, solve
+from mastermind.players.demonstration import DEMONSTRATIONS
+from mastermind.rules import Code, Rules, spelled
+from mastermind.settings import DemonstrationSetup, PlayerSettings, Setup, read_setup, toolbox_of
+
+if TYPE_CHECKING:
+    from experiments.report.blocks import ExtraFile, Section
+    from experiments.store.run import Run
+
+GUESSES = Measure("guesses", "guesses", "lower")
+GENERATIONS = Measure("generations", "generations", "lower")
+
+
+class ReportOptions(Settings):
+    step: Annotated[int, Field(ge=1)] | None = None
+    """The guess whose generations are charted: by default the last that 80% of trials reach."""
+    generation: Annotated[int, Field(ge=0)] | None = None
+    """The generation at which guesses are charted: by default the last that all setups reach."""
+    author: str = ""
+    """The name in report.md."""
+    id: str = ""
+    """The student id in report.md."""
+
+    @field_validator("id", mode="before")
+    @classmethod
+    def _number_as_text(cls, value: Any) -> Any:
+        return str(value) if type(value) is int else value
+
+
+class Mastermind(Game[PlayerSettings]):
+    name = "mastermind"
+    settings = Setup
+    report_options = ReportOptions
+    registries = {  # noqa: RUF012
+        "player": PLAYERS,
+        "player (one that sees the secret)": DEMONSTRATIONS,
+        "selection": SELECTIONS,
+        "crossover": CROSSOVERS,
+        "mutation": MUTATIONS,
+        "fitness": FITNESSES,
+    }
+
+    def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> PlayerSettings:
+        return read_setup(values, folder)
+
+    def scoring(self, settings: PlayerSettings) -> Scoring:
+        headline = GENERATIONS if isinstance(settings, DemonstrationSetup) else GUESSES
+        return Scoring((headline,), "evaluations", success="solved", cases=str(settings.rules))
+
+    def count_cases(self, settings: PlayerSettings) -> int:
+        return settings.rules.size
+
+    def run_trial(self, settings: PlayerSettings, trial: Trial) -> TrialResult:
+        play = _demonstration if isinstance(settings, DemonstrationSetup) else _game
+        return play(settings, secret_of(settings.rules, trial), trial.seed)
+
+    def warm_up(self, settings: PlayerSettings) -> None:
+        player = settings.player
+        short = {"generations": 2} if "generations" in options_of(player.function) else {}
+        brief = type(player)(player.name, player.function, {**player.options, **short})
+        self.run_trial(settings.model_copy(update={"player": brief}), Trial(0, 0))
+
+    def sections(self, run: Run) -> Iterable[Section]:
+        from experiments.mastermind.report import sections
+
+        return sections(run)
+
+    def extra_files(self, run: Run, sections: Sequence[Section]) -> Iterable[ExtraFile]:
+        from experiments.mastermind.coursework import editable_report
+
+        return [editable_report(run, sections)]
+
+
+def secret_of(rules: Rules, trial: Trial) -> Code:
+    drawn = random.Random(derive_seed(trial.seed, "secret")).randrange(rules.size)
+    return rules.code_at(trial.number if trial.exhaustive else drawn)
+
+
+def _game(setup: PlayerSettings, secret: Code, seed: int) -> TrialResult:
+    game = solve(functools.partial(score, secret), toolbox=toolbox_of(setup), seed=seed)
+    row = {
+        "secret": spelled(secret),
+        "guesses": len(game.turns),
+        "solved": game.solved,
+        "evaluations": game.evaluations,
+    }
+    generations = {}
+    if setup.record_generations and game.progress:
+        step, number, best, mean, worst = map(np.array, zip(*game.progress, strict=True))
+        scale = np.where(worst > 0, worst, 1)
+        generations = {"step": step, "generation": number, "best": best, "mean": mean}
+        generations |= {"normalized_best": best / scale, "normalized_mean": mean / scale}
+    return TrialResult(row, generations, {"guesses": [spelled(guess) for guess in game.guesses]})
+
+
+def _demonstration(setup: PlayerSettings, secret: Code, seed: int) -> TrialResult:
+    rows, bests = [], []
+    for record in demonstrate(secret, toolbox_of(setup), seed=seed):
+        if size := len(record.population.codes):
+            points = {"best_points": record.best, "mean_points": record.mean}
+            rows.append({"generation": record.number, **points, "population": size})
+            bests.append(spelled(record.population.best))
+    solved = record.ending == "solved"
+    row = {
+        "secret": spelled(secret),
+        # A run that dies early must not look quick.
+        "generations": record.number if solved else setup.player.options["generations"],
+        "solved": solved,
+        "ending": record.ending,
+        "last_generation": record.number,
+        "evaluations": record.evaluations,
+    }
+    return TrialResult(row, rows if setup.record_generations else (), {"guesses": bests})
+
+
+GAME = Mastermind()

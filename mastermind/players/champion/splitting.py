@@ -1,0 +1,152 @@
+"""The champion's second population, which evolves the guess that splits the sample best.
+
+Any code may be the guess, whether it fits or not. Its fitness estimates the guesses that will still
+be needed, from the sizes of the parts into which its answers divide the sample.
+"""
+
+import functools
+import math
+from collections.abc import Generator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evoplay.array_forms import with_array_form
+from evoplay.jit import kernel
+from evoplay.registry import Part
+from evoplay.rng import State
+from evoplay.selection import SELECTIONS, Costs
+from mastermind.evolution.crossover import CROSSOVERS
+from mastermind.evolution.mutation import MUTATIONS
+from mastermind.evolution.population import Individual, Population, copy_best, unpacked
+from mastermind.evolution.toolbox import Toolbox, breed_distinct, evolve, first_codes, new_toolbox
+from mastermind.history import History
+from mastermind.kernels.blocks import BLOCK
+from mastermind.kernels.codes import Codes
+from mastermind.kernels.scoring import Sizes, part_sizes
+from mastermind.players.champion.plan import POPULATION, Plan
+from mastermind.players.exhaustive import codes_of
+from mastermind.players.ga import recorded
+from mastermind.records import Generation, Work
+from mastermind.rules import Rules
+
+_PARTS = {
+    "select": SELECTIONS.part({"name": "tournament", "size": 6}),
+    "mate": CROSSOVERS.part("two-point"),
+    "mutate": MUTATIONS.part({"name": "mixture", "recolour": 0.6, "swap": 0.4, "invert": 0}),
+}
+_MOST_ANSWERS = 24  # More codes than this are hardly ever all told apart.
+
+
+class Outlook(History):
+    """A history, with a sample of the codes that fit it."""
+
+    def __init__(self, history: History, sample: Codes, *, complete: bool) -> None:
+        vars(self).update(vars(history))
+        self.sample = sample
+        self.complete = complete
+        """Whether the sample is all of them."""
+
+
+def _guesses_left(codes: Codes, outlook: Outlook, endgame: bool) -> Costs:
+    rules, count = outlook.rules, len(outlook.sample)
+    exact = endgame and outlook.complete
+    table = _part_costs(1 << count.bit_length(), rules.pegs, exact)
+    return _mean_cost(part_sizes(codes, outlook.sample, rules.colors), table, count)
+
+
+@with_array_form(_guesses_left)
+def guesses_left(individual: Individual, *, endgame: bool = True) -> tuple[float]:
+    """The mean number of guesses after this one, as far as the sample can tell."""
+    codes, history = unpacked(individual)
+    if not isinstance(history, Outlook):  # No sample has been gathered for it.
+        found = history.find(1000)
+        history = Outlook(history, found.codes, complete=found.complete)
+    return (_guesses_left(codes, history, endgame).item(),)
+
+
+def guesses_in_all(secrets: ArrayLike, pegs: int) -> Costs:
+    """An estimate of the guesses that so many secrets take in all, once only they remain.
+
+    A few can all be told apart at once, and take 2n - 1. Of many, a good guess leaves about one in
+    2 * pegs, so there the estimate grows as the entropy does.
+    """
+    count, ways = np.asarray(secrets, np.float64), 2 * pegs
+    beyond = np.log1p((count / ways) ** 2) / math.log(ways**2) * (count > 2)
+    return np.asarray(np.maximum(2 * count - 1, 0) + count * beyond)
+
+
+@functools.cache
+def _part_costs(length: int, pegs: int, exact: bool) -> Costs:
+    """By the size of a part. A sample's counts have no true scale, so they get the entropy."""
+    sizes = np.arange(length)
+    entropy = sizes * (1 + np.log(np.maximum(sizes, 1)) / math.log(2 * pegs))
+    # Rounded in binary, so that sums are exact and every machine breaks ties the same way.
+    return np.round((guesses_in_all(sizes, pegs) if exact else entropy) * 4096) / 4096
+
+
+@kernel
+def _mean_cost(sizes: Sizes, table: Costs, count: int) -> Costs:
+    costs = np.zeros(sizes.shape[1])
+    for answer in range(np.uint64(len(sizes) - 1)):  # The win costs nothing more.
+        for guess in range(np.uint64(len(costs))):
+            costs[guess] += table[np.uint32(sizes[answer, guess])]
+    for guess in range(len(costs)):
+        costs[guess] /= max(count, 1)
+    return costs
+
+
+def splitter_toolbox(rules: Rules, *, endgame: bool) -> Toolbox:
+    fitness = Part("guesses-left", guesses_left, {"endgame": endgame})
+    toolbox = new_toolbox(History(rules), _PARTS | {"evaluate": fitness})
+    toolbox.register("breed", breed_distinct, toolbox, crossover_rate=0.3, elitism=0.2)
+    return toolbox
+
+
+def search_guesses(
+    toolbox: Toolbox, outlook: Outlook, plan: Plan, state: State
+) -> Generator[Generation | Work, Any, Population]:
+    """Evolve guesses, and return the best of them with their fitness."""
+    sample, window = outlook.sample[: plan.final], plan.window
+    whole = Outlook(
+        outlook, sample, complete=outlook.complete and len(outlook.sample) <= plan.final
+    )
+    codes, generations = _first_guesses(toolbox, sample, plan, state)
+    # Each generation is judged on other codes: that is cheap, and no guess learns one sample.
+    in_windows = len(sample) > window and generations > 0
+    toolbox.history = view = (
+        Outlook(whole, sample[:window], complete=False) if in_windows else whole
+    )
+    for record in islice(recorded(toolbox, codes, view, state), generations + 1):
+        yield record
+        if in_windows:
+            view.sample = sample[(record.number + 1) * window % (len(sample) - window) :][:window]
+        elif len(sample) < _MOST_ANSWERS and _is_perfect(record.population, sample):
+            break
+    if not (in_windows and plan.uses("final")):
+        return record.population
+    finalists = np.empty((min(BLOCK, len(record.population.codes)), codes.shape[1]), np.uint8)
+    copy_best(record.population.codes, record.population.costs, finalists)
+    yield Work(len(finalists))
+    return next(evolve(toolbox, finalists, whole, state))
+
+
+def _first_guesses(toolbox: Toolbox, sample: Codes, plan: Plan, state: State) -> tuple[Codes, int]:
+    """Generation 0, and how many generations follow it."""
+    rules = toolbox.history.rules
+    if not plan.uses("evolution"):
+        return sample[: plan.guesses], 0
+    if rules.size <= 2 * plan.guesses:
+        return codes_of(rules), 0
+    fitting = sample[-POPULATION:]
+    codes = np.vstack([fitting, first_codes(toolbox, POPULATION - len(fitting), state)])
+    return codes, plan.guesses // POPULATION
+
+
+def _is_perfect(guesses: Population, sample: Codes) -> bool:
+    """Whether the best guess can win, and tells all the other codes apart."""
+    best = guesses.codes[[guesses.costs.argmin()]]
+    sizes = part_sizes(best, sample, guesses.history.rules.colors)
+    return bool(sizes[-1, 0] == 1 == sizes.max())
