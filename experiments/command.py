@@ -130,7 +130,7 @@ def _overrides(
     trials: str | None,
     seed: int | None,
 ) -> dict[str, Any]:
-    from experiments.planning.overrides import parse_assignment, parse_value
+    from evoplay.assignments import parse_assignment, parse_value
 
     overrides = dict(map(parse_assignment, assignments))
     for place, flag in enumerate(flags):

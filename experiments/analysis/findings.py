@@ -16,6 +16,8 @@ from experiments.store.folder import some_of
 if TYPE_CHECKING:
     from experiments.store.run import Run
 
+BRACKETS = "Brackets hold 95% intervals."
+
 _MOST_SENTENCES = 12
 
 

@@ -3,10 +3,11 @@
 import contextlib
 import functools
 import io
+import marshal
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -71,6 +72,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if name := generator_name(value):  # A copy of it would not be seeded with the trial.
             return _global_generator, (name,)
+        if isinstance(value, CodeType):  # cloudpickle drops the file's name, which errors need.
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, functools._lru_cache_wrapper) and is_users(value.__wrapped__):
             return _cached, (value.__wrapped__, value.cache_parameters())
         if is_users(value):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from evoplay.assignments import Layer, spelled_keys
 from evoplay.errors import ConfigError, EvoplayError, Place, quoted
 from experiments.planning.grids import Axis, points, read_axes
-from experiments.planning.layers import Layer, spelled_keys
 from experiments.planning.study import MAX_SETUPS, Study, trial_count
 
 MAX_NAME_LENGTH = 100

@@ -1,5 +1,6 @@
 """Grids: one setup for each combination of some settings' values."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from evoplay.assignments import Layer, spelled_keys
 from evoplay.errors import ConfigError, Place, quoted
-from experiments.planning.layers import Layer, spelled_keys
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def points(axes: Mapping[str, Axis]) -> Iterator[tuple[dict[str, str], list[Laye
 
 def label(value: Any) -> str:
     """A setting's value, short enough for a name or a table."""
+    if isinstance(value, functools.partial):
+        value = {"name": value.func, **value.keywords}
     if isinstance(value, Mapping):
         options = ", ".join(f"{key}={label(each)}" for key, each in value.items() if key != "name")
         if "name" not in value:

@@ -7,7 +7,6 @@ from typing import Any
 from evoplay.errors import ConfigError, quoted, unknown_name
 from evoplay.settings import spelled_as_key
 from experiments.planning.grids import label
-from experiments.planning.layers import value_at
 from experiments.planning.study import Study
 from experiments.store.manifest import Setup
 
@@ -31,7 +30,7 @@ def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
 def _groups(setups: Sequence[Setup], keys: Sequence[str]) -> dict[str, list[Setup]]:
     named = defaultdict(list)
     for setup in setups:
-        parts = [f"{key}={_label(setup, key)}" for key in keys if _has(setup, key)]
+        parts = [f"{spelled_as_key(key)}={_label(setup, key)}" for key in keys if _has(setup, key)]
         named[", ".join(filter(None, [setup.group, *parts]))].append(setup)
     groups = defaultdict(list)
     for name, members in named.items():
@@ -75,7 +74,7 @@ def _matches(setup: Setup, choice: str | Mapping[str, Any]) -> bool:
     if isinstance(choice, str):
         return choice in (setup.name, setup.family)
     return all(
-        _has(setup, key) and _agrees(value_at(setup.settings, key), wanted)
+        _has(setup, key) and _agrees(_value_at(setup.settings, key), wanted)
         for key, wanted in choice.items()
     )
 
@@ -87,13 +86,23 @@ def _agrees(value: Any, wanted: Any) -> bool:
     return all(_agrees(value.get(spelled_as_key(key)), each) for key, each in table.items())
 
 
+def _value_at(settings: Mapping[str, Any], path: str) -> Any:
+    """A resolved setting by its dotted key. It raises `KeyError` where there is none."""
+    value: Any = settings
+    for key in spelled_as_key(path).split("."):
+        if not isinstance(value, Mapping):
+            raise KeyError(path)
+        value = value[key]
+    return value
+
+
 def _label(setup: Setup, key: str) -> str:
-    return label(value_at(setup.settings, key))
+    return label(_value_at(setup.settings, key))
 
 
 def _has(setup: Setup, key: str) -> bool:
     try:
-        value_at(setup.settings, key)
+        _value_at(setup.settings, key)
     except KeyError:
         return False
     return True

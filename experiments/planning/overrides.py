@@ -1,33 +1,14 @@
 """Changes to a study that leave its file alone: `--set`, `--trials`, `--seed`."""
 
-import tomllib
 from collections.abc import Mapping
 from typing import Any
 
-from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
+from evoplay.assignments import spelled_keys
+from evoplay.errors import ConfigError, quoted, unknown_name
 from evoplay.settings import spelled_as_key
-from experiments.planning.layers import spelled_keys
 from experiments.planning.study import Study
 
 _CHANGE_NO_TRIAL = ("title", "question", "trials", "baseline", "group_by", "report")
-
-
-def parse_assignment(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals or not key.strip():
-        raise EvoplayError(f"--set takes KEY=VALUE, not {quoted(text)}")
-    return key.strip(), parse_value(value)
-
-
-def parse_value(text: str) -> Any:
-    """A TOML value. Text needs no quotes, in a list either, because shells remove them."""
-    text = text.strip()
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
-        if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
-            return [parse_value(item) for item in text[1:-1].split(",")]
-        return text
 
 
 def apply_overrides(

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import evoplay
-from evoplay.errors import ConfigError, EvoplayError, quoted
+from evoplay.assignments import merge
+from evoplay.errors import ConfigError, EvoplayError
 from evoplay.settings import Settings, checked_keys
 from experiments.game import GAME_MODULES, Game, find_game
 from experiments.own_code.fingerprint import fingerprint
@@ -14,7 +15,7 @@ from experiments.own_code.parcel import Parcel
 from experiments.planning.drafts import Draft, draft_setups
 from experiments.planning.grids import label
 from experiments.planning.groups import grouped
-from experiments.planning.layers import merge, placed
+from experiments.planning.mistakes import in_setup
 from experiments.planning.overrides import apply_overrides, changes_trials
 from experiments.planning.study import (
     MAX_TRIALS,
@@ -47,6 +48,8 @@ def plan_study(
     except ConfigError as error:
         if document.file is None or error.place[:1] == ("--set",):
             raise
+        if error.place in (("trials",), ("seed",)) and error.place[0] in (overrides or {}):
+            raise EvoplayError(f"--{error}") from None
         raise EvoplayError(f"{document.file.name}: {error}") from None
 
 
@@ -68,7 +71,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
             parcels[draft.name] = Parcel(settings)
             setups.append(_resolve(draft, game, settings, study.seed))
         except ConfigError as error:
-            raise _in_setup(error, draft) from None
+            raise in_setup(error, draft) from None
     if (total := sum(setup.trials for setup in setups)) > MAX_TRIALS:
         raise ConfigError(f"the study has {total:,} trials in all; the limit is {MAX_TRIALS:,}")
     name = document.file.stem if document.file else study.title or game.name
@@ -107,15 +110,6 @@ def _resolve(draft: Draft, game: Game[Any], settings: Settings, seed: int) -> Se
         outside_inputs=digest(outside) if outside else "",
         evoplay=evoplay.__version__,
     )
-
-
-def _in_setup(error: ConfigError, draft: Draft) -> ConfigError:
-    error = placed(error, draft.layers, draft.place)
-    if draft.grid or error.place[:2] != draft.place:
-        if error.problem.startswith("unknown") or draft.name == "default":
-            return error
-        return ConfigError(f"{error.problem} (in the setup {quoted(draft.name)})", error.place)
-    return error
 
 
 def _check_format(values: Mapping[str, Any]) -> None:

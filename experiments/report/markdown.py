@@ -13,7 +13,7 @@ _SPECIAL = re.compile(r"[\\`*<|$~]|&(?=#?\w+;)|(?<=\])[(\[:]|(?<![^\W_])_|_(?![^
 
 def escape(text: object) -> str:
     line = _SPECIAL.sub(r"\\\g<0>", " ".join(str(text).split()))
-    return re.sub(r"^(\d+(?=[.)]( |$)))?(?=[#>]|[-+.)]( |$))", r"\g<0>\\", line)
+    return re.sub(r"^(\d+(?=[.)]( |$)))?(?=[#>]|--|[-+.)]( |$))", r"\g<0>\\", line)
 
 
 def table(frame: pd.DataFrame) -> str:

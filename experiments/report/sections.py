@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments import plots
+from experiments.analysis.findings import BRACKETS
 from experiments.game import GAME_MODULES, find_game
 from experiments.planning.grids import label
 from experiments.plots.grids import grids_of
@@ -18,7 +19,7 @@ _MOST_GRIDS = 8
 
 
 def all_sections(run: Run) -> list[Section]:
-    sections = [Section("Findings", [Bullets(run.findings())])]
+    sections = [Section("Findings", [Bullets(run.findings()), Text(BRACKETS)])]
     sections.append(Section("Failed trials", list(_failures(run))))
     if len(run.finished):
         sections.append(Section("Results", list(_results(run))))

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from experiments.analysis.findings import BRACKETS
 from experiments.report import readable
 from experiments.report.exports import numeric_columns
 from experiments.store.run import Run
@@ -25,7 +26,7 @@ def print_summary(run: Run) -> None:
         console.print(_table(frame.head(_MOST_ROWS)))
         if len(frame) > _MOST_ROWS:
             console.print(f"The report has {len(frame) - _MOST_ROWS:,} more setups.\n")
-    for sentence in run.findings():
+    for sentence in [*run.findings(), BRACKETS]:
         width = min(console.width, 100)
         lines = textwrap.wrap(_text(sentence).plain, width - 2, break_on_hyphens=False)
         console.print(Text("- " + "\n  ".join(lines)))

@@ -2,42 +2,72 @@
 
 import concurrent.futures
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
+import distributed
 import joblib
+from joblib._dask import DaskDistributedBackend
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, quoted
 from experiments.running.dispatch import Workers
 
 _SECONDS_TO_CONNECT = 10
+_LOST = (concurrent.futures.CancelledError, distributed.comm.core.CommClosedError)
+
+
+class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """With one worker, joblib would run the trials here instead."""
+        return max(2, sum(self.client.nthreads().values()))
+
+    def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
+        """joblib would wait for ever for a task that Dask gives up, or cannot take."""
+
+        def pass_on_error(done: concurrent.futures.Future[Any]) -> None:
+            if error := done.exception():
+                callback(error)
+
+        if self.client.status != "running":
+            raise concurrent.futures.CancelledError
+        future = super().submit(func, callback)
+        future.add_done_callback(pass_on_error)
+        return future
 
 
 @contextlib.contextmanager
 def cluster_workers(address: str) -> Iterator[Workers]:
-    try:
-        import distributed
-    except ImportError:
-        raise EvoplayError('a cluster needs Dask: pip install "evoplay[cluster]"') from None
-    try:
-        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise EvoplayError(f"cannot reach a Dask scheduler at {quoted(address)}: {error}") from None
-    with client:
+    with _connect(address) as client:
         try:
             if not client.nthreads():
                 notify(f"Waiting for a worker to join {address}.")
                 client.wait_for_workers(1)
+            _check_installed(client)
             threads = sum(client.nthreads().values())
-            with joblib.parallel_config("dask", n_jobs=-1):
-                yield Workers(threads, (distributed.KilledWorker,), batch_size=1)
-        except ImportError as error:
-            raise EvoplayError(
-                f"the cluster lacks a module ({error}); install evoplay on the scheduler and on "
-                "every worker"
-            ) from None
-        except (concurrent.futures.CancelledError, distributed.comm.core.CommClosedError):
+            with joblib.parallel_config(_Backend(client=client), n_jobs=-1):
+                yield Workers(threads, (distributed.KilledWorker,))
+        except _LOST:
             raise EvoplayError(
                 f"lost the scheduler at {address}. The finished trials are stored, and the same "
                 "command carries on"
             ) from None
+
+
+def _connect(address: str) -> Any:
+    try:
+        return distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise EvoplayError(f"cannot reach a Dask scheduler at {quoted(address)}: {error}") from None
+
+
+def _check_installed(client: Any) -> None:
+    def lacks_evoplay() -> bool:  # Defined here, so that it is sent whole.
+        import importlib.util
+
+        return importlib.util.find_spec("evoplay") is None
+
+    lacking = [worker for worker, lacks in client.run(lacks_evoplay).items() if lacks]
+    lacking += ["the scheduler"] if client.run_on_scheduler(lacks_evoplay) else []
+    if lacking:
+        raise EvoplayError(f"evoplay is not installed on {', '.join(lacking)}")

@@ -6,7 +6,6 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -24,7 +23,6 @@ class Workers:
     count: int
     deaths: tuple[type[BaseException], ...]
     """How the backend says that a worker died."""
-    batch_size: int | Literal["auto"] = "auto"
 
 
 @contextlib.contextmanager
@@ -61,7 +59,7 @@ def _run_until_a_death(
 ) -> tuple[list[Task], list[Task]]:
     """Returns the unfinished tasks: the oldest, one of which may be the cause, and the others."""
     unfinished = {(task.setup, task.trial.number): task for task in tasks}
-    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=workers.batch_size)
+    parallel = joblib.Parallel(return_as="generator_unordered")
     with warnings.catch_warnings(), contextlib.suppress(*workers.deaths):
         warnings.filterwarnings("ignore", r"\d+ tasks ")  # joblib's count of what Ctrl-C dropped
         with contextlib.closing(parallel(map(joblib.delayed(run_task), tasks))) as outcomes:

@@ -17,8 +17,7 @@ from evoplay.seeding import derive_seed
 from experiments.game import Trial
 from experiments.planning.plan import Plan, plan_study
 from experiments.planning.study import StudySource
-from experiments.running.cluster import cluster_workers
-from experiments.running.dispatch import local_workers, run_tasks
+from experiments.running.dispatch import Workers, local_workers, run_tasks
 from experiments.running.progress import progress_bar
 from experiments.running.worker import Outcome, Task, warm_up
 from experiments.store.folder import Stock, check_folder, locked, some_of, take_stock
@@ -122,7 +121,7 @@ def _run_missing(
         _compile(plan, stock)
     jobs = min(jobs, max(2, plan.manifest.trials - stock.finished))
     with (
-        local_workers(jobs) if scheduler is None else cluster_workers(scheduler) as workers,
+        _workers(jobs, scheduler) as workers,
         progress_bar(stock.finished, plan.manifest.trials, shown=progress) as advance,
     ):
 
@@ -137,6 +136,16 @@ def _run_missing(
             advance(outcome.failed)
 
         run_tasks(_missing_tasks(plan, stock), workers, store)
+
+
+def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:
+    if scheduler is None:
+        return local_workers(jobs)
+    try:
+        from experiments.running.cluster import cluster_workers
+    except ImportError:
+        raise EvoplayError('a cluster needs Dask: pip install "evoplay[cluster]"') from None
+    return cluster_workers(scheduler)
 
 
 def _compile(plan: Plan, stock: Stock) -> None:

@@ -1,7 +1,9 @@
 """One trial, wherever it runs."""
 
 import os
+import random
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -51,6 +53,7 @@ def run_task(task: Task) -> Outcome:
             f"a worker has evoplay {evoplay.__version__}, and this machine has {task.evoplay}; "
             "install the same version everywhere"
         )
+    _keep_dask_off_the_global_generator()
     with _ONE_AT_A_TIME:
         start = time.perf_counter()
         try:
@@ -80,6 +83,13 @@ def start_worker(driver: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # Windows keeps the id of a dead parent.
         threading.Thread(target=_end_with, args=(driver,), daemon=True).start()
+
+
+def _keep_dask_off_the_global_generator() -> None:
+    """Dask draws from it in another thread, at each heartbeat, which would change a trial."""
+    for name in ("dask.sizeof", "distributed.comm.core", "distributed.utils_comm"):
+        if getattr(sys.modules.get(name), "random", None) is random:
+            vars(sys.modules[name])["random"] = random.Random()
 
 
 def _end_with(driver: int) -> None:

@@ -16,7 +16,9 @@ def plain(value: Any) -> Any:
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+    """Equal for equal JSON data, in which 1.0 is 1."""
+    same = json.loads(json.dumps(value), parse_float=_whole_if_possible)
+    return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def slug_of(name: str) -> str:
@@ -25,6 +27,10 @@ def slug_of(name: str) -> str:
     if slug == name and not re.fullmatch(_DEVICES_ON_WINDOWS, slug):
         return slug
     return f"{slug.replace('.', '_')}-{digest(name)[:6]}".lstrip("-")
+
+
+def _whole_if_possible(text: str) -> float:
+    return int(float(text)) if float(text).is_integer() else float(text)
 
 
 def _described(value: Any) -> Any:

@@ -1,10 +1,11 @@
-"""A setup's values come in layers: the defaults, its own table, a grid point, the overrides."""
+"""Settings as people give them: `--set KEY=VALUE`, and tables laid over each other."""
 
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from evoplay.errors import ConfigError, Place, quoted
+from evoplay.errors import ConfigError, EvoplayError, Place, quoted
 from evoplay.registry import Part
 from evoplay.settings import Settings, spelled_as_key
 
@@ -16,6 +17,29 @@ class Layer:
     place: Place
     values: Mapping[str, Any]
     """Keys are spelled by `spelled_keys`. A dotted one reaches an option: `selection.size`."""
+
+
+def read_assignments(texts: Iterable[str], settings: type[Settings]) -> dict[str, Any]:
+    """The values that some `KEY=VALUE` texts give, ready for `settings.read`."""
+    return merge([Layer((), spelled_keys(dict(map(parse_assignment, texts)), ()))], settings)
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise EvoplayError(f"--set takes KEY=VALUE, not {quoted(text)}")
+    return key.strip(), parse_value(value)
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value. Text needs no quotes, in a list either, because shells remove them."""
+    text = text.strip()
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
+            return [parse_value(item) for item in text[1:-1].split(",")]
+        return text
 
 
 def spelled_keys(table: Mapping[str, Any], place: Place) -> dict[str, Any]:
@@ -39,29 +63,6 @@ def merge(layers: Iterable[Layer], settings: type[Settings]) -> dict[str, Any]:
                 value = {option: value}
             merged[key] = _laid_over(merged.get(key, _default(settings, key)), value)
     return merged
-
-
-def placed(error: ConfigError, layers: list[Layer], setup: Place) -> ConfigError:
-    """An error in merged values, at the place where the user wrote the wrong one."""
-    for layer in reversed(layers):
-        for key in (path.partition(".")[0] for path in layer.values):
-            if error.place[:1] == (key,) or (not error.place and _rejects(error, key)):
-                return error.inside(*layer.place)
-    return error.inside(*setup)
-
-
-def value_at(settings: Mapping[str, Any], path: str) -> Any:
-    """A resolved setting by its dotted key. It raises `KeyError` where there is none."""
-    value: Any = settings
-    for key in spelled_as_key(path).split("."):
-        if not isinstance(value, Mapping):
-            raise KeyError(path)
-        value = value[key]
-    return value
-
-
-def _rejects(error: ConfigError, key: str) -> bool:
-    return error.problem.startswith(f"unknown setting {quoted(key)}")
 
 
 def _default(settings: type[Settings], key: str) -> Any:

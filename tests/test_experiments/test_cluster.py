@@ -1,0 +1,110 @@
+"""A real Dask scheduler and worker processes, on loopback, in a folder without the user's files."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from evoplay import EvoplayError
+from tests.test_experiments.helpers import (
+    assert_same_tables,
+    at_the_gate,
+    calls,
+    gated_study,
+    posix_only,
+    run,
+    trial_files,
+    wait_for,
+    write,
+)
+
+distributed = pytest.importorskip("distributed")
+pytestmark = posix_only
+
+PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+        self.scheduler = self._start("scheduler", "--port", "0")
+        card = folder / "scheduler.json"
+        wait_for(lambda: card.exists() and card.read_text().endswith("}"))
+        self.address = json.loads(card.read_text())["address"]
+
+    def add_workers(self, count, total):
+        for _ in range(count):
+            self._start("worker", "--nthreads", "1", "--no-nanny")
+        with distributed.Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(total, timeout=120)
+
+    def _start(self, role, *options):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *PRIVATE, *options]
+        self.processes.append(
+            subprocess.Popen(
+                [*command, "--scheduler-file", "scheduler.json"],
+                cwd=self.folder,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"},
+            )
+        )
+        return self.processes[-1]
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("elsewhere"))
+    yield cluster
+    for process in cluster.processes:
+        process.kill()
+        process.wait()
+
+
+def test_two_workers_give_the_same_tables_though_one_is_killed(tmp_path, cluster, start):
+    study = gated_study(tmp_path, trials=40)
+    cluster.add_workers(2, total=2)
+    driver = start("--out", "out", "--scheduler", cluster.address)
+    victim = at_the_gate(tmp_path)
+    os.kill(victim, signal.SIGKILL)
+    wait_for(lambda: at_the_gate(tmp_path) != victim)
+    time.sleep(1.2)  # Heartbeats pass between the trial's two random draws.
+    (tmp_path / "gate").unlink()
+    _, notices = driver.communicate()
+    assert driver.returncode == 0, notices
+    assert {process for _, process in calls(tmp_path)} == {
+        each.pid for each in cluster.processes[1:]
+    }
+    assert_same_tables(run(study, "out"), run(study, "local"))
+
+
+def test_a_users_files_travel_and_a_lost_scheduler_is_reported(tmp_path, cluster, start):
+    cluster.add_workers(1, total=1)
+    write(tmp_path / "sizes.py", "SIZE = 7")
+    write(tmp_path / "mine.py", "def step(trial):\n    import sizes\n    return sizes.SIZE")
+    study = {"trials": 3, "defaults": {"step": "mine:step"}}
+    assert_same_tables(run(study, "far", scheduler=cluster.address), run(study, "near"))
+
+    study = gated_study(tmp_path)
+    driver = start("--out", "out", "--scheduler", cluster.address)
+    assert at_the_gate(tmp_path) == cluster.processes[1].pid
+    wait_for(lambda: trial_files("out"))
+    cluster.scheduler.kill()
+    _, notices = driver.communicate()
+    assert driver.returncode == 2
+    assert "Error: lost the scheduler" in notices
+    assert "Traceback" not in notices
+    (tmp_path / "gate").unlink()
+    assert_same_tables(run(study, "out"), run(study, "unbroken"))
+
+
+def test_an_address_without_a_scheduler_gets_a_message(monkeypatch):
+    monkeypatch.setattr("experiments.running.cluster._SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # Held, and not listening.
+        with pytest.raises(EvoplayError, match="cannot reach a Dask scheduler"):
+            run({}, "out", scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")

@@ -1,0 +1,123 @@
+"""The estimates and tests, against SciPy, against counting, and by their rates on made-up data."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from experiments.analysis.difference import difference, holm
+from experiments.analysis.estimates import (
+    Estimate,
+    mean_interval,
+    median_interval,
+    number,
+    rate_interval,
+)
+
+SHAPES = {
+    "normal": lambda rng, size: rng.normal(size=size),
+    "skewed": lambda rng, size: rng.exponential(size=size),
+    "guesses": lambda rng, size: rng.binomial(4, 0.5, size=size),  # Ties, and a deviation of 1.
+    "rare": lambda rng, size: rng.random(size=size) < 0.15,
+}
+
+
+def bounds(estimate):
+    return estimate.low, estimate.high
+
+
+def test_intervals_equal_scipys():
+    rng = np.random.default_rng(0)
+    first, second = rng.normal(size=20), rng.normal(1, 3, size=13)
+    assert bounds(mean_interval([*first, math.nan])) == pytest.approx(
+        stats.ttest_1samp(first, 0).confidence_interval()
+    )
+    assert bounds(median_interval(first)) == pytest.approx(
+        stats.quantile_test(first).confidence_interval()
+    )
+    assert bounds(difference(first, second, paired=False).mean) == pytest.approx(
+        stats.ttest_ind(first, second, equal_var=False).confidence_interval()
+    )
+    for successes in (0, 7, 20):
+        assert bounds(rate_interval(successes, 20)) == pytest.approx(
+            stats.binomtest(successes, 20).proportion_ci(method="wilson")
+        )
+
+
+@pytest.mark.parametrize("pairs", [20, 300])
+def test_the_signed_rank_test_equals_scipys_without_ties(pairs):
+    first, second = np.random.default_rng(1).normal(size=(2, pairs))
+    found = difference(first + 0.2, second, paired=True)
+    assert found.p == pytest.approx(stats.wilcoxon(first + 0.2, second).pvalue)
+
+
+@given(st.lists(st.integers(-3, 3), max_size=9))
+def test_with_ties_it_equals_counting_every_choice_of_signs(gaps):
+    untied = np.array([gap for gap in gaps if gap])
+    ranks = stats.rankdata(abs(untied))
+    sums = [abs(np.dot(signs, ranks)) for signs in itertools.product([1, -1], repeat=len(ranks))]
+    expected = np.mean(np.array(sums) >= abs(np.dot(np.sign(untied), ranks)))
+    assert difference(gaps, np.zeros(len(gaps)), paired=True).p == pytest.approx(expected)
+
+
+def test_effect_sizes_on_a_worked_example():
+    assert difference([3, 2, 5, 1], [1, 2, 4, 2], paired=True).superiority.value == 2.5 / 4
+    assert difference([3, 2], [1, 2, 4], paired=False).superiority.value == 3.5 / 6
+
+
+def test_holm_on_a_worked_example():
+    assert list(holm([0.01, 0.04, 0.03, 0.005, 0.9])) == pytest.approx(
+        [0.04, 0.09, 0.09, 0.025, 0.9]
+    )
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_constant_and_tiny_samples_give_no_nonsense(paired):
+    same = difference([5] * 20, [5] * 20, paired=paired)
+    assert (same.p, same.mean, same.superiority.value) == (1, Estimate(0, 0, 0), 0.5)
+    assert difference([], [], paired=paired).p == difference([1], [2], paired=paired).p == 1
+    assert median_interval([5] * 20) == mean_interval([5] * 20) == Estimate(5, 5, 5)
+    assert math.isnan(median_interval([1, 2, 3, 4, 5]).low)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("paired", "studies"), [(True, 500), (False, 150)])
+def test_with_no_effect_at_most_about_5_percent_of_studies_claim_one(shape, paired, studies):
+    rng, claims = np.random.default_rng(2), 0
+    for _ in range(studies):
+        baseline, *others = SHAPES[shape](rng, (4, 20))
+        claims += (
+            min(holm([difference(each, baseline, paired=paired).p for each in others])) <= 0.05
+        )
+    assert claims / studies <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / studies)
+
+
+@pytest.mark.parametrize("shape", ["normal", "skewed", "guesses"])
+@pytest.mark.parametrize("paired", [True, False])
+def test_one_standard_deviation_is_found_80_percent_of_the_time_with_20_trials(shape, paired):
+    """The pairs share nothing here, which is the paired test's worst case."""
+    samples = SHAPES[shape](np.random.default_rng(3), (1000, 2, 20))
+    found = [difference(first + 1, second, paired=paired) for first, second in samples]
+    assert np.mean([each.p <= 0.05 and each.direction > 0 for each in found]) >= 0.8
+    assert np.mean([each.mean.low <= 1 <= each.mean.high for each in found]) >= 0.93
+
+
+@pytest.mark.parametrize(
+    ("shown", "text"),
+    [
+        (Estimate(9.4321, 9.1234, 9.7456), "9.43 [9.12, 9.75]"),
+        (Estimate(12345.6, 12000.1, 12690.9), "12,346 [12,000, 12,691]"),
+        (Estimate(10, 9, 11), "10 [9, 11]"),
+        (Estimate(-0.001, -1.2, 1.2), "0.0 [-1.2, 1.2]"),
+        (Estimate(), "–"),
+        (number(0.000123456), "0.000123"),
+        (number(1234567.8), "1,234,568"),
+        (rate_interval(9999, 10000).as_percent(), "99.99% [99.9, 99.998]"),
+    ],
+)
+def test_figures_show_the_digits_that_mean_something(shown, text):
+    assert str(shown) == text
