@@ -1,6 +1,16 @@
 from .drawing import board_svg, game_html, infix, tree_svg
 from .errors import EngineError, ExpressionError, IllegalMoveError, NotationError, PlayerFileError
+from .evolution.fitness.evaluation import EVALUATIONS
+from .evolution.fitness.measures import FITNESSES
+from .evolution.fitness.opponents import OPPONENTS
+from .evolution.fitness.penalties import PENALTIES
+from .evolution.individual import Individual
 from .evolution.loop import Generation, evolve
+from .evolution.operators.breeding import BREEDINGS
+from .evolution.operators.crossovers import CROSSOVERS
+from .evolution.operators.mutations import MUTATIONS
+from .evolution.operators.repairs import REPAIRS
+from .evolution.operators.tuning import TUNINGS
 from .evolution.toolbox import make_toolbox
 from .evolution.winner import choose_winner
 from .gtp.controller import GtpPlayer
@@ -17,10 +27,19 @@ from .trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
 from .trees.tree import Tree
 
 __all__ = [
+    "BREEDINGS",
+    "CROSSOVERS",
+    "EVALUATIONS",
+    "FITNESSES",
     "FUNCTIONS",
     "LANGUAGES",
+    "MUTATIONS",
+    "OPPONENTS",
+    "PENALTIES",
     "PLAYERS",
+    "REPAIRS",
     "TERMINALS",
+    "TUNINGS",
     "Board",
     "EngineError",
     "ExpressionError",
@@ -28,6 +47,7 @@ __all__ = [
     "Generation",
     "GtpPlayer",
     "IllegalMoveError",
+    "Individual",
     "Language",
     "MatchResult",
     "NotationError",

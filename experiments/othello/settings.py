@@ -21,6 +21,7 @@ class TrialSetup(Setup):
     test_opponents: Opponents = Field(
         default=["random", "first-move", "greedy", "swh", "edgar"], validate_default=True
     )
+    """The columns of the report's table of winners against every opponent."""
     progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 100
     """Fresh games for each generation's best tree against the judge. They steer nothing."""
 
@@ -64,4 +65,6 @@ class Published(Settings):
 
 class ReportOptions(Settings):
     claims: list[Claim] = Field(default_factory=list)
+    """Statements for the report to judge, each with a column, setups and a bound."""
     published: list[Published] = Field(default_factory=list)
+    """Published curves to draw beside ours."""

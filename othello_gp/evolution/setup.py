@@ -49,25 +49,33 @@ class Setup(GameRules):
     initial_depth: tuple[Depth, Depth] = (2, 6)
     """The least and the greatest depth of random trees. A lone terminal has depth 1."""
     max_depth: Depth = 17
+    """A child that is deeper is replaced by its parent."""
     max_nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] = 200
+    """A child that is larger is replaced by its parent."""
     start: Annotated[list[str], OneOrMore] = _default([])
     """Expressions that take the first places in generation 0."""
 
     population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] = 500
+    """Trees in each generation."""
     generations: Annotated[int, Field(ge=0, le=MAX_GENERATIONS)] = 15
     """Generations bred after the random one. With only a budget of games, that alone counts."""
     game_budget: Annotated[int, Field(ge=1, le=10**12)] | None = None
     """Stop at the last generation that stays within this many training games."""
 
     selection: Annotated[Part, SELECTIONS] = _default({"name": "tournament", "size": 7})
+    """How parents are chosen."""
     breeding: Annotated[Part, BREEDINGS] = _default("standard")
+    """Which of the parents and their children go on."""
     crossover: Annotated[Part, CROSSOVERS] = _default("subtree")
+    """How two parents give two children."""
     crossover_rate: Probability = 0.9
     """The chance that a pair of parents is crossed. The others are reproduced."""
     mutation: Annotated[Part, MUTATIONS] = _default("subtree")
+    """How a tree is mutated, if `mutation_rate` is above 0."""
     mutation_rate: Probability = 0.0
     """The chance that a child, or a reproduced tree, is mutated."""
     repair: Annotated[Part, REPAIRS] = _default("none")
+    """What is done to every new tree before it is judged."""
     elite: Annotated[int, Field(ge=0, le=MAX_POPULATION)] = 0
     """This many of the best distinct trees pass to the next generation unchanged."""
     tuning: Annotated[Part, TUNINGS] | None = None
@@ -76,6 +84,7 @@ class Setup(GameRules):
     """Tuning helps to breed each generation whose number is a multiple of this."""
 
     fitness: Annotated[Part, FITNESSES] = _default("opponent-discs")
+    """How games become a fitness. Lower is better."""
     penalty: Annotated[list[Annotated[Part, PENALTIES]], OneOrMore] = _default([])
     """Terms added to the fitness: one, or a list."""
     evaluation: Annotated[Part, EVALUATIONS] = _default("equal")
@@ -86,6 +95,7 @@ class Setup(GameRules):
     finalists: Annotated[int, Field(ge=1, le=1000)] = 5
     """How many of the last generation's best distinct trees play the validation games."""
     validation_games: GameCount = 400
+    """Games for each finalist against each judge."""
 
     @property
     def judges(self) -> Opponents:

@@ -83,6 +83,6 @@ def size_front(run: Run) -> Figure:
                 )
             ax.set(xscale="log", xlabel="Nodes", ylabel="Score on fresh games")
             ax.xaxis.set_major_formatter("{x:g}")
-            ax.set_title(plots.literal(str(group or "")))
+            ax.set_title(plots.literal(str(group or "")), fontweight="bold")
             ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure

@@ -22,7 +22,7 @@ class _Word(NamedTuple):
 def tree_sections(run: Run) -> Iterator[Section]:
     intro = Text(
         "Each setup's highest-scoring winners, in prefix notation. They were picked by these very "
-        "scores, which therefore flatter them. The column `winner` of the trials has them all."
+        "scores, which therefore flatter them. The file tables/trials.csv has every trial's winner."
     )
     by_setup = run.finished.groupby("setup", observed=True)
     folds = [Folded(str(name), list(_winners(run, str(name), trials))) for name, trials in by_setup]

@@ -145,7 +145,7 @@ def drop_term_mutation(tree: Individual) -> tuple[Individual]:
     return (tree,)
 
 
-_USUAL_MIXTURE = [MUTATIONS.part(name) for name in ("subtree", "point", "shrink")]
+_USUAL_MIXTURE: list[Any] = ["subtree", "point", "shrink"]
 
 
 @MUTATIONS.register("mixture")
@@ -155,7 +155,7 @@ def mixed_mutation(
     of: Annotated[list[Annotated[Part, MUTATIONS]], Field(min_length=1)] = _USUAL_MIXTURE,
 ) -> tuple[Individual]:
     """One of several mutations, with equal chances. Name one twice to double its chance."""
-    (mutant,) = guarded(in_space(pick(of), tree.space), "mutate")(tree)
+    (mutant,) = guarded(in_space(MUTATIONS.part(pick(of)), tree.space), "mutate")(tree)
     return (mutant,)
 
 

@@ -1,6 +1,7 @@
 """Rewriting a tree as a short weighted sum that plays almost the same moves."""
 
 import functools
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
 
 _SAME_EFFECT = 0.995
+_INFLUENCE = 10
 
 
 class _Feature(NamedTuple):
@@ -46,7 +48,9 @@ def pruned(tree: Sequence[Node], language: Language, most: int, least: float) ->
     strengths = [abs(weight) * each.size for each, weight in zip(features, weights, strict=True)]
     ranked = sorted(range(len(features)), key=lambda i: -strengths[i])[:most]
     kept = [i for i in sorted(ranked) if strengths[i] > least * max(strengths)]
-    return _sum([weighted(language, features[i].nodes, weights[i]) for i in kept], language)
+    # Only the order of a tree's values matters. One scale for all lets trees exchange terms.
+    scale = _INFLUENCE / (math.hypot(*(strengths[i] for i in kept)) or 1)
+    return _sum([weighted(language, features[i].nodes, scale * weights[i]) for i in kept], language)
 
 
 def _sum(terms: Sequence[list[Node]], language: Language) -> list[Node]:

@@ -102,7 +102,11 @@ def test_pruning_merges_simplifies_and_drops():
     (pruned,) = toolbox.repair(
         tree(toolbox, "+ + + + " + " ".join(parts) + " * 40 * 2 balance corners")
     )
-    assert terms(pruned) == ["* 5 own_mobility", "* 80 balance corners"]
+    assert [each.split(maxsplit=2)[2] for each in terms(pruned)] == [
+        "own_mobility",
+        "balance corners",
+    ]
+    assert weights_of(pruned)[1] / weights_of(pruned)[0] == pytest.approx(80 / 5, rel=0.01)
     assert str(toolbox.repair(tree(toolbox, "phase"))[0]) == "phase"
 
 

@@ -1,0 +1,166 @@
+"""Othello's trials and report sections, through the public runner."""
+
+import html
+import tomllib
+from importlib import resources
+
+import pandas as pd
+import pytest
+
+import experiments
+import othello_gp
+from evoplay.seeding import derive_seed
+from experiments.analysis.estimates import Estimate
+from experiments.game import Trial
+from experiments.othello.game import GAME
+from experiments.othello.report.claims import verdict
+from experiments.othello.settings import Claim, ReportOptions, TrialSetup
+from experiments.othello.trial import size_front
+from tests.test_othello_gp.evolution.helpers import small_toolbox, tree
+
+STUDY = """
+format = 1
+game = "othello"
+trials = 3
+seed = 1
+
+[defaults]
+population = 16
+generations = 2
+games = 2
+validation_games = 10
+test_games = 20
+progress_games = 10
+test_opponents = ["random", "edgar"]
+opponent = "first-move"
+
+[setups.standard]
+[setups."<b>voting</b>"]
+fitness = "voting"
+[setups.gauntlet]
+fitness = { name = "gauntlet", stages = [{ games = 2 }] }
+[setups.hopeless]
+fitness = { name = "gauntlet", stages = [{ opponent = "randomised-edgar", games = 99 }] }
+
+[[report.claims]]
+text = "Generation 0 is the same for all"
+column = "mean_size"
+generations = [0, 0]
+setup = "standard"
+minus = "gauntlet"
+below = 0.001
+
+[[report.claims]]
+text = "Most runs play over 100 games"
+column = "games"
+setup = "standard"
+above = 100
+
+[[report.claims]]
+text = "A mistyped claim"
+column = "scroe"
+setup = "standard"
+above = 0
+
+[[report.published]]
+label = "A source"
+setups = ["standard"]
+variety = [1, 0.5, 0.25]
+"""
+
+BUNDLED = sorted(resources.files("experiments").joinpath("studies/othello").iterdir(), key=str)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    path = tmp_path_factory.mktemp("othello") / "study.toml"
+    path.write_text(STUDY, encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def run(study):
+    return experiments.run_study(study, out=study.parent / "run", jobs=1)
+
+
+def untimed(frame):
+    return frame[[column for column in frame if not column.endswith("_seconds")]]
+
+
+def test_the_number_of_jobs_changes_no_table(study, run, tmp_path):
+    other = experiments.run_study(study, out=tmp_path, jobs=2, report=False)
+    pd.testing.assert_frame_equal(untimed(other.trials), untimed(run.trials))
+    pd.testing.assert_frame_equal(other.generations, run.generations)
+
+
+def test_a_winners_score_is_that_of_a_match_on_its_trials_test_seed():
+    setup = TrialSetup.read(tomllib.loads(STUDY)["defaults"] | {"color": "white"})
+    one, other = (GAME.run_trial(setup, Trial(0, seed)) for seed in (5, 6))
+    winner = othello_gp.load_player(one.row["winner"], color="white")
+    test = derive_seed(5, "test")
+    assert one.row["score_vs_edgar"] == othello_gp.match(winner, "edgar", 20, seed=test).score
+    game = othello_gp.play_game("first-move", winner)
+    assert one.details["game"]["transcript"] == game.transcript
+    assert one.row["plain_score"] == (game.discs[1] > game.discs[0])
+    assert one.row != other.row
+
+
+def test_the_report_shows_trees_games_and_who_passed(run):
+    page = html.unescape(raw := (run.folder / "report.html").read_text(encoding="utf-8"))
+    assert "<b>voting" not in raw
+    assert "<b>voting</b> (the population)" in page
+    assert raw.count('class="othello-game') == 4
+    best = run.trials.loc[run.trials["score"].idxmax(), "winner"]
+    assert f"The tree {best}" in page
+    assert "Edgar is a reconstruction" in page
+    assert "hopeless: no tree passed the whole gauntlet in 3 trials." in page
+    passed = run.details("gauntlet", 0)["passed"]
+    assert passed
+    assert all(text in page for text in passed)
+    for name in ("strength-by-games", "size-front", "variety", "published-1"):
+        assert (run.folder / "figures" / f"{name}.png").is_file()
+
+
+def test_claims_are_judged_and_a_mistyped_one_costs_only_its_row(run):
+    claims = pd.read_csv(run.folder / "tables" / "claims.csv")
+    assert list(claims["verdict"]) == ["holds", "fails", "not judged"]
+    assert list(claims["value"][:2]) == [0, 16 * 2 * 3]
+    assert "did you mean 'score'" in claims["effect"][2]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "above", "below"),
+    [(1, 3, "holds", "fails"), (-3, -1, "fails", "holds"), (-1, 1, "unclear", "unclear")],
+)
+def test_a_verdict_needs_the_whole_interval(low, high, above, below):
+    effect, claim = Estimate((low + high) / 2, low, high), {"text": "", "column": "", "setup": ""}
+    assert verdict(Claim(**claim, above=0), effect) == above
+    assert verdict(Claim(**claim, below=0), effect) == below
+
+
+def test_the_front_holds_the_trees_that_no_smaller_one_beats():
+    toolbox = small_toolbox()
+    costs = {"black": 5, "white": 7, "+ 10 10": 6, "+ + 10 10 10": 2, "* + 10 10 10": 3}
+    front = size_front([tree(toolbox, text, cost) for text, cost in costs.items()])
+    assert list(map(str, front)) == ["black", "+ + 10 10 10"]
+
+
+@pytest.mark.parametrize("path", BUNDLED, ids=lambda path: path.name)
+def test_a_bundled_study_is_valid_and_its_claims_name_its_setups(path):
+    study = tomllib.loads(path.read_text(encoding="utf-8"))
+    for settings in study["setups"].values():
+        own = {key: value for key, value in settings.items() if key not in ("group", "trials")}
+        TrialSetup.read(study.get("defaults", {}) | own)
+    options = ReportOptions.read(study.get("report", {}))
+    named = {name for claim in options.claims for name in (claim.setup, claim.minus) if name}
+    named |= {name for curve in options.published for name in curve.setups}
+    assert named <= set(study["setups"])
+
+
+def test_the_command_refuses_a_senseless_combination(python):
+    done = python(
+        "-m", "experiments.othello_compare", "opponents", "--dry-run",
+        "--set", "fitness=voting", "--set", "breeding=brood",
+    )  # fmt: skip
+    assert done.returncode == 2
+    assert "voting judges the whole population at once" in done.stderr
