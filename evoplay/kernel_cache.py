@@ -56,7 +56,8 @@ def _imported_files(source: Path, root: Path) -> list[Path]:
         elif isinstance(statement, ast.ImportFrom) and statement.module:
             names.append(statement.module)
             names += [f"{statement.module}.{alias.name}" for alias in statement.names]
-    files = (root.joinpath(*name.split(".")).with_suffix(".py") for name in names)
+    paths = [root.joinpath(*name.split(".")) for name in names]
+    files = [path.with_suffix(".py") for path in paths] + [path / "__init__.py" for path in paths]
     return [file for file in files if file.is_file()]
 
 

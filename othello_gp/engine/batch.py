@@ -5,17 +5,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evoplay.jit import lean
-from evoplay.rng import GAMMA, mix
-from evoplay.simd import LANES, aligned, bit_count, load, mask_bits, signed, store, where
+from evoplay.jit import lean, lean_inlined
+from evoplay.rng import GAMMA, mix, scale_below
+from evoplay.simd import LANES, bit_count, load, mask_bits, not_negative, signed, where
 from othello_gp.engine.callback import call_python
-from othello_gp.engine.judge import BATCH, Candidates, Turn, judge, lay_out
+from othello_gp.engine.judge import Candidates, judge, lay_out
 from othello_gp.engine.program import Code, Ints, Words
-from othello_gp.rules.bitboard import NONE, ONE, after_move, legal_moves, nth_square
+from othello_gp.engine.turn import BATCH, Turn, find_moves, make_moves
+from othello_gp.rules.bitboard import NONE, ONE, nth_square
 
 # The columns of `Schedule.players`. CHANCE is the probability of a random move, times 2**32.
 FIRST_PROGRAM, END_PROGRAM, CHANCE, OPENING_PLIES, ASKS_PYTHON = range(5)
 BLACK, WHITE = 0, 1
+
+_CERTAIN = 2**32
+_LOW_HALF = np.uint64(0xFFFFFFFF)  # Of a draw: whether to move at random. The rest says which move.
 
 
 class Schedule(NamedTuple):
@@ -41,106 +45,119 @@ class Scorebook(NamedTuple):
     """By colour, game and voter."""
 
 
-class Batch(NamedTuple):
-    turn: Turn
-    legal: Words
-    played: Words
-    """The moves made so far, which number the draws of a game's random stream."""
-    seeds: Words
-    chance: Words
-    """By colour and game, as is `opening`."""
-    opening: Words
-
-
-def new_batch() -> Batch:
-    rows = aligned((12, BATCH), np.uint64)
-    return Batch(Turn(*rows[:5]), rows[5], rows[6], rows[7], rows[8:10], rows[10:])
-
-
 @lean
 def play_range(
     code: Code,
     schedule: Schedule,
     first: int,
     end: int,
-    batch: Batch,
+    turn: Turn,
     candidates: Candidates,
     rows: Words,
     book: Scorebook,
     python: tuple[int, int],
 ) -> None:
     """Play games `first` to `end`. `python` has the callbacks for primitives and for players."""
-    players, turn = schedule.players, batch.turn
     for start in range(first, end, BATCH):
         games = min(BATCH, end - start)
-        _seat(schedule, start, games, batch)
-        color, passes = signed(schedule.start[2]), 0
+        color, passes = _set_up(schedule.start, games, turn), 0
         for _ in range(schedule.plies):
-            passes = 0 if _open_turn(batch, color, games, schedule.random_ties) else passes + 1
+            passes = 0 if find_moves(turn, games) else passes + 1
             if passes == 2:
                 break
-            seats, credits = schedule.seats[color, start : start + games], book.credits[color]
-            _keep_moves_to_judge(players, seats, color, turn, python[1])
-            _think(code, players, seats, turn, candidates, rows, python[0], credits[start:])
+            seats = schedule.seats[color, start : start + games]
+            if _move_without_judging(schedule, seats, start, color, turn, python[1]):
+                credits = book.credits[color, start:]
+                _think(code, schedule.players, seats, turn, candidates, rows, python[0], credits)
             if book.log.shape[1]:
-                _log_moves(batch, games, book.log[start:])
-            _make_moves(batch, games)
+                _log_moves(turn, games, book.log[start:])
+            make_moves(turn, games)
             color = 1 - color
         for game in range(games):
             book.discs[color, start + game] = bit_count(turn.own[game])
             book.discs[1 - color, start + game] = bit_count(turn.opponent[game])
 
 
-@lean
-def _seat(schedule: Schedule, first: int, games: int, batch: Batch) -> None:
-    color = signed(schedule.start[2])
+@lean_inlined
+def _set_up(start: Words, games: int, turn: Turn) -> int:
+    """Return the colour to move. A spare lane gets an empty board, which has no moves."""
+    color = signed(start[2])
     for game in range(BATCH):
-        # A spare lane gets an empty board, which has no moves.
-        batch.turn.own[game] = schedule.start[color] if game < games else NONE
-        batch.turn.opponent[game] = schedule.start[1 - color] if game < games else NONE
-        batch.played[game] = NONE
-    for game in range(games):
-        batch.seeds[game] = schedule.seeds[first + game]
-        for side in (BLACK, WHITE):
-            player = schedule.players[schedule.seats[side, first + game]]
-            batch.chance[side, game] = player[CHANCE]
-            batch.opening[side, game] = player[OPENING_PLIES]
+        turn.own[game] = start[color] if game < games else NONE
+        turn.opponent[game] = start[1 - color] if game < games else NONE
+        turn.played[game] = NONE
+    return color
 
 
-@lean
-def _open_turn(batch: Batch, color: int, games: int, random_ties: bool) -> bool:
-    """Find the moves, and settle those left to chance. False if every game must pass."""
-    turn, can_move = batch.turn, NONE
-    luck_mask = ~NONE if random_ties else NONE
-    for i in range(0, games, LANES):
-        legal, played = (
-            legal_moves(load(turn.own, i), load(turn.opponent, i)),
-            load(batch.played, i),
-        )
-        draw = mix(load(batch.seeds, i) + (played + ONE) * GAMMA)
-        by_chance = draw & np.uint64(0xFFFFFFFF) < load(batch.chance[color], i)
-        by_chance |= played < load(batch.opening[color], i)
-        skipped = where(by_chance, (draw >> 32) * bit_count(legal) >> 32, NONE)
-        store(batch.legal, i, legal)
-        store(turn.square, i, nth_square(legal, skipped))
-        store(turn.moves, i, where(by_chance, NONE, legal))
-        store(turn.luck, i, draw & luck_mask)
-        can_move |= mask_bits(legal != NONE)
-    return bool(can_move)
+@lean_inlined
+def _same_player(seats: Ints, start: int) -> range:
+    """The games from `start` on that have the same player to move."""
+    end = not_negative(start)
+    while end + LANES <= len(seats) and not mask_bits(load(seats, end) != seats[start]):
+        end += LANES
+    while end < len(seats) and seats[np.uint64(end)] == seats[start]:
+        end += 1
+    return range(start, end)
 
 
-@lean
-def _keep_moves_to_judge(players: Ints, seats: Ints, color: int, turn: Turn, python: int) -> None:
-    """A player with no program takes the first move, unless Python chooses for it."""
-    for game in range(len(seats)):
-        player = players[np.uint64(seats[game])]
-        if player[FIRST_PROGRAM] == player[END_PROGRAM]:
-            if player[ASKS_PYTHON] and turn.moves[game]:
-                call_python(python, 2 * seats[game] + color)
-            turn.moves[game] = NONE
+@lean_inlined
+def _move_without_judging(
+    schedule: Schedule, seats: Ints, first: int, color: int, turn: Turn, python: int
+) -> bool:
+    """Settle the moves that fall to chance, to move order or to Python. True if any may be left."""
+    start, any_judge = 0, False
+    while start < len(seats):
+        games, player = _same_player(seats, start), schedule.players[seats[start]]
+        judges = player[FIRST_PROGRAM] < player[END_PROGRAM]
+        if player[CHANCE] == _CERTAIN:
+            _move_at_random(games, schedule.seeds[first:], turn)
+        elif judges and not (player[CHANCE] or player[OPENING_PLIES] or schedule.random_ties):
+            for game in games:
+                not_negative(game)
+                turn.to_judge[game], turn.luck[game] = turn.legal[game], NONE
+        else:
+            _draw_lots(games, player, schedule.seeds[first:], schedule.random_ties, turn)
+            if player[ASKS_PYTHON] and turn.to_judge[start]:
+                call_python(python, 2 * seats[start] + color)
+            if not judges:
+                turn.to_judge[start : games.stop] = NONE
+        start, any_judge = games.stop, any_judge or judges
+    return any_judge
 
 
-@lean
+@lean_inlined
+def _move_at_random(games: range, seeds: Words, turn: Turn) -> None:
+    """What `_draw_lots` would do for the random player, with less work."""
+    for game in games:
+        not_negative(game)
+        turn.square[game] = _random_square(turn.legal[game], _draw(seeds[game], turn.played[game]))
+        turn.to_judge[game] = NONE
+
+
+@lean_inlined
+def _draw_lots(games: range, player: Ints, seeds: Words, random_ties: bool, turn: Turn) -> None:
+    """Each game gets a random move, or else the first in move order, to be judged."""
+    chance, opening = np.uint64(player[CHANCE]), np.uint64(player[OPENING_PLIES])
+    for game in games:
+        not_negative(game)
+        draw, legal = _draw(seeds[game], turn.played[game]), turn.legal[game]
+        by_chance = (draw & _LOW_HALF < chance) | (turn.played[game] < opening)
+        turn.square[game] = _random_square(legal, where(by_chance, draw, NONE))
+        turn.to_judge[game] = where(by_chance, NONE, legal)
+        turn.luck[game] = where(random_ties, draw, NONE)
+
+
+@lean_inlined
+def _draw(seed: np.uint64, played: np.uint64) -> np.uint64:
+    return mix(seed + (played + ONE) * GAMMA)
+
+
+@lean_inlined
+def _random_square(legal: np.uint64, draw: np.uint64) -> np.uint64:
+    return nth_square(legal, np.uint64(scale_below(draw, bit_count(legal))))
+
+
+@lean_inlined
 def _think(
     code: Code,
     players: Ints,
@@ -153,15 +170,13 @@ def _think(
 ) -> None:
     lay_out(turn, len(seats), candidates)
     start = 0
-    for end in range(1, len(seats) + 1 if candidates.starts[len(seats)] else 0):
-        if end == len(seats) or seats[end] != seats[start]:
-            programs = range(
-                players[seats[start], FIRST_PROGRAM], players[seats[start], END_PROGRAM]
-            )
-            judge(code, programs, range(start, end), turn, candidates, rows, python)
-            if len(programs) > 1:
-                _credit_voters(len(programs), range(start, end), turn, candidates, credits)
-            start = end
+    while start < len(seats):
+        games, player = _same_player(seats, start), players[seats[start]]
+        programs = range(player[FIRST_PROGRAM], player[END_PROGRAM])
+        judge(code, programs, games, turn, candidates, rows, python)
+        if len(programs) > 1:
+            _credit_voters(len(programs), games, turn, candidates, credits)
+        start = games.stop
 
 
 @lean
@@ -169,27 +184,14 @@ def _credit_voters(
     voters: int, games: range, turn: Turn, candidates: Candidates, credits: NDArray[np.uint8]
 ) -> None:
     for game in games:
-        if turn.moves[game]:
-            winner = bit_count(turn.moves[game] & ((ONE << turn.square[game]) - ONE))
+        not_negative(game)
+        if turn.to_judge[game]:
             for voter in range(voters):
-                credits[game, voter] += candidates.ballots[voter, game] == winner
+                credits[game, voter] += candidates.ballots[voter, game] == turn.square[game]
 
 
 @lean
-def _log_moves(batch: Batch, games: int, log: NDArray[np.uint8]) -> None:
+def _log_moves(turn: Turn, games: int, log: NDArray[np.uint8]) -> None:
     for game in range(games):
-        if batch.legal[game]:
-            log[game, batch.played[game]] = batch.turn.square[game]
-
-
-@lean
-def _make_moves(batch: Batch, games: int) -> None:
-    """Move or pass, then change sides."""
-    turn = batch.turn
-    for i in range(0, games, LANES):
-        own, opponent = load(turn.own, i), load(turn.opponent, i)
-        passing = load(batch.legal, i) == NONE
-        mover, waiting = after_move(own, opponent, load(turn.square, i))
-        store(turn.own, i, where(passing, opponent, waiting))
-        store(turn.opponent, i, where(passing, own, mover))
-        store(batch.played, i, load(batch.played, i) + where(passing, NONE, ONE))
+        if turn.legal[game]:
+            log[game, turn.played[game]] = turn.square[game]

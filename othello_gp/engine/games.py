@@ -19,13 +19,13 @@ from othello_gp.engine.batch import (
     WHITE,
     Schedule,
     Scorebook,
-    new_batch,
     play_range,
 )
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.judge import new_candidates
 from othello_gp.engine.machine import Machine
 from othello_gp.engine.program import Ints, Program, Words
+from othello_gp.engine.turn import new_turn
 from othello_gp.rules.board import Board
 from othello_gp.rules.squares import COLORS, NAMES, index_of
 
@@ -33,7 +33,7 @@ Ties = Literal["first", "random"]
 
 _START = Board()
 _WHOLE_GAME = 130  # Plies: every move could be followed by a pass.
-_GAMES_A_CALL = 512  # Between kernel calls Ctrl-C is heard and threads share work.
+_GAMES_A_CALL = 1024  # Between kernel calls Ctrl-C is heard and threads share work.
 
 
 class Strategy(NamedTuple):
@@ -137,7 +137,7 @@ def _play_in_step(machine: Machine, schedule: Schedule, book: Scorebook, threads
     waiting = iter(range(0, games, _GAMES_A_CALL))  # Shared: a thread takes the next when free.
 
     def work(rows: Words) -> None:
-        memory = new_batch(), new_candidates(book.credits.shape[2]), rows
+        memory = new_turn(), new_candidates(book.credits.shape[2]), rows
         for first in waiting:
             end = min(first + _GAMES_A_CALL, games)
             play_range(machine.code, schedule, first, end, *memory, book, (machine.python, 0))
@@ -160,19 +160,19 @@ def _play_one_by_one(
     machine: Machine, schedule: Schedule, book: Scorebook, players: Sequence[Seated], start: Board
 ) -> None:
     """For players that choose in Python, which may keep track of one game at a time."""
-    batch, game = new_batch(), 0
+    turn, game = new_turn(), 0
 
     def ask(seat: int) -> None:
-        own, opponent = int(batch.turn.own[0]), int(batch.turn.opponent[0])
-        moves = (*start.moves, *(NAMES[square] for square in book.log[game, : batch.played[0]]))
+        own, opponent = int(turn.own[0]), int(turn.opponent[0])
+        moves = (*start.moves, *(NAMES[square] for square in book.log[game, : turn.played[0]]))
         color, player = seat % 2, players[seat // 2]
         discs = (opponent, own) if color == WHITE else (own, opponent)
         tied = _checked_choice(player, Board(*discs, COLORS[color], moves))
         # The same draw as breaks a program's ties in `judge`.
-        batch.turn.square[0] = index_of(tied[(int(batch.turn.luck[0]) >> 32) * len(tied) >> 32])
+        turn.square[0] = index_of(tied[(int(turn.luck[0]) >> 32) * len(tied) >> 32])
 
     callback = Callback(ask)
-    memory = batch, new_candidates(book.credits.shape[2]), machine.rows
+    memory = turn, new_candidates(book.credits.shape[2]), machine.rows
     for game in range(len(schedule.seeds)):
         python = machine.python, callback.address
         play_range(machine.code, schedule, game, game + 1, *memory, book, python)

@@ -4,7 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoplay.jit import lean, lean_inlined
-from evoplay.simd import LANES, Lanes, as_bits, as_float, bit_count, load, signed, store, where
+from evoplay.simd import (
+    LANES,
+    Lanes,
+    as_bits,
+    as_float,
+    bit_count,
+    count_within,
+    load,
+    not_negative,
+    signed,
+    store,
+    where,
+)
 from othello_gp.engine import features, patterns
 from othello_gp.engine.callback import call_python
 from othello_gp.engine.program import (
@@ -58,9 +70,13 @@ def evaluate(
 
 @lean_inlined
 def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
-    instruction = code.instructions[step]
-    op, operand, out = instruction[OP], np.uint64(instruction[OPERAND]), rows[instruction[OUT]]
-    a, b = rows[instruction[A]], rows[instruction[B]]
+    instruction = code.instructions[not_negative(step)]
+    op, operand, out = (
+        instruction[OP],
+        np.uint64(instruction[OPERAND]),
+        rows[np.uint64(instruction[OUT])],
+    )
+    a, b = rows[np.uint64(instruction[A])], rows[np.uint64(instruction[B])]
     if op <= Op.COUNT_WHITE:
         _run_terminal(op, operand, out, rows, count)
     elif op <= Op.DIVIDE:
@@ -85,7 +101,7 @@ def _run_terminal(op: int, operand: np.uint64, out: Words, rows: Words, count: i
     else:
         discs = rows[BLACK_ROW if op == Op.COUNT_BLACK else WHITE_ROW]
         for i in range(0, count, LANES):
-            store(out, i, _count(load(discs, i) & operand))
+            store(out, i, _as_number(count_within(load(discs, i), operand)))
 
 
 @lean_inlined

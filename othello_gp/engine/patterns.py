@@ -1,8 +1,8 @@
-"""Pattern lookups, for 64 positions at a time with a byte for each.
+"""Pattern lookups, for a vector of positions at a time, with a byte for each.
 
 The board is first turned on its side: one vector for each square, whose bytes say what stands there
-(0 nothing, 1 black, 2 white). Byte j of lane l belongs to position 8j + l. A pattern's index is
-then a few vector additions, and its weights come from byte shuffles.
+(0 nothing, 1 black, 2 white). Byte j of lane l belongs to position LANES * j + l. A pattern's
+index is then a few vector additions, and its weights come from byte shuffles.
 """
 
 from collections.abc import Sequence

@@ -3,14 +3,16 @@
 import struct
 from collections.abc import Mapping, Sequence
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evoplay.jit import kernel
-from evoplay.registry import Part
 from othello_gp.errors import ExpressionError
+
+if TYPE_CHECKING:
+    from evoplay.registry import Part
 
 Ints = NDArray[np.int64]
 Words = NDArray[np.uint64]
@@ -63,7 +65,7 @@ class Program(NamedTuple):
     packed: bytes
     written_for_white: bool
     """The mover's discs are shown to it as White's, not Black's."""
-    functions: Mapping[int, Part]
+    functions: Mapping[int, "Part"]
     """Users' Python primitives, by the operand of their nodes."""
 
 
