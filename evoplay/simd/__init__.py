@@ -19,11 +19,12 @@ from evoplay.simd.bits import (
 )
 from evoplay.simd.memory import aligned, load, load_bytes, not_negative, store, store_word
 from evoplay.simd.operators import as_bits, as_float, largest, mask_bits, signed, where
-from evoplay.simd.vector import LANES, Lanes, intrinsic
+from evoplay.simd.vector import LANES, Lanes, Vector, intrinsic
 
 __all__ = [
     "LANES",
     "Lanes",
+    "Vector",
     "aligned",
     "as_bits",
     "as_float",

@@ -21,9 +21,9 @@ intrinsic: Callable[[Callable[..., Any]], Callable[..., Lanes]] = extending.intr
 
 
 class Vector(types.Type):  # type: ignore[misc]
-    def __init__(self, element: Any) -> None:
-        self.element, self.count = element, LANES
-        super().__init__(f"Vector({element})")
+    def __init__(self, element: Any, count: int = LANES) -> None:
+        self.element, self.count = element, count
+        super().__init__(f"Vector({element} x {count})")
 
 
 @register_model(Vector)
@@ -34,7 +34,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def like(kind: Any, element: Any) -> Any:
-    return Vector(element) if isinstance(kind, Vector) else element
+    return Vector(element, kind.count) if isinstance(kind, Vector) else element
 
 
 def common(*kinds: Any) -> Any:

@@ -155,8 +155,8 @@ def _chosen(game: int, turn: Turn, candidates: Candidates) -> np.uint64:
 @lean_inlined
 def _find_best(scores: Floats, games: range, candidates: Candidates) -> None:
     for game in games:
-        start = candidates.starts[not_negative(game)]
-        count = candidates.starts[not_negative(game + 1)] - start
+        start = signed(candidates.starts[not_negative(game)])
+        count = signed(candidates.starts[not_negative(game + 1)]) - start
         if count <= _AT_ONCE:
             candidates.best[game] = _highest(scores, start, count, _AT_ONCE)
         else:

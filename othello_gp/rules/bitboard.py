@@ -108,4 +108,4 @@ def after_move(own: Lanes, opponent: Lanes, square: Lanes) -> tuple[Lanes, Lanes
 @lean_inlined
 def nth_square(squares: np.uint64, skipped: np.uint64) -> np.uint64:
     """The index of the square that comes after `skipped` others; 0 if there is none."""
-    return trailing_zeros(nth_bit(squares, skipped)) & np.uint64(63)
+    return np.uint64(trailing_zeros(nth_bit(squares, skipped)) & np.uint64(63))

@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 
 from evoplay import simd
@@ -9,7 +11,13 @@ def look_up(table, indexes, out):
     simd.store(out, 0, simd.look_up_bytes(table, 3, simd.load(indexes, 0)))
 
 
-def check_byte_lookups():
+@lean
+def count_and_pick(words, mask, skipped, out):
+    simd.store(out, 0, simd.count_within(simd.load(words, 0), mask))
+    return simd.nth_bit(mask, skipped)
+
+
+def test_byte_lookups_equal_numpy():
     table = np.random.default_rng(0).integers(1, 256, 19, np.uint8)
     for wanted in np.arange(256, dtype=np.uint8).reshape(-1, 8 * simd.LANES):
         out = np.zeros(simd.LANES, np.uint64)
@@ -17,11 +25,19 @@ def check_byte_lookups():
         assert (out.view(np.uint8) == np.where(wanted > 127, 0, table[3 + wanted % 16])).all()
 
 
-def test_byte_lookups_equal_numpy():
-    check_byte_lookups()
+def test_bit_counts_and_picks_equal_python():
+    for seed in range(100):
+        mask, *words = np.random.PCG64(seed).random_raw(1 + simd.LANES)
+        bits = [1 << n for n in range(64) if int(mask) >> n & 1]
+        skipped, out = random.Random(seed).randrange(len(bits)), np.zeros(simd.LANES, np.uint64)
+        assert count_and_pick(np.array(words), mask, np.uint64(skipped), out) == bits[skipped]
+        assert out.tolist() == [int(word & mask).bit_count() for word in words]
 
 
-def test_byte_lookups_equal_numpy_on_a_processor_without_avx2(python):
-    code = f"from {__name__} import check_byte_lookups; check_byte_lookups()"
+def test_the_same_on_a_processor_without_avx2_or_bmi2(python):
+    code = (
+        f"import {__name__} as tests; tests.test_byte_lookups_equal_numpy();"
+        "tests.test_bit_counts_and_picks_equal_python()"
+    )
     done = python("-c", code, env={"NUMBA_CPU_NAME": "generic"})
     assert done.returncode == 0, done.stderr

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from scipy import stats
 
 from evoplay import EvoplayError, OperatorError
+from evoplay.simd import LANES
 from othello_gp import (
     PLAYERS,
     Board,
@@ -198,3 +199,22 @@ def test_the_shipped_edgar_is_what_its_seed_trains():
 def test_edgar_beats_the_random_player():
     result = match("edgar", "random", 20_000, epsilon=0, ties="first")
     assert result.wins / result.games >= 0.9
+
+
+OTHER_WIDTH = """
+from unittest import mock
+from numba.core import codegen
+
+features = codegen.get_host_cpu_features()
+other = features.replace("+avx512f", "") if "+avx512f" in features else features + ",+avx512f"
+with mock.patch.object(codegen, "get_host_cpu_features", lambda: other):
+    from evoplay.simd import LANES
+from othello_gp import match
+print(LANES, match({tree!r}, "edgar", 300))
+"""
+
+
+def test_games_do_not_depend_on_the_width_of_the_processors_vectors(python, tmp_path):
+    tree = "+ a1b1[0,9,-9,40,60,5,-70,-8,-50] / balance stable opponent_mobility"
+    done = python("-c", OTHER_WIDTH.format(tree=tree), env={"EVOPLAY_CACHE_DIR": str(tmp_path)})
+    assert done.stdout.strip() == f"{12 - LANES} {match(tree, 'edgar', 300)}", done.stderr
