@@ -21,8 +21,9 @@ from othello_gp.rules.board import Board
 from othello_gp.rules.squares import CLASSES, class_of_each_square, symmetric
 
 GAMES = 70_000
-SEED = 3
-"""The first seed whose player keeps 40 discs against random trees, as the original did."""
+SEED = 13
+"""The first seed whose player matches the record in two ways: it keeps 40 discs against random
+trees, and no tree of up to three nodes wipes it out."""
 
 _BLACK_START, _WHITE_START = np.uint64(Board().black), np.uint64(Board().white)
 _MOVES = 60
