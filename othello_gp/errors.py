@@ -28,4 +28,4 @@ class EngineError(EvoplayError):
     result: Any = None
     """What `match` or `tournament` would have returned for the finished games, if there are any."""
     games: Sequence[Any] = ()
-    """The finished `Game`s of the match that it broke."""
+    """The finished `Game`s of the match or tournament that it broke."""

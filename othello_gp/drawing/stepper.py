@@ -2,10 +2,9 @@
 
 import json
 from html import escape
-from itertools import pairwise
 
 from othello_gp.drawing.board import CIRCLES, LAST_MOVE_RING, board_svg, marks, status
-from othello_gp.drawing.words import edgar_note, last_move, positions
+from othello_gp.drawing.words import captions, edgar_note, positions
 from othello_gp.players.matches import Game
 
 # Handlers in attributes need no ids and no globals, so they work in a notebook as in a page, and
@@ -30,10 +29,9 @@ _BUTTONS = [("Start", -60), ("Back", -1), ("Next", 1), ("End", 60)]
 def game_html(game: Game) -> str:
     """A fragment of HTML with its own style and script. The players' names stay text."""
     boards = positions(game.board)
-    captions = [last_move(*pair) for pair in pairwise(boards)]
     steps = [
         (marks(board), f"{caption}\n{status(board)}")
-        for board, caption in zip(boards, ["The start.", *captions], strict=True)
+        for board, caption in zip(boards, captions(boards), strict=True)
     ]
     buttons = "".join(
         f'<button type="button" style="flex:1" data-step="{step}">{name}</button>'

@@ -1,6 +1,6 @@
 """A game told in words, the same on a page and in a terminal."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from othello_gp.rules.board import Board
 from othello_gp.rules.squares import other
@@ -9,6 +9,11 @@ from othello_gp.rules.squares import other
 def positions(board: Board) -> list[Board]:
     """The start, and the position after each of the board's moves."""
     return list(accumulate(board.moves, Board.play, initial=Board()))
+
+
+def captions(boards: list[Board]) -> list[str]:
+    """What led to each of a game's `positions`."""
+    return ["The start.", *(last_move(*pair) for pair in pairwise(boards))]
 
 
 def last_move(before: Board, after: Board) -> str:

@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -114,7 +114,7 @@ def match(
         contest.play()
     except EngineError as error:
         error.result = contest.result() if contest.finished else None
-        error.games = list(contest.games())
+        error.games = [record.replayed() for record in contest.records()]
         raise
     return contest.result()
 
@@ -133,6 +133,18 @@ class Terms:
         games = self.games
         if not isinstance(games, numbers.Integral) or not 1 <= games <= MAX_GAMES:
             raise EvoplayError(f"a match has from 1 to {MAX_GAMES:,} games, not {quoted(games)}")
+
+
+class Record(NamedTuple):
+    """A game as it is written down, which takes far less time to make than a `Game`."""
+
+    transcript: str
+    black: str
+    white: str
+    discs: tuple[int, int]
+
+    def replayed(self) -> Game:
+        return Game(Board.from_transcript(self.transcript), self.black, self.white)
 
 
 class Match:
@@ -183,9 +195,13 @@ class Match:
         wins, draws, losses = counts
         return MatchResult(wins, draws, losses, (float(own.mean()), float(theirs.mean())), repeated)
 
-    def games(self) -> Iterator[Game]:
+    def records(self) -> Iterator[Record]:
         """The finished games, if they were recorded."""
         for game in range(self.finished if self._record else 0):
-            black, white = (self.players[(game + side) % 2].name for side in (0, 1))
-            moves = "".join(NAMES[square] for square in self._logs[game])
-            yield Game(Board.from_transcript(moves), black, white)
+            black, white = game % 2, 1 - game % 2
+            yield Record(
+                "".join([NAMES[square] for square in self._logs[game]]),
+                self.players[black].name,
+                self.players[white].name,
+                (int(self._discs[black, game]), int(self._discs[white, game])),
+            )

@@ -5,33 +5,47 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from evoplay.errors import EvoplayError, quoted, unknown_name
 from evoplay.files import write_atomically
 from evoplay.registry import Registry
 from evoplay.settings import Settings, spelled_as_key
-from othello_gp.errors import PlayerFileError
+from othello_gp.errors import ExpressionError, PlayerFileError
 from othello_gp.players.player import Player, TreePlayer, VotingPlayer
 from othello_gp.rules.squares import checked_color
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
+from othello_gp.trees.tree import Tree
 
 FORMAT = "evoplay-othello-player"
 VERSION = 1
+MAX_BYTES = 16_000_000
+MAX_TREES = 100_000
+
+
+def _one_line(name: str) -> str:
+    """A name is printed, so it must not carry a terminal's control codes."""
+    return " ".join("".join(each if each.isprintable() else " " for each in name).split())
+
+
+def _as_list(trees: object) -> object:
+    return [trees] if isinstance(trees, str) else trees
 
 
 class _PlayerFile(Settings):
     format: str
-    version: Annotated[int, Field(ge=1)]
-    name: str | None = None
+    version: Annotated[int, Field(ge=1, le=VERSION)]
+    name: Annotated[str, AfterValidator(_one_line)] | None = None
     language: str
     color: str = "black"
-    trees: Annotated[list[str], Field(min_length=1, max_length=100_000)]
+    trees: Annotated[
+        list[str], Field(min_length=1, max_length=MAX_TREES), BeforeValidator(_as_list)
+    ]
     """One tree plays alone; several vote."""
     terminals: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (pydantic copies defaults)
     """Users' own primitives, with their options. They must be registered before loading."""
     functions: dict[str, dict[str, Any]] = {}  # noqa: RUF012
-    notes: str = ""
+    notes: str | None = None
 
 
 def save_player(player: Player, path: str | os.PathLike[str], *, notes: str = "") -> None:
@@ -40,6 +54,8 @@ def save_player(player: Player, path: str | os.PathLike[str], *, notes: str = ""
     if path.suffix.lower() != ".json":
         raise PlayerFileError(f"a player file's name ends in .json, unlike {path}")
     text = player_to_json(player, notes)
+    if len(text) > MAX_BYTES:
+        raise PlayerFileError(f"{path} would be too large: the limit is {MAX_BYTES:,} bytes")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, text)
 
@@ -49,18 +65,22 @@ def player_to_json(player: Player, notes: str = "") -> str:
         raise PlayerFileError(f"only a tree or a voting population can be saved, not {player!r}")
     trees = [player.tree] if isinstance(player, TreePlayer) else player.trees
     own = [(node, dict(node.part.options)) for tree in trees for node in tree if node.part]
-    document = _PlayerFile(
-        format=FORMAT,
-        version=VERSION,
-        name=None if player.name == str(trees[0]) else player.name,
-        language=player.language.name,
-        color=player.language.color,
-        trees=[str(tree) for tree in trees],
-        terminals={node.label: options for node, options in own if not node.arity},
-        functions={node.label: options for node, options in own if node.arity},
-        notes=notes,
-    )
-    return json.dumps({key: value for key, value in document if value}, indent=2) + "\n"
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": None if player.name == str(trees[0]) else player.name,
+        "language": player.language.name,
+        "color": player.language.color,
+        "trees": [str(tree) for tree in trees],
+        "terminals": {node.label: options for node, options in own if not node.arity},
+        "functions": {node.label: options for node, options in own if node.arity},
+        "notes": notes,
+    }
+    try:
+        given = {key: value for key, value in _PlayerFile.read(document) if value}
+        return json.dumps(given, indent=2) + "\n"
+    except (EvoplayError, TypeError) as error:  # The option of a user's primitive can be anything.
+        raise PlayerFileError(f"cannot save the player: {error}") from None
 
 
 def player_from_json(text: str, source: object) -> Player:
@@ -72,25 +92,37 @@ def player_from_json(text: str, source: object) -> Player:
 
 
 def _document(text: str) -> dict[str, Any]:
+    """The JSON, once it is known to be ours: a newer file should not be blamed for a new key."""
+    document = _json(text)
+    table = document if isinstance(document, dict) else {}
+    header = {spelled_as_key(key): str(value).strip().lower() for key, value in table.items()}
+    if header.get("format") != FORMAT:
+        raise EvoplayError(f'it has no "format": "{FORMAT}"')
+    version = header.get("version", "").removesuffix(".0")
+    if version.isdecimal() and float(version) > VERSION:
+        raise EvoplayError(
+            f"it has format version {version[:20]}, and this evoplay reads up to {VERSION}; "
+            "upgrade evoplay"
+        )
+    return table
+
+
+def _json(text: str) -> object:
+    if not text.strip():
+        raise EvoplayError("it is empty")
     try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
+        # Not strict, so that a long expression may be broken over lines.
+        return json.loads(text, object_pairs_hook=_without_repeats, strict=False)
     except json.JSONDecodeError as error:
+        if not text[error.pos :].strip() or error.msg.startswith("Unterminated"):
+            raise EvoplayError("it is cut short") from None
         raise EvoplayError(f"it is not JSON: {error}") from None
     except RecursionError:
         raise EvoplayError("it is nested too deeply") from None
-    header = (
-        {spelled_as_key(key): document[key] for key in document}
-        if isinstance(document, dict)
-        else {}
-    )
-    if str(header.get("format")).strip().lower() != FORMAT:
-        raise EvoplayError(f'it has no "format": "{FORMAT}"')
-    if isinstance(version := header.get("version"), int | float) and version > VERSION:
-        raise EvoplayError(
-            f"it has format version {quoted(version)}, and this evoplay reads up to {VERSION}; "
-            "upgrade evoplay"
-        )
-    return dict(document)
+    except EvoplayError:
+        raise
+    except ValueError:
+        raise EvoplayError("it holds a number with thousands of digits") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -111,7 +143,13 @@ def _player(file: _PlayerFile) -> Player:
         terminals=_registered(TERMINALS, file.terminals),
         functions=_registered(FUNCTIONS, file.functions),
     )
-    trees = [language.parse(text) for text in file.trees]
+    parsed: dict[str, Tree] = {}  # Most of a population is copies.
+    for number, text in enumerate(file.trees, 1):
+        try:
+            parsed[text] = parsed.get(text) or language.parse(text)
+        except ExpressionError as error:
+            raise EvoplayError(f"tree {number:,}: {error}") from None
+    trees = [parsed[text] for text in file.trees]
     if len(trees) == 1:
         return TreePlayer(trees[0], language, file.name)
     return VotingPlayer(trees, language, file.name)
@@ -122,6 +160,6 @@ def _registered(registry: Registry, chosen: dict[str, dict[str, Any]]) -> list[d
         if not registry.has(name):
             raise EvoplayError(
                 f"it uses the {registry.kind} {quoted(name)}; register that function in "
-                f"othello_gp.{registry.kind.upper()}S first"
+                f"othello_gp.{registry.kind.upper()}S first (on the command line, with --import)"
             )
     return [{**options, "name": name} for name, options in chosen.items()]

@@ -11,7 +11,7 @@ from evoplay.seeding import derive_seed
 from othello_gp.engine.games import Ties
 from othello_gp.errors import EngineError
 from othello_gp.players.loading import as_player
-from othello_gp.players.matches import Game, Match, MatchResult, Terms
+from othello_gp.players.matches import Match, MatchResult, Record, Terms
 from othello_gp.players.player import Player
 
 MAX_PLAYERS = 100
@@ -53,7 +53,7 @@ def tournament(
         contest.play()
     except EngineError as error:
         error.result = contest.result() if contest.finished else None
-        error.games = list(contest.games())
+        error.games = [record.replayed() for record in contest.records()]
         raise
     return contest.result()
 
@@ -95,9 +95,9 @@ class Tournament:
                 matches[a, b], matches[b, a] = result, _other_side(result)
         return TournamentResult(matches)
 
-    def games(self) -> Iterator[Game]:
+    def records(self) -> Iterator[Record]:
         for each in self._matches:
-            yield from each.games()
+            yield from each.records()
 
 
 def _with_distinct_names(players: Iterable[Player]) -> list[Player]:

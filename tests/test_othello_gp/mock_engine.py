@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 DIRECTIONS = [(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c]
 
@@ -26,7 +27,7 @@ def play(board, square, color):
     board.update(dict.fromkeys([square, *flipped(board, square, color)], color))
 
 
-def misbehave(fault):
+def misbehave(fault, pid_file):
     if fault == "die":
         sys.exit("out of memory")
     if fault == "mute":
@@ -34,6 +35,7 @@ def misbehave(fault):
     while fault == "flood":
         print("thinking " * 1000)
     if fault in ("hang", "mute", "wrapper"):
+        Path(f"{pid_file}.hung").touch()
         time.sleep(600)
     return {"refuse": "? not today", "binary": "= \x1b[2J\udcff"}.get(fault, f"= {fault}")
 
@@ -42,8 +44,7 @@ def main(fault, good_games, pid_file):
     pids = [os.getpid()]
     if fault == "wrapper":
         pids.append(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid)
-    with open(pid_file, "w") as file:  # noqa: PTH123
-        print(*pids, file=file)
+    Path(pid_file).write_text(" ".join(map(str, pids)))
     sys.stdout.reconfigure(errors="surrogateescape", newline="\r\n")
     print("Mock engine, with a banner and Windows line endings")
     board, games = {}, 0
@@ -56,7 +57,7 @@ def main(fault, good_games, pid_file):
         elif command == "play":
             play(board, (int(words[1][1]) - 1, "abcdefgh".index(words[1][0])), words[0])
         elif command == "genmove" and games > int(good_games):
-            reply = misbehave(fault)
+            reply = misbehave(fault, pid_file)
         elif command == "genmove":
             squares = ((row, column) for row in range(8) for column in range(7, -1, -1))
             square = next(each for each in squares if flipped(board, each, words[0]))

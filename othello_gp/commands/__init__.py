@@ -1,0 +1,1 @@
+"""The command line. `app` declares the commands, and imports their work only when they run."""

@@ -1,0 +1,112 @@
+"""`match` and `tournament`. Whatever stops one, its finished games are reported and saved."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from evoplay.cli import notify
+from evoplay.errors import EvoplayError
+from evoplay.files import write_atomically
+from othello_gp.commands.output import print_edgar_note, print_table, score, short
+from othello_gp.players import Player
+from othello_gp.players.matches import Match, MatchResult, Record, Terms
+from othello_gp.players.tournaments import Tournament, TournamentResult
+
+MAX_SAVED_GAMES = 100_000
+
+_REPEATED = "Two players that leave nothing to chance repeat their games, so there is no interval."
+
+
+def read_terms(games: int, epsilon: float, ties: str, seed: int, opening_moves: int) -> Terms:
+    rule: Any = ties.strip().lower()
+    return Terms(games, epsilon, rule, seed, opening_moves)
+
+
+def run_match(players: Sequence[Player], terms: Terms, out: Path | None) -> None:
+    contest = Match(players[0], players[1], terms, record=bool(out))
+    try:
+        _play(contest, terms.games, out)
+    finally:
+        if contest.finished:
+            _print_match(contest.result(), *(short(player.name) for player in players))
+            _print_terms(contest, terms, out)
+
+
+def run_tournament(players: Sequence[Player], terms: Terms, out: Path | None) -> None:
+    contest = Tournament(players, terms, record=bool(out))
+    try:
+        _play(contest, contest.planned, out)
+    finally:
+        if contest.finished:
+            _print_tournament(contest.result())
+            _print_terms(contest, terms, out)
+
+
+def _play(contest: Match | Tournament, planned: int, out: Path | None) -> None:
+    if out and planned > MAX_SAVED_GAMES:
+        raise EvoplayError(f"--out saves at most {MAX_SAVED_GAMES:,} games, not {planned:,}")
+    console, columns = Console(stderr=True), Progress.get_default_columns()
+    shown = Progress(
+        *columns,
+        MofNCompleteColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    try:
+        with shown:
+            task = shown.add_task("Games", total=planned)
+            contest.play(lambda games: shown.advance(task, games))
+    finally:
+        if out and contest.finished:  # Before any printing, which fails in a closed terminal.
+            write_atomically(out, "".join(map(_line, contest.records())))
+        if 0 < contest.finished < planned:
+            notify(f"Stopped after {contest.finished:,} of {planned:,} games, which are kept.")
+
+
+def _line(game: Record) -> str:
+    black, white = game.discs
+    return f"{game.transcript} # {short(game.black)} v {short(game.white)}: {black}-{white}\n"
+
+
+def _print_terms(contest: Match | Tournament, terms: Terms, out: Path | None) -> None:
+    opening = f"each side's first {terms.opening_moves} and " if terms.opening_moves else ""
+    print(
+        f"Colours alternate. Random moves: {opening}{terms.epsilon * 100:g}% of all. "
+        f"Ties: {terms.ties}. Seed {terms.seed}."
+    )
+    print_edgar_note(*(player.name for player in contest.players))
+    if out:
+        print(f"Games: {out}")
+
+
+def _print_match(result: MatchResult, name: str, opponent: str) -> None:
+    print(f"{name} scores {score(result)} against {opponent}")
+    print(
+        f"Games {result.games:,}: won {result.wins:,}, drawn {result.draws:,}, "
+        f"lost {result.losses:,}. Mean discs {result.discs[0]:.1f} to {result.discs[1]:.1f}."
+    )
+    print(_REPEATED if result.repeated else "The brackets hold the score's 95% interval.")
+
+
+def _print_tournament(result: TournamentResult) -> None:
+    standings = result.standings
+    places = {name: str(place) for place, name in enumerate(standings, 1)}
+    rows = [["", "player", "score [95% interval]", "won", "drawn", "lost", "discs"]]
+    for name, total in standings.items():
+        counts = (f"{count:,}" for count in (total.wins, total.draws, total.losses))
+        rows.append([places[name], short(name), score(total), *counts, f"{total.discs[0]:.1f}"])
+    print_table(rows, text_columns=(1, 2))
+    print()
+    rows = [["player", "opponent", "score [95% interval]", "games"]]
+    for a, b in combinations(standings, 2):
+        if pair := result.matches.get((a, b)):
+            rows.append([short(a), short(b), score(pair), f"{pair.games:,}"])
+    print_table(rows, text_columns=(0, 1, 2))
+    print()
+    if any(total.repeated for total in standings.values()):
+        print(_REPEATED)

@@ -1,0 +1,75 @@
+"""`play` and `gtp`: a player faces a person, or another program."""
+
+import io
+import sys
+
+from evoplay.errors import quoted
+from evoplay.seeding import GlobalRandom
+from othello_gp.commands.output import print_board, print_edgar_note, short
+from othello_gp.drawing.words import last_move, positions
+from othello_gp.errors import IllegalMoveError, NotationError
+from othello_gp.gtp.engine import serve
+from othello_gp.players import Player
+from othello_gp.rules.board import Board
+from othello_gp.rules.squares import Color, checked_color
+
+_HELP = "Type a square such as d3 (* marks your moves), or hint, undo or quit."
+
+
+def play_a_person(opponent: Player, color: str, start: str, seed: int) -> None:
+    person, board = checked_color(color), Board.from_transcript(start)
+    print(f"You are {person.title()} ({'X' if person == 'black' else 'O'}), against ", end="")
+    print(f"{short(opponent.name)}. {_HELP}")
+    print_edgar_note(opponent.name)
+    try:
+        with GlobalRandom(seed).lent():
+            while board.to_move:
+                if board.to_move == person:
+                    after = _persons_turn(board, person, opponent)
+                else:
+                    after = board.play(opponent.choose(board))
+                if len(after.moves) > len(board.moves):
+                    print(last_move(board, after))
+                board = after
+        print()
+        print_board(board)
+        print({person: "You win.", None: "Neither wins."}.get(board.winner, "You lose."))
+    except EOFError:
+        print()
+    finally:
+        if board.moves:
+            print(f"To carry on: --start {board.transcript}" if board.to_move else board.transcript)
+
+
+def _persons_turn(board: Board, person: Color, adviser: Player) -> Board:
+    """The board after their move, or before their last one. Quitting raises `EOFError`."""
+    print()
+    print_board(board)
+    while True:
+        word = input("Your move: ").strip().lower()
+        earlier = [each for each in positions(board)[:-1] if each.to_move == person]
+        if word in ("quit", "q", "exit"):
+            raise EOFError
+        if word == "undo" and earlier:
+            return earlier[-1]
+        if word == "undo":
+            print("You have made no move to take back.")
+        elif word == "hint":
+            print(f"{short(adviser.name)} would play {adviser.choose(board)}.")
+        elif word == "pass":
+            print(f"You may pass only with no move, and you have {', '.join(board.legal_moves())}.")
+        else:
+            try:
+                return board.play(word)
+            except IllegalMoveError as error:
+                print(f"{error}.")
+            except NotationError:
+                print(f"{quoted(word)} is not a square. {_HELP}" if word else _HELP)
+
+
+def be_an_engine(player: Player, seed: int) -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8", errors="replace")
+    with GlobalRandom(seed).lent():
+        for reply in serve(player, sys.stdin):
+            print(reply, end="", flush=True)
