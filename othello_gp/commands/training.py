@@ -6,8 +6,8 @@ from itertools import count, product
 from pathlib import Path
 
 from deap.base import Toolbox
-from evoplay.assignments import read_assignments
 
+from evoplay.assignments import read_assignments
 from evoplay.cli import notify
 from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,10 +23,12 @@ VERSION = 1
 MAX_BYTES = 16_000_000
 MAX_TREES = 100_000
 
+_CONTROL_CODE = re.compile(r"\x1b\[[\d;]*\w|[\x00-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]")
+
 
 def _one_line(name: str) -> str:
     """A name is printed, so it must not carry a terminal's control codes."""
-    return " ".join("".join(each if each.isprintable() else " " for each in name).split())
+    return " ".join(_CONTROL_CODE.sub(" ", name).split())
 
 
 def _as_list(trees: object) -> object:
@@ -116,7 +119,10 @@ def _json(text: str) -> object:
     except json.JSONDecodeError as error:
         if not text[error.pos :].strip() or error.msg.startswith("Unterminated"):
             raise EvoplayError("it is cut short") from None
-        raise EvoplayError(f"it is not JSON: {error}") from None
+        found = quoted(text[error.pos : error.pos + 20].partition("\n")[0])
+        raise EvoplayError(
+            f"it is not JSON: {error.msg} on line {error.lineno}, at {found}"
+        ) from None
     except RecursionError:
         raise EvoplayError("it is nested too deeply") from None
     except EvoplayError:

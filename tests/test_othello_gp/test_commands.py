@@ -47,7 +47,7 @@ def run(tmp_path, monkeypatch):
 def test_help_imports_nothing_heavy(python):
     done = python("-X", "importtime", "-m", "othello_gp", "match", "--help")
     assert "--epsilon" in done.stdout
-    assert not [name for name in ("numpy", "numba", "pydantic") if name in done.stderr]
+    assert not [name for name in ("numpy", "numba", "deap") if name in done.stderr]
 
 
 def test_an_expression_may_start_with_a_minus(python):

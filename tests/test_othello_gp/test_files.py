@@ -163,7 +163,7 @@ def test_a_huge_tree_is_refused(expression, message):
 
 
 def test_a_name_carries_no_control_codes(tmp_path):
-    assert load(tmp_path, changed(name="a\x1b[2J\nb\ud800")).name == "a [2J b"
+    assert load(tmp_path, changed(name="a\x1b[2J\nb\ud800")).name == "a b"
 
 
 def test_a_users_terminal_is_saved_by_name_with_its_options(tmp_path, monkeypatch):
