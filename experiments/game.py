@@ -78,6 +78,8 @@ class Scoring:
     """A column of booleans, named as an adjective or participle: "solved"."""
     cases: str = ""
     """Setups with equal text here meet the same secrets or openings, so their tests are paired."""
+    note: str = ""
+    """A sentence that must stand beside these results. The findings end with it."""
 
 
 class Game(ABC, Generic[GameSettings]):

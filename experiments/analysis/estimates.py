@@ -1,6 +1,7 @@
 """Estimates with 95% intervals. None draws random numbers, so a report never varies."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,17 +19,20 @@ class Estimate:
     low: float = math.nan
     high: float = math.nan
 
-    def __str__(self) -> str:
-        if math.isnan(self.value):
-            return "–"
+    @property
+    def digits(self) -> int:
+        """The decimals that mean something, given the interval's width."""
+        whole = all(float(each).is_integer() for each in (self.value, self.low, self.high))
+        return 0 if whole else decimals(self.high - self.low)
+
+    def text(self, digits: int) -> str:
         if math.isnan(self.low) or self.low == self.high:
             return number(self.value)
-        digits = decimals(self.high - self.low)
-        bounds = (self.value, self.low, self.high)
-        if all(float(each).is_integer() for each in bounds):
-            digits = 0
-        value, low, high = (f"{each:z,.{digits}f}" for each in bounds)
+        value, low, high = (f"{each:z,.{digits}f}" for each in (self.value, self.low, self.high))
         return f"{value} [{low}, {high}]"
+
+    def __str__(self) -> str:
+        return self.text(self.digits)
 
     def __neg__(self) -> "Estimate":
         return Estimate(-self.value, -self.high, -self.low)
@@ -38,6 +42,12 @@ class Estimate:
             return "–"
         value, low, high = map(_percent, (self.value, self.low, self.high))
         return f"{value}% [{low}, {high}]"
+
+
+def aligned(estimates: Sequence[Estimate]) -> list[str]:
+    """For a column: all with the same decimals, unless their widths are far apart."""
+    most = max((each.digits for each in estimates), default=0)
+    return [each.text(most if most - each.digits <= 2 else each.digits) for each in estimates]
 
 
 def mean_interval(values: ArrayLike) -> Estimate:

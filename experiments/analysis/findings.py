@@ -34,6 +34,7 @@ def findings(run: Run) -> list[str]:
         if len(baselines) > _MOST_SENTENCES:
             sentences.append(f"The tables cover {len(baselines) - _MOST_SENTENCES} more groups.")
         sentences += _without_success(run, summary)
+        sentences += filter(None, dict.fromkeys(s.scoring.note for s in run.setups.values()))
     return sentences
 
 

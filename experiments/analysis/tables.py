@@ -12,6 +12,7 @@ from experiments.analysis.difference import Difference, difference, holm
 from experiments.analysis.estimates import (
     ALPHA,
     Estimate,
+    aligned,
     mean_interval,
     median_interval,
     rate_interval,
@@ -79,6 +80,11 @@ def compare(
 def estimate_in(row: Any, name: str) -> Estimate:
     """From a row of either table, the estimate with this name."""
     return Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"])
+
+
+def texts_of(table: pd.DataFrame, name: str) -> list[str]:
+    """The same estimate of every row, ready to print."""
+    return aligned([estimate_in(row, name) for _, row in table.iterrows()])
 
 
 def measure_of(setup: Setup, column: str | None) -> Measure | None:

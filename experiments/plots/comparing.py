@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.estimates import Estimate, present
-from experiments.analysis.tables import estimate_in
+from experiments.analysis.tables import estimate_in, texts_of
 from experiments.plots import theme
 from experiments.store.run import Run
 
@@ -35,16 +35,17 @@ def by_setup(
     looks = theme.looks(run)
     figure, panels = _panels(table)
     for axes, rows in panels:
+        means = texts_of(rows, "mean")
         for place, (_, row) in enumerate(rows.iterrows()):
             name = row["setup"]
             own = run.finished[run.finished["setup"] == name]
             values = present(own.get(column or run.setups[name].headline.column, []))
             _dots(axes, place, values, looks[name].color)
-            mean = estimate_in(row, "mean")
-            _interval(axes, place, mean, looks[name].color, filled=True)
-            _margin_note(axes, place, f"{mean}   n = {len(values):,}")
+            _interval(axes, place, estimate_in(row, "mean"), looks[name].color, filled=True)
+            _margin_note(axes, place, f"{means[place]}   n = {len(values):,}")
         _name_rows(axes, rows["setup"], rows["group"])
-        axes.set_xlabel(theme.literal(label or theme.capitalized(rows["measure"].iloc[0]), 80))
+        measure = theme.capitalized(rows["measure"].iloc[0])
+        axes.set_xlabel(theme.literal(label if label and len(panels) == 1 else measure, 80))
     return figure
 
 
@@ -69,7 +70,9 @@ def effects(
         baselines = rows["baseline"].unique()
         other = f"“{baselines[0]}”" if len(baselines) == 1 else "the group's baseline"
         measure, side = rows["measure"].iloc[0], rows["better"].iloc[0]
-        axes.set_xlabel(theme.literal(f"Mean {measure} less that of {other} ({side} is better)"))
+        axes.set_xlabel(
+            theme.literal(f"Difference from {other} in mean {measure} ({side} is better)", 70)
+        )
     return figure
 
 

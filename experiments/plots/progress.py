@@ -19,6 +19,7 @@ from experiments.store.run import Run
 _MOST_CURVES_A_PANEL = 12
 _MOST_ROWS = 8
 _MOST_POINTS = 500
+_ENOUGH = 5  # Trials behind a point.
 _STRIP_HEIGHT = 0.8
 
 Curves = dict[str, dict[str, pd.DataFrame]]  # By setup, then by column.
@@ -54,6 +55,7 @@ def curves(
     frame = run.generations if frame is None else frame
     labels = {y: _as_label(y)} if isinstance(y, str) else dict(y)
     found = _mean_curves(frame, x, list(labels), at or x)
+    cut = _cut_thin_ends(found)
     all_rows = _rows_of_setups(run, found)
     rows = all_rows[:_MOST_ROWS] or [("", [])]
     heights = [_heights(names, found, references) for _, names in rows]
@@ -68,6 +70,9 @@ def curves(
         panels[0].set_title(theme.literal(title), fontweight="bold")
         for axes in strips[0] if strips else panels:
             axes.set_xlabel(theme.literal(xlabel or _as_label(at or x)))
+    if cut:
+        note = "Points are left out where few of a setup's trials remain."
+        figure.supxlabel(note, color=theme.GREY, fontsize="small")
     theme.note_omitted(figure, sum(len(names) for _, names in rows), len(found))
     return figure
 
@@ -91,6 +96,16 @@ def _mean_curves(frame: pd.DataFrame, x: str, columns: list[str], at: str) -> Cu
                 kept = np.linspace(0, len(curve) - 1, min(len(curve), _MOST_POINTS))
                 found.setdefault(str(name), {})[column] = curve.iloc[kept.round().astype(int)]
     return found
+
+
+def _cut_thin_ends(found: Curves) -> bool:
+    """The last one or two long games would fill the picture with noise. True if any were cut."""
+    cut = False
+    for own in found.values():
+        for column, curve in own.items():
+            own[column] = curve[curve["trials"] >= min(_ENOUGH, curve["trials"].max() / 4)]
+            cut |= len(own[column]) < len(curve)
+    return cut
 
 
 def _rows_of_setups(run: Run, found: Curves) -> list[tuple[str, list[str]]]:
@@ -165,7 +180,7 @@ def _draw_curve(axes: Axes, curve: pd.DataFrame, look: theme.Look, phase: float)
     half = curve["half"].to_numpy()
     axes.fill_between(x, mean - half, mean + half, color=look.color, alpha=0.14, linewidth=0)
     axes.dataLim.set(limits)
-    firm = (curve["trials"] >= min(5, curve["trials"].max())).to_numpy()
+    firm = (curve["trials"] >= min(_ENOUGH, curve["trials"].max())).to_numpy()
     for edge in (mean - half, mean + half):
         axes.update_datalim(np.column_stack([x, edge])[firm])
     return line

@@ -4,7 +4,7 @@ import pandas as pd
 
 from experiments.analysis.estimates import number
 from experiments.analysis.findings import p_text
-from experiments.analysis.tables import estimate_in
+from experiments.analysis.tables import estimate_in, texts_of
 from experiments.store.run import Run
 
 
@@ -21,26 +21,26 @@ def comparisons(table: pd.DataFrame) -> pd.DataFrame:
             "Measure": row["measure"],
             "Test": "paired" if row["paired"] else "unpaired",
             "Trials": f"{row['trials']:,}",
-            "Mean difference": str(estimate_in(row, "difference")),
+            "Mean difference": gap,
             "Chance of doing better": estimate_in(row, "superiority").as_percent(),
             "p": p_text(row["p"]),
             "Adjusted p": p_text(row["p_holm"]),
             "Verdict": row["verdict"],
         }
-        for _, row in table.iterrows()
+        for (_, row), gap in zip(table.iterrows(), texts_of(table, "difference"), strict=True)
     ]
     frame = pd.DataFrame(rows)
     return frame.drop(columns=[key for key in ("Measure", "Test") if frame[key].nunique() == 1])
 
 
 def _summary(run: Run, table: pd.DataFrame) -> pd.DataFrame:
-    rows = []
-    for _, row in table.iterrows():
+    rows, means, medians = [], texts_of(table, "mean"), texts_of(table, "median")
+    for (_, row), mean, median in zip(table.iterrows(), means, medians, strict=True):
         cells = {"Setup": row["setup"], "Trials": f"{row['trials']:,}"}
         if table["failed"].any():
             cells["Failed"] = f"{row['failed']:,}"
-        cells[f"Mean {row['measure']}"] = str(estimate_in(row, "mean"))
-        cells["Median"] = str(estimate_in(row, "median"))
+        cells[f"Mean {row['measure']}"] = mean
+        cells["Median"] = median
         if success := run.setups[row["setup"]].scoring.success:
             cells[_heading(success)] = estimate_in(row, "success_rate").as_percent()
         cells[_heading(row["cost_unit"])] = number(row["cost"])

@@ -49,7 +49,7 @@ def board_svg(board: Board, scores: Mapping[str, float] | None = None) -> str:
         ring = f' stroke="{LAST_MOVE_RING}"' if mark.isupper() else ""
         shapes.append(f'<circle cx="{x}" cy="{y}" r="{radius}" fill="{fill}"{ring}/>')
         if square in scores:
-            shapes.append(label(x, y, _short(scores[square]), "#fff"))
+            shapes.append(label(x, y, short_score(scores[square]), "#fff"))
     size = _MARGIN + _SIDE + 2
     return picture(size, size, status(board), ['<g stroke-width="3">', *shapes, "</g>"])
 
@@ -80,7 +80,7 @@ def _centre(line: int) -> int:
     return _MARGIN + line * _CELL + _CELL // 2
 
 
-def _short(score: float) -> str:
+def short_score(score: float) -> str:
     """As many digits as fit on a square."""
     forms = [f"{score:.{digits}g}".replace("e+0", "e").replace("e-0", "e-") for digits in (4, 3, 2)]
     return next((form for form in forms if len(form) <= 5), f"{score:.0e}".replace("e+", "e"))

@@ -1,0 +1,11 @@
+"""Interactive panels for a notebook. They need ipywidgets: `pip install "evoplay[notebooks]"`."""
+
+import importlib.util
+
+if importlib.util.find_spec("ipywidgets") is None:
+    raise ModuleNotFoundError('the panels need ipywidgets: pip install "evoplay[notebooks]"')
+
+from experiments.panels.mastermind_panel import MastermindPanel
+from experiments.panels.othello_panel import OthelloPanel
+
+__all__ = ["MastermindPanel", "OthelloPanel"]

@@ -1,0 +1,77 @@
+"""A game of Mastermind, or a run of the demonstration, that advances a generation at a time."""
+
+import functools
+import random
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import mastermind
+from evoplay.seeding import derive_seed
+from mastermind import DemonstrationRecord, Generation, Population, Turn
+from mastermind.settings import DemonstrationSetup
+from mastermind.text.notation import COLOR_NAMES, Alphabet
+
+_MOST_PEGS_NAMED = 6  # Names make wide pegs.
+
+
+class Watch:
+    def __init__(self, settings: Mapping[str, Any], secret: str, seed: int) -> None:
+        toolbox = mastermind.make_toolbox(**settings)
+        self.rules = rules = toolbox.setup.rules
+        self.sees_secret = isinstance(toolbox.setup, DemonstrationSetup)
+        named = self.sees_secret and rules.colors <= len(COLOR_NAMES)
+        named = named and rules.pegs <= _MOST_PEGS_NAMED and not secret.strip()[:1].isdigit()
+        self.alphabet = Alphabet.of(rules, "colors" if named else "digits")
+        drawn = rules.code_at(random.Random(derive_seed(seed, "secret")).randrange(rules.size))
+        self.secret = self.alphabet.parse_for(rules, secret) if secret.strip() else drawn
+        self.turns: list[Turn] = []
+        self.population: Population | None = None
+        self.generation = 0
+        """The latest one's number, which starts again with each guess."""
+        self.best: list[float] = []
+        self.mean: list[float] = []
+        self.guessed_at: list[int] = []
+        """For each guess, how many generations had been recorded."""
+        self.ending: str | None = None
+        self._max_guesses = getattr(toolbox.setup, "max_guesses", None)
+        self._records: Iterator[DemonstrationRecord | Generation | Turn]
+        if self.sees_secret:
+            self._records = mastermind.demonstrate(self.secret, toolbox, seed=seed)
+        else:
+            answer = functools.partial(mastermind.score, self.secret)
+            self._records = mastermind.watch(answer, toolbox, seed=seed)
+
+    def advance(self, records: int, *, until_a_guess: bool = False) -> None:
+        """Take up to so many generations and guesses."""
+        for _ in range(records):
+            if self.ending:
+                return
+            self.ending = "stopped by an error"  # Unless the next line returns.
+            record = next(self._records)
+            self.ending = self._note(record)
+            if until_a_guess and isinstance(record, Turn):
+                return
+
+    def status(self) -> str:
+        if self.sees_secret:
+            size = len(self.population.codes) if self.population else 0
+            progress = f"Generation {self.generation}, with a population of {size:,}."
+            return f"{progress} {self.ending.capitalize()}." if self.ending else progress
+        if self.ending:
+            guesses = f"{len(self.turns)} guess{'' if len(self.turns) == 1 else 'es'}"
+            return f"{self.ending.capitalize()} after {guesses}."
+        if self.best and self.guessed_at[-1:] != [len(self.best)]:
+            return f"Seeking guess {len(self.turns) + 1}: generation {self.generation}."
+        return f"Guess {len(self.turns) + 1} is next."
+
+    def _note(self, record: DemonstrationRecord | Generation | Turn) -> str | None:
+        if isinstance(record, Turn):
+            self.turns.append(record)
+            self.guessed_at.append(len(self.best))
+            if record.answer.exact == self.rules.pegs:
+                return "solved"
+            return "unsolved" if len(self.turns) == self._max_guesses else None
+        self.population, self.generation = record.population, record.number
+        self.best.append(record.best)
+        self.mean.append(record.mean)
+        return record.ending if isinstance(record, DemonstrationRecord) else None

@@ -1,0 +1,169 @@
+"""Play Othello against any player, by clicking."""
+
+import functools
+import itertools
+from typing import Any
+
+import ipywidgets
+from ipywidgets import Checkbox, Dropdown, IntSlider, Text
+
+from evoplay.errors import unknown_name
+from evoplay.registry import options_of
+from experiments.panels.othello_table import BOTH, Table
+from experiments.panels.parts import Message, Panel, as_html, button, field, row
+from othello_gp import PLAYERS, Board, Player
+from othello_gp.drawing.board import LAST_MOVE_RING, short_score, status
+from othello_gp.drawing.words import edgar_note, last_move
+from othello_gp.players.loading import as_player
+from othello_gp.rules.squares import READING_ORDER
+
+_COLORS = ("black", "white", BOTH)
+_INK = {"black": "#111111", "white": "#fafafa", None: "#ffffff"}
+_CLOTH, _LEGAL, _LINES = "#2e8b57", "#246f45", "#17492f"
+_SQUARE = "46px"
+
+
+class OthelloPanel(Panel):
+    """A board to click on, with the evaluator's score on each legal move, undo and replay.
+
+    `opponent` is a player, or anything that `othello_gp.load_player` takes. `color` is yours:
+    "black", "white" or "both". The game starts after the moves of `transcript`.
+    """
+
+    def __init__(self, opponent: Any = "edgar", color: str = "black", transcript: str = "") -> None:
+        if color not in _COLORS:
+            raise unknown_name("colour", color, _COLORS)
+        player = as_player(opponent)
+        self._table, self._drawing = Table(player, color, transcript), False
+        self._given: dict[str, Player] = {player.name: player}
+        self._squares = {name: self._square(name) for name in READING_ORDER}
+        names = [name for name, entry in PLAYERS.items() if _needs_no_options(entry)]
+        names = list(dict.fromkeys([*names, player.name]))
+        self._opponent = field(Dropdown, "Opponent", options=names, value=player.name)
+        self._other = field(Text, "Another", placeholder="an expression or a .json file")
+        self._color = field(Dropdown, "You play", options=_COLORS, value=color)
+        self._scores = field(Checkbox, "Show scores", value=True)
+        self._moves = field(Text, "Moves", placeholder="paste a game, as f5d6c3")
+        self._replay = field(IntSlider, "Replay")
+        self._replay.continuous_update = True
+        self._undo = button("Undo", self.undo, "Take back your last move")
+        self._message, self._status = Message(), ipywidgets.HTML(layout={"width": "300px"})
+        buttons = row(self._undo, button("New game", self.restart, "Start again"))
+        controls = [self._opponent, self._other, self._color, self._moves, self._replay]
+        side = ipywidgets.VBox([*controls, self._scores, buttons, self._status])
+        super().__init__([row(self._grid(), side, gap=24), self._message])
+        self._observe()
+        self._act(self._table.reply)
+
+    @property
+    def board(self) -> Board:
+        """The position in view."""
+        board: Board = self._table.boards[self._replay.value]
+        return board
+
+    def play(self, square: str) -> None:
+        """As a click does. In an earlier position, the game goes on from there."""
+        if self._table.is_persons_turn(self.board):
+            self._act(functools.partial(self._table.play, square, self._replay.value))
+
+    def undo(self) -> None:
+        self._act(self._table.undo)
+
+    def restart(self) -> None:
+        self._act(functools.partial(self._load, ""))
+
+    def _observe(self) -> None:
+        actions = {
+            self._opponent: self._choose_opponent,
+            self._other: self._add_opponent,
+            self._color: self._choose_color,
+            self._moves: self._load,
+        }
+
+        def changed(change: Any) -> None:
+            if not self._drawing:
+                self._act(functools.partial(actions[change["owner"]], change["new"]))
+
+        for control in actions:
+            control.observe(changed, "value")
+        for control in (self._replay, self._scores):
+            control.observe(lambda _: self._drawing or self._act(None), "value")
+
+    def _choose_opponent(self, name: str) -> None:
+        self._table.opponent = self._given.get(name) or as_player(name)
+        self._table.reply()
+
+    def _add_opponent(self, text: str) -> None:
+        if text.strip():
+            player = as_player(text)
+            self._given[player.name] = player
+            self._opponent.options = list(dict.fromkeys([*self._opponent.options, player.name]))
+            self._opponent.value = player.name
+            self._choose_opponent(player.name)
+
+    def _choose_color(self, color: str) -> None:
+        self._table.color = color
+        self._table.reply()
+
+    def _load(self, transcript: str) -> None:
+        self._table = Table(self._table.opponent, self._table.color, transcript)
+        self._table.reply()
+
+    def _act(self, change: Any) -> None:
+        """Make a change to the game, if any, and show the result."""
+        self._drawing = True
+        with self._message.catching():
+            try:
+                if change:
+                    change()
+            finally:
+                self._draw(to_the_end=bool(change))
+        self._drawing = False
+
+    def _draw(self, *, to_the_end: bool) -> None:
+        table = self._table
+        self._replay.max = len(table.boards) - 1
+        if to_the_end:
+            self._replay.value, self._moves.value = self._replay.max, table.boards[-1].transcript
+        self._undo.disabled = table.last_choice() is None
+        board, evaluator = self.board, table.evaluator()
+        scores = evaluator.scores(board) if self._scores.value and board.to_move else {}
+        labels = dict.fromkeys(board.legal_moves(), "•")
+        labels |= {move: short_score(score) for move, score in scores.items()}
+        for name, square in self._squares.items():
+            owner = board.owner(name)
+            square.description = "●" if owner else labels.get(name, "")
+            with square.style.hold_sync():
+                square.style.text_color = _INK[owner]
+                square.style.font_size = "44px" if owner else "12px"
+                cloth = _LEGAL if name in labels else _CLOTH
+                square.style.button_color = LAST_MOVE_RING if board.moves[-1:] == (name,) else cloth
+        self._status.value = as_html(self._words(evaluator.name if scores else ""))
+
+    def _words(self, evaluator: str) -> str:
+        recent = self._table.boards[: self._replay.value + 1][-3:]
+        lines = [*itertools.starmap(last_move, itertools.pairwise(recent)), status(self.board)]
+        if evaluator:
+            lines.append(f"The scores are those of {evaluator}, at one ply. Higher is better.")
+        return "\n".join(filter(None, [*lines, edgar_note(self._table.opponent.name)]))
+
+    def _square(self, name: str) -> Any:
+        layout = {"width": _SQUARE, "height": _SQUARE, "margin": "0", "padding": "0"}
+        square = ipywidgets.Button(tooltip=name, layout=layout | {"border": f"1px solid {_LINES}"})
+        square.on_click(lambda _: self.play(name))
+        return square
+
+    def _grid(self) -> Any:
+        cells = [_label(text) for text in " abcdefgh"]
+        for rank in "12345678":
+            cells += [_label(rank), *(self._squares[file + rank] for file in "abcdefgh")]
+        layout = {"grid_template_columns": f"22px repeat(8, {_SQUARE})", "align_items": "center"}
+        return ipywidgets.GridBox(cells, layout=layout)
+
+
+def _label(text: str) -> Any:
+    return ipywidgets.HTML(as_html(text, "text-align:center"))
+
+
+def _needs_no_options(entry: Any) -> bool:
+    return all(option.default is not option.empty for option in options_of(entry).values())
