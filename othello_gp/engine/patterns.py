@@ -5,6 +5,7 @@ The board is first turned on its side: one vector for each square, whose bytes s
 index is then a few vector additions, and its weights come from byte shuffles.
 """
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,13 +29,18 @@ _LAST_BIT_IS_A_UNIT = 2.0**52 / UNIT  # The last bit of this float is worth 1 / 
 _SQUARES_AT, _WEIGHTS_AT = 8, 40
 
 
-def pack_table(images: Sequence[Sequence[int]], weights: Sequence[int]) -> bytes:
+def pack_table(images: tuple[tuple[int, ...], ...], weights: Sequence[int]) -> bytes:
     """For up to 8 images of up to 4 squares. The first square is the index's highest digit."""
-    parts = -(-len(weights) // 16)
-    header = bytes([len(images[0]), len(images), parts]).ljust(_SQUARES_AT, b"\0")
-    header += bytes([square for image in images for square in image])
-    stored = bytes([weight + _BIAS for weight in weights])
-    return header.ljust(_WEIGHTS_AT, b"\0") + stored.ljust(16 * parts, b"\0")
+    return (
+        _header(images) + bytes([weight + _BIAS for weight in weights]) + bytes(-len(weights) % 16)
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _header(images: tuple[tuple[int, ...], ...]) -> bytes:
+    size = len(images[0])
+    counts = bytes([size, len(images), -(-(3**size) // 16)]).ljust(_SQUARES_AT, b"\0")
+    return (counts + b"".join(map(bytes, images))).ljust(_WEIGHTS_AT, b"\0")
 
 
 @lean

@@ -50,7 +50,9 @@ class Pattern(Terminal):
         return Pattern(squares, [round(weight * share) for weight in self.table for _ in range(3)])
 
     def with_weights(self, values: Sequence[float]) -> Node:
-        table = [max(-MAX_WEIGHT, min(round(value * UNIT), MAX_WEIGHT)) for value in values]
+        table = [round(value * UNIT) for value in values]
+        if max(table) > MAX_WEIGHT or min(table) < -MAX_WEIGHT:
+            table = [max(-MAX_WEIGHT, min(weight, MAX_WEIGHT)) for weight in table]
         return Pattern(self.squares, table)
 
     def read(self, word: str) -> Node | None:
@@ -69,8 +71,8 @@ class Pattern(Terminal):
 
 
 @functools.lru_cache(maxsize=4096)
-def _images(squares: tuple[int, ...]) -> list[tuple[int, ...]]:
-    return sorted(set(zip(*map(images, squares), strict=True))) or [()]
+def _images(squares: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+    return tuple(sorted(set(zip(*map(images, squares), strict=True)))) or ((),)
 
 
 def _touching(squares: tuple[int, ...]) -> list[int]:

@@ -203,8 +203,10 @@ def test_edgar_beats_the_random_player():
 
 OTHER_WIDTH = """
 from unittest import mock
+import numba
 from numba.core import codegen
 
+numba.njit(lambda: 0)()  # numba itself settles on the real processor first.
 features = codegen.get_host_cpu_features()
 other = features.replace("+avx512f", "") if "+avx512f" in features else features + ",+avx512f"
 with mock.patch.object(codegen, "get_host_cpu_features", lambda: other):
