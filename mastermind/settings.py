@@ -54,35 +54,38 @@ class PlayerSettings(Settings):
         options = {key: value for key, value in values.items() if key not in own}
         key = next((key for key in own if spelled_as_key(key) == "player"), "player")
         choice = own.get(key, cls.model_fields["player"].default)
+        if not options:
+            return own
         if isinstance(choice, Part):
-            choice = {"name": choice.function, **choice.options} if options else choice
-            cls._check_options(choice, options)
-        elif isinstance(choice, str) and ":" not in choice:
-            cls._check_options(choice, options)
-        if options:
-            table = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
-            table |= {spelled_as_key(key): value for key, value in options.items()}
-            choice = cls.players.part(table, folder_of(info))
-        return own | {key: choice}
+            choice = {"name": choice.function, **choice.options}
+        table = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
+        if player := cls._with_defaults(table, folder_of(info)):
+            options = {key: cls._option(player, key, value) for key, value in options.items()}
+        table |= {spelled_as_key(key): value for key, value in options.items()}
+        return own | {key: cls.players.part(table, folder_of(info))}
 
     @classmethod
-    def _check_options(cls, choice: Any, options: Mapping[str, Any]) -> None:
-        """A better message than the registry's, which knows no fields and no other players."""
-        if not options:
-            return
+    def _with_defaults(cls, table: Mapping[str, Any], folder: Path | None) -> Part | None:
         try:
-            player = cls.players.part(choice)
-        except ConfigError:  # It lacks an option, which `options` may hold.
-            return
+            return cls.players.part(table, folder)
+        except ConfigError:  # It may lack an option that the setup gives.
+            return None
         except EvoplayError as error:
             raise ConfigError(str(error), ("player",)) from None
-        known = options_of(player.function)
-        for key in map(spelled_as_key, options if is_built_in(player.function) else ()):
-            if key not in known:
-                if owners := [name for name, each in PLAYERS.items() if key in options_of(each)]:
-                    problem = f"is an option of {' and '.join(owners)}, not of {player.name}"
-                    raise ConfigError(problem, (key,))
-                raise ConfigError(str(unknown_name("setting", key, [*cls.model_fields, *known])))
+
+    @classmethod
+    def _option(cls, player: Part, typed: str, value: Any) -> Any:
+        """Check the key here, where other players are known. `selection.size` keeps the selection."""
+        key = spelled_as_key(typed)
+        if key not in player.options and is_built_in(player.function):
+            everyone = {**PLAYERS, **DEMONSTRATIONS}
+            if owners := [name for name, each in everyone.items() if key in options_of(each)]:
+                problem = f"is an option of {' and '.join(owners)}, not of {player.name}"
+                raise ConfigError(problem, (key,))
+            raise unknown_name("setting", typed, [*cls.model_fields, *player.options])
+        part = player.options.get(key)
+        nameless = isinstance(value, Mapping) and "name" not in map(spelled_as_key, value)
+        return {"name": part.function, **value} if nameless and isinstance(part, Part) else value
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:

@@ -17,7 +17,7 @@ from mastermind.text.notation import COLOR_NAMES, Alphabet
 
 PARAMETERS, SAMPLES = "GA parameters", "Sample games"
 
-_SIDE_BY_SIDE = 4
+_SIDE_BY_SIDE = 5
 _MOST_SHOWN = 12
 _MOST_COLUMNS = 14
 
@@ -100,7 +100,8 @@ def _fitness(run: Run) -> Iterator[Block]:
         "fitness-by-step",
         f"Guess step against normalised fitness, at generation {generation}: the share of the "
         "worst fitness possible for that history, with 95% bands. A search that had stopped counts "
-        "with its last generation. Only the slower games reach the later steps.",
+        "with its last generation. Only the slower games reach the later steps, and a curve ends "
+        "where fewer than a quarter of them are left.",
         charts.fitness_by_step(run, generation),
     )
 

@@ -30,10 +30,13 @@ _DASHES = str.maketrans("−–—‐", "----")  # noqa: RUF001
 _NUMBER = r"([0-9]{1,6})(?:\.0+)?"
 _EXACT, _MISPLACED = r"(?:exact|blacks?|bulls?|b)", r"(?:misplaced|whites?|cows?|w)"
 _ANSWERS = [
-    re.compile(rf"\+?\s*{_NUMBER}\s*(?:[,;/|\s]\s*-?|-)\s*{_NUMBER}"),
+    re.compile(rf"\+?\s*{_NUMBER}\s*(?:\"?[,;/|\s]\s*\"?-?|-)\s*{_NUMBER}"),
     re.compile(rf"{_NUMBER}\s*{_EXACT}[,;\s]*{_NUMBER}\s*{_MISPLACED}"),
     re.compile(rf"{_EXACT}[\s=:]*{_NUMBER}[,;\s]*{_MISPLACED}[\s=:]*{_NUMBER}"),
 ]
+ANSWER_AT_END = re.compile(
+    rf"(?<![\w.])(?:{'|'.join(each.pattern for each in _ANSWERS)})[\s>)\],;|.\"']*$"
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Alphabet:
     @classmethod
     def named(cls, choice: str) -> Alphabet:
         """digits, letters, colors, a range such as 1-6 or A-F, or a list such as R,G,B."""
-        names = _KNOWN.get(_plain(choice)) or _range(choice.strip()) or _listed(choice)
+        names = _KNOWN.get(plain(choice)) or _range(choice.strip()) or _listed(choice)
         if len(names) < 2 or len({name.lower() for name in names}) < len(names):
             raise EvoplayError(
                 f"{quoted(choice)} is not an alphabet: give digits, letters, colors, a range "
@@ -64,17 +67,22 @@ class Alphabet:
             )
         return cls(names[: len(SYMBOLS)])
 
+    @staticmethod
+    def is_open_ended(choice: str) -> bool:
+        """Whether the alphabet serves any number of colours, unlike a range or a list."""
+        return plain(choice) in _KNOWN
+
     def format(self, code: Code) -> str:
         joint = "" if all(len(name) == 1 for name in self.names) else " "
         return joint.join(self.names[color] for color in code)
 
     def parse(self, text: str) -> Code:
         """Read symbols run together, or names and numbers with anything usual between them."""
-        colors = {_plain(name): color for color, name in enumerate(self.names)}
+        colors = {plain(name): color for color, name in enumerate(self.names)}
         if self.names[0] == "0":
             colors |= {str(color): color for color in range(len(self.names))}
-        words = [word for word in _SEPARATORS.split(_plain(text)) if word]
-        if len(words) == 1 and words[0] not in (_plain(name) for name in self.names):
+        words = [word for word in _SEPARATORS.split(plain(text)) if word]
+        if len(words) == 1 and words[0] not in (plain(name) for name in self.names):
             words = words if words[0].isalpha() and len(self.names[0]) > 1 else list(words[0])
         if not 1 <= len(words) <= MAX_PEGS:
             raise CodeError(f"{quoted(text)} is not a code of 1 to {MAX_PEGS} pegs")
@@ -118,13 +126,13 @@ def _listed(choice: str) -> tuple[str, ...]:
     return names if all(name.isalnum() for name in names) else ()
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(_DASHES).strip().lower()
 
 
 def parse_answer(text: str) -> Answer:
     """Read `<+1,-2>`, `1 2`, `(1, 2)`, `1b 2w` or `exact=1, misplaced=2`."""
-    bare = " ".join(re.sub(r"[<>()\[\]\"'“”]", " ", _plain(text)).split())
+    bare = " ".join(re.sub(r"[<>()\[\]\"'“”]", " ", plain(text)).split()).strip(" ,;|.")
     for pattern in _ANSWERS:
         if found := pattern.fullmatch(bare):
             return Answer(int(found[1]), int(found[2]))

@@ -2,9 +2,11 @@
 
 import functools
 import json
+import re
 from importlib import resources
 from typing import Any
 
+from evoplay.errors import EvoplayError, quoted
 from mastermind.history import History
 from mastermind.rules import Answer, Code, Rules, as_code, spelled
 
@@ -13,6 +15,12 @@ FORMAT = 1
 
 def size_key(rules: Rules) -> str:
     return f"{rules.pegs}x{rules.colors}" + ("" if rules.repeats else "-once")
+
+
+def rules_of_key(key: str) -> Rules:
+    if not (size := re.fullmatch(r"([0-9]{1,3})[x×]([0-9]{1,3})(-once)?", key.strip().lower())):
+        raise EvoplayError(f"a size is written as 5x8 or 4x10-once, not {quoted(key)}")
+    return Rules(int(size[1]), int(size[2]), repeats=not size[3])
 
 
 def answer_key(answer: Answer) -> str:

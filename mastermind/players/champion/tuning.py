@@ -41,13 +41,13 @@ _FEWEST_IN_A_SAMPLE = 2000  # Rarer answers stay out of the table, and are searc
 _OPENINGS_TRIED = 5
 
 
-def build_table(sizes: list[Rules], seed: int) -> str:
+def table_text(entries: dict[Rules, dict[str, Any]], seed: int) -> str:
     """The text of openings.json."""
-    entries = {size_key(rules): _entry(rules, seed) for rules in sizes}
-    return json.dumps({"format": FORMAT, "seed": seed, "sizes": entries}, indent=1) + "\n"
+    sizes = {size_key(rules): entry for rules, entry in entries.items()}
+    return json.dumps({"format": FORMAT, "seed": seed, "sizes": sizes}, indent=1) + "\n"
 
 
-def _entry(rules: Rules, seed: int) -> dict[str, Any]:
+def build_entry(rules: Rules, seed: int) -> dict[str, Any]:
     state = new_state(derive_seed(seed, "openings", size_key(rules)))
     complete, small = rules.size <= _MOST_SECRETS, rules.size <= _SMALL
     secrets = (

@@ -1,0 +1,6 @@
+"""`python -m mastermind`."""
+
+from mastermind.commands.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""The commands of `python -m mastermind`."""
+
+import inspect
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evoplay.cli import new_app, notify, run_app
+from evoplay.errors import EvoplayError
+from mastermind import rules
+from mastermind.commands.assisting import assist
+from mastermind.commands.options import AlphabetName
+from mastermind.commands.playing import play
+from mastermind.commands.watching import solve
+from mastermind.text.notation import Alphabet, format_answer
+
+
+def score(
+    secret: Annotated[str, Argument(metavar="SECRET")],
+    guess: Annotated[str, Argument(metavar="GUESS")],
+    alphabet: AlphabetName = "digits",
+) -> None:
+    """Answer one guess."""
+    names = Alphabet.named(alphabet)
+    answer = rules.score(names.parse(secret), names.parse(guess))
+    print(f"{format_answer(answer)}  {answer.exact} exact, {answer.misplaced} misplaced")
+
+
+def players() -> None:
+    """List the players, with the options that --set can change."""
+    from evoplay.registry import options_of
+    from mastermind.players import PLAYERS
+    from mastermind.players.demonstration import DEMONSTRATIONS
+
+    for name, function in {**PLAYERS, **DEMONSTRATIONS}.items():
+        print(f"{name:<18} {(inspect.getdoc(function) or '').splitlines()[0]}")
+        for key, option in options_of(function).items():
+            print(f"{'':<21}{key} = {'by size' if option.default is None else option.default}")
+
+
+def openings(
+    out: Annotated[Path, Option(metavar="FILE", help="Where the table goes.")],
+    size: Annotated[
+        list[str] | None,
+        Option(metavar="PxC", help="Such as 5x8 or 4x10-once. May be repeated.  [default: all]"),
+    ] = None,
+    seed: Annotated[int, Option(metavar="S")] = 0,
+    force: Annotated[bool, Option("--force", help="Replace FILE if it exists.")] = False,
+) -> None:
+    """Build the champion's table of openings. All the shipped sizes take a few minutes."""
+    from evoplay.files import write_atomically
+    from mastermind.players.champion.openings import rules_of_key
+    from mastermind.players.champion.tuning import SIZES, build_entry, table_text
+
+    if out.exists() and not force:
+        raise EvoplayError(f"{out} exists; --force replaces it")
+    if not out.parent.is_dir():
+        raise EvoplayError(f"there is no folder {out.parent}")
+    entries = {}
+    for each in [rules_of_key(key) for key in size] if size else SIZES:
+        entries[each] = build_entry(each, seed)
+        notify(f"{each}: opens with {entries[each]['first']}")
+    write_atomically(out, table_text(entries, seed))
+
+
+def main() -> None:
+    app = new_app("Mastermind: score a guess, watch a player, play, or get help with a real game.")
+    for command in score, solve, play, assist, players, openings:
+        app.command()(command)
+    run_app(app, "mastermind")

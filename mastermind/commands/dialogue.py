@@ -1,0 +1,116 @@
+"""The assistant: it proposes guesses, takes answers, and helps to find a wrong one."""
+
+import re
+from collections.abc import Sequence
+
+from evoplay.cli import notify
+from evoplay.errors import EvoplayError
+from evoplay.seeding import derive_seed
+from mastermind.commands import screen
+from mastermind.evolution.toolbox import Toolbox
+from mastermind.history import ContradictionError, History
+from mastermind.rules import AnswerError, Code, Turn
+from mastermind.solver import suggest
+from mastermind.text.history_file import parse_turn, split_turn
+from mastermind.text.notation import Alphabet, format_turn, parse_answer
+
+_HELP = (
+    "Answer with the exact pegs and then the misplaced, as in `1 2`. If you played another guess, "
+    "type `GUESS --> 1 2`.\n`fix 3 1 2` corrects the answer to guess 3; `undo` takes back the "
+    "last; `quit` ends."
+)
+_MOST_COUNTED = 100_000
+
+
+class Assistant:
+    def __init__(self, toolbox: Toolbox, alphabet: Alphabet, turns: list[Turn], seed: int) -> None:
+        self.toolbox, self.alphabet, self.seed = toolbox, alphabet, seed
+        self.rules = toolbox.setup.rules
+        self.history = History(self.rules, turns)
+
+    def advise(self, lines: Sequence[int]) -> None:
+        """Print the next guess for a file whose turns stand on these lines."""
+        try:
+            guess = self._proposal()
+        except ContradictionError as error:
+            advice = "Correct the file, or pass --continue to correct the answer here."
+            raise AnswerError(f"{self._doubts(error, 'line', lines)}\n{advice}") from None
+        print(self._ending() if guess is None else f"Next guess: {self._pegs(guess)}")
+
+    def converse(self) -> None:
+        notify(f"The game is {self.rules}, and the colours are: {' '.join(self.alphabet.names)}")
+        notify(_HELP)
+        while True:
+            try:
+                if (guess := self._proposal()) is None:
+                    print(self._ending())
+                    return
+                print(f"Guess {len(self.history) + 1}: {self._pegs(guess)}", flush=True)
+            except ContradictionError as error:
+                guess = None
+                notify(f"But {self._doubts(error, 'guess', range(1, len(self.history) + 1))}")
+            if not self._listen(guess):
+                return
+
+    def _proposal(self) -> Code | None:
+        """The next guess, or None if the game is won."""
+        history = self.history
+        found = history.find(_MOST_COUNTED)
+        if found.proves_none:
+            raise history.contradiction()
+        if history.solved:
+            return None
+        guess = suggest(history, toolbox=self.toolbox, seed=derive_seed(self.seed, len(history)))
+        if found.complete and history:
+            notify(f"{screen.counted(len(found.codes), 'code fits', 'codes fit')} the answers.")
+        elif not len(found.codes) and not history.fits(guess):
+            notify(
+                "The search found no code that fits, but cannot prove that there is none. That is "
+                "usual in a large game, though an answer may also be wrong."
+            )
+        return guess
+
+    def _listen(self, guess: Code | None) -> bool:
+        """Ask until the history changes. False if the person quits."""
+        prompt = "Answer: " if guess else "Type `fix GUESS_NUMBER EXACT MISPLACED` or `undo`: "
+        while (typed := screen.ask(prompt)) is not None:
+            try:
+                self.history = History(self.rules, self._edited(typed.lower(), guess))
+                return True
+            except EvoplayError as error:
+                notify(f"{error}. Try again.")
+        return False
+
+    def _edited(self, typed: str, guess: Code | None) -> list[Turn]:
+        turns = list(self.history)
+        if typed == "undo":
+            if not turns:
+                raise EvoplayError("there is nothing to undo")
+            return turns[:-1]
+        if fix := re.fullmatch(r"fix\s+([0-9]{1,4})[\s:,]+(.*)", typed):
+            if not 1 <= (number := int(fix[1])) <= len(turns):
+                raise EvoplayError(f"guess {number} has no answer to correct")
+            turns[number - 1] = turns[number - 1]._replace(answer=parse_answer(fix[2]))
+            return turns[:number] if turns[number - 1].answer.exact == self.rules.pegs else turns
+        if guess is None:
+            raise EvoplayError("an earlier answer must be corrected first")
+        try:
+            return [*turns, Turn(guess, parse_answer(typed))]
+        except AnswerError:
+            if not split_turn(typed):
+                raise
+            return [*turns, parse_turn(typed, self.rules, self.alphabet)]
+
+    def _doubts(self, error: ContradictionError, unit: str, numbers: Sequence[int]) -> str:
+        shown = error.suspects or range(len(self.history))
+        turns = (format_turn(self.history.turns[turn], self.alphabet) for turn in shown)
+        listed = (f"  {unit} {numbers[i]}: {text}" for i, text in zip(shown, turns, strict=True))
+        cause = "If just one is wrong, it is among these" if error.suspects else "Several are wrong"
+        return "\n".join([f"no code fits these answers ({self.rules}). {cause}:", *listed])
+
+    def _ending(self) -> str:
+        count = screen.counted(len(self.history), "guess", "guesses")
+        return f"Solved in {count}: {self._pegs(self.history.turns[-1].guess)}"
+
+    def _pegs(self, code: Code) -> str:
+        return screen.pegs(code, self.alphabet)

@@ -1,0 +1,77 @@
+"""The options that several commands take, and the game that they describe."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from evoplay.cli import notify
+from evoplay.errors import EvoplayError
+from mastermind.rules import Code, Rules
+from mastermind.text.notation import Alphabet
+
+if TYPE_CHECKING:
+    from mastermind.evolution.toolbox import Toolbox
+
+Pegs = Annotated[
+    int | None, Option(metavar="M", help="1 to 16.  [default: that of the codes given, or 4]")
+]
+Colors = Annotated[
+    int | None,
+    Option(
+        "--colors",
+        "--colours",
+        metavar="N",
+        help="2 to 36.  [default: all of your own alphabet, or the first of 6, 8, 10, 16 and 36 "
+        "that holds the codes given]",
+    ),
+]
+Repeats = Annotated[bool, Option("--repeats/--no-repeats", help="May a code repeat a colour?")]
+AlphabetName = Annotated[
+    str,
+    Option(
+        "--alphabet",
+        metavar="NAME",
+        help="digits (0-9, then a-z), letters, colors (white, black, green, ...), a range such as "
+        "1-6 or A-F, or your own names, such as R,G,B,Y.",
+    ),
+]
+Player = Annotated[str, Option(metavar="NAME", help="The command `players` lists them.")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change an option of the player. May be repeated."),
+]
+Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same game.")]
+
+_USUAL_COLORS = (6, 8, 10, 16, 36)
+
+
+def rules_for(
+    pegs: int | None, colors: int | None, repeats: bool, alphabet: str, codes: Sequence[Code] = ()
+) -> tuple[Rules, Alphabet]:
+    """The game that the options describe. What they leave open follows from the codes given."""
+    if pegs is None:
+        pegs = len(codes[0]) if codes else 4
+    if colors is None:
+        colors = len(Alphabet.named(alphabet).names)
+        if Alphabet.is_open_ended(alphabet):
+            needed = 1 + max(map(max, codes), default=0)
+            colors = min(colors, next(each for each in _USUAL_COLORS if each >= needed))
+            if codes:
+                notify(f"Assuming {colors} colours; --colors sets another number.")
+    rules = Rules(pegs, colors, repeats)
+    return rules, Alphabet.of(rules, alphabet)
+
+
+def toolbox_for(rules: Rules, player: str, assignments: list[str] | None) -> Toolbox:
+    from evoplay.assignments import read_assignments
+
+    from mastermind.settings import Setup, make_toolbox
+
+    given = {"pegs": rules.pegs, "colors": rules.colors, "repeats": rules.repeats, "player": player}
+    options = read_assignments(assignments or [], Setup)
+    for key in given.keys() & options.keys():
+        raise EvoplayError(f"{key} has an option of its own, --{key}; --set is for the player's")
+    return make_toolbox(**given, **options)

@@ -1,0 +1,89 @@
+"""`solve`: watching a player break a code."""
+
+from __future__ import annotations
+
+import functools
+import random
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument
+
+from mastermind.commands import options
+from mastermind.commands.screen import counted, pegs, sparkline, turn_line
+from mastermind.rules import Code, Rules, Turn, score
+from mastermind.text.notation import Alphabet
+
+if TYPE_CHECKING:
+    from mastermind.evolution.toolbox import Toolbox
+
+UNSOLVED = 1
+
+
+def solve(
+    secret: Annotated[
+        str | None, Argument(metavar="[SECRET]", help="By default, drawn from the seed.")
+    ] = None,
+    pegs: options.Pegs = None,
+    colors: options.Colors = None,
+    repeats: options.Repeats = True,
+    alphabet: options.AlphabetName = "digits",
+    player: options.Player = "champion",
+    assignments: options.Assignments = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Watch a player break a code. The status is 1 if it fails to."""
+    from mastermind.settings import DemonstrationSetup
+
+    given = [] if secret is None else [Alphabet.named(alphabet).parse(secret)]
+    rules, names = options.rules_for(pegs, colors, repeats, alphabet, given)
+    code = drawn_secret(rules, seed) if secret is None else names.parse_for(rules, secret)
+    toolbox = options.toolbox_for(rules, player, assignments)
+    show = _demonstration if isinstance(toolbox.setup, DemonstrationSetup) else _game
+    if not show(code, toolbox, names, seed):
+        raise typer.Exit(UNSOLVED)
+
+
+def drawn_secret(rules: Rules, seed: int | None) -> Code:
+    return rules.code_at(
+        random.Random(None if seed is None else f"secret {seed}").randrange(rules.size)
+    )
+
+
+def _game(secret: Code, toolbox: Toolbox, alphabet: Alphabet, seed: int) -> bool:
+    from mastermind.solver import watch
+
+    setup = toolbox.setup
+    print(f"# {setup.player.name} plays {setup.rules}. The secret is {pegs(secret, alphabet)}")
+    turns, bests = [], list[float]()
+    for record in watch(functools.partial(score, secret), toolbox, seed=seed):
+        if isinstance(record, Turn):
+            turns.append(record)
+            print(turn_line(len(turns), record, alphabet) + _progress(bests), flush=True)
+            bests.clear()
+        else:
+            bests.append(record.best)
+    solved = turns[-1].guess == secret
+    count = counted(len(turns), "guess", "guesses")
+    print(f"# Solved in {count}." if solved else f"# Unsolved at the limit of {count}.")
+    return solved
+
+
+def _progress(bests: list[float]) -> str:
+    if len(bests) < 2:
+        return ""
+    change = f"best fitness {bests[0]:.3g} {sparkline(bests)} {bests[-1]:.3g}"
+    return f"  {change} in {counted(len(bests) - 1, 'generation', 'generations')}"
+
+
+def _demonstration(secret: Code, toolbox: Toolbox, alphabet: Alphabet, seed: int) -> bool:
+    from mastermind.solver import demonstrate
+
+    print(f"The demonstration's fitness reads the secret, which is {pegs(secret, alphabet)}")
+    for record in demonstrate(secret, toolbox, seed=seed):
+        if size := len(record.population.codes):
+            best = pegs(record.population.best, alphabet)
+            points = f"best {record.best:g} points, mean {record.mean:.1f}"
+            print(f"{record.number:>3}  {best}  {points}, population {size:,}", flush=True)
+    print(f"{str(record.ending).capitalize()} at generation {record.number}.")
+    return record.ending == "solved"
