@@ -75,12 +75,12 @@ class PlayerSettings(Settings):
 
     @classmethod
     def _option(cls, player: Part, typed: str, value: Any) -> Any:
-        """Check the key here, where other players are known. `selection.size` keeps the selection."""
+        """Check a key. A table without a name, as from `selection.size`, keeps the part."""
         key = spelled_as_key(typed)
         if key not in player.options and is_built_in(player.function):
             everyone = {**PLAYERS, **DEMONSTRATIONS}
             if owners := [name for name, each in everyone.items() if key in options_of(each)]:
-                problem = f"is an option of {' and '.join(owners)}, not of {player.name}"
+                problem = f"is an option of {', '.join(owners)}, but not of {player.name}"
                 raise ConfigError(problem, (key,))
             raise unknown_name("setting", typed, [*cls.model_fields, *player.options])
         part = player.options.get(key)

@@ -29,7 +29,7 @@ def assist(
         bool, Option("--continue", help="After HISTORY, go on asking for answers.")
     ] = False,
 ) -> None:
-    """Propose guesses for a secret that you hold, or the next one for a history file."""
+    """Get guesses for a secret that you hold, or for a history file."""
     from mastermind.commands.dialogue import Assistant
 
     try:

@@ -10,7 +10,7 @@ from typer import Option
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError
 from mastermind.rules import Code, Rules
-from mastermind.text.notation import Alphabet
+from mastermind.text.notation import COLOR_NAMES, Alphabet
 
 if TYPE_CHECKING:
     from mastermind.evolution.toolbox import Toolbox
@@ -24,8 +24,8 @@ Colors = Annotated[
         "--colors",
         "--colours",
         metavar="N",
-        help="2 to 36.  [default: all of your own alphabet, or the first of 6, 8, 10, 16 and 36 "
-        "that holds the codes given]",
+        help="2 to 36.  [default: all of your own alphabet, or the first of 6, 10, 16 and 36 "
+        "(colour names: 8 and 16) that holds the codes given]",
     ),
 ]
 Repeats = Annotated[bool, Option("--repeats/--no-repeats", help="May a code repeat a colour?")]
@@ -45,7 +45,8 @@ Assignments = Annotated[
 ]
 Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same game.")]
 
-_USUAL_COLORS = (6, 8, 10, 16, 36)
+_USUAL_COLORS = (6, 10, 16, 36)
+_USUAL_NAMED_COLORS = (8, 16)  # The demonstration has eight.
 
 
 def rules_for(
@@ -58,7 +59,8 @@ def rules_for(
         colors = len(Alphabet.named(alphabet).names)
         if Alphabet.is_open_ended(alphabet):
             needed = 1 + max(map(max, codes), default=0)
-            colors = min(colors, next(each for each in _USUAL_COLORS if each >= needed))
+            usual = _USUAL_NAMED_COLORS if colors == len(COLOR_NAMES) else _USUAL_COLORS
+            colors = min(colors, next(each for each in usual if each >= needed))
             if codes:
                 notify(f"Assuming {colors} colours; --colors sets another number.")
     rules = Rules(pegs, colors, repeats)

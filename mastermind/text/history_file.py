@@ -33,7 +33,7 @@ def split_turn(text: str) -> tuple[str, str] | None:
 
 
 def turn_lines(text: str) -> tuple[list[Line], list[Line]]:
-    """The lines above the first turn, such as a title, and those from it on. `#` starts a comment."""
+    """The lines above the first turn, such as a title, and the others. `#` starts a comment."""
     numbered = enumerate(text.split("\n"), 1)
     lines = [Line(number, line.partition("#")[0].strip()) for number, line in numbered]
     lines = [line for line in lines if any(each.isalnum() for each in line.text)]
