@@ -1,7 +1,7 @@
 """A player at several depths against each level of gtp-rhino, from Debian's `grhino` package.
 
 Every game opens with three random moves by each side, colours alternate, and no later move is
-random. Each cell of a column has the same openings. The engine's book is off, which makes it
+random. Every depth gets the same openings. The engine's book is off, which makes it
 deterministic, so a seed gives the same scores again.
 """
 
@@ -14,9 +14,12 @@ import othello_gp
 from benchmarks.timing import print_table
 
 RHINO = shutil.which("gtp-rhino") or shutil.which("/usr/games/gtp-rhino")
-SEARCHES = [(1, 0), (2, 0), (4, 0), (6, 0), (6, 14)]
-"""Plies, and the empty squares from which the endgame is exact."""
 OPENING_MOVES = 3
+
+
+def search(text):
+    plies, _, empties = text.partition("+")
+    return int(plies), int(empties or 0)
 
 
 def timed(searcher, seconds):
@@ -43,15 +46,22 @@ def main():
         type=int,
         nargs="+",
         default=[100, 40],
-        help="games at level 1, level 2 and so on, up to 5 (default: 100 40)",
+        help="games at level 1, level 2 and so on, up to 5; 0 skips one (default: 100 40)",
+    )
+    parser.add_argument(
+        "--depths",
+        type=search,
+        nargs="+",
+        default=[(1, 0), (2, 0), (4, 0), (6, 0), (6, 14)],
+        help="plies, or plies+empty squares for an exact endgame (default: 1 2 4 6 6+14)",
     )
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if RHINO is None:
         print("gtp-rhino is not installed, so there is nothing to measure.")
         return
-    levels, rows = list(enumerate(options.games, 1)), []
-    for depth, endgame in SEARCHES:
+    levels, rows = [(n, games) for n, games in enumerate(options.games, 1) if games], []
+    for depth, endgame in options.depths:
         searcher, seconds = othello_gp.SearchPlayer(options.player, depth, endgame), []
         othello_gp.play_game(searcher, "first-move")  # Compile before any move is timed.
         player = timed(searcher, seconds)

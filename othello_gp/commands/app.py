@@ -114,7 +114,7 @@ def tournament(
 def play(
     player: options.PlayerText = "edgar",
     color: Annotated[
-        str, Option("--color", metavar="COLOR", help="Your side. Black moves first.")
+        str, Option("--color", "--colour", metavar="COLOR", help="Your side. Black moves first.")
     ] = "black",
     level: options.Level = None,
     start: Annotated[

@@ -10,6 +10,8 @@ from othello_gp.drawing.words import last_move, positions
 from othello_gp.errors import IllegalMoveError, NotationError
 from othello_gp.gtp.engine import serve
 from othello_gp.players import Player
+from othello_gp.players.matches import play_game
+from othello_gp.players.searching import SearchPlayer
 from othello_gp.rules.board import Board
 from othello_gp.rules.squares import Color, checked_color
 
@@ -18,8 +20,9 @@ _HELP = "Type a square such as d3 (* marks your moves), or hint, undo or quit."
 
 def play_a_person(opponent: Player, color: str, start: str, seed: int) -> None:
     person, board = checked_color(color), Board.from_transcript(start)
-    print(f"You are {person.title()} ({'X' if person == 'black' else 'O'}), against ", end="")
-    print(f"{short(opponent.name)}. {_HELP}")
+    _compile_now(opponent)
+    letter = "X" if person == "black" else "O"
+    print(f"You are {person.title()} ({letter}), against {short(opponent.name)}.\n{_HELP}")
     print_edgar_note(opponent.name)
     try:
         with GlobalRandom(seed).lent():
@@ -39,6 +42,12 @@ def play_a_person(opponent: Player, color: str, start: str, seed: int) -> None:
     finally:
         if board.moves:
             print(f"To carry on: --start {board.transcript}" if board.to_move else board.transcript)
+
+
+def _compile_now(player: Player) -> None:
+    """So that a first run does not pause in the middle of the game."""
+    searches = isinstance(player, SearchPlayer)
+    play_game(SearchPlayer("swh", 2, 4) if searches else "swh", "swh")
 
 
 def _persons_turn(board: Board, person: Color, adviser: Player) -> Board:

@@ -55,12 +55,13 @@ class SearchPlayer(Player):
             return tuple([move for move in legal if scores[move] == highest] or legal)
         machine, watch = self._memory()
         if exact:
-            values = exact_leads(board, watch, margin=1)
+            found = exact_leads(board, watch, margin=1)
         else:
-            values = move_values(board, self.depth, machine, watch)
+            found = move_values(board, self.depth, machine, watch)
+        values = found[: len(legal)].tolist()
         self._idle.append((machine, watch))
-        best = max(values.values())
-        return tuple(move for move in legal if values[move] == best)
+        best = max(values)
+        return tuple([move for move, value in zip(legal, values, strict=True) if value == best])
 
     def _memory(self) -> tuple[Machine, Watch]:
         """Handed back only after a whole search: threads share none, and an error spoils none."""

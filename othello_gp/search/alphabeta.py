@@ -12,10 +12,9 @@ from evoplay.jit import lean, lean_inlined
 from evoplay.simd import LANES, as_bits, load, mask_bits, signed
 from othello_gp.engine.interpreter import evaluate
 from othello_gp.engine.machine import Machine
-from othello_gp.engine.program import Code, Words
+from othello_gp.engine.program import Code, Ints, Words
 from othello_gp.rules.bitboard import NONE, ONE, legal_moves
 from othello_gp.rules.board import Board, sides
-from othello_gp.rules.squares import index_of
 from othello_gp.search.workspace import (
     UNBOUNDED,
     Watch,
@@ -32,13 +31,13 @@ _INFINITY = 0x7FF0_0000_0000_0000
 _NAN, _DRAW, _WIN = -_INFINITY - 1, _INFINITY + 2, _INFINITY + 3
 
 
-def move_values(board: Board, depth: int, machine: Machine, watch: Watch) -> dict[str, int]:
-    """For a depth of 2 or more. The highest values mark the best moves; lower ones are bounds."""
+def move_values(board: Board, depth: int, machine: Machine, watch: Watch) -> Ints:
+    """The `root_values` at a depth of 2 or more. Only the highest are exact."""
     interpreter = machine.code, machine.rows, machine.python
     _search(interpreter, watch.workspace, 0, depth, *sides(board), -UNBOUNDED, UNBOUNDED)
     machine.check()
     watch.check()
-    return {move: int(watch.workspace.root_values[index_of(move)]) for move in board.legal_moves()}
+    return watch.workspace.root_values
 
 
 @lean
@@ -69,7 +68,7 @@ def _search(
         value = -_search(interpreter, space, ply + 1, depth - 1, waiting, mover, -beta, -alpha)
         best = max(best, value)
         if ply == 0:
-            space.root_values[space.square[0, child]] = value
+            space.root_values[child] = value
         alpha = max(alpha, best if ply else best - 1)  # At the root, a tie must come out exact.
         if alpha >= beta:
             break

@@ -5,9 +5,10 @@ import numpy as np
 from evoplay.errors import EvoplayError
 from evoplay.jit import lean, lean_inlined
 from evoplay.simd import LANES, bit_count, load, signed, store, trailing_zeros
+from othello_gp.engine.program import Ints
 from othello_gp.rules.bitboard import ONE, flips, legal_moves
 from othello_gp.rules.board import Board, sides
-from othello_gp.rules.squares import CORNERS, index_of
+from othello_gp.rules.squares import CORNERS
 from othello_gp.search.workspace import (
     Watch,
     Workspace,
@@ -32,14 +33,15 @@ def solve_endgame(board: Board) -> dict[str, int]:
         raise EvoplayError(
             f"the exact endgame takes at most {MAX_EMPTIES} empty squares, and this has {empties}"
         )
-    return exact_leads(board, Watch(), margin=2 * _PAST_ANY_LEAD)
+    leads = exact_leads(board, Watch(), margin=2 * _PAST_ANY_LEAD)
+    return dict(zip(board.legal_moves(), leads.tolist(), strict=False))
 
 
-def exact_leads(board: Board, watch: Watch, margin: int) -> dict[str, int]:
-    """A lead that is `margin` or more below the best is only an upper bound."""
+def exact_leads(board: Board, watch: Watch, margin: int) -> Ints:
+    """The `root_values`. A lead that is `margin` or more below the best is only an upper bound."""
     _solve(watch.workspace, 0, *sides(board), -_PAST_ANY_LEAD, _PAST_ANY_LEAD, margin)
     watch.check()
-    return {move: int(watch.workspace.root_values[index_of(move)]) for move in board.legal_moves()}
+    return watch.workspace.root_values
 
 
 @lean
@@ -71,7 +73,7 @@ def _solve(
         if bound <= lead < beta:
             lead = -_solve(space, ply + 1, waiting, mover, -beta, 1 - lead, no_margin)
         if ply == 0:
-            space.root_values[space.square[0, child]] = lead
+            space.root_values[child] = lead
         best = max(best, lead)
         alpha = max(alpha, best - margin)
         if alpha >= beta:

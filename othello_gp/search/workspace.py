@@ -30,7 +30,7 @@ class Workspace(NamedTuple):
     promise: Ints
     """Children are tried from the highest promise down."""
     root_values: Ints
-    """By square. A value far enough below the best is only an upper bound."""
+    """The root's legal moves have the first entries, in move order."""
     watch: Ints
 
 
@@ -47,7 +47,7 @@ class Watch:
 
         self._callback = Callback(pulse)
         watch[_PULSE] = self._callback.address
-        promise, values = rows[3].view(np.int64), np.zeros(64, np.int64)
+        promise, values = rows[3].view(np.int64), np.zeros(_MOST_MOVES, np.int64)
         self.workspace = Workspace(rows[0], rows[1], rows[2], promise, values, watch)
 
     def check(self) -> None:
