@@ -82,12 +82,11 @@ class OthelloPanel(Panel):
 
         def changed(change: Any) -> None:
             if not self._drawing:
-                self._act(functools.partial(actions[change["owner"]], change["new"]))
+                action = actions.get(change["owner"])
+                self._act(action and functools.partial(action, change["new"]))
 
-        for control in actions:
+        for control in (*actions, self._replay, self._scores):
             control.observe(changed, "value")
-        for control in (self._replay, self._scores):
-            control.observe(lambda _: self._drawing or self._act(None), "value")
 
     def _choose_opponent(self, name: str) -> None:
         self._table.opponent = self._given.get(name) or as_player(name)

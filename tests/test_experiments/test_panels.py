@@ -1,0 +1,184 @@
+"""The panels, used through their controls, as a browser would use them."""
+
+import asyncio
+import functools
+import html
+import re
+
+import pytest
+
+import mastermind
+import othello_gp
+from evoplay import EvoplayError
+
+ipywidgets = pytest.importorskip("ipywidgets")
+from experiments.panels import MastermindPanel, OthelloPanel, mastermind_view  # noqa: E402
+
+CHART = mastermind_view.chart_png
+
+
+@pytest.fixture(autouse=True)
+def _no_slow_chart(monkeypatch):
+    monkeypatch.setattr(mastermind_view, "chart_png", lambda watch: b"%d" % len(watch.best))
+
+
+def widgets(panel):
+    for child in getattr(panel, "children", ()):
+        yield child
+        yield from widgets(child)
+
+
+def control(panel, name):
+    named = (each for each in widgets(panel) if name in _names(each))
+    return next(named)
+
+
+def _names(widget):
+    return getattr(widget, "description", None), getattr(widget, "tooltip", None)
+
+
+def text(panel):
+    markup = " ".join(each.value for each in widgets(panel) if isinstance(each, ipywidgets.HTML))
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
+
+
+def chart(panel):
+    return bytes(next(each for each in widgets(panel) if isinstance(each, ipywidgets.Image)).value)
+
+
+def test_the_panel_plays_the_game_that_solve_plays():
+    panel = MastermindPanel(pegs=4, colors=6, seed=3)
+    control(panel, "Secret").value = "5012"
+    control(panel, "Population").value = 30
+    control(panel, "Mutation rate").value = 0.5
+    control(panel, "Step").click()
+    control(panel, "Step").click()
+    assert "Seeking guess 2: generation 0." in text(panel)
+    control(panel, "Next guess").click()
+    assert text(panel).count("misplaced") == 2
+    control(panel, "Run").click()
+    toolbox = mastermind.make_toolbox(pegs=4, colors=6, population=30, mutation_rate=0.5)
+    game = mastermind.solve(functools.partial(mastermind.score, "5012"), toolbox=toolbox, seed=3)
+    assert f"Solved after {len(game.guesses)} guesses." in text(panel)
+    assert all(" ".join(map(str, guess)) in text(panel) for guess in game.guesses)
+    assert chart(panel) == b"%d" % len(game.progress)
+    assert control(panel, "Step").disabled
+    control(panel, "Restart").click()
+    assert "Guess 1 is next." in text(panel)
+
+
+@pytest.mark.parametrize("player", [*mastermind.PLAYERS, "demonstration"])
+def test_every_player_can_be_chosen_and_run(player):
+    panel = MastermindPanel(pegs=3, colors=4)
+    control(panel, "Player").value = player
+    panel.run()
+    assert "Solved" in text(panel)
+    assert (control(panel, "Full culling").layout.display is None) == (player == "demonstration")
+
+
+def test_the_demonstration_counts_generations_and_draws_its_chart(monkeypatch):
+    panel = MastermindPanel("demonstration", pegs=6, colors=8)
+    assert "Generation 0, with a population of 50." in text(panel)
+    control(panel, "Rate per peg").value = 0
+    control(panel, "Full culling").value = True
+    monkeypatch.setattr(mastermind_view, "chart_png", CHART)
+    panel.run()
+    assert "population of 1. Stalled." in text(panel)
+    assert chart(panel).startswith(b"\x89PNG")
+
+
+def test_run_animates_and_can_pause():
+    async def use():
+        panel = MastermindPanel(pegs=8, colors=16)
+        control(panel, "Run").click()
+        await asyncio.sleep(0)
+        control(panel, "Pause").click()
+        paused = text(panel)
+        await asyncio.sleep(0.12)
+        assert "Guess 2 is next." in paused == text(panel)
+        control(panel, "Pegs").value = 1
+        control(panel, "Colours").value = 2
+        control(panel, "Run").click()
+        while "Solved" not in text(panel):
+            await asyncio.sleep(0.02)
+
+    asyncio.run(asyncio.wait_for(use(), 120))
+
+
+def test_impossible_settings_show_a_message_until_they_are_mended():
+    panel = MastermindPanel(pegs=6, colors=4)
+    control(panel, "Colours may repeat").value = False
+    assert "pegs" in text(panel)
+    assert control(panel, "Run").disabled
+    control(panel, "Pegs").value = 3
+    assert not control(panel, "Run").disabled
+    control(panel, "Secret").value = "<b>"
+    assert "'<b>'" in text(panel)
+
+
+def test_a_click_plays_and_the_opponent_answers():
+    panel, swh = OthelloPanel("swh"), othello_gp.load_player("swh")
+    control(panel, "a1").click()
+    assert "a1 is illegal" in text(panel)
+    control(panel, "d3").click()
+    after = othello_gp.Board().play("d3")
+    assert panel.board == after.play(swh.choose(after))
+    assert "illegal" not in text(panel)
+    shown = {move: float(control(panel, move).description) for move in panel.board.legal_moves()}
+    assert shown == pytest.approx(swh.scores(panel.board))
+    control(panel, "Show scores").value = False
+    assert {control(panel, move).description for move in shown} == {"•"}
+    control(panel, "Undo").click()
+    assert panel.board == othello_gp.Board()
+    assert control(panel, "Undo").disabled
+
+
+def test_a_whole_game_with_passes_and_its_replay():
+    first, edgar = othello_gp.load_player("first-move"), othello_gp.load_player("edgar")
+    panel = OthelloPanel(edgar, color="white")
+    while panel.board.to_move:
+        control(panel, first.choose(panel.board)).click()
+    game = othello_gp.play_game(edgar, first)
+    assert control(panel, "Moves").value == game.transcript
+    assert "Black wins. Edgar is a reconstruction" in text(panel)
+    control(panel, "Replay").value = 2
+    assert panel.board.transcript == game.transcript[:4]
+    control(panel, panel.board.legal_moves()[0]).click()  # Not the person's turn.
+    assert control(panel, "Moves").value == game.transcript
+    control(panel, "Replay").value = 1
+    control(panel, move := panel.board.legal_moves()[-1]).click()
+    assert panel.board.moves[1] == move
+    assert control(panel, "Replay").max == 3
+
+
+def test_a_forced_pass_is_told():
+    panel = OthelloPanel("random", color="both")
+    control(panel, "Moves").value = "d3c3b3b2f5a3a1c1"
+    assert "Black must pass" in text(panel)
+    assert "The scores are those of swh" in text(panel)
+
+
+def test_any_player_can_be_the_opponent():
+    panel = OthelloPanel()
+    for name in control(panel, "Opponent").options:
+        control(panel, "Opponent").value = name
+        control(panel, "New game").click()
+        panel.play("d3")
+        assert len(panel.board.moves) == 2, name
+    control(panel, "Another").value = "- black white"
+    assert "those of - black white" in text(panel)
+    control(panel, "Another").value = "black_edge"
+    assert "did you mean 'black_edges'" in text(panel)
+    with pytest.raises(EvoplayError, match="did you mean 'black'"):
+        OthelloPanel(color="blakc")
+
+
+def test_a_players_error_shows_and_can_be_undone():
+    def broken(board):
+        raise RuntimeError("no idea")
+
+    panel = OthelloPanel(broken)
+    panel.play("d3")
+    assert "no idea" in text(panel)
+    panel.undo()
+    assert panel.board == othello_gp.Board()

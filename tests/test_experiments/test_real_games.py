@@ -1,0 +1,133 @@
+"""The runner with the two real games, their bundled studies, and files of the first format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import experiments
+import othello_gp
+from evoplay import EvoplayError
+from experiments.planning.bundled import bundled_studies
+from experiments.planning.plan import plan_study
+from tests.test_experiments.helpers import assert_same_tables, run, write
+
+SAMPLES = Path(__file__).parent / "samples"
+
+MASTERMIND = """
+    game = "mastermind"
+    trials = 3
+    defaults = { pegs = 3, colors = 4 }
+    setups.plain = { population = 10 }
+    setups.operator = { population = 10, crossover = "ideas:reverse" }
+    setups.stock = { population = 10, crossover = "deap.tools:cxOnePoint" }
+    setups.fitness = { population = 10, fitness = "ideas:misses" }
+    setups.player = { player = "ideas:guess" }
+"""
+OTHELLO = """
+    game = "othello"
+    trials = 2
+    setups.plain = {}
+    setups.terminal = { terminals = ["ideas:lead"], primitives = ["+", "10"] }
+    setups.fitness = { fitness = "ideas:margin" }
+    setups.player = { opponent = "ideas:last_move" }
+    setups.saved = { opponent = "saved.json" }
+    setups.expression = { opponent = "- black white" }
+    [defaults]
+    population = 6
+    generations = 1
+    games = 1
+    validation_games = 2
+    test_games = 2
+    progress_games = 0
+    test_opponents = ["random"]
+    judge = "random"
+"""
+IDEAS = """
+    from random import choice
+
+    def reverse(first, second):
+        return second[::-1], first
+
+    def misses(individual):
+        return (not individual.history.fits(individual),)
+
+    def guess(history):
+        codes = map(history.rules.code_at, range(history.rules.size))
+        return choice([code for code in codes if history.fits(code)])
+
+    def lead(own, opponent):
+        return own.bit_count() - opponent.bit_count()
+
+    def margin(trees, arena):
+        return -arena.play(trees).own_discs.sum(axis=1)
+
+    def last_move(board):
+        return board.legal_moves()[-1]
+"""
+
+
+def save(expression):
+    othello_gp.save_player(othello_gp.load_player(expression), "saved.json")
+
+
+@pytest.mark.parametrize("text", [MASTERMIND, OTHELLO], ids=["mastermind", "othello"])
+def test_every_kind_of_own_part_gives_the_same_tables_in_workers(text):
+    write(Path("ideas.py"), IDEAS)
+    save("black_corners")
+    study = write(Path("study.toml"), text)
+    here = run(study, "here")
+    assert list(here.trials.error.dropna()) == []
+    own = {name for name, setup in here.setups.items() if setup.own_code}
+    assert own == here.setups.keys() & {"operator", "fitness", "player", "terminal"}
+    assert_same_tables(here, run(study, "workers", jobs=2))
+
+
+def test_an_edited_player_file_is_a_change():
+    write(Path("ideas.py"), IDEAS)
+    study = write(Path("study.toml"), OTHELLO)
+    save("black_corners")
+    run(study, "out", trials=1)
+    Path("saved.json").unlink()
+    save("black_edges")
+    with pytest.raises(EvoplayError, match=r"version of 'saved' \(changed: opponent\)"):
+        run(study, "out", trials=1)
+
+
+@pytest.mark.parametrize("name", bundled_studies())
+def test_a_bundled_study_is_valid_and_says_what_it_asks(name):
+    manifest = plan_study(name).manifest
+    assert manifest.question
+    assert not any(setup.own_code for setup in manifest.setups)
+
+
+@pytest.mark.parametrize(("game", "name"), [("mastermind", "coursework"), ("othello", "methods")])
+def test_a_bundled_study_is_listed_and_can_be_copied_once(command, game, name):
+    assert f"  {name}  " in command("--list", game=game)[1]
+    assert command(name, "--copy", game=game)[0] == 0
+    assert plan_study(f"{name}.toml").manifest == plan_study(name).manifest
+    write(Path(f"{name}.toml"), "mine")
+    assert "already exists" in command(name, "--copy", game=game)[2]
+    assert Path(f"{name}.toml").read_text() == "mine"
+    assert f"did you mean '{name}'" in command(name[:-1], game=game)[2]
+
+
+def test_a_study_file_of_the_first_format_still_reads():
+    setups = plan_study(SAMPLES / "study-format-1.toml").manifest.setups
+    assert [(setup.name, setup.baseline) for setup in setups] == [
+        ("first", None),
+        ("ga, mutation_rate=0.25", "first"),
+        ("ga, mutation_rate=0.75", "first"),
+    ]
+
+
+def test_a_run_folder_of_the_first_format_still_loads_and_reports():
+    shutil.copytree(SAMPLES / "run-format-1", "old")
+    assert json.loads(Path("old/run.json").read_text(encoding="utf-8"))["format"] == 1
+    old = experiments.load_run("old")
+    assert (len(old.finished), old.missing) == (9, 0)
+    assert list(old.trials.guesses[:3]) == [5, 4, 4]
+    assert old.details("first", 0)["guesses"][-1] == old.trials.secret[0]
+    assert {"step", "generation", "best", "mean"} <= set(old.generations)
+    assert "A small study" in experiments.write_report(old).read_text(encoding="utf-8")
