@@ -3,12 +3,19 @@
 import numpy as np
 
 from evoplay.jit import lean_inlined
-from evoplay.simd import Lanes, mask_bits
+from evoplay.simd import Lanes, as_bits, as_float, mask_bits
 from othello_gp.rules.bitboard import INNER_COLUMNS, NONE, NOT_COLUMN_A, NOT_COLUMN_H
 
 _ALL = ~NONE
+_TWO_TO_52 = 2.0**52
 _TOP_AND_BOTTOM = np.uint64(0xFF000000000000FF)
 _RIM = _TOP_AND_BOTTOM | ~INNER_COLUMNS
+
+
+@lean_inlined
+def as_number(small: Lanes) -> Lanes:
+    """An integer below 2**52 as a float. AVX2 has no instruction for this."""
+    return as_float(small | as_bits(_TWO_TO_52)) - _TWO_TO_52
 
 
 @lean_inlined

@@ -1,7 +1,6 @@
 """Runs a program over many positions: each instruction once, over a whole row of them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evoplay.jit import lean, lean_inlined
 from evoplay.simd import (
@@ -17,8 +16,9 @@ from evoplay.simd import (
     store,
     where,
 )
-from othello_gp.engine import features, patterns
+from othello_gp.engine import features, patterns, square_weights
 from othello_gp.engine.callback import call_python
+from othello_gp.engine.features import as_number
 from othello_gp.engine.program import (
     BLACK_ROW,
     END,
@@ -41,7 +41,6 @@ from othello_gp.engine.program import (
 from othello_gp.rules.bitboard import NONE, ONE, legal_moves
 
 _TRUE = ~NONE
-_TWO_TO_52 = 2.0**52
 
 
 @lean_inlined
@@ -82,7 +81,7 @@ def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
     elif op <= Op.DIVIDE:
         _run_arithmetic(op, out, a, b, count)
     elif op == Op.WEIGHTS:
-        _weigh_squares(code.tables[instruction[A] :], signed(operand), out, rows, count)
+        square_weights.weigh(code.tables[instruction[A] :], signed(operand), out, rows, count)
     elif op == Op.PATTERN:
         patterns.look_up(code.tables[instruction[A] :], out, rows, count)
     elif op == Op.PYTHON:
@@ -101,7 +100,7 @@ def _run_terminal(op: int, operand: np.uint64, out: Words, rows: Words, count: i
     else:
         discs = rows[BLACK_ROW if op == Op.COUNT_BLACK else WHITE_ROW]
         for i in range(0, count, LANES):
-            store(out, i, _as_number(count_within(load(discs, i), operand)))
+            store(out, i, as_number(count_within(load(discs, i), operand)))
 
 
 @lean_inlined
@@ -183,27 +182,10 @@ def _measure(op: int, black: Lanes, white: Lanes, x: Lanes, y: Lanes) -> Lanes:
         return _count(black & x) - _count(white & x)
     if op == Op.CELL:
         square = (y << 3) - x  # Column x and row y, both from 1.
-        return _as_number(black >> square & ONE) - _as_number(white >> square & ONE)
+        return as_number(black >> square & ONE) - as_number(white >> square & ONE)
     if op == Op.PARITY:
         return where(bit_count(black | white) & ONE == NONE, 1.0, -1.0)
     return (_count(black | white) - 4.0) / 60.0
-
-
-@lean
-def _weigh_squares(
-    table: NDArray[np.uint8], phases: int, out: Words, rows: Words, count: int
-) -> None:
-    """Black's weights less White's. The table has a sum for each move number, row and byte."""
-    sums = table[: phases * 8 * 256 * 4].view(np.int32)
-    for i in range(count):
-        black, white = rows[BLACK_ROW, i], rows[WHITE_ROW, i]
-        phase = min(max(signed(bit_count(black | white)) - 5, 0), phases - 1)
-        total = 0
-        for row in range(8):
-            start = np.uint64(256 * (8 * phase + row))
-            total += sums[start + np.uint8(black >> 8 * row)]
-            total -= sums[start + np.uint8(white >> 8 * row)]
-        out[i] = as_bits(np.float64(total))
 
 
 @lean_inlined
@@ -213,10 +195,4 @@ def _numbers(row: Words, index: int) -> Lanes:
 
 @lean_inlined
 def _count(squares: Lanes) -> Lanes:
-    return _as_number(bit_count(squares))
-
-
-@lean_inlined
-def _as_number(small: Lanes) -> Lanes:
-    """An integer below 2**52 as a float. AVX2 has no instruction for this."""
-    return as_float(small | as_bits(_TWO_TO_52)) - _TWO_TO_52
+    return as_number(bit_count(squares))

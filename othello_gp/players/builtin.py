@@ -6,24 +6,23 @@ A user's entry may instead take a board and return a move.
 import functools
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from evoplay.registry import Part
 from evoplay.settings import Probability
 from othello_gp.engine.games import Strategy
+from othello_gp.engine.square_weights import weights_program
 from othello_gp.players.edgar import load_weights
 from othello_gp.players.loading import PLAYERS, as_player
-from othello_gp.players.player import Player, Randomised, SquareWeights, TreePlayer
+from othello_gp.players.player import Evaluator, Player, Randomised, TreePlayer
 from othello_gp.players.searching import MAX_DEPTH, SearchPlayer
-from othello_gp.rules.squares import CLASSES, class_of_each_square
 from othello_gp.search.endgame import MAX_EMPTIES
 from othello_gp.trees.languages import make_language
 
 OpeningMoves = Annotated[int, Field(ge=0, le=30)]
 
-# In hundredths, so that equal sums tie exactly.
-_SWH = dict(zip(CLASSES, (100, -25, 10, 5, -25, 1, 1, 5, 2, 1), strict=True))
+# For a1, b1, c1, d1, b2, c2, d2, c3, d3 and d4. In hundredths, so that equal sums tie exactly.
+_SWH = (100, -25, 10, 5, -25, 1, 1, 5, 2, 1)
 
 
 @PLAYERS.register("first-move")
@@ -48,14 +47,14 @@ def greedy() -> Player:
 @PLAYERS.register("swh")
 def swh() -> Player:
     """The standard weighted heuristic of Yoshioka et al., the league's opponent."""
-    return SquareWeights("swh", np.array([list(_SWH.values())])[:, class_of_each_square()])
+    return Evaluator("swh", weights_program(_SWH))
 
 
 @PLAYERS.register("edgar")
 @functools.cache
 def edgar() -> Player:
     """A reconstruction of Astro Teller's Edgar: a weight for each square and move number."""
-    return SquareWeights("edgar", load_weights())
+    return Evaluator("edgar", weights_program(load_weights()))
 
 
 @PLAYERS.register("randomised-edgar")

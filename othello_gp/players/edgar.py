@@ -15,10 +15,11 @@ from evoplay import rng
 from evoplay.jit import kernel
 from evoplay.seeding import derive_seed
 from evoplay.simd import bit_count, signed, trailing_zeros
-from othello_gp.engine.program import Floats, Ints, Words
+from othello_gp.engine.program import Floats, Ints
+from othello_gp.engine.square_weights import MASKS
 from othello_gp.rules.bitboard import ONE, after_move, legal_moves, nth_square
 from othello_gp.rules.board import Board
-from othello_gp.rules.squares import CLASSES, class_of_each_square, symmetric
+from othello_gp.rules.squares import CLASSES
 
 GAMES = 70_000
 SEED = 13
@@ -34,33 +35,30 @@ _SCALE = 100_000  # Weights ship as whole numbers, so that play is the same on e
 
 
 def load_weights() -> Ints:
-    """The shipped weights, by move number and square."""
+    """The shipped weights, by move number and class of square."""
     text = (resources.files("othello_gp") / "data" / "edgar.json").read_text(encoding="utf-8")
-    return np.array(json.loads(text)["weights"], np.int64)[:, class_of_each_square()]
+    return np.array(json.loads(text)["weights"], np.int64)
 
 
 def train(seed: int = SEED, games: int = GAMES) -> str:
     """Learn the weights, and return them as the text of `data/edgar.json`."""
     weights = np.zeros((_MOVES, len(CLASSES)))
-    masks = np.array([symmetric(square) for square in CLASSES], np.uint64)
-    _self_play(weights, masks, games, rng.new_state(derive_seed(seed, "edgar")))
+    _self_play(weights, games, rng.new_state(derive_seed(seed, "edgar")))
     rows = ",\n".join(f"  {row}" for row in np.rint(weights * _SCALE).astype(int).tolist())
     header = json.dumps({"seed": seed, "games": games, "squares": CLASSES})
     return f'{header[:-1]},\n "weights": [\n{rows}\n ]}}\n'
 
 
 @kernel
-def _self_play(weights: Floats, masks: Words, games: int, state: rng.State) -> None:
+def _self_play(weights: Floats, games: int, state: rng.State) -> None:
     features, movers = np.zeros(weights.shape), np.zeros(_MOVES)
     for game in range(games):
-        moves, lead = _play(weights, masks, features, movers, state)
+        moves, lead = _play(weights, features, movers, state)
         _learn(weights, features[:moves], movers, lead, _FIRST_RATE * (1 - game / games))
 
 
 @kernel
-def _play(
-    weights: Floats, masks: Words, features: Floats, movers: Floats, state: rng.State
-) -> tuple[int, int]:
+def _play(weights: Floats, features: Floats, movers: Floats, state: rng.State) -> tuple[int, int]:
     """Note who made each move (1 for Black) and what it left. Return the moves and Black's lead."""
     own, opponent, mover, move = _BLACK_START, _WHITE_START, 1, 0
     while legal_moves(own, opponent) or legal_moves(opponent, own):
@@ -69,9 +67,9 @@ def _play(
             if rng.uniform(state) < _EXPLORATION:
                 square = nth_square(legal, np.uint64(rng.below(state, bit_count(legal))))
             else:
-                square = _best_move(own, opponent, weights[move], masks, features[move])
+                square = _best_move(own, opponent, weights[move], features[move])
             own, opponent = after_move(own, opponent, square)
-            _describe(own, opponent, masks, features[move])
+            _describe(own, opponent, features[move])
             movers[move] = mover
             move += 1
         own, opponent, mover = opponent, own, -mover
@@ -79,13 +77,11 @@ def _play(
 
 
 @kernel
-def _best_move(
-    own: np.uint64, opponent: np.uint64, weights: Floats, masks: Words, features: Floats
-) -> np.uint64:
+def _best_move(own: np.uint64, opponent: np.uint64, weights: Floats, features: Floats) -> np.uint64:
     legal, best, highest = legal_moves(own, opponent), np.uint64(0), -math.inf
     while legal:
         mover, waiting = after_move(own, opponent, trailing_zeros(legal))
-        _describe(mover, waiting, masks, features)
+        _describe(mover, waiting, features)
         score = _dot(weights, features)
         if score > highest:
             best, highest = trailing_zeros(legal), score
@@ -94,9 +90,9 @@ def _best_move(
 
 
 @kernel
-def _describe(own: np.uint64, opponent: np.uint64, masks: Words, features: Floats) -> None:
-    for n in range(len(masks)):
-        features[n] = float(bit_count(own & masks[n])) - float(bit_count(opponent & masks[n]))
+def _describe(own: np.uint64, opponent: np.uint64, features: Floats) -> None:
+    for n in range(len(MASKS)):
+        features[n] = float(bit_count(own & MASKS[n])) - float(bit_count(opponent & MASKS[n]))
 
 
 @kernel

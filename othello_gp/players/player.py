@@ -3,14 +3,11 @@
 import numbers
 from collections.abc import Callable, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from evoplay.errors import EvoplayError, quoted
 from evoplay.seeding import draw_seed
 from othello_gp.engine.games import Strategy, play_games
 from othello_gp.engine.machine import score_moves
-from othello_gp.engine.program import Op, Program, pack
+from othello_gp.engine.program import Program
 from othello_gp.errors import IllegalMoveError
 from othello_gp.rules.board import Board
 from othello_gp.trees.language import Language
@@ -71,20 +68,6 @@ class TreePlayer(Evaluator):
         from othello_gp.drawing import tree_svg
 
         return tree_svg(self.tree)
-
-
-class SquareWeights(Evaluator):
-    """Own discs less the opponent's, with a whole-number weight by move number and square.
-
-    Squares are in move order. Moves past the last row of weights use that row.
-    """
-
-    def __init__(self, name: str, weights: NDArray[np.int64]) -> None:
-        bits = np.arange(256)[:, None] >> np.arange(8) & 1
-        sums = (weights.reshape(-1, 8) @ bits.T).astype(np.int32)
-        super().__init__(
-            name, Program(pack(Op.WEIGHTS, 0, len(weights), sums.tobytes()), False, {})
-        )
 
 
 class VotingPlayer(Player):

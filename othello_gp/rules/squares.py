@@ -64,9 +64,3 @@ ALL = 2**64 - 1
 CORNERS = symmetric("a1")
 EDGES = symmetric("b1", "c1", "d1")
 NEAR_CORNERS = symmetric("b1", "b2")
-
-
-def class_of_each_square() -> list[int]:
-    """By square index: its place in `CLASSES`."""
-    classes = {image: n for n, name in enumerate(CLASSES) for image in images(index_of(name))}
-    return [classes[index] for index in range(64)]

@@ -22,6 +22,7 @@ from othello_gp import (
 )
 from othello_gp.engine.games import game_seeds, play_games
 from othello_gp.players import Randomised, edgar
+from othello_gp.rules.squares import CLASSES
 from tests.test_othello_gp import naive
 from tests.test_othello_gp.samples import random_tree, seeds
 
@@ -220,3 +221,27 @@ def test_games_do_not_depend_on_the_width_of_the_processors_vectors(python, tmp_
     tree = "+ a1b1[0,9,-9,40,60,5,-70,-8,-50] / balance stable opponent_mobility"
     done = python("-c", OTHER_WIDTH.format(tree=tree), env={"EVOPLAY_CACHE_DIR": str(tmp_path)})
     assert done.stdout.strip() == f"{12 - LANES} {match(tree, 'edgar', 300)}", done.stderr
+
+
+def test_edgar_plays_by_its_weights_also_in_step_with_games_that_passed():
+    weights = edgar.load_weights()
+    classes = {
+        image: n
+        for n, name in enumerate(CLASSES)
+        for image in naive.images(naive.square_named(name))
+    }
+
+    def naive_edgar(position, side):
+        def value(move):
+            after = naive.play(position, move, side)
+            return side * sum(weights[len(after) - 5, classes[at]] * after[at] for at in after)
+
+        return max(naive.moves(position, side), key=value)
+
+    trees = [random_tree(CLASSIC, seed, depth=2) for seed in range(8)]
+    players = [load_player("edgar"), *(TreePlayer(tree, CLASSIC) for tree in trees)]
+    played = play_games(players, range(1, 9), 0, [0] * 8, record=True)
+    for game, tree in enumerate(trees):
+        assert "".join(played.squares(game)) == naive.game(
+            naive.tree_player(str(tree)), naive_edgar
+        )
