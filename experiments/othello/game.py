@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from evoplay.selection import SELECTIONS
@@ -22,7 +22,7 @@ from othello_gp.players import PLAYERS
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS
 
 if TYPE_CHECKING:
-    from experiments.report.blocks import Section
+    from experiments.report.blocks import ExtraFile, Section
     from experiments.store.run import Run
 
 
@@ -48,7 +48,10 @@ class Othello(Game[TrialSetup]):
     }
 
     def scoring(self, settings: TrialSetup) -> Scoring:
-        judges = " and ".join(map(str, settings.judges))
+        judges = " and ".join(
+            f"{each} (a reconstruction)" if each.name.name.endswith("edgar") else str(each)
+            for each in settings.judges
+        )
         score = Measure("score", f"score against {judges}", "higher")
         return Scoring((score,), cost="games", cases="generation 0 and test games")
 
@@ -64,6 +67,11 @@ class Othello(Game[TrialSetup]):
         from experiments.othello.report import sections
 
         return sections(run)
+
+    def extra_files(self, run: Run, sections: Sequence[Section]) -> Iterable[ExtraFile]:
+        from experiments.othello.report.trees import player_files
+
+        return player_files(run)
 
 
 GAME = Othello()

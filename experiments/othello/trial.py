@@ -8,12 +8,14 @@ from evoplay.seeding import GlobalRandom, derive_seed
 from experiments.game import TrialResult
 from experiments.othello.settings import TrialSetup
 from othello_gp.evolution.fitness.arena import Arena, GameRules
+from othello_gp.evolution.fitness.opponents import fixed_players
 from othello_gp.evolution.individual import Individual, cost_of
 from othello_gp.evolution.loop import evolve
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import choose_winner, league_score
 from othello_gp.players import Player, TreePlayer, VotingPlayer
 from othello_gp.players.matches import play_game
+from othello_gp.players.saving import player_to_json
 
 # Every member of a voting population thinks about every move, so its games cost far more.
 _VOTING_SHARE_OF_GAMES = 0.1
@@ -50,6 +52,7 @@ def run_trial(setup: TrialSetup, seed: int) -> TrialResult:
     if setup.fitness.name == "gauntlet":
         row |= {"passers": len(passed), "any_passed": bool(passed)}
     details = {
+        "player": player_to_json(player),
         "drawing": [[node.label, node.arity] for node in winner],
         "game": _sample_game(player, setup, test),
         "front": [
@@ -76,15 +79,16 @@ def _scores(
 
 
 def _plain_score(tree: Individual, setup: TrialSetup, seed: int) -> float:
-    """As the reports tested: in the trained colour, and with no random moves added."""
-    rules = GameRules(opponent=setup.judges, games=setup.test_games, color=setup.color)
+    """As the reports tested: in the trained colour, and without the league's random moves."""
+    opponents = fixed_players(setup.judge or setup.opponent)
+    rules = GameRules(opponent=opponents, games=setup.test_games, color=setup.color)
     with GlobalRandom(seed).lent():
         return fmean(Arena(rules, tree.space.language).play([tree]).points[0])
 
 
 def _sample_game(player: Player, setup: TrialSetup, seed: int) -> dict[str, str]:
     judge = setup.judges[0]
-    seats = [("the winner", player), (str(judge), judge.player)]
+    seats = [("the winner", player), (str(judge), judge.with_noise())]
     (black_name, black), (white_name, white) = seats[::-1] if setup.color == "white" else seats
     transcript = play_game(black, white, seed=seed).transcript
     return {"black": black_name, "white": white_name, "transcript": transcript}

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from evoplay.errors import ConfigError
 from evoplay.plugins import is_built_in
+from othello_gp.evolution.fitness.arena import MAX_GAMES_AT_ONCE
 
 if TYPE_CHECKING:
     from othello_gp.evolution.setup import Setup
 
 Refusals = Iterator[tuple[str, str]]
 
+_MOST_CHILDREN = 500_000
 _JUDGE_CHILDREN = ("elitism", "brood", "more-picky")
 _WITH_PREFERENCES = ("classic", "own-only", "preference")
 
@@ -28,6 +30,11 @@ def _sizes(setup: Setup) -> Refusals:
         yield "initial_depth", "should be the least depth and then the greatest"
     if setup.elite > setup.population:
         yield "elite", f"cannot be more than the population of {setup.population}"
+    brood = setup.breeding.options["size"] if setup.breeding.name == "brood" else 1
+    if setup.population * brood > _MOST_CHILDREN:
+        yield "breeding", f"its size times the population should be at most {_MOST_CHILDREN:,}"
+    if setup.population * setup.games * brood > MAX_GAMES_AT_ONCE:
+        yield "games", f"times the trees judged at once should be at most {MAX_GAMES_AT_ONCE:,}"
     if len(setup.start) > setup.population:
         yield "start", f"has more trees than the population of {setup.population}"
     if setup.judge and not all(each.is_fixed for each in setup.judge):
@@ -38,6 +45,8 @@ def _voting(setup: Setup) -> Refusals:
     if setup.fitness.name != "voting":
         return
     why = "voting judges the whole population at once, and "
+    if setup.population < 2:
+        yield "population", why + "needs at least two voters"
     if setup.breeding.name in _JUDGE_CHILDREN:
         yield "breeding", why + f"{setup.breeding.name} breeding must judge children on their own"
     if setup.evaluation.name == "racing":

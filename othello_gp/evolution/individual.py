@@ -1,5 +1,6 @@
 """A tree with a fitness, and the space of trees that it belongs to."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,8 @@ from othello_gp.evolution.memory import Memory, aligned, blank, widened
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
 from othello_gp.trees.tree import Tree
+
+_ATTRIBUTES = frozenset(["space", "fitness", "parent_cost", "memory", "_whole"])
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
@@ -99,9 +102,12 @@ class Individual(Tree):
         return twin
 
     def clone(self) -> "Individual":
-        twin = Individual(self, self.space)
+        twin = type(self)(self, self.space)
         twin.fitness.wvalues = self.fitness.wvalues
         twin.memory, twin._whole = self.memory, self._whole
+        if not _ATTRIBUTES.issuperset(attributes := vars(self)):  # A user has added some.
+            for name in attributes.keys() - _ATTRIBUTES:
+                setattr(twin, name, copy.deepcopy(attributes[name]))
         return twin
 
     def __deepcopy__(self, memo: Any) -> "Individual":

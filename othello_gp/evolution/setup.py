@@ -26,7 +26,6 @@ from othello_gp.trees.tree import MAX_NODES
 
 MAX_POPULATION = 100_000
 MAX_GENERATIONS = 100_000
-MAX_GAMES_A_GENERATION = 20_000_000
 
 OneOrMore = BeforeValidator(as_list)
 
@@ -99,8 +98,11 @@ class Setup(GameRules):
 
     @property
     def judges(self) -> Opponents:
-        """The judge, else the training opponents that are fixed players, else `random`."""
-        return fixed_players(self.judge or self.opponent)
+        """The judge, else the fixed training opponents without added noise, else `random`."""
+        plain = {"epsilon": 0.0, "opening_moves": 0}
+        return self.judge or tuple(
+            each.model_copy(update=plain) for each in fixed_players(self.opponent)
+        )
 
     def tree_space(self) -> TreeSpace:
         color: Color = "white" if self.color == "white" else "black"
@@ -136,9 +138,6 @@ class Setup(GameRules):
     @model_validator(mode="after")
     def _check_as_a_whole(self) -> Self:
         refuse_senseless(self)
-        if self.population * self.games > MAX_GAMES_A_GENERATION:
-            problem = f"times the population should be at most {MAX_GAMES_A_GENERATION:,}"
-            raise ConfigError(problem, ("games",))
         space = self.tree_space()
         least = space.language.least_depth[space.language.root]
         if least > min(self.max_depth, self.max_nodes):

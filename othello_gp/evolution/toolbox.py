@@ -44,7 +44,7 @@ def toolbox_for(setup: Setup) -> Toolbox:
 
 
 def clone(tree: Any) -> Any:
-    return tree.clone() if type(tree) is Individual else copy.deepcopy(tree)
+    return tree.clone() if isinstance(tree, Individual) else copy.deepcopy(tree)
 
 
 def expression(pset: Any = None, type_: type | None = None, *, toolbox: Toolbox) -> list[Node]:
@@ -65,7 +65,7 @@ def population(n: int, *, toolbox: Toolbox) -> list[Individual]:
     """The setup's `start` trees, then random ones without duplicates."""
     trees: list[Individual] = toolbox.setup.first_trees(toolbox.space)[:n]
     trees += distinct_trees(Variation(toolbox).newcomer, n - len(trees))
-    if toolbox.mate.func is picky_crossover:
+    if getattr(toolbox.mate, "func", toolbox.mate) is picky_crossover:
         for tree in trees:
             tree.memory = ()  # From now on, its nodes remember.
     return trees

@@ -14,7 +14,7 @@ from othello_gp.players.matches import match
 
 def league_score(player: Player, opponents: Opponents, games: int, seed: int) -> float:
     """The weighted mean score under the league protocol, over `games` games against each."""
-    scores = [match(player, each.player, games=games, seed=seed).score for each in opponents]
+    scores = [match(player, each.with_noise(), games=games, seed=seed).score for each in opponents]
     return fmean(scores, [each.weight for each in opponents])
 
 

@@ -121,6 +121,12 @@ def test_the_report_shows_trees_games_and_who_passed(run):
         assert (run.folder / "figures" / f"{name}.png").is_file()
 
 
+def test_each_setups_best_winner_is_saved_as_a_player(run):
+    trials = run.trials[run.trials["setup"] == "standard"]
+    player = othello_gp.load_player(run.folder / "players" / f"{run.setups['standard'].slug}.json")
+    assert str(player.tree) == trials.loc[trials["score"].idxmax(), "winner"]
+
+
 def test_claims_are_judged_and_a_mistyped_one_costs_only_its_row(run):
     claims = pd.read_csv(run.folder / "tables" / "claims.csv")
     assert list(claims["verdict"]) == ["holds", "fails", "not judged"]

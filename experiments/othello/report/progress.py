@@ -1,6 +1,7 @@
 """What happened during the runs: fitness, strength, variety, size, and how children fared."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from experiments.othello.settings import Published
 from experiments.report.blocks import Block, Chart, Section, Table, Text
 from experiments.store.run import Run
 
+_MOST_SCALES = 8
 _BANDS = "Lines are means over trials, with 95% bands."
 
 
@@ -50,7 +52,7 @@ def _fitness_charts(run: Run) -> Iterator[Block]:
         scale = fitness if fitness == "gauntlet" else f"{fitness}, games = {games}"
         scales.setdefault(scale, []).append(name)
     y = {"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
-    for number, (scale, names) in enumerate(scales.items(), 1):
+    for number, (scale, names) in enumerate(islice(scales.items(), _MOST_SCALES), 1):
         if len(frame := _generations_of(run, names)):
             caption = f"Training fitness ({scale}); lower is better. {_BANDS}"
             yield Chart(f"fitness-{number}", caption, plots.curves(run, frame, x="generation", y=y))

@@ -17,7 +17,7 @@ _METHOD = (
     "and break ties at random, as in the Othello league. Edgar is a reconstruction: the original's "
     "weights are not available."
 )
-_MOST_TRIALS_ON_THE_FRONT = 100
+_MOST_SETUPS, _MOST_TRIALS = 30, 50  # On the front of strength against size.
 
 
 def strength_sections(run: Run) -> Iterator[Section]:
@@ -34,7 +34,8 @@ def strength_sections(run: Run) -> Iterator[Section]:
     caption = (
         "Trees of the last generations that were fitter than all smaller ones, scored on fresh "
         "games against their judge. Each line joins a setup's trees that no smaller one outscores; "
-        "being the best of many, they score a little too well."
+        "being the best of many, they score a little too well. At most the first "
+        f"{_MOST_TRIALS} trials of the first {_MOST_SETUPS} setups are shown."
     )
     yield Section("Strength against size", [Chart("size-front", caption, size_front(run))])
 
@@ -62,7 +63,8 @@ def _cross_table(run: Run) -> Table:
 
 def size_front(run: Run) -> Figure:
     """Strength against size, with a panel for each group of setups."""
-    trials = run.finished.groupby("setup", observed=True).head(_MOST_TRIALS_ON_THE_FRONT)
+    by_setup = run.finished.groupby("setup", observed=True)
+    trials = run.finished[(by_setup.ngroup() < _MOST_SETUPS) & (by_setup.cumcount() < _MOST_TRIALS)]
     trees = pd.DataFrame(
         {"setup": name, "group": run.setups[name].group, **tree}
         for name, trial in zip(trials["setup"], trials["trial"], strict=True)

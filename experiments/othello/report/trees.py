@@ -1,15 +1,17 @@
 """The trees themselves: each setup's best winners, a sample game, and who passed a gauntlet."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import pandas as pd
 
-from experiments.report.blocks import Block, Code, Folded, Html, Section, Table, Text
+from experiments.report.blocks import Block, Code, ExtraFile, Folded, Html, Section, Table, Text
 from experiments.store.run import Run
 from othello_gp import Board, Game, game_html, tree_svg
 
 _WINNERS_SHOWN = 3
+_SETUPS_SHOWN = 40
 
 
 class _Word(NamedTuple):
@@ -22,17 +24,34 @@ class _Word(NamedTuple):
 def tree_sections(run: Run) -> Iterator[Section]:
     intro = Text(
         "Each setup's highest-scoring winners, in prefix notation. They were picked by these very "
-        "scores, which therefore flatter them. The file tables/trials.csv has every trial's winner."
+        "scores, which therefore flatter them. The file tables/trials.csv has them all, and "
+        "the folder players has each setup's first as a player file."
     )
     by_setup = run.finished.groupby("setup", observed=True)
-    folds = [Folded(str(name), list(_winners(run, str(name), trials))) for name, trials in by_setup]
+    shown = islice(by_setup, _SETUPS_SHOWN)
+    folds: list[Block] = [
+        Folded(str(name), list(_winners(run, str(name), each))) for name, each in shown
+    ]
+    if by_setup.ngroups > _SETUPS_SHOWN:
+        folds.append(Text(f"These are the first {_SETUPS_SHOWN} of {by_setup.ngroups} setups."))
     yield Section("The best trees", [intro, *folds])
     if "passers" in run.finished:
         yield Section("Trees that passed the gauntlet", list(_passers(run)))
 
 
+def player_files(run: Run) -> Iterator[ExtraFile]:
+    """Each setup's highest-scoring winner, for `load_player`."""
+    for name, trials in run.finished.groupby("setup", observed=True):
+        details = run.details(str(name), _best_first(trials)["trial"].iloc[0])
+        yield ExtraFile(f"players/{run.setups[str(name)].slug}.json", details["player"])
+
+
+def _best_first(trials: pd.DataFrame) -> pd.DataFrame:
+    return trials.sort_values("score", ascending=False, kind="stable").drop_duplicates("winner")
+
+
 def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
-    best = trials.sort_values("score", ascending=False, kind="stable").drop_duplicates("winner")
+    best = _best_first(trials)
     for row in best.head(_WINNERS_SHOWN).to_dict("records"):
         yield Text(f"Trial {row['trial']}: score {row['score']:.3f}, {row['winner_size']} nodes.")
         yield Code(row["winner"])

@@ -21,10 +21,10 @@ from othello_gp.players import Player, Randomised, VotingPlayer
 from othello_gp.trees.language import Language
 
 MAX_GAMES = 1_000_000
+MAX_GAMES_AT_ONCE = 10_000_000
 GameCount = Annotated[int, Field(ge=1, le=MAX_GAMES)]
 
 _MOST_PLAYERS_KEPT = 20_000
-_MOST_GAMES_AT_ONCE = 20_000_000
 
 
 class GameRules(Settings):
@@ -104,6 +104,8 @@ class Arena:
 
     def vote(self, trees: Sequence[Individual]) -> tuple[Games, NDArray[np.int64]]:
         """The trees play as one, by majority. Also gives each tree's vote credits in each game."""
+        if len(trees) < 2:
+            raise EvoplayError("voting judges a whole population at once, not a tree on its own")
         rules = self.rules
         rivals, schedule = self._schedule(1, rules.opponent)
         # Every voter weighs every move, which is the work of a game of its own.
@@ -115,10 +117,10 @@ class Arena:
         return _seen_by_trees(results.astype(np.int64), schedule), played.credits.T.astype(np.int64)
 
     def _schedule(self, count: int, opponents: Opponents) -> tuple[list[Player], Schedule]:
-        if count * self.games > _MOST_GAMES_AT_ONCE:
+        if count * self.games > MAX_GAMES_AT_ONCE:
             raise EvoplayError(
                 f"{count:,} trees with {self.games:,} games each are too many to judge at once: "
-                f"the limit is {_MOST_GAMES_AT_ONCE:,} games"
+                f"the limit is {MAX_GAMES_AT_ONCE:,} games"
             )
         if len(self._players) > _MOST_PLAYERS_KEPT:
             self._players.clear()

@@ -16,10 +16,10 @@ from pydantic import (
 )
 
 from evoplay.errors import EvoplayError, OperatorError, UnknownNameError, quoted, unknown_name
-from evoplay.registry import Part, Registry
+from evoplay.registry import Part, Registry, options_of
 from evoplay.settings import Probability, Settings, checked_keys, folder_of, spelled_as_key
 from othello_gp.evolution.individual import Individual
-from othello_gp.players import PLAYERS, Player, as_player, load_player
+from othello_gp.players import PLAYERS, Player, Randomised, as_player, load_player
 
 OPPONENTS = Registry("opponent")
 """Opponents that change during a run. Each takes the `History` and gives some of its trees."""
@@ -77,6 +77,9 @@ class Opponent(Settings):
         """The fixed player, without the random moves that this table adds."""
         return as_player(self.name)
 
+    def with_noise(self) -> Player:
+        return Randomised(self.player, self.epsilon, self.opening_moves)
+
     def trees(self, history: History) -> Sequence[Individual]:
         if not history.population:
             raise EvoplayError(
@@ -89,7 +92,10 @@ class Opponent(Settings):
 
     def __str__(self) -> str:
         options = {key: value for key, value in self.name.options.items() if key != "digest"}
-        return str(Part(self.name.name, self.name.function, options))
+        noise = {
+            key: value for key in ("epsilon", "opening_moves") if (value := getattr(self, key))
+        }
+        return str(Part(self.name.name, self.name.function, options | noise))
 
     @model_validator(mode="before")
     @classmethod
@@ -104,8 +110,10 @@ class Opponent(Settings):
         ours = [key for key in options if difflib.get_close_matches(key, cls.model_fields, 1, 0.8)]
         types = {key: each.annotation for key, each in cls.model_fields.items()}
         own = checked_keys("setting", {key: options.pop(key) for key in ours}, types)
-        if own["name"] == "randomised-edgar" and "opening_moves" in own:
-            options["opening_moves"] = own.pop("opening_moves")
+        # A player such as randomised-edgar has its own option of that name.
+        if isinstance(name := own["name"], str) and PLAYERS.has(name):
+            taken = options_of(PLAYERS[name.strip().lower().replace("_", "-")]).keys() - {"name"}
+            options |= {key: own.pop(key) for key in sorted(taken & own.keys())}
         return own | {"name": _part(own["name"], options, info)}
 
     @model_serializer

@@ -22,6 +22,7 @@ from othello_gp.evolution.operators.mutations import MUTATIONS
 from othello_gp.evolution.operators.repairs import REPAIRS
 from othello_gp.evolution.setup import Setup
 from othello_gp.evolution.toolbox import toolbox_for
+from othello_gp.evolution.winner import league_score
 from tests.test_othello_gp.evolution.helpers import small_toolbox, story, tree
 
 PARTS = {
@@ -225,6 +226,8 @@ def test_a_faulty_operator_is_named(alias, result, message):
         ({"breeding": "more-picky"}, 'needs crossover = "picky"'),
         ({"language": "cells", "repair": "turn-round"}, "defined for classic trees"),
         ({"language": "own-only", "repair": "turn-round", "tuning": "es"}, "no constants that can"),
+        ({"fitness": "voting", "population": 1}, "at least two voters"),
+        ({"population": 10_000, "breeding": {"name": "brood", "size": 100}}, "at most 500,000"),
         ({"judge": "population"}, "judge: should be a fixed player"),
         ({"elite": 21}, "elite: cannot be more"),
         ({"initial_depth": [6, 2]}, "initial_depth"),
@@ -239,12 +242,36 @@ def test_a_faulty_operator_is_named(alias, result, message):
         ({"primitives": ["+"]}, "make no whole tree"),
         ({"populaton": 5}, "did you mean 'population'"),
         ({"population": 10**9}, "population"),
-        ({"population": 100_000, "games": 1000}, "games: times the population"),
+        ({"population": 100_000, "games": 1000}, "games: times the trees"),
     ],
 )
 def test_a_senseless_setup_is_refused_with_the_reason(settings, message):
     with pytest.raises(ConfigError, match=message):
         small_toolbox(**settings)
+
+
+def test_a_judge_keeps_the_noise_that_it_was_given_and_a_default_one_has_none():
+    noisy = {"name": "edgar", "epsilon": 1}
+    given, default = (small_toolbox(**{key: noisy}).setup.judges for key in ("judge", "opponent"))
+    assert [str(given[0]), str(default[0])] == ["edgar(epsilon=1.0)", "edgar"]
+    player = othello_gp.load_player("random")
+    assert league_score(player, given, 400, 0) > 0.4 > 0.2 > league_score(player, default, 400, 0)
+
+
+def test_randomised_edgar_takes_its_own_opening_moves():
+    (opponent,) = small_toolbox(
+        opponent={"Name": "Randomised_Edgar", "opening-moves": 1}
+    ).setup.opponent
+    assert opponent.with_noise().strategy.opening_moves == 1
+
+
+def test_a_clone_has_its_own_copy_of_what_a_user_added():
+    toolbox = small_toolbox()
+    original = tree(toolbox, "black", 3)
+    original.notes = ["first"]
+    for twin in (toolbox.clone(original), pickle.loads(pickle.dumps(original))):
+        assert (twin, twin.notes, twin.cost) == (original, ["first"], 3)
+        assert twin.notes is not original.notes
 
 
 def test_self_play_says_that_it_needs_a_run():
