@@ -24,7 +24,7 @@ class Pattern(Terminal):
     """A few squares and a weight for each way to fill them, written `a1b1[0,5,-3,...]`.
 
     A square is a digit in base 3: 0 empty, 1 own, 2 the opponent's. The value is the sum over the
-    squares' symmetric images. `pattern` names the whole family.
+    squares' symmetric images. `a1b1[]` has all weights 0. `pattern` names the whole family.
     """
 
     def __init__(self, squares: tuple[int, ...] = (), table: Sequence[int] = (0,)) -> None:
@@ -61,6 +61,8 @@ class Pattern(Terminal):
         squares = tuple(map(index_of, re.findall("..", parts[1])))
         if len(set(squares)) != len(squares) or len(squares) > MAX_SQUARES:
             raise ExpressionError(f"{quoted(word)} needs 1 to {MAX_SQUARES} different squares")
+        if parts[2] == "]":
+            return Pattern(squares, [0] * 3 ** len(squares))
         table = [int(n) for n in parts[2][:-1].split(",")] if _WEIGHTS.fullmatch(parts[2]) else []
         if len(table) != 3 ** len(squares) or max(map(abs, table)) > MAX_WEIGHT:
             raise ExpressionError(

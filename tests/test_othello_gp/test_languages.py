@@ -60,6 +60,10 @@ def test_patterns_of_every_size_equal_a_naive_lookup(seed, chosen):
     assert_scores_equal_naive(Tree([Pattern(tuple(chosen), table)]), RICH, seed)
 
 
+def test_a_pattern_with_empty_brackets_has_zero_weights():
+    assert str(RICH.parse("A1[]")) == "a1[0,0,0]"
+
+
 def test_a_tree_with_more_terminals_than_shared_rows():
     text = "".join(f"- * {n} phase " for n in range(40)) + "count own"
     assert_scores_equal_naive(RICH.parse(text), RICH, 1)
