@@ -69,7 +69,6 @@ def rules_for(
 
 def toolbox_for(rules: Rules, player: str, assignments: list[str] | None) -> Toolbox:
     from evoplay.assignments import read_assignments
-
     from mastermind.settings import Setup, make_toolbox
 
     given = {"pegs": rules.pegs, "colors": rules.colors, "repeats": rules.repeats, "player": player}

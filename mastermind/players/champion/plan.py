@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from mastermind.rules import Rules
 
-Ingredient = Literal["openings", "enumeration", "carry", "evolution", "endgame", "final"]
+Ingredient = Literal["openings", "enumeration", "carry", "evolution", "endgame"]
 
 MAX_EFFORT = 100_000_000
 POPULATION = 128
@@ -13,7 +13,7 @@ POPULATION = 128
 STEPS_AN_EVALUATION = 8
 """So many steps of the exact search take about as long as one evaluation."""
 
-_USUAL_EFFORT = 100_000
+_USUAL_EFFORT = 200_000
 
 
 class Plan(NamedTuple):
@@ -29,7 +29,7 @@ class Plan(NamedTuple):
     @property
     def window(self) -> int:
         """On how many codes of the sample each generation of guesses is judged."""
-        return int(510 * math.sqrt(self.effort / _USUAL_EFFORT))
+        return int(510 * math.sqrt(self.effort / 100_000))
 
     @property
     def final(self) -> int:
@@ -46,5 +46,5 @@ class Plan(NamedTuple):
 
 
 def default_effort(rules: Rules) -> int:
-    """100,000 up to 8×16, and then more with the square of the bits in a code."""
+    """200,000 up to 8×16, and then more with the square of the bits in a code."""
     return int(round(_USUAL_EFFORT * max(1, math.log2(rules.size) / 32) ** 2, -4))

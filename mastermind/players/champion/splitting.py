@@ -125,7 +125,7 @@ def search_guesses(
             view.sample = sample[(record.number + 1) * window % (len(sample) - window) :][:window]
         elif len(sample) < _MOST_ANSWERS and _is_perfect(record.population, sample):
             break
-    if not (in_windows and plan.uses("final")):
+    if not in_windows:
         return record.population
     finalists = np.empty((min(BLOCK, len(record.population.codes)), codes.shape[1]), np.uint8)
     copy_best(record.population.codes, record.population.costs, finalists)

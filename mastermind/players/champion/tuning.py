@@ -19,7 +19,7 @@ from mastermind.history import History
 from mastermind.kernels.codes import Codes, shuffled
 from mastermind.kernels.scoring import split
 from mastermind.players.champion.openings import FORMAT, answer_key, size_key
-from mastermind.players.champion.plan import Plan, default_effort
+from mastermind.players.champion.plan import Plan
 from mastermind.players.champion.splitting import (
     Outlook,
     guesses_in_all,
@@ -35,6 +35,7 @@ SIZES = (
     *(Rules(*size) for size in [(5, 8), (6, 9), (7, 10), (8, 12), (8, 16)]),
 )
 
+_EFFORT = 100_000
 _SMALL = 6000
 _MOST_SECRETS = 2_000_000
 _FEWEST_IN_A_SAMPLE = 2000  # Rarer answers stay out of the table, and are searched during a game.
@@ -58,7 +59,7 @@ def build_entry(rules: Rules, seed: int) -> dict[str, Any]:
     patterns = np.array(list(_patterns(rules, rules.pegs, rules.pegs, 0)), np.uint8)
     tried = next(evolve(ahead.toolbox, patterns, start, state))
     first = ahead.best(tried, _OPENINGS_TRIED, start, depth)
-    second, keen = {}, Plan(8 * default_effort(rules))
+    second, keen = {}, Plan(8 * _EFFORT)
     for outlook in _parts(start, first):
         if len(outlook.sample) > (2 if complete else _FEWEST_IN_A_SAMPLE):
             guess = ahead.best(ahead.search(outlook, keen), 40 if small else 6, outlook, depth - 1)
@@ -96,7 +97,7 @@ class _Lookahead:
             if depth == 1 or count <= (2 if part.complete else 200):
                 total += float(guesses_in_all(count * self.scale, rules.pegs)) / self.scale
             else:
-                found = self.search(part, Plan(default_effort(rules)))
+                found = self.search(part, Plan(_EFFORT))
                 total += self.total(found.codes[found.costs.argmin()], part, depth - 1)
         return total
 

@@ -1,0 +1,133 @@
+import io
+import re
+import sys
+
+import pytest
+
+from mastermind import score
+from mastermind.commands.app import main
+from tests.test_mastermind.helpers import SAMPLE_GAME
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Runs a command in this process, and returns its status, output and notices."""
+
+    def command(*arguments, typed=""):
+        monkeypatch.setattr(sys, "argv", ["mastermind", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as end:
+            main()
+        return end.value.code, *capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture
+def history(tmp_path):
+    def write(turns):
+        lines = ["654321", *(f"{guess} --> <+{e},-{m}>" for guess, (e, m) in turns)]
+        (tmp_path / "game.txt").write_text("\r\n".join(lines), encoding="utf-8-sig", newline="")
+        return tmp_path / "game.txt"
+
+    return write
+
+
+def test_score_needs_no_heavy_library(python):
+    done = python("-X", "importtime", "-m", "mastermind", "score", "654321", "045894")
+    assert done.stdout.startswith("<+0,-2>")
+    assert not re.search(r"\| +(numpy|numba)\n", done.stderr)
+
+
+def test_what_solve_prints_is_a_history_of_true_answers(run, tmp_path):
+    status, out, _ = run("solve", "654321", "--player=ga", "--set", "selection.size=4")
+    turns = re.findall(r"(\d{6}) --> <\+(\d),-(\d)>", out)
+    assert (status, turns[-1][0]) == (0, "654321")
+    assert all(score("654321", guess) == (int(e), int(m)) for guess, e, m in turns)
+    assert "best fitness" in out
+    (tmp_path / "game").write_text(out, encoding="utf-8")
+    assert run("assist", tmp_path / "game")[1] == f"Solved in {len(turns)} guesses: 654321\n"
+
+
+def test_solve_uses_the_champion_and_coloured_pegs_in_a_terminal(run, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    out = run("solve", "red blue red white", "--alphabet=colors")[1]
+    assert out.startswith("# champion plays 4×8")
+    assert re.search(r"\x1b\[[\d;]+m +red ", out)
+
+
+def test_an_unsolved_game_and_the_demonstration_say_how_they_end(run):
+    status, out, _ = run("solve", "5555", "--set", "max_guesses=1")
+    assert (status, out.splitlines()[-1]) == (1, "# Unsolved at the limit of 1 guess.")
+    assert "Solved at generation" in run("solve", "--player=demonstration")[1]
+
+
+def test_a_person_plays(run):
+    secret = run("play", "--seed=5", typed="quit\n")[1].split()[-1]
+    status, out, notices = run("play", "--seed=5", typed=f"12\n0011\nhint\n{secret}\n")
+    assert (status, out.splitlines()[-1]) == (0, "Solved in 2 guesses.")
+    assert "2 pegs, not 4" in notices
+    assert re.search(r"Try \d{4}", notices)
+
+
+def test_assist_proposes_the_next_guess_for_the_courseworks_file(run, history):
+    status, out, notices = run("assist", history([*SAMPLE_GAME.items()][:7]), "--no-repeats")
+    assert (status, out) == (0, "Next guess: 654321\n")
+    assert "Assuming 10 colours" in notices
+    assert "1 code fits" in notices
+
+
+def test_a_wrong_line_is_pointed_out_and_can_be_corrected(run, history):
+    file = history([*(SAMPLE_GAME | {"950643": (0, 0)}).items()][:12])
+    status, _, notices = run("assist", file)
+    assert status == 2
+    assert re.findall(r"line (\d+): ", notices) == ["5"]
+    status, out, notices = run("assist", file, "--continue", typed="1 1\nfix 4 1 3\n6 0\n")
+    assert (status, out.splitlines()[-1]) == (0, "Solved in 13 guesses: 654321")
+    assert "must be corrected first" in notices
+
+
+def test_a_conversation_with_slips(run):
+    typed = "undo\n3 1\n2 2\nundo\n0123 --> 0 0\nfix 9 1 1\n4455 -> 2 2\n4545 -> 4 0\n"
+    status, out, notices = run("assist", "--player=knuth", typed=typed)
+    assert (status, out.splitlines()[-1]) == (0, "Solved in 3 guesses: 4545")
+    for complaint in "nothing to undo", "impossible answer", "guess 9 has no answer":
+        assert complaint in notices
+
+
+def test_assist_admits_when_it_cannot_prove_that_nothing_fits(run, tmp_path):
+    symbols = "0123456789abcdefghijklmnopqrstuvwxyz"
+    guesses = [
+        (symbols * 40)[start::step][:16] for start in (0, 9, 20) for step in (1, 5, 7, 11, 13)
+    ]
+    (tmp_path / "game").write_text("".join(f"{guess} 3 4\n" for guess in guesses))
+    status, out, notices = run("assist", tmp_path / "game", "--set", "effort=1000")
+    assert (status, out[:11]) == (0, "Next guess:")
+    assert "cannot prove" in notices
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("score 123 1234", "3 pegs"),
+        ("solve --pegs 7 --no-repeats", "7 pegs need at least 7 colours"),
+        ("solve --player knut", "did you mean 'knuth'"),
+        ("solve --player entropy --pegs 8 --colors 16", "champion"),
+        ("solve 1127 --alphabet 1-6", "not one of the 6 colours"),
+        ("solve --set pegs=3", "--pegs"),
+        ("assist nowhere.txt", "cannot read the history"),
+        ("assist --player demonstration", "reads the secret"),
+        ("openings --out t.json --size big", "5x8"),
+    ],
+)
+def test_bad_input_gets_one_message(run, arguments, cause):
+    status, out, notices = run(*arguments.split())
+    assert (status, out, notices.count("Error: ")) == (2, "", 1)
+    assert cause in notices.splitlines()[-1]
+
+
+def test_players_lists_each_with_its_options(run):
+    out = run("players")[1]
+    assert all(each in out for each in ("most-parts", "demonstration", "effort = by size"))
