@@ -18,7 +18,6 @@ from othello_gp.rules.board import Board
 from othello_gp.rules.game_file import MAX_BYTES, read_game
 
 _ENGINE = re.compile(r"\s*gtp:(.*)", re.IGNORECASE | re.DOTALL)
-_SEARCH = re.compile(r"(.+)@\s*(\d{1,9})(?:\s*\+\s*(\d{1,9}))?\s*", re.DOTALL)
 _OWN_FUNCTION = re.compile(r"[\w.]{2,}:\w+")
 _FILE_NAME = re.compile(r"[/\\]|\.[a-z]{3,4}$", re.IGNORECASE)
 
@@ -27,9 +26,6 @@ def player(text: str, written_for: str) -> Player:
     """Any form but an engine: see `players`."""
     if _ENGINE.fullmatch(text):
         raise EvoplayError("an outside engine can take part only in match, tournament and play")
-    if searching := _SEARCH.fullmatch(text):
-        evaluator, depth, endgame = searching.groups(default="0")
-        return SearchPlayer(player(evaluator, written_for), int(depth), int(endgame))
     if _OWN_FUNCTION.fullmatch(text):
         return as_player(PLAYERS.part(text))
     return load_player(text, written_for)  # type: ignore[arg-type]

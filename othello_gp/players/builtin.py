@@ -6,7 +6,7 @@ A user's entry may instead take a board and return a move.
 import functools
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from evoplay.registry import Part
 from evoplay.settings import Probability
@@ -74,10 +74,15 @@ def randomised(
     return Randomised(as_player(player), epsilon, opening_moves)
 
 
+def _able_to_search(player: Part) -> Part:
+    SearchPlayer(player, 1)  # So that a study is refused when it is read, not in its trials.
+    return player
+
+
 @PLAYERS.register("search")
 def search(
     *,
-    player: Annotated[Part, PLAYERS],
+    player: Annotated[Part, PLAYERS, AfterValidator(_able_to_search)],
     depth: Annotated[int, Field(ge=1, le=MAX_DEPTH)] = 2,
     endgame: Annotated[int, Field(ge=0, le=MAX_EMPTIES)] = 0,
 ) -> Player:

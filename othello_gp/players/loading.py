@@ -24,6 +24,7 @@ class Players(Registry):
         choice = os.fspath(choice) if isinstance(choice, os.PathLike) else choice
         if isinstance(choice, Player):
             return _holding(choice.name, choice)
+        choice = _searching(choice) or choice
         if isinstance(choice, str) and choice.strip().lower().endswith(".json"):
             path = (folder or Path()) / Path(choice.strip()).expanduser()
             return _holding(choice, player_from_json(read_text(path, "player file"), path))
@@ -35,15 +36,26 @@ class Players(Registry):
 PLAYERS = Players("player")
 
 _IMPORT_PATH = re.compile(r"[^\[\]]+:\s*[^\W\d][\w.]*\s*")
+_SEARCH = re.compile(r"([^@]+|.+\.json)@\s*(\d{1,9})(?:\s*\+\s*(\d{1,9}))?\s*")
+
+
+def _searching(choice: Any) -> dict[str, Any] | None:
+    """`swh@4` and `swh@4+12`, the names of searching players, as tables."""
+    if not (isinstance(choice, str) and (found := _SEARCH.fullmatch(choice))):
+        return None
+    player, depth, endgame = found.groups(default="0")
+    return {"name": "search", "player": player, "depth": int(depth), "endgame": int(endgame)}
 
 
 def load_player(player: Any, color: Color = "black", *, language: Any = None) -> Player:
     """A player by name, from a path ending in .json, or from an expression, tried in that order.
 
     `color` is the side that an expression was written for. Its `language` is the first that has
-    all its words, unless one is given.
+    all its words, unless one is given. A suffix such as `@4` makes the player search that deep.
     """
     color = checked_color(color)
+    if table := _searching(player):
+        player = table | {"player": load_player(table["player"], color, language=language)}
     is_text = isinstance(player, str)
     if is_text and not PLAYERS.has(player) and not player.strip().lower().endswith(".json"):
         return read_expression(player, color, language)

@@ -131,7 +131,8 @@ class Terms:
 
     def __post_init__(self) -> None:
         games = self.games
-        if not isinstance(games, numbers.Integral) or not 1 <= games <= MAX_GAMES:
+        whole = isinstance(games, numbers.Integral) and not isinstance(games, bool)
+        if not whole or not 1 <= games <= MAX_GAMES:
             raise EvoplayError(f"a match has from 1 to {MAX_GAMES:,} games, not {quoted(games)}")
 
 

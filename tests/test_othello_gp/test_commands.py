@@ -67,7 +67,7 @@ def test_bad_input_gets_one_line_and_status_2(python):
         ("match edgr swh", "did you mean 'edgar'"),
         ("match swh missing.json", "cannot read the player file"),
         ("match swh random@2", "random cannot search"),
-        ("match swh swh@99", "1 to 14"),
+        ("match swh swh@99", "depth: .* 14"),
         ("match swh swh --games 0", "from 1 to"),
         ("match swh swh --ties last", "tie rule"),
         ("match swh swh --games 200000 --out g.txt", "at most 100,000"),

@@ -23,6 +23,7 @@ from othello_gp import (
     solve_endgame,
 )
 from othello_gp.drawing.words import positions
+from othello_gp.evolution.setup import Setup
 from othello_gp.rules.squares import other
 from tests.test_othello_gp.samples import random_tree, seeds
 
@@ -189,7 +190,15 @@ def test_a_setup_can_name_a_searching_opponent():
 
     searching = {"name": "search", "player": "swh"}
     assert mean_fitness(searching | {"depth": 1}) == mean_fitness("swh")
-    assert mean_fitness(searching | {"depth": 3, "endgame": 8}) > mean_fitness("swh")
+    assert mean_fitness(searching | {"depth": 3, "endgame": 8}) == mean_fitness("swh@3+8")
+    assert mean_fitness("swh@3+8") > mean_fitness("swh")
+    with pytest.raises(EvoplayError, match="random cannot search"):
+        Setup.read({"opponent": "random@2"})
+
+
+def test_a_searching_players_name_loads_it():
+    player = load_player("- white black@3+8", color="white")
+    assert (player.name, player.player.language.color) == ("- white black@3+8", "white")
 
 
 @pytest.mark.parametrize(
