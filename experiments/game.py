@@ -112,7 +112,7 @@ class Game(ABC, Generic[GameSettings]):
 
     @abstractmethod
     def warm_up(self, settings: GameSettings) -> None:
-        """Compile what this setup's trials need, by a tiny run. The driver calls it per setup."""
+        """Compile what this setup's trials need, by a tiny run. Each process does so once."""
 
     def count_cases(self, settings: GameSettings) -> int:
         """How many trials `trials = "all"` stands for, such as the number of secrets."""

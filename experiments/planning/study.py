@@ -86,6 +86,7 @@ def _parse(text: str, file: Path) -> dict[str, Any]:
 
 
 _SLIPS = {
+    r"^\s*```": "remove the lines of backticks",
     "[\u2018\u2019\u201c\u201d]": 'use straight quotes (")',
     r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
     r"=\s*-?\d+,\d": "write a number with a decimal point, and without commas",

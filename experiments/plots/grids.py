@@ -94,7 +94,7 @@ def _draw(
         vmin=scale[0],
         vmax=scale[1],
         annot=table.size <= _MOST_CELLS_LABELLED and table.shape[1] <= 16,
-        fmt=f",.{decimals(scale[1] - scale[0])}f",
+        fmt=f",.{decimals((scale[1] - scale[0]) / 5)}f",
         linewidths=0.5 if table.size <= _MOST_CELLS_LABELLED else 0,
         cbar_kws={"label": theme.literal(label, 12 + 4 * len(table)), "aspect": 4 + 2 * len(table)},
     )

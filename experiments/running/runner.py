@@ -19,7 +19,7 @@ from experiments.planning.plan import Plan, plan_study
 from experiments.planning.study import StudySource
 from experiments.running.dispatch import Workers, local_workers, run_tasks
 from experiments.running.progress import progress_bar
-from experiments.running.worker import Outcome, Task, warm_up
+from experiments.running.worker import Outcome, Task, warm_up_once
 from experiments.store.folder import Stock, check_folder, locked, some_of, take_stock
 from experiments.store.manifest import write_manifest
 from experiments.store.trial_files import TrialFiles
@@ -149,14 +149,13 @@ def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextMana
 
 
 def _compile(plan: Plan, stock: Stock) -> None:
-    """Once here, not in every worker, and outside the trials' timings.
+    """Once here, so that the workers only load the result.
 
     A user's own code is left to the workers, where a crash costs only one trial.
     """
     for setup in plan.manifest.setups:
         if not setup.own_code and not all(stock.done[setup.name]):
-            with contextlib.suppress(Exception):  # The trials will raise it too, and record it.
-                warm_up(plan.game, plan.parcels[setup.name])
+            warm_up_once(plan.game, plan.parcels[setup.name], setup.fingerprint)
 
 
 def _missing_tasks(plan: Plan, stock: Stock) -> Iterator[Task]:

@@ -22,6 +22,8 @@ _LONGEST_ERROR = 2_000
 # Trials seed the process's global generators, so a worker with several threads takes turns.
 _ONE_AT_A_TIME = threading.RLock()
 
+_warm: set[str] = set()  # The fingerprints of the setups that this process has warmed up.
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -55,6 +57,7 @@ def run_task(task: Task) -> Outcome:
         )
     _keep_dask_off_the_global_generator()
     with _ONE_AT_A_TIME:
+        warm_up_once(task.game, task.settings, task.fingerprint)
         start = time.perf_counter()
         try:
             with task.settings.opened() as settings, GlobalRandom(task.trial.seed).lent():
@@ -63,8 +66,7 @@ def run_task(task: Task) -> Outcome:
             seconds = time.perf_counter() - start
             encoded = encode(task.fingerprint, task.trial.number, result, seconds)
         except (Exception, SystemExit) as error:  # One trial's error must not stop the others.
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-                raise KeyboardInterrupt from None  # Compiled code wraps Ctrl-C in a SystemError.
+            _pass_on_ctrl_c(error)
             return task.failure(describe(error), _trace(error), time.perf_counter() - start)
     return Outcome(task.setup, task.trial.number, encoded, failed=False)
 
@@ -72,6 +74,22 @@ def run_task(task: Task) -> Outcome:
 def warm_up(game: Game[Any], settings: Parcel) -> None:
     with settings.opened() as opened, GlobalRandom(0).lent():
         game.warm_up(opened)
+
+
+def warm_up_once(game: Game[Any], settings: Parcel, fingerprint: str) -> None:
+    """Loading compiled code takes a second, which must not count as the first trial's cost."""
+    if fingerprint not in _warm:
+        _warm.add(fingerprint)
+        try:
+            warm_up(game, settings)
+        except (Exception, SystemExit) as error:  # The trials will raise it too, and record it.
+            _pass_on_ctrl_c(error)
+
+
+def _pass_on_ctrl_c(error: BaseException) -> None:
+    """Compiled code wraps it in a SystemError."""
+    if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+        raise KeyboardInterrupt from None
 
 
 def describe(error: BaseException) -> str:

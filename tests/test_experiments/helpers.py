@@ -19,6 +19,8 @@ GATED = """
     from pathlib import Path
 
     def step(trial, *, folder: str):
+        if trial < 0:  # The warm-up.
+            return 0
         first = random.random()
         with (Path(folder) / "calls").open("a") as calls:
             print(trial, os.getpid(), file=calls)

@@ -1,6 +1,7 @@
 """The runner with the two real games, their bundled studies, and files of the first format."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import othello_gp
 from evoplay import EvoplayError
 from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
+from tests.conftest import ROOT
 from tests.test_experiments.helpers import assert_same_tables, run, write
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -131,3 +133,13 @@ def test_a_run_folder_of_the_first_format_still_loads_and_reports():
     assert old.details("first", 0)["guesses"][-1] == old.trials.secret[0]
     assert {"step", "generation", "best", "mean"} <= set(old.generations)
     assert "A small study" in experiments.write_report(old).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", ["experiments.md", "extending.md"])
+def test_the_manuals_study_files_run(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    for source in re.findall(r"```python\n(# ideas\.py\n.*?)```", text, re.DOTALL):
+        write(Path("ideas.py"), source)
+    study = write(Path("study.toml"), re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1])
+    result = run(study, "out", trials=1, overrides={"pegs": 4, "colors": 4})
+    assert len(result.finished) == len(result.setups) > 1

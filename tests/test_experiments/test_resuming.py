@@ -181,6 +181,17 @@ def test_a_trial_that_raises_is_recorded_and_tried_again(tmp_path):
     assert_same_tables(run(study, "out"), run(study, "fresh"))
 
 
+def test_a_process_warms_a_setup_up_once_before_its_trials(tmp_path):
+    log = tmp_path / "log"
+
+    def step(trial):
+        with log.open("a") as file:
+            return file.write(f"{trial} ")
+
+    run({"trials": 3, "defaults": {"step": step}}, "out")
+    assert log.read_text() == "-1 0 1 2 "
+
+
 def test_names_that_no_file_system_takes_get_folders_of_their_own(tmp_path):
     names = ["../up", "a/b", "A", "a", "con", "..", "名前", "x" * 100]
     result = run({"trials": 1, "setups": dict.fromkeys(names, {})}, "out")  # noqa: RUF024

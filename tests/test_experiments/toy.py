@@ -66,7 +66,7 @@ class Toy(Game):
         return TrialResult(row, generations, {"exhaustive": trial.exhaustive})
 
     def warm_up(self, settings):
-        settings.step(0)
+        settings.step(-1)
 
     def count_cases(self, settings):
         return 6**settings.board
