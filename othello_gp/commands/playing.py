@@ -2,6 +2,7 @@
 
 import io
 import sys
+from contextlib import redirect_stdout
 
 from evoplay.errors import quoted
 from evoplay.seeding import GlobalRandom
@@ -20,6 +21,7 @@ _HELP = "Type a square such as d3 (* marks your moves), or hint, undo or quit."
 
 def play_a_person(opponent: Player, color: str, start: str, seed: int) -> None:
     person, board = checked_color(color), Board.from_transcript(start)
+    _read_any_bytes()
     _compile_now(opponent)
     letter = "X" if person == "black" else "O"
     print(f"You are {person.title()} ({letter}), against {short(opponent.name)}.\n{_HELP}")
@@ -77,8 +79,14 @@ def _persons_turn(board: Board, person: Color, adviser: Player) -> Board:
 
 
 def be_an_engine(player: Player, seed: int) -> None:
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(encoding="utf-8", errors="replace")
-    with GlobalRandom(seed).lent():
+    _read_any_bytes()
+    protocol = sys.stdout
+    # What a user's own player prints must not be taken for a reply.
+    with GlobalRandom(seed).lent(), redirect_stdout(sys.stderr):
         for reply in serve(player, sys.stdin):
-            print(reply, end="", flush=True)
+            print(reply, end="", file=protocol, flush=True)
+
+
+def _read_any_bytes() -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")

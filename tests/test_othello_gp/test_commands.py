@@ -195,6 +195,12 @@ def test_train_edgar_writes_the_shipped_weights(run, tmp_path):
     assert json.loads((tmp_path / "weights.json").read_text()) == json.loads(shipped.read_text())
 
 
+def test_the_engine_writes_only_replies(run, tmp_path):
+    (tmp_path / "chatty.py").write_text("def choose(board):\n    print('hm')\n    return 'f5'\n")
+    commands = b"\xff\n1 genmove b\n"
+    assert run("gtp", "chatty:choose", stdin=commands) == "? unknown command\n\n=1 f5\n\n"
+
+
 def test_our_controller_plays_our_engine():
     command = [sys.executable, "-m", "othello_gp", "gtp", "swh", "--level", "2"]
     with GtpPlayer(command, timeout=250) as engine:
