@@ -83,7 +83,8 @@ OP, OUT, A, B, C, OPERAND, ARITY = range(7)
 
 # The rows: both sides' discs, the board as patterns read it, terminals that are computed once and
 # shared, then a stack.
-BLACK_ROW, WHITE_ROW, DIGIT_ROWS, _SHARED_ROWS, _STACK_ROWS = 0, 1, 2, 10, 26
+BLACK_ROW, WHITE_ROW, DIGIT_ROWS, _SHARED_ROWS, _STACK_ROWS = 0, 1, 2, 10, 30
+_CONSTANT_ROWS_END = 19  # A tree's many constants must leave rows for its costly terminals.
 
 WIDTH = 192
 """Positions to a row: few enough that a tree's rows stay in the fastest cache."""
@@ -148,7 +149,8 @@ def _translate(
                 stack[height] = known
                 height += 1
                 continue
-            if free_row < _STACK_ROWS:
+            is_constant = words[node] & 0xFF == Op.CONSTANT
+            if free_row < (_CONSTANT_ROWS_END if is_constant else _STACK_ROWS):
                 row, shared[free_row] = free_row, node
                 free_row += 1
         instruction = instructions[written]
