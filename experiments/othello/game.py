@@ -9,6 +9,7 @@ from evoplay.selection import SELECTIONS
 from experiments.game import Game, Measure, Scoring, Trial, TrialResult
 from experiments.othello.settings import ReportOptions, TrialSetup
 from experiments.othello.trial import run_trial
+from othello_gp.drawing.words import edgar_note
 from othello_gp.evolution.fitness.evaluation import EVALUATIONS
 from othello_gp.evolution.fitness.measures import FITNESSES
 from othello_gp.evolution.fitness.opponents import OPPONENTS
@@ -48,12 +49,10 @@ class Othello(Game[TrialSetup]):
     }
 
     def scoring(self, settings: TrialSetup) -> Scoring:
-        judges = " and ".join(
-            f"{each} (a reconstruction)" if each.name.name.endswith("edgar") else str(each)
-            for each in settings.judges
-        )
+        judges = " and ".join(map(str, settings.judges))
         score = Measure("score", f"score against {judges}", "higher")
-        return Scoring((score,), cost="games", cases="generation 0 and test games")
+        note = edgar_note(judges, str(settings.fitness), *map(str, settings.opponent))
+        return Scoring((score,), cost="games", cases="generation 0 and test games", note=note)
 
     def run_trial(self, settings: TrialSetup, trial: Trial) -> TrialResult:
         return run_trial(settings, trial.seed)

@@ -6,7 +6,7 @@ from itertools import islice
 import pandas as pd
 
 from experiments import plots
-from experiments.analysis.estimates import mean_interval
+from experiments.analysis.estimates import aligned, mean_interval
 from experiments.othello.settings import Published
 from experiments.report.blocks import Block, Chart, Section, Table, Text
 from experiments.store.run import Run
@@ -61,11 +61,12 @@ def _fitness_charts(run: Run) -> Iterator[Block]:
 def _children(run: Run) -> list[Block]:
     shares = ["better", "equal", "worse"]
     trials = run.generations.groupby(["setup", "trial"], observed=True)[shares].mean().dropna()
-    rows = [
-        {"Setup": name, **{each.capitalize(): str(mean_interval(part[each])) for each in shares}}
-        for name, part in trials.groupby("setup", observed=True)
-    ]
-    data = trials.groupby("setup", observed=True).mean().reset_index()
+    by_setup = trials.groupby("setup", observed=True)
+    data = by_setup.mean().reset_index()
+    rows = {"Setup": list(data["setup"])} | {
+        each.capitalize(): aligned([mean_interval(part[each]) for _, part in by_setup])
+        for each in shares
+    }
     method = Text(
         "A child's fitness in its own generation is compared with that of its better parent a "
         "generation before. Where games are random, parents were chosen partly for their luck, so "

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments import plots
-from experiments.analysis.estimates import mean_interval
+from experiments.analysis.estimates import aligned, mean_interval
 from experiments.report.blocks import Block, Chart, Section, Table, Text
 from experiments.store.run import Run
 
@@ -49,8 +49,8 @@ def _cross_table(run: Run) -> Table:
         if column.startswith(prefix) and len(scores := trials[column].dropna())
     ]
     rows: dict[str, dict[str, str]] = {}
-    for name, opponent, estimate in cells:
-        rows.setdefault(name, {"Setup": name})[opponent] = str(estimate)
+    for (name, opponent, _), text in zip(cells, aligned([each for *_, each in cells]), strict=True):
+        rows.setdefault(name, {"Setup": name})[opponent] = text
     data = pd.DataFrame(
         [(name, opponent, each.value, each.low, each.high) for name, opponent, each in cells],
         columns=["setup", "opponent", "score", "low", "high"],
