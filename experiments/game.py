@@ -64,6 +64,9 @@ class Measure:
     label: str
     """Lower case, to stand in a sentence: "guesses", "score on fresh games"."""
     better: Literal["lower", "higher"]
+    least: float | None = None
+    most: float | None = None
+    """The values that it can take. The interval of a mean stays within them."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,12 @@ class Estimate:
     def __str__(self) -> str:
         return self.text(self.digits)
 
+    def within(self, least: float | None, most: float | None) -> "Estimate":
+        """Without the part of the interval that is impossible."""
+        low = least if least is not None and self.low < least else self.low
+        high = most if most is not None and self.high > most else self.high
+        return Estimate(self.value, low, high)
+
     def __neg__(self) -> "Estimate":
         return Estimate(-self.value, -self.high, -self.low)
 

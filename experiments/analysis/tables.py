@@ -42,11 +42,12 @@ def summary(run: Run, column: str | None = None) -> pd.DataFrame:
         own, scoring = trials[name], setup.scoring
         measure = measure_of(setup, column)
         values = _numbers(own, measure.column if measure else column)
+        mean = mean_interval(values)
         successes = _numbers(own, scoring.success)
         rows.append(
             {"setup": name, "group": setup.group, "measure": measure.label if measure else column}
             | {"trials": len(own), "failed": int(stored[name]) - len(own)}
-            | _spread("mean", mean_interval(values))
+            | _spread("mean", mean.within(measure.least, measure.most) if measure else mean)
             | _spread("median", median_interval(values))
             | {"successes": successes.sum() if scoring.success else math.nan}
             | _spread("success_rate", rate_interval(successes.sum(), len(successes)))

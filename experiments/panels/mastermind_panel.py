@@ -85,7 +85,6 @@ class MastermindPanel(Panel):
             self._advance(int(speed), until_a_guess=True)
             speed = min(speed * 2 ** (1 / _FRAMES_TO_DOUBLE), 500)
             await asyncio.sleep(_SECONDS_BETWEEN_FRAMES)
-        self._running, self._run.description = None, "Run"
 
     def _pause(self) -> None:
         if self._running:
@@ -98,6 +97,8 @@ class MastermindPanel(Panel):
             with self._message.catching():
                 watch.advance(records, until_a_guess=until_a_guess)
         over = not watch or watch.ending is not None
+        if over:
+            self._pause()
         self._step.disabled = self._run.disabled = over
         self._guess.disabled = over or bool(watch and watch.sees_secret)
         self._status.value = as_html(watch.status(), "font-weight:600") if watch else ""

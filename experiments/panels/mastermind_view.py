@@ -59,7 +59,8 @@ def chart_png(watch: Watch) -> bytes:
         if len(levels) > 30:
             now.hist(values, bins=30, color=_BLUE)
         else:
-            now.bar(levels, counts, 0.9 * np.diff(levels).min(initial=1), color=_BLUE, linewidth=0)
+            width = 0.9 * min(np.diff(levels), default=1)
+            now.bar(levels, counts, width, color=_BLUE, linewidth=0)
     now.set(title="The population now", xlabel=label, ylabel="Individuals")
     for axis in (history.xaxis, now.xaxis, now.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))

@@ -21,6 +21,7 @@ _COLORS = ("black", "white", BOTH)
 _INK = {"black": "#111111", "white": "#fafafa", None: "#ffffff"}
 _CLOTH, _LEGAL, _LINES = "#2e8b57", "#246f45", "#17492f"
 _SQUARE = "46px"
+_BLANK = "\N{NO-BREAK SPACE}"  # Given no text at all, a button in the browser keeps its old one.
 
 
 class OthelloPanel(Panel):
@@ -131,7 +132,7 @@ class OthelloPanel(Panel):
         labels |= {move: short_score(score) for move, score in scores.items()}
         for name, square in self._squares.items():
             owner = board.owner(name)
-            square.description = "●" if owner else labels.get(name, "")
+            square.description = "●" if owner else labels.get(name, _BLANK)
             with square.style.hold_sync():
                 square.style.text_color = _INK[owner]
                 square.style.font_size = "44px" if owner else "12px"

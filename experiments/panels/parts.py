@@ -44,7 +44,7 @@ def field(kind: Any, label: str, **options: Any) -> Any:
     """A control with a label. It reports a change when the user lets go, or presses Enter."""
     if kind.class_traits().get("continuous_update"):
         options["continuous_update"] = False
-    style, layout = {"description_width": "95px"}, {"width": "300px"}
+    style, layout = {"description_width": "105px"}, {"width": "305px"}
     return kind(description=label, style=style, layout=layout, **options)
 
 

@@ -46,7 +46,9 @@ def plan_study(
     try:
         return _plan(document, overrides or {}, game)
     except ConfigError as error:
-        if document.file is None or error.place[:1] == ("--set",):
+        if error.place[:1] == ("--set",) and error.place[1:]:
+            raise EvoplayError(f"--set {ConfigError(error.problem, error.place[1:])}") from None
+        if document.file is None or error.place == ("--set",):
             raise
         if error.place in (("trials",), ("seed",)) and error.place[0] in (overrides or {}):
             raise EvoplayError(f"--{error}") from None

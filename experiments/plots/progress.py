@@ -87,11 +87,13 @@ def _mean_curves(frame: pd.DataFrame, x: str, columns: list[str], at: str) -> Cu
         points = wanted.groupby([rows[x].to_numpy(), rows["trial"].to_numpy()]).mean()
         by_x = points.groupby(level=0)
         means, errors, counts = by_x.mean(), by_x.sem(), by_x.count()
+        least, most = points.min(), points.max()
         for column in columns:
             half = errors[column] * t_quantile(counts[column] - 1)
             curve = pd.DataFrame(
                 {"x": means[at], "mean": means[column], "half": half, "trials": counts[column]}
             ).dropna(subset="mean")
+            curve = curve.assign(least=least[column], most=most[column])
             if len(curve):
                 kept = np.linspace(0, len(curve) - 1, min(len(curve), _MOST_POINTS))
                 found.setdefault(str(name), {})[column] = curve.iloc[kept.round().astype(int)]
@@ -175,14 +177,13 @@ def _draw_curve(axes: Axes, curve: pd.DataFrame, look: theme.Look, phase: float)
         markersize=4.5,
         markevery=(int(phase * step), step),  # Staggered, so that equal curves still show.
     )
-    # The band of two or three trials can be huge: it is drawn, but does not set the scale.
+    # The band of a few trials can be huge, so it widens the axes only as far as some trial went.
     limits = axes.dataLim.frozen()
     half = curve["half"].to_numpy()
     axes.fill_between(x, mean - half, mean + half, color=look.color, alpha=0.14, linewidth=0)
     axes.dataLim.set(limits)
-    firm = (curve["trials"] >= min(_ENOUGH, curve["trials"].max())).to_numpy()
     for edge in (mean - half, mean + half):
-        axes.update_datalim(np.column_stack([x, edge])[firm])
+        axes.update_datalim(np.column_stack([x, np.clip(edge, curve["least"], curve["most"])]))
     return line
 
 

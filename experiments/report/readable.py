@@ -18,19 +18,18 @@ def comparisons(table: pd.DataFrame) -> pd.DataFrame:
         {
             "Setup": row["setup"],
             "Baseline": row["baseline"],
-            "Measure": row["measure"],
-            "Test": "paired" if row["paired"] else "unpaired",
-            "Trials": f"{row['trials']:,}",
+            "Verdict": row["verdict"],
             "Mean difference": gap,
             "Chance of doing better": estimate_in(row, "superiority").as_percent(),
             "p": p_text(row["p"]),
             "Adjusted p": p_text(row["p_holm"]),
-            "Verdict": row["verdict"],
+            "Trials": f"{row['trials']:,}",
+            "Test": "paired" if row["paired"] else "unpaired",
         }
         for (_, row), gap in zip(table.iterrows(), texts_of(table, "difference"), strict=True)
     ]
     frame = pd.DataFrame(rows)
-    return frame.drop(columns=[key for key in ("Measure", "Test") if frame[key].nunique() == 1])
+    return frame.drop(columns="Test") if table["paired"].all() else frame
 
 
 def _summary(run: Run, table: pd.DataFrame) -> pd.DataFrame:

@@ -39,6 +39,10 @@ def _results(run: Run) -> Iterator[Block]:
             f"Each setup's {measure.label} ({measure.better} is better), with 95% intervals in "
             "brackets. Costs and seconds are means for one trial."
         )
+        if data["median_low"].isna().any():
+            caption += " A mean's interval needs 2 trials, and a median's 6."
+        if (data["median_low"] == data["median_high"]).any():
+            caption += " An interval that is a single value is shown as that value."
         yield Table(f"summary-{place + 1}" if place else "summary", caption, frame, data)
     if any(setup.exhaustive for setup in run.setups.values()):
         yield Text(

@@ -144,7 +144,7 @@ def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextMana
     try:
         from experiments.running.cluster import cluster_workers
     except ImportError:
-        raise EvoplayError('a cluster needs Dask: pip install "evoplay[cluster]"') from None
+        raise EvoplayError('a cluster needs Dask: pip install "dask[distributed]"') from None
     return cluster_workers(scheduler)
 
 

@@ -131,6 +131,7 @@ def test_a_click_plays_and_the_opponent_answers():
     control(panel, "Undo").click()
     assert panel.board == othello_gp.Board()
     assert control(panel, "Undo").disabled
+    assert control(panel, "c3").description.isspace()  # An empty one would not reach the screen.
 
 
 def test_a_whole_game_with_passes_and_its_replay():
