@@ -12,7 +12,7 @@ from mastermind.kernels.blocks import BLOCK
 from mastermind.kernels.codes import Codes
 from mastermind.kernels.scoring import distances
 from mastermind.kernels.search import search
-from mastermind.rules import Answer, AnswerError, Code, CodeLike, Rules, Turn
+from mastermind.rules import Answer, AnswerError, Code, CodeError, CodeLike, Rules, Turn
 
 MAX_TURNS = 1000
 PROOF_STEPS = 20_000_000
@@ -29,8 +29,11 @@ class ContradictionError(AnswerError):
     def __str__(self) -> str:
         if not self.suspects:
             return "no code fits the answers; more than one of them is wrong"
-        guesses = " or ".join(str(turn + 1) for turn in self.suspects)
-        return f"no code fits the answers; if only one is wrong, it is that to guess {guesses}"
+        *others, last = (str(turn + 1) for turn in self.suspects)
+        guesses = f"{', '.join(others)} or {last}" if others else last
+        return (
+            f"no code fits the answers; if just one is wrong, it is the answer to guess {guesses}"
+        )
 
 
 class Found(NamedTuple):
@@ -88,6 +91,9 @@ class History:
         return len(self.keep_fitting(np.array([self.rules.check_code(code)], np.uint8))) > 0
 
     def keep_fitting(self, codes: Codes) -> Codes:
+        """The rows of an array of codes that could still be the secret."""
+        if codes.shape[1:] != (self.rules.pegs,):
+            raise CodeError(f"codes of {self.rules.pegs} pegs cannot have the shape {codes.shape}")
         errors = distances(codes, self.rules.colors, self.guesses, self.answers, (1.0, 1.0, 0.0))
         return codes.compress(errors == 0, axis=0)
 

@@ -39,7 +39,7 @@ class PlayerSettings(Settings):
     player: Annotated[Part, PLAYERS] = PLAYERS.part("ga")
     """Who guesses. Its options are keys of the setup too."""
     record_generations: bool = True
-    """Whether a study stores each generation's fitness. Thousands of trials do better without."""
+    """Whether each generation's fitness is kept. Thousands of trials do better without."""
 
     @property
     def rules(self) -> Rules:
@@ -133,6 +133,13 @@ class DemonstrationSetup(PlayerSettings):
 
     colors: Annotated[int, Field(ge=2, le=MAX_COLORS)] = 8
     player: Annotated[Part, DEMONSTRATIONS] = DEMONSTRATIONS.part("demonstration")
+
+    @model_validator(mode="after")
+    def _check_cap(self) -> Self:
+        size, cap = (self.player.options.get(key, 0) for key in ("population", "max_population"))
+        if size > cap:
+            raise ConfigError(f"is above max_population, which is {cap:,}", ("population",))
+        return self
 
 
 def read_setup(values: Mapping[str, Any], folder: Path | None = None) -> Setup | DemonstrationSetup:

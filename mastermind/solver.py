@@ -47,7 +47,8 @@ def solve(
     with GlobalRandom(seed).lent():
         for record in _game(answer, toolbox, setup):
             if type(record) is Generation:
-                progress.append(Progress(*record[:5]))
+                if setup.record_generations:
+                    progress.append(Progress(*record[:5]))
                 evaluations += len(record.population.codes)
             elif type(record) is Work:
                 evaluations += record.evaluations

@@ -10,7 +10,6 @@ from experiments.mastermind.setups import rules_of, setups_of
 from experiments.store.run import Run
 
 _REACHED_BY = 0.8
-_CHARTED_WHILE = 0.25
 
 
 def guesses_by_setup(run: Run) -> Figure:
@@ -28,17 +27,13 @@ def fitness_by_generation(run: Run, step: int | None = None) -> Figure:
 def fitness_by_step(run: Run, generation: int | None = None) -> Figure:
     """The third: guess step against normalised fitness, at one generation.
 
-    A search that had already stopped by then counts with its last generation. A curve ends
-    where fewer than a quarter of its trials are still playing.
+    A search that had already stopped by then counts with its last generation.
     """
     rows = search_rows(run)
     rows = rows[
         rows["generation"] <= (common_generation(run) if generation is None else generation)
     ]
     rows = rows.drop_duplicates(["setup", "trial", "step"], keep="last")
-    trials = rows.groupby("setup", observed=True)["trial"].transform("nunique")
-    there = rows.groupby(["setup", "step"], observed=True)["trial"].transform("size")
-    rows = rows[there >= _CHARTED_WHILE * trials]
     labels = {"normalized_best": "Normalised best", "normalized_mean": "Normalised mean"}
     return plots.curves(run, rows, x="step", y=labels, xlabel="Guess step")
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import Field, field_validator
 
-from evoplay.registry import options_of
+from evoplay.plugins import is_built_in
+from evoplay.registry import Part
 from evoplay.seeding import derive_seed
 from evoplay.selection import SELECTIONS
 from evoplay.settings import Settings
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 GUESSES = Measure("guesses", "guesses", "lower")
 GENERATIONS = Measure("generations", "generations", "lower")
+
+_WARM_UP = {"generations": 2, "attempts": 1, "effort": 4000}
 
 
 class ReportOptions(Settings):
@@ -74,8 +77,9 @@ class Mastermind(Game[PlayerSettings]):
 
     def warm_up(self, settings: PlayerSettings) -> None:
         player = settings.player
-        short = {"generations": 2} if "generations" in options_of(player.function) else {}
-        brief = type(player)(player.name, player.function, {**player.options, **short})
+        ours = _WARM_UP if is_built_in(player.function) else {}
+        options = {key: ours.get(key, value) for key, value in player.options.items()}
+        brief = Part(player.name, player.function, options)
         self.run_trial(settings.model_copy(update={"player": brief}), Trial(0, 0))
 
     def sections(self, run: Run) -> Iterable[Section]:
@@ -103,7 +107,7 @@ def _game(setup: PlayerSettings, secret: Code, seed: int) -> TrialResult:
         "evaluations": game.evaluations,
     }
     generations = {}
-    if setup.record_generations and game.progress:
+    if game.progress:
         step, number, best, mean, worst = map(np.array, zip(*game.progress, strict=True))
         scale = np.where(worst > 0, worst, 1)
         generations = {"step": step, "generation": number, "best": best, "mean": mean}

@@ -101,7 +101,7 @@ def _fitness(run: Run) -> Iterator[Block]:
         f"Guess step against normalised fitness, at generation {generation}: the share of the "
         "worst fitness possible for that history, with 95% bands. A search that had stopped counts "
         "with its last generation. Only the slower games reach the later steps, and a curve ends "
-        "where fewer than a quarter of them are left.",
+        "where too few of them are left.",
         charts.fitness_by_step(run, generation),
     )
 

@@ -36,7 +36,12 @@ def players() -> None:
     for name, function in {**PLAYERS, **DEMONSTRATIONS}.items():
         print(f"{name:<18} {(inspect.getdoc(function) or '').splitlines()[0]}")
         for key, option in options_of(function).items():
-            print(f"{'':<21}{key} = {'by size' if option.default is None else option.default}")
+            print(f"{'':<21}{key} = {_as_typed(option.default)}")
+
+
+def _as_typed(default: object) -> str:
+    special = {"None": "by size", "True": "true", "False": "false", "()": "[]"}
+    return special.get(str(default), str(default))
 
 
 def openings(

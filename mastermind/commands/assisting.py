@@ -16,7 +16,7 @@ from mastermind.text.notation import Alphabet
 def assist(
     history: Annotated[
         Path | None,
-        Argument(metavar="[HISTORY]", help="A file of lines such as `045894 --> <+0,-2>`."),
+        Argument(metavar="HISTORY", help="A file of lines such as `045894 --> <+0,-2>`."),
     ] = None,
     pegs: options.Pegs = None,
     colors: options.Colors = None,

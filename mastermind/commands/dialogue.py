@@ -78,11 +78,13 @@ class Assistant:
                 self.history = History(self.rules, self._edited(typed.lower(), guess))
                 return True
             except EvoplayError as error:
-                notify(f"{error}. Try again.")
+                screen.refuse(error, "Try again, or type `quit`.")
         return False
 
     def _edited(self, typed: str, guess: Code | None) -> list[Turn]:
         turns = list(self.history)
+        if typed in ("help", "?"):
+            raise EvoplayError(_HELP.removesuffix("."))
         if typed == "undo":
             if not turns:
                 raise EvoplayError("there is nothing to undo")

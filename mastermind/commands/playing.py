@@ -10,6 +10,8 @@ from mastermind.commands.watching import drawn_secret
 from mastermind.rules import Code, CodeError, Rules, Turn, score
 from mastermind.text.notation import Alphabet
 
+_COMMANDS = "Type a guess, `hint` or `quit`."
+
 
 def play(
     pegs: options.Pegs = None,
@@ -23,7 +25,7 @@ def play(
     rules, names = options.rules_for(pegs, colors, repeats, alphabet)
     secret, turns = drawn_secret(rules, seed), list[Turn]()
     notify(f"The game is {rules}, and the colours are: {' '.join(names.names)}")
-    notify("● is an exact peg, and ○ a misplaced one. Type a guess, `hint` or `quit`.")
+    notify(f"● is an exact peg, and ○ a misplaced one. {_COMMANDS}")
     while len(turns) < guesses and (guess := _next_guess(rules, names, turns)):
         turns.append(Turn(guess, score(secret, guess)))
         print(screen.turn_line(len(turns), turns[-1], names), flush=True)
@@ -41,7 +43,7 @@ def _next_guess(rules: Rules, alphabet: Alphabet, turns: list[Turn]) -> Code | N
         try:
             return alphabet.parse_for(rules, typed)
         except CodeError as error:
-            notify(f"{error}. Try again.")
+            screen.refuse(error, _COMMANDS)
     return None
 
 

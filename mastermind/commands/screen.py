@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
+from evoplay.cli import notify
 from mastermind.rules import Code, Turn
 from mastermind.text.drawing import paint
 from mastermind.text.notation import Alphabet, format_answer
@@ -45,6 +46,10 @@ def sparkline(values: Sequence[float]) -> str:
 
 def counted(count: int, one: str, many: str) -> str:
     return f"{count:,} {one if count == 1 else many}"
+
+
+def refuse(error: Exception, advice: str) -> None:
+    notify(f"{str(error)[:1].upper()}{str(error)[1:]}. {advice}")
 
 
 def ask(prompt: str) -> str | None:

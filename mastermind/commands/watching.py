@@ -22,7 +22,7 @@ UNSOLVED = 1
 
 def solve(
     secret: Annotated[
-        str | None, Argument(metavar="[SECRET]", help="By default, drawn from the seed.")
+        str | None, Argument(metavar="SECRET", help="By default, drawn from the seed.")
     ] = None,
     pegs: options.Pegs = None,
     colors: options.Colors = None,

@@ -78,6 +78,8 @@ def breed(
 ) -> Codes:
     """Select, mate and mutate as DEAP's simple algorithm does, and keep a share of the best."""
     codes, history, costs, fitness = population
+    if len(costs) != len(codes):
+        raise OperatorError("breed needs a population with a cost for each code")
     chosen = operators.select(toolbox.select, population, len(codes), state)
     if len(chosen) != len(codes):
         source = operators.described("select", toolbox.select)

@@ -13,7 +13,6 @@ import numpy as np
 from pydantic import Field
 
 from evoplay.array_forms import with_array_form
-from evoplay.errors import EvoplayError
 from evoplay.jit import kernel
 from evoplay.registry import Part, Registry
 from evoplay.rng import State, new_state
@@ -95,8 +94,6 @@ def demonstration(
     mutation: Annotated[Part, MUTATIONS] = MUTATIONS.part("per-peg"),
 ) -> Toolbox:
     """Evolves towards a secret that it can see, by culling and by breeding neighbours."""
-    if population > max_population:
-        raise EvoplayError(f"population ({population}) is above max_population ({max_population})")
     toolbox = new_toolbox(History(rules), {"mate": crossover, "mutate": mutation}, Maximised)
     toolbox.register("evaluate", points)
     toolbox.register("select", cull, full=full_culling)

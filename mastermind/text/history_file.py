@@ -1,5 +1,6 @@
 """History files: a guess and its answer on each line, as in `045894 --> <+0,-2>`."""
 
+import csv
 import re
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ _LONGEST_LINE = 400
 
 _ARROW = re.compile(r"-+ ?>|=+>|[→⟶⇒]")
 _NUMBERING = re.compile(r"^(?:(?:guess|move|turn) ?[0-9]+ ?[.):]|[0-9]{1,3}[.)] |[-*•] )")
-_SWAPPED_HEADING = re.compile(r"(misplaced|white|cow).*(exact|black|bull)")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A).*")  # A spreadsheet's #VALUE! is no comment.
+_REMARK = re.compile(r"(?<=[0-9][>)]).*")
+_COLUMNS = r"guess$|code$", r"exact|black|bull", r"misplaced|white|cow"
 
 
 class Line(NamedTuple):
@@ -26,7 +29,7 @@ def split_turn(text: str) -> tuple[str, str] | None:
     if len(text) > _LONGEST_LINE:
         raise EvoplayError(f"a line has at most {_LONGEST_LINE} characters")
     if arrow := _ARROW.search(text):
-        return text[: arrow.start()], text[arrow.end() :]
+        return text[: arrow.start()], _REMARK.sub("", text[arrow.end() :])
     answer = ANSWER_AT_END.search(text)
     guess = text[: answer.start()].strip(" \t,;:=|<([\"'") if answer else ""
     return (guess, answer[0]) if answer and guess else None
@@ -35,16 +38,39 @@ def split_turn(text: str) -> tuple[str, str] | None:
 def turn_lines(text: str) -> tuple[list[Line], list[Line]]:
     """The lines above the first turn, such as a title, and the others. `#` starts a comment."""
     numbered = enumerate(text.split("\n"), 1)
-    lines = [Line(number, line.partition("#")[0].strip()) for number, line in numbered]
+    lines = [Line(number, _COMMENT.sub("", line).strip(" ")) for number, line in numbered]
     lines = [line for line in lines if any(each.isalnum() for each in line.text)]
+    for line in lines:
+        if len(line.text) > _LONGEST_LINE:
+            raise EvoplayError(f"line {line.number}: a line has at most {_LONGEST_LINE} characters")
     for place, line in enumerate(lines):
-        if len(line.text) > _LONGEST_LINE or split_turn(line.text) or "<" in line.text:
+        if (rows := _table_rows(line, lines[place + 1 :])) is not None:
+            return lines[:place], rows
+        if _ARROW.search(line.text) or "<" in line.text or ANSWER_AT_END.search(plain(line.text)):
             return lines[:place], lines[place:]
-        if _SWAPPED_HEADING.search(line.text.lower()) and len(line.text.split()) < 8:
-            raise AnswerError(f"line {line.number}: put the exact pegs before the misplaced ones")
-    if lines:  # Not even one turn: it is some other kind of file.
-        return [], lines
-    return [], []
+    return (
+        [],
+        lines,
+    )  # Without a single turn it is some other kind of file, and reading will say so.
+
+
+def _table_rows(heading: Line, rows: list[Line]) -> list[Line] | None:
+    """If the line names a spreadsheet's columns, in any order: its rows, as ordinary lines."""
+    for delimiter in ",;\t| ":
+        names = [plain(name) for name in _cells(heading.text, delimiter)]
+        found = [[i for i, name in enumerate(names) if re.match(each, name)] for each in _COLUMNS]
+        if all(found):
+            table = ([*_cells(row.text, delimiter), *[""] * len(names)] for row in rows)
+            picked = ([cells[places[-1]] for places in found] for cells in table)
+            return [
+                Line(row.number, f"{guess} --> {exact},{misplaced}")
+                for row, (guess, exact, misplaced) in zip(rows, picked, strict=True)
+            ]
+    return None
+
+
+def _cells(text: str, delimiter: str) -> list[str]:
+    return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
 
 
 def parse_guess(line: Line, alphabet: Alphabet) -> Code:

@@ -81,7 +81,7 @@ class Alphabet:
         colors = {plain(name): color for color, name in enumerate(self.names)}
         if self.names[0] == "0":
             colors |= {str(color): color for color in range(len(self.names))}
-        words = [word for word in _SEPARATORS.split(plain(text)) if word]
+        words = [word for word in _SEPARATORS.split(plain(text).removesuffix(".0")) if word]
         if len(words) == 1 and words[0] not in (plain(name) for name in self.names):
             words = words if words[0].isalpha() and len(self.names[0]) > 1 else list(words[0])
         if not 1 <= len(words) <= MAX_PEGS:

@@ -93,7 +93,7 @@ def test_a_conversation_with_slips(run):
     typed = "undo\n3 1\n2 2\nundo\n0123 --> 0 0\nfix 9 1 1\n4455 -> 2 2\n4545 -> 4 0\n"
     status, out, notices = run("assist", "--player=knuth", typed=typed)
     assert (status, out.splitlines()[-1]) == (0, "Solved in 3 guesses: 4545")
-    for complaint in "nothing to undo", "impossible answer", "guess 9 has no answer":
+    for complaint in "nothing to undo", "impossible answer", "9 has no answer":
         assert complaint in notices
 
 

@@ -163,6 +163,7 @@ def test_setups_share_the_opening_and_generation_zero():
         ({"player": "knuth"}, "lists every code.*champion"),
         ({"pegs": 9, "colors": 8, "repeats": False}, "9 pegs need at least 9 colours"),
         ({"first_guess": "012"}, "^first_guess: .*3 pegs, not 8"),
+        ({"player": "demonstration", "population": 5000}, "^population: is above max_population"),
         ({"first_guess": 1234}, "^first_guess: .*quotes"),
     ],
 )
