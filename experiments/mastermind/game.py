@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from experiments.report.blocks import ExtraFile, Section
     from experiments.store.run import Run
 
-GUESSES = Measure("guesses", "guesses", "lower")
-GENERATIONS = Measure("generations", "generations", "lower")
+GUESSES = Measure("guesses", "guesses", "lower", least=1)
+GENERATIONS = Measure("generations", "generations", "lower", least=0)
 
 _WARM_UP = {"generations": 2, "attempts": 1, "effort": 4000}
 

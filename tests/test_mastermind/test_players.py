@@ -88,10 +88,8 @@ def test_every_player_wins_by_the_rules_and_never_repeats_a_guess(player, rules)
 
 @pytest.mark.parametrize("player", PLAYERS)
 def test_every_player_can_take_over_a_game(player):
-    history = History(Rules(4, 6, repeats=False), [("0011", (2, 0)), ("0213", (2, 2))])
-    fitting = {tuple(code) for code in history.find(99).codes.tolist()}
-    assert len(fitting) == 2
-    assert suggest(history, player=player) in fitting
+    turns = [(guess, score("0312", guess)) for guess in ("0011", "0213", "0231")]
+    assert suggest(History(Rules(4, 6, repeats=False), turns), player=player) == (0, 3, 1, 2)
 
 
 @pytest.mark.parametrize("player", PLAYERS)
