@@ -50,17 +50,17 @@ class Othello(Game[TrialSetup]):
 
     def scoring(self, settings: TrialSetup) -> Scoring:
         judges = " and ".join(map(str, settings.judges))
-        score = Measure("score", f"score against {judges}", "higher")
+        score = Measure("score", f"score against {judges}", "higher", least=0, most=1)
         note = edgar_note(judges, str(settings.fitness), *map(str, settings.opponent))
         return Scoring((score,), cost="games", cases="generation 0 and test games", note=note)
 
     def run_trial(self, settings: TrialSetup, trial: Trial) -> TrialResult:
-        return run_trial(settings, trial.seed)
+        return run_trial(settings, trial)
 
     def warm_up(self, settings: TrialSetup) -> None:
         games = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
         tiny = games | {"population": 4, "generations": 1, "elite": 0, "tuning": None}
-        run_trial(settings.model_copy(update=tiny), seed=0)
+        run_trial(settings.model_copy(update=tiny), Trial(0, seed=0))
 
     def sections(self, run: Run) -> Iterable[Section]:
         from experiments.othello.report import sections

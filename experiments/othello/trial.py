@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from evoplay.seeding import GlobalRandom, derive_seed
-from experiments.game import TrialResult
+from experiments.game import Trial, TrialResult
 from experiments.othello.settings import TrialSetup
 from othello_gp.evolution.fitness.arena import Arena, GameRules
 from othello_gp.evolution.fitness.opponents import fixed_players
@@ -22,8 +22,8 @@ _VOTING_SHARE_OF_GAMES = 0.1
 _MOST_ON_THE_FRONT = 6
 
 
-def run_trial(setup: TrialSetup, seed: int) -> TrialResult:
-    toolbox, test = toolbox_for(setup), derive_seed(seed, "test")
+def run_trial(setup: TrialSetup, trial: Trial) -> TrialResult:
+    toolbox, seed, test = toolbox_for(setup), trial.seed, derive_seed(trial.seed, "test")
     generations, passed = [], dict[str, int]()
     for record in evolve(toolbox, seed):
         figures = record.figures()
@@ -45,12 +45,6 @@ def run_trial(setup: TrialSetup, seed: int) -> TrialResult:
         "generations": record.generation,
         "final_variety": record.variety,
     }
-    if setup.fitness.name == "voting":
-        voters = VotingPlayer(record.population, toolbox.language)
-        games = 2 * max(1, round(_VOTING_SHARE_OF_GAMES * setup.test_games / 2))
-        row |= _scores("population_score", voters, setup, games, test)
-    if setup.fitness.name == "gauntlet":
-        row |= {"passers": len(passed), "any_passed": bool(passed)}
     details = {
         "player": player_to_json(player),
         "drawing": [[node.label, node.arity] for node in winner],
@@ -61,6 +55,14 @@ def run_trial(setup: TrialSetup, seed: int) -> TrialResult:
         ],
         "passed": passed,
     }
+    if setup.fitness.name == "voting":
+        voters = VotingPlayer(record.population, toolbox.language)
+        games = 2 * max(1, round(_VOTING_SHARE_OF_GAMES * setup.test_games / 2))
+        row |= _scores("population_score", voters, setup, games, test)
+        if trial.number == 0:  # A population's text is too large to keep for every trial.
+            details["voters"] = player_to_json(voters)
+    if setup.fitness.name == "gauntlet":
+        row |= {"passers": len(passed), "any_passed": bool(passed)}
     return TrialResult(row, generations, details)
 
 

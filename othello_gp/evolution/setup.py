@@ -137,8 +137,12 @@ class Setup(GameRules):
 
     @model_validator(mode="after")
     def _check_as_a_whole(self) -> Self:
+        try:
+            space = self.tree_space()
+        except EvoplayError as error:
+            keys = (key for key in ("primitives", "terminals", "functions") if getattr(self, key))
+            raise ConfigError(str(error), (" or ".join(keys) or "primitives",)) from None
         refuse_senseless(self)
-        space = self.tree_space()
         least = space.language.least_depth[space.language.root]
         if least > min(self.max_depth, self.max_nodes):
             raise ConfigError(f"the size limits leave no room: the smallest tree is {least} deep")

@@ -125,6 +125,8 @@ def test_each_setups_best_winner_is_saved_as_a_player(run):
     trials = run.trials[run.trials["setup"] == "standard"]
     player = othello_gp.load_player(run.folder / "players" / f"{run.setups['standard'].slug}.json")
     assert str(player.tree) == trials.loc[trials["score"].idxmax(), "winner"]
+    (voters,) = (run.folder / "players").glob("*.population.json")
+    assert len(othello_gp.load_player(voters).trees) == 16
 
 
 def test_claims_are_judged_and_a_mistyped_one_costs_only_its_row(run):

@@ -64,7 +64,7 @@ def _children(run: Run) -> list[Block]:
     by_setup = trials.groupby("setup", observed=True)
     data = by_setup.mean().reset_index()
     rows = {"Setup": list(data["setup"])} | {
-        each.capitalize(): aligned([mean_interval(part[each]) for _, part in by_setup])
+        each.capitalize(): aligned([mean_interval(part[each]).within(0, 1) for _, part in by_setup])
         for each in shares
     }
     method = Text(

@@ -42,7 +42,7 @@ def strength_sections(run: Run) -> Iterator[Section]:
 
 def _cross_table(run: Run) -> Table:
     cells = [
-        (f"{name}{suffix}", column.removeprefix(prefix), mean_interval(scores))
+        (f"{name}{suffix}", column.removeprefix(prefix), mean_interval(scores).within(0, 1))
         for name, trials in run.finished.groupby("setup", observed=True)
         for prefix, suffix in (("score_vs_", ""), ("population_score_vs_", " (the population)"))
         for column in map(str, trials.columns)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from experiments.report.blocks import Block, Code, ExtraFile, Folded, Html, Section, Table, Text
 from experiments.store.run import Run
-from othello_gp import Board, Game, game_html, tree_svg
+from othello_gp import Board, Game, game_html, infix, tree_svg
 
 _WINNERS_SHOWN = 3
 _SETUPS_SHOWN = 40
@@ -23,7 +23,7 @@ class _Word(NamedTuple):
 
 def tree_sections(run: Run) -> Iterator[Section]:
     intro = Text(
-        "Each setup's highest-scoring winners, in prefix notation. They were picked by these very "
+        "Each setup's highest-scoring winners, in prefix and infix. They were picked by these very "
         "scores, which therefore flatter them. The file tables/trials.csv has them all, and "
         "the folder players has each setup's first as a player file."
     )
@@ -40,10 +40,13 @@ def tree_sections(run: Run) -> Iterator[Section]:
 
 
 def player_files(run: Run) -> Iterator[ExtraFile]:
-    """Each setup's highest-scoring winner, for `load_player`."""
+    """For `load_player`: each setup's highest-scoring winner, and trial 0's voting population."""
     for name, trials in run.finished.groupby("setup", observed=True):
-        details = run.details(str(name), _best_first(trials)["trial"].iloc[0])
-        yield ExtraFile(f"players/{run.setups[str(name)].slug}.json", details["player"])
+        stem = f"players/{run.setups[str(name)].slug}"
+        best = run.details(str(name), _best_first(trials)["trial"].iloc[0])
+        yield ExtraFile(f"{stem}.json", best["player"])
+        if voters := run.details(str(name), trials["trial"].min()).get("voters"):
+            yield ExtraFile(f"{stem}.population.json", voters)
 
 
 def _best_first(trials: pd.DataFrame) -> pd.DataFrame:
@@ -54,10 +57,9 @@ def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
     best = _best_first(trials)
     for row in best.head(_WINNERS_SHOWN).to_dict("records"):
         yield Text(f"Trial {row['trial']}: score {row['score']:.3f}, {row['winner_size']} nodes.")
-        yield Code(row["winner"])
-        details = run.details(name, row["trial"])
-        drawing = tree_svg([_Word(*each) for each in details["drawing"]])
-        yield Html(f'<div style="overflow:auto;max-height:36em">{drawing}</div>')
+        tree = [_Word(*each) for each in run.details(name, row["trial"])["drawing"]]
+        yield Code(f"{row['winner']}\n\n{infix(tree)}")
+        yield Html(f'<div style="overflow:auto;max-height:36em">{tree_svg(tree)}</div>')
     game = run.details(name, best["trial"].iloc[0])["game"]
     yield Text("A game of the first of these against its judge, with no random moves added:")
     yield Html(

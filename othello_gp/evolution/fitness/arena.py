@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from evoplay.errors import EvoplayError
 from evoplay.settings import Probability, Settings
@@ -23,6 +23,7 @@ from othello_gp.trees.language import Language
 MAX_GAMES = 1_000_000
 MAX_GAMES_AT_ONCE = 10_000_000
 GameCount = Annotated[int, Field(ge=1, le=MAX_GAMES)]
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 _MOST_PLAYERS_KEPT = 20_000
 
@@ -34,11 +35,11 @@ class GameRules(Settings):
     """Whom the trees train against: one opponent, or a list for a mixture."""
     games: GameCount = 5
     """Games for each tree in each generation."""
-    color: Colors = "black"
+    color: Annotated[Colors, AnyCase] = "black"
     """The colour that the trees play. With "both", they are written for Black and alternate."""
     epsilon: Probability = 0.0
     """The chance of a random move, for both sides. The league protocol has 0.1."""
-    ties: Ties = "first"
+    ties: Annotated[Ties, AnyCase] = "first"
     """Among equally good moves: the first in move order, or a random one."""
     common_games: bool = False
     """All the trees that are judged together meet the same rivals and random numbers."""

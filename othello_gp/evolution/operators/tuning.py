@@ -18,7 +18,7 @@ from pydantic import Field
 
 from evoplay.registry import Registry
 from evoplay.seeding import draw_seed
-from othello_gp.evolution.fitness.arena import GameCount
+from othello_gp.evolution.fitness.arena import AnyCase, GameCount
 from othello_gp.evolution.fitness.evaluation import costs_of
 from othello_gp.evolution.individual import Fitness, Individual
 from othello_gp.evolution.operators.weights import Weights, even_steps, weights_of, with_weights
@@ -28,7 +28,7 @@ TUNINGS = Registry("tuning")
 Steps = Annotated[int, Field(ge=1, le=1_000_000)]
 Samples = Annotated[int, Field(ge=4, le=10_000, multiple_of=2)]
 Positive = Annotated[float, Field(gt=0, le=1e6)]
-Scale = Literal["weights", "influence"]
+Scale = Annotated[Literal["weights", "influence"], AnyCase]
 
 
 def _costs(

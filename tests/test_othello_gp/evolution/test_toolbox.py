@@ -239,7 +239,7 @@ def test_a_faulty_operator_is_named(alias, result, message):
         ({"opponent": {"name": "edgar", "epsilon": True}}, "epsilon: should be a number"),
         ({"opponent": {"name": "edgar", "epsilno": 0.1}}, "did you mean 'epsilon'"),
         ({"opponent": []}, "opponent"),
-        ({"primitives": ["+"]}, "make no whole tree"),
+        ({"primitives": ["+"]}, "primitives: .*make no whole tree"),
         ({"populaton": 5}, "did you mean 'population'"),
         ({"population": 10**9}, "population"),
         ({"population": 100_000, "games": 1000}, "games: times the trees"),
@@ -263,6 +263,12 @@ def test_randomised_edgar_takes_its_own_opening_moves():
         opponent={"Name": "Randomised_Edgar", "opening-moves": 1}
     ).setup.opponent
     assert opponent.with_noise().strategy.opening_moves == 1
+
+
+def test_choices_may_be_in_any_letter_case():
+    typed = small_toolbox(Color="White", ties="RANDOM", opponent="Edgar", breeding="Brood").setup
+    clean = small_toolbox(color="white", ties="random", opponent="edgar", breeding="brood").setup
+    assert typed.model_dump() == clean.model_dump()
 
 
 def test_a_clone_has_its_own_copy_of_what_a_user_added():
