@@ -20,7 +20,7 @@ from benchmarks.timing import print_table, ratios, spread
 
 SMALL = {"pegs": 4, "colors": 6, "population": 50}
 COURSEWORK = {"pegs": 8, "colors": 16, "generations": 100, "stop_early": False}
-ROUNDS = 3
+ROUNDS = 2
 
 _DRIVER = """
 import experiments, json, sys
@@ -78,7 +78,7 @@ def scaling(scratch, settings, rounds):
 
 
 def workers(scratch):
-    pairs = [[Measured(scratch, 600, COURSEWORK, jobs) for jobs in (1, 2)] for _ in range(ROUNDS)]
+    pairs = [[Measured(scratch, 400, COURSEWORK, jobs) for jobs in (1, 2)] for _ in range(ROUNDS)]
     one, two = zip(*pairs, strict=True)
     small = [Measured(scratch, 1_000, SMALL, 1) for _ in range(ROUNDS)]
     for name, runs in (("small game", small), ("coursework game", one)):

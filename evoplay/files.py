@@ -35,14 +35,18 @@ def _decode(data: bytes) -> str | None:
     return None
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace the file with all of `content`, or leave it as it was."""
+def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """Replace the file with all of `content`, or leave it as it was.
+
+    Without `durable` it does not wait for the disk, so a power cut may still damage the file.
+    """
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

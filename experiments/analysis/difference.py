@@ -60,7 +60,8 @@ def _paired(gaps: NDArray[np.float64]) -> Difference:
     if len(gaps) and (scale := np.abs(gaps).max()):
         gaps = np.round(gaps / scale, 12) * scale  # Rounding errors must not break ties.
     untied = gaps[gaps != 0]
-    ranks = stats.rankdata(np.abs(untied))
+    _, level, ties = np.unique(np.abs(untied), return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[level]  # Equal gaps share their mean rank.
     above = float(ranks[untied > 0].sum())
     return Difference(
         count=len(gaps),

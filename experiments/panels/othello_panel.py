@@ -20,6 +20,7 @@ from othello_gp.rules.squares import READING_ORDER
 _COLORS = ("black", "white", BOTH)
 _INK = {"black": "#111111", "white": "#fafafa", None: "#ffffff"}
 _CLOTH, _LEGAL, _LINES = "#2e8b57", "#246f45", "#17492f"
+_BEST = "#ffe14d"
 _SQUARE = "46px"
 _BLANK = "\N{NO-BREAK SPACE}"  # Given no text at all, a button in the browser keeps its old one.
 
@@ -129,12 +130,13 @@ class OthelloPanel(Panel):
         board, evaluator = self.board, table.evaluator()
         scores = evaluator.scores(board) if self._scores.value and board.to_move else {}
         labels = dict.fromkeys(board.legal_moves(), "•")
-        labels |= {move: short_score(score) for move, score in scores.items()}
+        labels |= {move: _shown(score) for move, score in scores.items()}
+        best = {move for move, score in scores.items() if score == max(scores.values())}
         for name, square in self._squares.items():
             owner = board.owner(name)
             square.description = "●" if owner else labels.get(name, _BLANK)
             with square.style.hold_sync():
-                square.style.text_color = _INK[owner]
+                square.style.text_color = _BEST if name in best else _INK[owner]
                 square.style.font_size = "44px" if owner else "12px"
                 cloth = _LEGAL if name in labels else _CLOTH
                 square.style.button_color = LAST_MOVE_RING if board.moves[-1:] == (name,) else cloth
@@ -144,7 +146,7 @@ class OthelloPanel(Panel):
         recent = self._table.boards[: self._replay.value + 1][-3:]
         lines = [*itertools.starmap(last_move, itertools.pairwise(recent)), status(self.board)]
         if evaluator:
-            lines.append(f"The scores are those of {evaluator}, at one ply. Higher is better.")
+            lines.append(f"The scores are those of {evaluator}, at one ply. The highest is yellow.")
         return "\n".join(filter(None, [*lines, edgar_note(self._table.opponent.name)]))
 
     def _square(self, name: str) -> Any:
@@ -159,6 +161,11 @@ class OthelloPanel(Panel):
             cells += [_label(rank), *(self._squares[file + rank] for file in "abcdefgh")]
         layout = {"grid_template_columns": f"22px repeat(8, {_SQUARE})", "align_items": "center"}
         return ipywidgets.GridBox(cells, layout=layout)
+
+
+def _shown(score: float) -> str:
+    """Edgar's run to tens of thousands, and must still be told apart."""
+    return f"{score / 1000:.3g}k" if 10_000 <= abs(score) < 999_000 else short_score(score)
 
 
 def _label(text: str) -> Any:

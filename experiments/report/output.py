@@ -25,7 +25,7 @@ class Output:
         data = content.encode() if isinstance(content, str) else content
         file = self._folder / path
         file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, data)
+        write_atomically(file, data, durable=False)
         self._now[path] = _hash(data)
 
     def write_unless_edited(self, path: str, content: str) -> None:

@@ -73,7 +73,8 @@ class TrialFiles:
 
     def write(self, number: int, encoded: bytes) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(self.path(number), encoded)
+        # Waiting for the disk would cost more than a short trial. The checksum covers a power cut.
+        write_atomically(self.path(number), encoded, durable=False)
 
     def read(self, number: int) -> StoredTrial | None:
         """None if the file is missing, damaged, or another trial's."""
