@@ -1,14 +1,23 @@
-"""What the richer languages can see on a board. Each takes one position, or a vector of them."""
+"""What the richer languages can see on a board."""
 
 import numpy as np
 
-from evoplay.jit import lean_inlined
-from evoplay.simd import Lanes, as_bits, as_float, mask_bits
-from othello_gp.rules.bitboard import INNER_COLUMNS, NONE, NOT_COLUMN_A, NOT_COLUMN_H
+from evoplay.jit import lean, lean_inlined
+from evoplay.simd import LANES, Lanes, as_bits, as_float, bit_count, load, mask_bits, store, where
+from othello_gp.engine.program import BLACK_ROW, WHITE_ROW, Op, Words
+from othello_gp.rules.bitboard import (
+    INNER_COLUMNS,
+    NONE,
+    NOT_COLUMN_A,
+    NOT_COLUMN_H,
+    ONE,
+    legal_moves,
+)
 
 _ALL = ~NONE
 _TWO_TO_52 = 2.0**52
 _TOP_AND_BOTTOM = np.uint64(0xFF000000000000FF)
+_CORNERS = _TOP_AND_BOTTOM & ~INNER_COLUMNS
 _RIM = _TOP_AND_BOTTOM | ~INNER_COLUMNS
 
 
@@ -19,7 +28,57 @@ def as_number(small: Lanes) -> Lanes:
 
 
 @lean_inlined
-def neighbours(squares: Lanes) -> Lanes:
+def lead(count: Lanes, other: Lanes) -> Lanes:
+    """One count less another, as a float."""
+    return as_float(count - other + as_bits(_TWO_TO_52 + 64)) - (_TWO_TO_52 + 64)
+
+
+@lean
+def run(
+    op: int, operand: np.uint64, out: Words, a: Words, b: Words, rows: Words, count: int
+) -> None:
+    """The interpreter's instructions from `Op.CELL` on."""
+    blacks, whites = rows[BLACK_ROW], rows[WHITE_ROW]
+    if op == Op.MOVES:
+        movers, others = (whites, blacks) if operand else (blacks, whites)
+        for i in range(0, count, LANES):
+            store(out, i, legal_moves(load(movers, i), load(others, i)))
+    elif op == Op.STABLE:
+        for i in range(0, count, LANES):
+            store(out, i, _stable(load(blacks, i), load(whites, i)))
+    elif Op.BLACK <= op <= Op.FRONTIER:
+        for i in range(0, count, LANES):
+            store(out, i, _squares(op, load(blacks, i), load(whites, i), load(a, i)))
+    else:
+        for i in range(0, count, LANES):
+            store(out, i, _measure(op, load(blacks, i), load(whites, i), load(a, i), load(b, i)))
+
+
+@lean_inlined
+def _squares(op: int, black: Lanes, white: Lanes, argument: Lanes) -> Lanes:
+    if op == Op.BLACK:
+        return black
+    if op == Op.WHITE:
+        return white
+    if op == Op.EMPTY:
+        return ~(black | white)
+    if op == Op.NEIGHBOURS:
+        return _neighbours(argument)
+    return (black | white) & _neighbours(~(black | white))
+
+
+@lean_inlined
+def _measure(op: int, black: Lanes, white: Lanes, x: Lanes, y: Lanes) -> Lanes:
+    if op == Op.CELL:
+        square = (y << 3) - x  # Column x and row y, both from 1.
+        return lead(black >> square & ONE, white >> square & ONE)
+    if op == Op.PARITY:
+        return where(bit_count(black | white) & ONE == NONE, 1.0, -1.0)
+    return (as_number(bit_count(black | white)) - 4.0) / 60.0
+
+
+@lean_inlined
+def _neighbours(squares: Lanes) -> Lanes:
     """The squares that touch any of these, diagonally too."""
     beside = (squares << 1) & NOT_COLUMN_H | (squares >> 1) & NOT_COLUMN_A
     row = squares | beside
@@ -27,13 +86,16 @@ def neighbours(squares: Lanes) -> Lanes:
 
 
 @lean_inlined
-def stable(black: Lanes, white: Lanes) -> Lanes:
+def _stable(black: Lanes, white: Lanes) -> Lanes:
     """Discs that can never be flipped, by the usual test, which misses a few.
 
     Along each of its four lines, such a disc is at the line's end, or next to a stable disc of its
     own colour, or the line is full.
     """
     empty = ~(black | white)
+    has_full_row = (empty - ~NOT_COLUMN_H) & ~empty & ~NOT_COLUMN_A  # The test for a zero byte.
+    if not mask_bits(has_full_row | ~empty & _CORNERS != NONE):
+        return empty & NONE  # The first stable disc is in a corner or a full row.
     safe = (
         ~_lines_through(empty, 1, NOT_COLUMN_H, NOT_COLUMN_A) | ~INNER_COLUMNS,
         ~_lines_through(empty, 7, NOT_COLUMN_A, NOT_COLUMN_H) | _RIM,

@@ -6,9 +6,7 @@ from evoplay.jit import lean, lean_inlined
 from evoplay.simd import (
     LANES,
     Lanes,
-    as_bits,
     as_float,
-    bit_count,
     count_within,
     load,
     not_negative,
@@ -20,6 +18,7 @@ from othello_gp.engine import features, patterns, square_weights
 from othello_gp.engine.callback import call_python
 from othello_gp.engine.features import as_number
 from othello_gp.engine.program import (
+    ADDEND,
     BLACK_ROW,
     END,
     FIRST,
@@ -38,7 +37,7 @@ from othello_gp.engine.program import (
     Op,
     Words,
 )
-from othello_gp.rules.bitboard import NONE, ONE, legal_moves
+from othello_gp.rules.bitboard import NONE
 
 _TRUE = ~NONE
 
@@ -80,16 +79,20 @@ def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
         _run_terminal(op, operand, out, rows, count)
     elif op <= Op.DIVIDE:
         _run_arithmetic(op, out, a, b, count)
+    elif op == Op.SCALE:
+        _scale(out, a, as_float(operand), rows, instruction[ADDEND], count)
     elif op == Op.WEIGHTS:
         square_weights.weigh(code.tables[instruction[A] :], signed(operand), out, rows, count)
     elif op == Op.PATTERN:
-        patterns.look_up(code.tables[instruction[A] :], out, rows, count)
+        patterns.look_up(code.tables[instruction[A] :], out, rows, instruction[ADDEND], count)
     elif op == Op.PYTHON:
         call_python(python, step * (WIDTH + 1) + count)
     elif op <= Op.IF:
         _run_logic(op, out, a, b, rows[instruction[C]], count)
+    elif op <= Op.BALANCE:
+        _run_count(op, out, a, rows, count)
     else:
-        _run_feature(op, operand, out, a, b, rows, count)
+        features.run(op, operand, out, a, b, rows, count)
 
 
 @lean_inlined
@@ -120,6 +123,16 @@ def _run_arithmetic(op: int, out: Words, a: Words, b: Words, count: int) -> None
             store(out, i, where(divisor == 0.0, 1.0, _numbers(a, i) / divisor))
 
 
+@lean_inlined
+def _scale(out: Words, a: Words, factor: float, rows: Words, addend: int, count: int) -> None:
+    if addend:
+        for i in range(0, count, LANES):
+            store(out, i, factor * _numbers(a, i) + _numbers(rows[addend], i))
+    else:
+        for i in range(0, count, LANES):
+            store(out, i, factor * _numbers(a, i))
+
+
 @lean
 def _run_logic(op: int, out: Words, a: Words, b: Words, c: Words, count: int) -> None:
     """Truth is all ones, so the operators on sets serve for it too."""
@@ -144,55 +157,18 @@ def _run_logic(op: int, out: Words, a: Words, b: Words, c: Words, count: int) ->
         store(out, i, value)
 
 
-@lean
-def _run_feature(
-    op: int, operand: np.uint64, out: Words, a: Words, b: Words, rows: Words, count: int
-) -> None:
-    for i in range(0, count, LANES):
-        black, white = load(rows[BLACK_ROW], i), load(rows[WHITE_ROW], i)
-        if op == Op.MOVES or op == Op.MOBILITY:
-            moves = legal_moves(white, black) if operand else legal_moves(black, white)
-            store(out, i, moves if op == Op.MOVES else as_bits(_count(moves)))
-        elif Op.BLACK <= op <= Op.STABLE:
-            store(out, i, _squares(op, black, white, load(a, i)))
-        else:
-            store(out, i, _measure(op, black, white, load(a, i), load(b, i)))
-
-
 @lean_inlined
-def _squares(op: int, black: Lanes, white: Lanes, argument: Lanes) -> Lanes:
-    if op == Op.BLACK:
-        return black
-    if op == Op.WHITE:
-        return white
-    if op == Op.EMPTY:
-        return ~(black | white)
-    if op == Op.NEIGHBOURS:
-        return features.neighbours(argument)
-    if op == Op.FRONTIER:
-        return (black | white) & features.neighbours(~(black | white))
-    return features.stable(black, white)
-
-
-@lean_inlined
-def _measure(op: int, black: Lanes, white: Lanes, x: Lanes, y: Lanes) -> Lanes:
+def _run_count(op: int, out: Words, a: Words, rows: Words, count: int) -> None:
     if op == Op.COUNT:
-        return _count(x)
-    if op == Op.BALANCE:
-        return _count(black & x) - _count(white & x)
-    if op == Op.CELL:
-        square = (y << 3) - x  # Column x and row y, both from 1.
-        return as_number(black >> square & ONE) - as_number(white >> square & ONE)
-    if op == Op.PARITY:
-        return where(bit_count(black | white) & ONE == NONE, 1.0, -1.0)
-    return (_count(black | white) - 4.0) / 60.0
+        for i in range(0, count, LANES):
+            store(out, i, as_number(count_within(load(a, i), _TRUE)))
+    else:
+        for i in range(0, count, LANES):
+            black = count_within(load(rows[BLACK_ROW], i), load(a, i))
+            white = count_within(load(rows[WHITE_ROW], i), load(a, i))
+            store(out, i, features.lead(black, white))
 
 
 @lean_inlined
 def _numbers(row: Words, index: int) -> Lanes:
     return as_float(load(row, index))
-
-
-@lean_inlined
-def _count(squares: Lanes) -> Lanes:
-    return as_number(bit_count(squares))

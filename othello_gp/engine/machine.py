@@ -8,6 +8,7 @@ import numpy as np
 from evoplay.errors import OperatorError, quoted
 from evoplay.jit import lean
 from evoplay.simd import LANES, aligned
+from othello_gp.engine.assembler import assemble
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.interpreter import evaluate
 from othello_gp.engine.program import (
@@ -25,7 +26,6 @@ from othello_gp.engine.program import (
     Op,
     Program,
     Words,
-    assemble,
 )
 from othello_gp.errors import ExpressionError
 from othello_gp.rules.bitboard import after_move

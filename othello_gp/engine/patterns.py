@@ -65,21 +65,28 @@ def _board_row(discs: Words, start: int, row: int) -> Lanes:
 
 
 @lean
-def look_up(table: NDArray[np.uint8], out: Words, rows: Words, count: int) -> None:
+def look_up(table: NDArray[np.uint8], out: Words, rows: Words, addend: int, count: int) -> None:
+    """The pattern's values, plus the row `addend` unless that is 0."""
     # With the size known, LLVM unrolls the inner loops. Pairs and triples are the usual sizes.
     if table[0] == 2:
-        _look_up(table, 2, 1, out, rows[DIGIT_ROWS], count)
+        _look_up(table, 2, 1, out, rows, addend, count)
     elif table[0] == 3:
-        _look_up(table, 3, 2, out, rows[DIGIT_ROWS], count)
+        _look_up(table, 3, 2, out, rows, addend, count)
     else:
-        _look_up(table, signed(table[0]), signed(table[2]), out, rows[DIGIT_ROWS], count)
+        _look_up(table, signed(table[0]), signed(table[2]), out, rows, addend, count)
 
 
 @lean_inlined
 def _look_up(
-    table: NDArray[np.uint8], size: int, parts: int, out: Words, digits: Words, count: int
+    table: NDArray[np.uint8],
+    size: int,
+    parts: int,
+    out: Words,
+    rows: Words,
+    addend: int,
+    count: int,
 ) -> None:
-    images = signed(table[1])
+    images, digits, added = signed(table[1]), rows[DIGIT_ROWS], rows[addend]
     zero = _LAST_BIT_IS_A_UNIT + images * _BIAS / UNIT
     for start in range(0, count, _GROUP):
         even = odd = nothing = load(digits, 0) & NONE  # Sums of 16 bits, so that none overflows.
@@ -96,4 +103,5 @@ def _look_up(
             odd += weight >> 8 & _EVEN_BYTES
         for j in range(8):
             total = (odd if j % 2 else even) >> 16 * (j // 2) & np.uint64(0xFFFF)
-            store(out, start + LANES * j, as_float(total | as_bits(_LAST_BIT_IS_A_UNIT)) - zero)
+            value, at = as_float(total | as_bits(_LAST_BIT_IS_A_UNIT)) - zero, start + LANES * j
+            store(out, at, value + as_float(load(added, at)) if addend else value)

@@ -16,7 +16,7 @@ from evoplay.simd import (
     trailing_zeros,
     where,
 )
-from othello_gp.engine.features import as_number
+from othello_gp.engine.features import as_number, lead
 from othello_gp.engine.program import BLACK_ROW, WHITE_ROW, Floats, Op, Program, Words, pack
 from othello_gp.rules.squares import CLASSES, symmetric
 
@@ -53,6 +53,5 @@ def weigh(table: NDArray[np.uint8], moves: int, out: Words, rows: Words, count: 
 def _weighted_sum(black: Lanes, white: Lanes, weights: Floats) -> Lanes:
     total = as_number(black & 0)
     for n in range(len(MASKS)):
-        lead = as_number(count_within(black, MASKS[n])) - as_number(count_within(white, MASKS[n]))
-        total += lead * weights[n]
+        total += lead(count_within(black, MASKS[n]), count_within(white, MASKS[n])) * weights[n]
     return total

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from evoplay.errors import OperatorError, unknown_name
+from evoplay.errors import OperatorError, quoted, unknown_name
 from evoplay.files import read_text
 from evoplay.registry import Part, Registry
+from othello_gp.errors import PlayerFileError
 from othello_gp.players.player import FunctionPlayer, Player, TreePlayer
 from othello_gp.players.saving import player_from_json
 from othello_gp.rules.squares import Color, checked_color
@@ -36,6 +37,7 @@ class Players(Registry):
 PLAYERS = Players("player")
 
 _IMPORT_PATH = re.compile(r"[^\[\]]+:\s*[^\W\d][\w.]*\s*")
+_PATH = re.compile(r"\w\.[a-z]+$")
 _SEARCH = re.compile(r"([^@]+|.+\.json)@\s*(\d{1,9})(?:\s*\+\s*(\d{1,9}))?\s*")
 
 
@@ -83,6 +85,8 @@ def read_expression(text: str, color: Color = "black", language: Any = None) -> 
     if language is None:
         language = _likeliest_language(set(words), color)
         if len(words) == 1 and not meanings(words[0], language):
+            if _PATH.search(words[0]):
+                raise PlayerFileError(f"a player file's name ends in .json, unlike {quoted(text)}")
             raise unknown_name(
                 "player", text, [*PLAYERS, *filter(str.isidentifier, language.overloads)]
             )

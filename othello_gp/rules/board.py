@@ -9,7 +9,16 @@ from evoplay.errors import quoted
 from evoplay.jit import lean
 from othello_gp.errors import IllegalMoveError, NotationError
 from othello_gp.rules import bitboard
-from othello_gp.rules.squares import NAMES, READING_ORDER, Color, index_of, names_of, other, squares
+from othello_gp.rules.squares import (
+    ALL,
+    NAMES,
+    READING_ORDER,
+    Color,
+    index_of,
+    names_of,
+    other,
+    squares,
+)
 from othello_gp.rules.transcript import PASS, read_moves
 
 _MARKS: dict[str, Color | None] = {
@@ -30,6 +39,10 @@ class Board:
     """None at the end of the game."""
     moves: tuple[str, ...] = field(default=(), compare=False)
     """The moves since the start, or since the position that `from_text` read. No passes."""
+
+    def __post_init__(self) -> None:
+        if self.black & self.white or not 0 <= self.black | self.white <= ALL:
+            raise NotationError("a board needs two sets of squares that do not overlap")
 
     @classmethod
     def from_transcript(cls, transcript: str) -> "Board":

@@ -15,7 +15,7 @@ _TYPED_AS = str.maketrans({"−": "-", "–": "-", "×": "*", "÷": "/", "\ufeff
 
 
 def words_of(text: str) -> list[str]:
-    words = text.translate(_TYPED_AS).lower().split(maxsplit=MAX_NODES)
+    words = text.translate(_TYPED_AS).lower().strip().strip("'\"`").split(maxsplit=MAX_NODES)
     if not words:
         raise ExpressionError("the expression is empty")
     if len(words) > MAX_NODES:

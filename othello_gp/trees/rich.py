@@ -5,7 +5,7 @@ import random
 import re
 from collections.abc import Sequence
 
-from othello_gp.engine.program import Op
+from othello_gp.engine.program import Op, pack
 from othello_gp.rules.squares import EDGES, Color, symmetric
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Function, Node, Number, Squares, Terminal, float_bits
@@ -47,6 +47,13 @@ class Evolvable(Terminal):
         return Evolvable(float(word)) if is_number else None
 
 
+def _mobility(side: str, operand: int) -> Node:
+    """One node that packs as two, so that a tree finds a side's moves only once."""
+    node = Terminal(f"{side}_mobility", Number, Op.MOVES, f"`count {side}_moves`", operand)
+    node.packed = pack(Op.COUNT, arity=1, operand=1) + node.packed  # The 1 keeps its key apart.
+    return node
+
+
 _SETS = [
     Terminal("own", Squares, Op.BLACK, "the discs of the side that has just moved"),
     Terminal("opponent", Squares, Op.WHITE, "the other side's discs"),
@@ -71,8 +78,8 @@ _SETS = [
 _NUMBERS = [
     Function("count", [Squares], Number, Op.COUNT, "how many squares"),
     Function("balance", [Squares], Number, Op.BALANCE, "own discs less the opponent's, on these"),
-    Terminal("own_mobility", Number, Op.MOBILITY, "`count own_moves`", 0),
-    Terminal("opponent_mobility", Number, Op.MOBILITY, "`count opponent_moves`", 1),
+    _mobility("own", 0),
+    _mobility("opponent", 1),
     Terminal("parity", Number, Op.PARITY, "1 if an even number of squares is empty, else -1"),
     Terminal("phase", Number, Op.PHASE, "the moves played, over 60"),
     Evolvable(),

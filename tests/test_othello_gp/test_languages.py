@@ -64,6 +64,30 @@ def test_a_pattern_with_empty_brackets_has_zero_weights():
     assert str(RICH.parse("A1[]")) == "a1[0,0,0]"
 
 
+@pytest.mark.parametrize(
+    "shape", ["+ {0} {1}", "+ + {0} {1} {0}", "+ {1} + {0} {1}", "* 2 + {0} 2"]
+)
+@given(seeds)
+def test_merged_instructions_equal_the_naive_sum(shape, seed):
+    terms = ["* 0.3 phase", "* 3 3", "* 2 * 7 count own", "b2[3,-50,90]", "* 0.1 b1[1,2,3]", "3"]
+    text = shape.format(*random.Random(seed).sample(terms, 2))
+    assert_scores_equal_naive(RICH.parse(text), RICH, seed)
+
+
+def test_an_expression_copied_with_quotes_reads_the_same():
+    assert load_player("'+ black 10").name == load_player("`+ Black 10`").name == "+ black 10"
+
+
+def test_discs_can_be_stable_without_any_corner():
+    lines = {(x, y) for x, y in naive.SQUARES if x == 4 or y == 3 or x - y == 1 or x + y == 7}
+    position = dict.fromkeys(lines, -1) | {(4, 3): 1}
+    position |= {(6, 7): -1, (5, 7): 1}
+    expected = naive.scores("count stable", 1, position, 1)
+    scores = load_player("count stable").scores(Board.from_text(naive.to_text(position, 1)))
+    assert list(scores.values()) == list(expected.values())
+    assert scores["g7"] == 1
+
+
 def test_a_tree_with_more_terminals_than_shared_rows():
     text = "".join(f"- * {n} phase " for n in range(40)) + "count own"
     assert_scores_equal_naive(RICH.parse(text), RICH, 1)
@@ -88,6 +112,7 @@ def test_printing_then_parsing_is_the_identity(name, seed, color):
         ("(+ black white)", None, "no brackets"),
         ("* black_edge white", None, "did you mean 'black_edges'"),
         ("edgr", None, "did you mean 'edgar'"),
+        ("winner.txt", None, "ends in .json"),
         ("__import__", None, "unknown player"),
         ("+ white 3", "own-only", "unknown word of the own-only language 'white'"),
         ("+ white black", "preference", "cannot take a FavoursWhite and a FavoursBlack"),
