@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+BENCHMARKS ?= othello_games othello_evolution othello_players othello_search othello_profile \
+	mastermind_ga mastermind_knuth mastermind_profile studies startup
 
 .PHONY: run test lint bench
 
@@ -17,6 +19,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Run it with nothing else going on. Peers that are not installed are left out.
+bench: $(VENV)/installed-dev
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)

@@ -7,6 +7,7 @@ Workers import that module, so it leaves pandas and the plots to the modules of 
 from __future__ import annotations
 
 import importlib
+import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -144,5 +145,13 @@ class Game(ABC, Generic[GameSettings]):
 def find_game(name: str) -> Game[Any]:
     if name not in GAME_MODULES:
         raise unknown_name("game", name, GAME_MODULES)
+    _refuse_hidden_packages()
     game: Game[Any] = importlib.import_module(GAME_MODULES[name]).GAME
     return game
+
+
+def _refuse_hidden_packages() -> None:
+    for package in ("mastermind", "othello_gp"):
+        found = importlib.util.find_spec(package)
+        if found and found.submodule_search_locations is None:
+            raise EvoplayError(f"{found.origin} hides evoplay's package {package}; rename the file")

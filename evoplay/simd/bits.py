@@ -115,14 +115,14 @@ _NIBBLES = np.uint64(0x0F0F0F0F0F0F0F0F)
 _FOUR_AND_COUNT = np.array([4 + s * n.bit_count() for s in (1, -1) for n in range(16)], np.uint8)
 
 
-def _count_within_avx2(bits: Lanes, mask: np.uint64) -> Lanes:
+def _count_within_avx2(bits: Lanes, mask: Lanes) -> Lanes:
     # Two instructions fewer than LLVM's: (4 + low) - (4 - high) is summed as it is subtracted.
     low = look_up_bytes(_FOUR_AND_COUNT, 0, bits & (mask & _NIBBLES))
     high = look_up_bytes(_FOUR_AND_COUNT, 16, bits >> 4 & (mask >> 4 & _NIBBLES))
     return _sum_byte_differences(low, high)
 
 
-def _count_within_anywhere(bits: Lanes, mask: np.uint64) -> Lanes:
+def _count_within_anywhere(bits: Lanes, mask: Lanes) -> Lanes:
     return bit_count(bits & mask)
 
 
