@@ -5,6 +5,7 @@ layout and other functions in the same file change nothing, and a notebook's cel
 """
 
 import contextlib
+import copyreg
 import hashlib
 import io
 from collections.abc import Iterable, Iterator, Mapping
@@ -29,6 +30,7 @@ _CLASS_BOOKKEEPING = (
     "__firstlineno__",
     "__module__",
     "__slotnames__",
+    "__static_attributes__",
     "__weakref__",
     "_abc_impl",
 )
@@ -140,7 +142,8 @@ def _object_parts(value: Any) -> Iterable[Any]:
     if isinstance(value, Mapping) and not is_users(type(value)):
         return list(value.items())
     try:
-        reduced = value.__reduce_ex__(4)
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
     except Exception:  # What pickle cannot take apart has no state that a worker would get.
         return [type(value)]
     if isinstance(reduced, str):

@@ -1,6 +1,6 @@
 """A checked study: everything that is needed to run its trials and to store them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,16 +66,19 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         report_options = game.report_options.read(study.report, folder)
     except ConfigError as error:
         raise error.inside("report") from None
+    drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
+    _check_total(draft.trials for draft in drafts if draft.trials != "all")
     setups, parcels = [], {}
-    for draft in draft_setups(study, for_all, own_trials="trials" not in overrides):
+    for draft in _widest_first(drafts):
         try:
             settings = game.read_settings(merge(draft.layers, game.settings), folder)
             parcels[draft.name] = Parcel(settings)
             setups.append(_resolve(draft, game, settings, study.seed))
         except ConfigError as error:
             raise in_setup(error, draft) from None
-    if (total := sum(setup.trials for setup in setups)) > MAX_TRIALS:
-        raise ConfigError(f"the study has {total:,} trials in all; the limit is {MAX_TRIALS:,}")
+    _check_total(setup.trials for setup in setups)
+    order = {draft.name: place for place, draft in enumerate(drafts)}
+    setups.sort(key=lambda setup: order[setup.name])
     name = document.file.stem if document.file else study.title or game.name
     manifest = Manifest(
         game=game.name,
@@ -87,6 +90,21 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         setups=grouped(setups, study),
     )
     return Plan(game, manifest, parcels, _default_folder(name, document, overrides))
+
+
+def _check_total(trials: Iterable[int]) -> None:
+    if (total := sum(trials)) > MAX_TRIALS:
+        raise ConfigError(f"the study has {total:,} trials in all; the limit is {MAX_TRIALS:,}")
+
+
+def _widest_first(drafts: list[Draft]) -> list[Draft]:
+    """First those that bring in a new value, so that a wrong one in a large grid is met at once."""
+    firsts: dict[tuple[str, ...], Draft] = {}
+    for draft in drafts:
+        for value in draft.grid.items() or [()]:
+            firsts.setdefault((draft.family, *value), draft)
+    early = {draft.name for draft in firsts.values()}
+    return sorted(drafts, key=lambda draft: draft.name not in early)
 
 
 def _resolve(draft: Draft, game: Game[Any], settings: Settings, seed: int) -> Setup:

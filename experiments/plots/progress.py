@@ -11,18 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from evoplay.errors import unknown_name
-from experiments.analysis.estimates import t_quantile
 from experiments.plots import theme
+from experiments.plots.averages import Curves, cut_thin_ends, mean_curves
 from experiments.store.run import Run
 
 _MOST_CURVES_A_PANEL = 12
 _MOST_ROWS = 8
-_MOST_POINTS = 500
-_ENOUGH = 5  # Trials behind a point.
 _STRIP_HEIGHT = 0.8
-
-Curves = dict[str, dict[str, pd.DataFrame]]  # By setup, then by column.
 
 
 @dataclass(frozen=True)
@@ -54,8 +49,8 @@ def curves(
     """
     frame = run.generations if frame is None else frame
     labels = {y: _as_label(y)} if isinstance(y, str) else dict(y)
-    found = _mean_curves(frame, x, list(labels), at or x)
-    cut = _cut_thin_ends(found)
+    found = mean_curves(frame, x, list(labels), at or x)
+    cut = cut_thin_ends(found)
     all_rows = _rows_of_setups(run, found)
     rows = all_rows[:_MOST_ROWS] or [("", [])]
     heights = [_heights(names, found, references) for _, names in rows]
@@ -75,39 +70,6 @@ def curves(
         figure.supxlabel(note, color=theme.GREY, fontsize="small")
     theme.note_omitted(figure, sum(len(names) for _, names in rows), len(found))
     return figure
-
-
-def _mean_curves(frame: pd.DataFrame, x: str, columns: list[str], at: str) -> Curves:
-    for column in ("setup", "trial", x, at, *columns):
-        if len(frame) and column not in frame:
-            raise unknown_name("column", column, frame.columns)
-    found: Curves = {}
-    for name, rows in frame.groupby("setup", observed=True) if len(frame) else ():
-        wanted = rows[list(dict.fromkeys([*columns, at]))].astype(float)
-        points = wanted.groupby([rows[x].to_numpy(), rows["trial"].to_numpy()]).mean()
-        by_x = points.groupby(level=0)
-        means, errors, counts = by_x.mean(), by_x.sem(), by_x.count()
-        least, most = points.min(), points.max()
-        for column in columns:
-            half = errors[column] * t_quantile(counts[column] - 1)
-            curve = pd.DataFrame(
-                {"x": means[at], "mean": means[column], "half": half, "trials": counts[column]}
-            ).dropna(subset="mean")
-            curve = curve.assign(least=least[column], most=most[column])
-            if len(curve):
-                kept = np.linspace(0, len(curve) - 1, min(len(curve), _MOST_POINTS))
-                found.setdefault(str(name), {})[column] = curve.iloc[kept.round().astype(int)]
-    return found
-
-
-def _cut_thin_ends(found: Curves) -> bool:
-    """The last one or two long games would fill the picture with noise. True if any were cut."""
-    cut = False
-    for own in found.values():
-        for column, curve in own.items():
-            own[column] = curve[curve["trials"] >= min(_ENOUGH, curve["trials"].max() / 4)]
-            cut |= len(own[column]) < len(curve)
-    return cut
 
 
 def _rows_of_setups(run: Run, found: Curves) -> list[tuple[str, list[str]]]:

@@ -3,6 +3,8 @@
 import contextlib
 import itertools
 import os
+import signal
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -31,7 +33,21 @@ def local_workers(jobs: int) -> Iterator[Workers]:
     with joblib.parallel_config(
         "loky", n_jobs=jobs, initializer=start_worker, initargs=(os.getpid(),)
     ):
+        if jobs > 1:
+            with _ctrl_c_ignored():  # Workers inherit that, so one that is still starting is quiet.
+                started = joblib.Parallel(return_as="generator")([joblib.delayed(int)()])
+            with contextlib.suppress(TerminatedWorkerError):
+                list(started)
         yield Workers(jobs, (TerminatedWorkerError,))
+
+
+@contextlib.contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    with contextlib.ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            restore.callback(signal.signal, signal.SIGINT, usual)
+        yield
 
 
 def run_tasks(tasks: Iterable[Task], workers: Workers, store: Callable[[Outcome], None]) -> None:

@@ -48,7 +48,7 @@ def test_ctrl_c_stops_with_one_message(tmp_path, start, jobs, sent):
     study = gated_study(tmp_path)
     driver = start("--out", "out", "--jobs", jobs)
     worker = psutil.Process(at_the_gate(tmp_path))
-    wait_for(lambda: trial_files("out") and len({each for _, each in calls(tmp_path)}) == jobs)
+    wait_for(lambda: trial_files("out"))
     os.killpg(driver.pid, sent)  # As a terminal does.
     _, notices = driver.communicate()
     assert driver.returncode == 130

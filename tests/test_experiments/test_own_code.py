@@ -15,15 +15,19 @@ from tests.test_experiments.helpers import assert_same_tables, run, write
 STUDY = 'game = "toy"\ntrials = 4\n[setups.plain]\n[setups.own]\nstep = "{}"\n'
 
 CELL = '''
-import functools
+import dataclasses, functools, re
 from random import random
 import numpy as np
+from numpy.random import rand
 
 WEIGHTS = np.array([1.0, 2.0])
 NAMES = {"a", "b", "c"}
 
+PATTERN = re.compile("x+")
+
+@dataclasses.dataclass
 class Scale:
-    factor = 3
+    factor: int = 3
     def __call__(self, x):
         return self.factor * x
 
@@ -36,7 +40,8 @@ def unrelated():
 
 def step(trial, offset=5):
     """Words."""
-    return Scale()(helper(trial)) + WEIGHTS[1] + len(NAMES) + offset + random() + np.random.rand()
+    fixed = Scale()(helper(trial)) + WEIGHTS[1] + len(NAMES) + offset + len(PATTERN.findall("xy"))
+    return fixed + random() + rand() + np.random.rand()
 '''
 
 
@@ -101,6 +106,14 @@ def test_a_notebooks_function_draws_from_the_trials_seed_in_any_worker():
     assert_same_tables(result, run(study, "one"))
 
 
+def test_a_compiled_function_travels_and_is_watched():
+    source = "import numba\n@numba.njit\ndef step(trial):\n    return 2 * trial"
+    study = {"trials": 3, "setups": {"plain": {}, "own": {"step": from_a_cell(source)}}}
+    assert added(run(study, "out", jobs=2)) == [0, 2, 4]
+    assert fingerprint(from_a_cell(source)) == fingerprint(study["setups"]["own"]["step"])
+    assert fingerprint(from_a_cell(source)) != fingerprint(from_a_cell(source.replace("2", "3")))
+
+
 def test_a_function_that_keeps_state_starts_each_trial_afresh():
     step = from_a_cell("seen = []\ndef step(trial):\n    seen.append(1)\n    return len(seen)")
     study = {"trials": 3, "setups": {"plain": {}, "own": {"step": step}}}
@@ -115,7 +128,8 @@ def test_a_function_that_keeps_state_starts_each_trial_afresh():
         ("+ 10", "+ 11"),
         ("2.0]", "2.5]"),
         ('"c"', '"d"'),
-        ("factor = 3", "factor = 4"),
+        ("int = 3", "int = 4"),
+        ("x+", "y+"),
         ("factor * x", "factor + x"),
         ("np.random.rand()", "np.random.randn()"),
     ],
@@ -129,7 +143,7 @@ def test_an_edit_changes_the_fingerprint(old, new):
     [
         ("123", "456"),
         ("Words.", "Other words."),
-        ("import functools", "# Why.\n\nimport functools"),
+        ("WEIGHTS =", "# Why.\n\nWEIGHTS ="),
     ],
 )
 def test_what_cannot_change_a_result_leaves_the_fingerprint(old, new):

@@ -88,6 +88,13 @@ def test_a_curve_shows_the_mean_its_interval_and_its_trials(reported):
         plots.curves(reported, y="bets")
 
 
+def test_a_curve_stops_where_few_trials_remain_and_says_so(reported):
+    rows = reported.generations.query("setup == '=1+1' and (generation < 3 or trial == 1)")
+    figure = plots.curves(reported, rows, y="best")
+    assert list(figure.axes[0].lines[0].get_xdata()) == [0, 1, 2]
+    assert "left out" in figure.get_supxlabel()
+
+
 def test_a_heatmap_holds_each_setups_mean(reported):
     cells = plots.grid_heatmap(reported).axes[0].collections[0].get_array()
     assert np.ravel(cells).tolist() == pytest.approx(list(reported.summary()["mean"][6:]))
