@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +27,13 @@ class _Feature(NamedTuple):
     direction: Floats
 
 
-def pruned(tree: Sequence[Node], language: Language, most: int, least: float) -> list[Node]:
+def pruned(
+    tree: Sequence[Node], language: Language, most: int, room: int, least: float
+) -> list[Node]:
     """Its `most` most influential terms, if they have `least` of the strongest one's influence.
 
-    Each is simplified, and terms with the same effect are merged. Empty if none has any effect.
+    They take at most `room` nodes. Each is simplified, and terms with the same effect are merged.
+    Empty if none has any effect.
     """
     features, weights = list[_Feature](), list[float]()
     for span in terms_of(tree):
@@ -47,7 +51,10 @@ def pruned(tree: Sequence[Node], language: Language, most: int, least: float) ->
             weights.append(weight)
     strengths = [abs(weight) * each.size for each, weight in zip(features, weights, strict=True)]
     ranked = sorted(range(len(features)), key=lambda i: -strengths[i])[:most]
-    kept = [i for i in sorted(ranked) if strengths[i] > least * max(strengths)]
+    # A term brings a `*`, a constant and, unless it is the last, a `+`.
+    sizes = accumulate(len(features[i].nodes) + 3 for i in ranked)
+    fitting = [i for i, size in zip(ranked, sizes, strict=True) if size - 1 <= room]
+    kept = [i for i in sorted(fitting) if strengths[i] > least * max(strengths)]
     # Only the order of a tree's values matters. One scale for all lets trees exchange terms.
     scale = _INFLUENCE / (math.hypot(*(strengths[i] for i in kept)) or 1)
     return _sum([weighted(language, features[i].nodes, scale * weights[i]) for i in kept], language)

@@ -110,6 +110,13 @@ def test_pruning_merges_simplifies_and_drops():
     assert str(toolbox.repair(tree(toolbox, "phase"))[0]) == "phase"
 
 
+@pytest.mark.parametrize(("nodes", "size"), [(12, 12), (11, 8), (7, 3)])
+def test_pruning_drops_the_weakest_terms_until_the_tree_fits(nodes, size):
+    toolbox = rich(repair={"name": "prune", "nodes": nodes})
+    parent = tree(toolbox, "+ + * 9 own_mobility * 3 count own opponent_mobility")
+    assert len(toolbox.repair(parent)[0]) == size
+
+
 def test_even_steps_sway_moves_alike_whatever_the_scale_of_a_feature():
     toolbox = rich()
     parent = tree(toolbox, "+ + * 1 own_mobility * 30 balance corners * 5 phase")
