@@ -1,7 +1,11 @@
 """Workers on a Dask cluster, through joblib's backend. They share no files with the driver."""
 
+import asyncio
 import concurrent.futures
 import contextlib
+import logging
+import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,9 +19,23 @@ from experiments.running.dispatch import Workers
 
 _SECONDS_TO_CONNECT = 10
 _LOST = (concurrent.futures.CancelledError, distributed.comm.core.CommClosedError)
+_CUT_SHORT = (*_LOST, asyncio.CancelledError)
+_DASKS_LOGS = ("tornado.application", "distributed.client", "distributed.utils")
 
 
 class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+    def __init__(self, client: Any) -> None:
+        super().__init__(client=client)
+        self._waiting: set[concurrent.futures.Future[Any]] = set()
+
+    def fail_once_closed(self) -> None:
+        """A result that was on its way when the scheduler went neither arrives nor fails."""
+        while self.client.status != "closed":
+            time.sleep(0.2)
+        for future in self._waiting.copy():
+            with contextlib.suppress(concurrent.futures.InvalidStateError):
+                future.set_exception(concurrent.futures.CancelledError())
+
     def effective_n_jobs(self, n_jobs: int) -> int:
         """With one worker, joblib would run the trials here instead."""
         return max(2, sum(self.client.nthreads().values()))
@@ -26,32 +44,50 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
         """joblib would wait for ever for a task that Dask gives up, or cannot take."""
 
         def pass_on_error(done: concurrent.futures.Future[Any]) -> None:
+            self._waiting.discard(done)
             if error := done.exception():
                 callback(error)
 
         if self.client.status != "running":
             raise concurrent.futures.CancelledError
         future = super().submit(func, callback)
+        self._waiting.add(future)
         future.add_done_callback(pass_on_error)
         return future
 
 
 @contextlib.contextmanager
 def cluster_workers(address: str) -> Iterator[Workers]:
-    with _connect(address) as client:
+    with _without_tracebacks_of_a_loss(), _connect(address) as client:
         try:
             if not client.nthreads():
                 notify(f"Waiting for a worker to join {address}.")
                 client.wait_for_workers(1)
             _check_installed(client)
             threads = sum(client.nthreads().values())
-            with joblib.parallel_config(_Backend(client=client), n_jobs=-1):
+            backend = _Backend(client)
+            threading.Thread(target=backend.fail_once_closed, daemon=True).start()
+            with joblib.parallel_config(backend, n_jobs=-1):
                 yield Workers(threads, (distributed.KilledWorker,))
         except _LOST:
             raise EvoplayError(
                 f"lost the scheduler at {address}. The finished trials are stored, and the same "
                 "command carries on"
             ) from None
+
+
+@contextlib.contextmanager
+def _without_tracebacks_of_a_loss() -> Iterator[None]:
+    """Dask's event loop logs one for each call that a lost scheduler cuts short."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not (record.exc_info and isinstance(record.exc_info[1], _CUT_SHORT))
+
+    with contextlib.ExitStack() as restore:
+        for log in map(logging.getLogger, _DASKS_LOGS):
+            log.addFilter(is_news)
+            restore.callback(log.removeFilter, is_news)
+        yield
 
 
 def _connect(address: str) -> Any:

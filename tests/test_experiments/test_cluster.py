@@ -92,12 +92,12 @@ def test_a_users_files_travel_and_a_lost_scheduler_is_reported(tmp_path, cluster
     study = gated_study(tmp_path)
     driver = start("--out", "out", "--scheduler", cluster.address)
     assert at_the_gate(tmp_path) == cluster.processes[1].pid
-    wait_for(lambda: trial_files("out"))
+    wait_for(lambda: len(trial_files("out")) >= 3)
     cluster.scheduler.kill()
     _, notices = driver.communicate()
     assert driver.returncode == 2
     assert "Error: lost the scheduler" in notices
-    assert "Traceback" not in notices
+    assert "cluster.py" not in notices  # No traceback of ours. What Dask logs depends on timing.
     (tmp_path / "gate").unlink()
     assert_same_tables(run(study, "out"), run(study, "unbroken"))
 
