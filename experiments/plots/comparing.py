@@ -16,7 +16,6 @@ from experiments.analysis.tables import estimate_in, texts_of
 from experiments.plots import theme
 from experiments.store.run import Run
 
-_MOST_ROWS = 48
 _MOST_DOTS = 150
 
 
@@ -90,12 +89,12 @@ def _in_group_order(table: pd.DataFrame) -> pd.DataFrame:
 
 def _panels(table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """One for each measure: different measures never share an axis."""
-    parts = [rows for _, rows in table.head(_MOST_ROWS).groupby("measure", sort=False)]
+    parts = [rows for _, rows in table.head(theme.MOST_SETUPS).groupby("measure", sort=False)]
     lines = max((_row_name(name).count("\n") + 1 for name in table["setup"]), default=1)
     heights = [len(rows) * max(0.34, 0.17 * lines) + 0.2 for rows in parts] or [1]
     figure = theme.blank_figure(sum(heights) + 0.65 * len(heights))
     axes = figure.subplots(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
-    theme.note_omitted(figure, _MOST_ROWS, len(table))
+    theme.note_omitted(figure, theme.MOST_SETUPS, len(table))
     return figure, list(zip(axes, parts, strict=False))
 
 

@@ -51,8 +51,7 @@ def curves(
     labels = {y: _as_label(y)} if isinstance(y, str) else dict(y)
     found = mean_curves(frame, x, list(labels), at or x)
     cut = cut_thin_ends(found)
-    all_rows = _rows_of_setups(run, found)
-    rows = all_rows[:_MOST_ROWS] or [("", [])]
+    rows = _rows_of_setups(run, list(found)[: theme.MOST_SETUPS])[:_MOST_ROWS] or [("", [])]
     heights = [_heights(names, found, references) for _, names in rows]
     figure = theme.blank_figure(sum(map(sum, heights)) + 0.6 * len(rows))
     ratios = [height for each in heights for height in each]
@@ -72,10 +71,10 @@ def curves(
     return figure
 
 
-def _rows_of_setups(run: Run, found: Curves) -> list[tuple[str, list[str]]]:
+def _rows_of_setups(run: Run, shown: list[str]) -> list[tuple[str, list[str]]]:
     groups = defaultdict(list)
     for name, setup in run.setups.items():
-        if name in found:
+        if name in shown:
             groups[setup.group].append(name)
     return [
         (group if len(groups) > 1 else "", names[start : start + _MOST_CURVES_A_PANEL])
@@ -105,7 +104,7 @@ def _draw_row(
         axes = panels[place]
         drawn = {name: own[column] for name, own in found.items() if column in own}
         for order, (name, curve) in enumerate(drawn.items()):
-            line = _draw_curve(axes, curve, looks[name], order / len(drawn))
+            line = _draw_curve(axes, curve, looks[name], order, len(drawn))
             legend[_entry(f"{name} ({_trials_behind(found[name])})")] = line
             for strip in strips:
                 look = {"color": looks[name].color, "linestyle": looks[name].dashes}
@@ -126,7 +125,7 @@ def _draw_row(
         panels[-1].legend(legend.values(), legend, fontsize="small", handlelength=3, **corner)
 
 
-def _draw_curve(axes: Axes, curve: pd.DataFrame, look: theme.Look, phase: float) -> Any:
+def _draw_curve(axes: Axes, curve: pd.DataFrame, look: theme.Look, order: int, count: int) -> Any:
     x, mean = curve["x"].to_numpy(), curve["mean"].to_numpy()
     step = max(1, len(x) // 7)
     (line,) = axes.plot(
@@ -137,12 +136,13 @@ def _draw_curve(axes: Axes, curve: pd.DataFrame, look: theme.Look, phase: float)
         linewidth=1.5,
         marker=look.marker,
         markersize=4.5,
-        markevery=(int(phase * step), step),  # Staggered, so that equal curves still show.
+        markevery=(order * step // count, step),  # Staggered, so that equal curves still show.
     )
     # The band of a few trials can be huge, so it widens the axes only as far as some trial went.
     limits = axes.dataLim.frozen()
     half = curve["half"].to_numpy()
-    axes.fill_between(x, mean - half, mean + half, color=look.color, alpha=0.14, linewidth=0)
+    alpha = min(0.14, 0.55 / count)  # Many bands together must not hide the lines.
+    axes.fill_between(x, mean - half, mean + half, color=look.color, alpha=alpha, linewidth=0)
     axes.dataLim.set(limits)
     for edge in (mean - half, mean + half):
         axes.update_datalim(np.column_stack([x, np.clip(edge, curve["least"], curve["most"])]))

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from experiments.store.run import Run
 
 WIDTH = 9.0  # Inches: the width of the page's text.
+MOST_SETUPS = 48  # In one figure.
 GREY = "#666666"
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, without the faint yellow.
