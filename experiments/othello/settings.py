@@ -59,6 +59,8 @@ class Published(Settings):
 
     label: str
     setups: list[str]
+    like: list[str] = Field(default_factory=list)
+    """Those of the setups that it corresponds to. It takes their colours."""
     mean_fitness: list[float] = Field(default_factory=list)
     variety: list[float] = Field(default_factory=list)
 

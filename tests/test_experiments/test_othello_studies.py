@@ -65,6 +65,7 @@ above = 0
 [[report.published]]
 label = "A source"
 setups = ["standard"]
+like = ["standard"]
 variety = [1, 0.5, 0.25]
 """
 
@@ -161,7 +162,7 @@ def test_a_bundled_study_is_valid_and_its_claims_name_its_setups(path):
         TrialSetup.read(study.get("defaults", {}) | own)
     options = ReportOptions.read(study.get("report", {}))
     named = {name for claim in options.claims for name in (claim.setup, claim.minus) if name}
-    named |= {name for curve in options.published for name in curve.setups}
+    named |= {name for curve in options.published for name in curve.setups + curve.like}
     assert named <= set(study["setups"])
 
 

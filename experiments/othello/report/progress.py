@@ -84,15 +84,16 @@ def _published_charts(run: Run, published: Sequence[Published]) -> Iterator[Bloc
     labels = {"mean_fitness": "Mean fitness", "variety": "Variety"}
     for number, (names, curves) in enumerate(by_setups.items(), 1):
         references = [
-            plots.Reference(curve.label, column, range(len(values)), values)
+            plots.Reference(curve.label, column, range(len(values)), values, setup)
             for curve in curves
+            for setup in curve.like or (None,)
             for column in labels
             if (values := getattr(curve, column))
         ]
         y = {each.column: labels[each.column] for each in references}
         if y and len(frame := _generations_of(run, names)):
             figure = plots.curves(run, frame, x="generation", y=y, references=references)
-            caption = f"Ours beside {', '.join(each.label for each in curves)} (dashed). {_BANDS}"
+            caption = f"Ours beside {', '.join(each.label for each in curves)} (dotted). {_BANDS}"
             yield Chart(f"published-{number}", caption, figure)
 
 
