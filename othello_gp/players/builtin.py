@@ -4,6 +4,7 @@ A user's entry may instead take a board and return a move.
 """
 
 import functools
+from importlib import resources
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -15,6 +16,7 @@ from othello_gp.engine.square_weights import weights_program
 from othello_gp.players.edgar import load_weights
 from othello_gp.players.loading import PLAYERS, as_player
 from othello_gp.players.player import Evaluator, Player, Randomised, TreePlayer
+from othello_gp.players.saving import player_from_json
 from othello_gp.players.searching import MAX_DEPTH, SearchPlayer
 from othello_gp.search.endgame import MAX_EMPTIES
 from othello_gp.trees.languages import make_language
@@ -55,6 +57,19 @@ def swh() -> Player:
 def edgar() -> Player:
     """A reconstruction of Astro Teller's Edgar: a weight for each square and move number."""
     return Evaluator("edgar", weights_program(load_weights()))
+
+
+def _shipped(name: str) -> Player:
+    file = resources.files("othello_gp") / "data" / f"{name}.json"
+    player = player_from_json(file.read_text(encoding="utf-8"), file)
+    player.name = name
+    return player
+
+
+@PLAYERS.register("champion")
+def champion() -> Player:
+    """An evolved sum of 22 features, trained against swh, edgar and random."""
+    return _shipped("champion")
 
 
 @PLAYERS.register("randomised-edgar")
