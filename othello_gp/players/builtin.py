@@ -62,8 +62,8 @@ def edgar() -> Player:
 def _shipped(name: str) -> Player:
     file = resources.files("othello_gp") / "data" / f"{name}.json"
     player = player_from_json(file.read_text(encoding="utf-8"), file)
-    player.name = name
-    return player
+    assert isinstance(player, TreePlayer)
+    return TreePlayer(player.tree, player.language, name)
 
 
 @PLAYERS.register("champion")
