@@ -15,6 +15,7 @@ from evoplay.array_forms import array_form
 from evoplay.errors import OperatorError, quoted
 from evoplay.rng import State
 from evoplay.selection import Costs, Indices
+from evoplay.toolboxes import name_of
 from mastermind.evolution.population import Population, checked_codes
 from mastermind.kernels.codes import Codes, Rows, repair
 from mastermind.rules import Rules
@@ -96,6 +97,4 @@ def checked_costs(values: Any, count: int, source: str) -> Costs:
 
 def described(alias: str, operator: Operator) -> str:
     """An operator as an error names it."""
-    while isinstance(operator, functools.partial):
-        operator = operator.func
-    return f"the {alias} operator {getattr(operator, '__name__', type(operator).__name__)}"
+    return f"the {alias} operator {name_of(operator)}"

@@ -9,26 +9,10 @@ from deap.base import Toolbox
 from numpy.typing import NDArray
 
 from evoplay.errors import EvoplayError, OperatorError, quoted
+from evoplay.toolboxes import is_ours, name_of
 from othello_gp.evolution.individual import Individual, TreeSpace
 
 Operator = Callable[..., tuple[Individual, ...]]
-
-
-def _unwrapped(registered: Callable[..., Any]) -> Callable[..., Any]:
-    while isinstance(registered, functools.partial):
-        registered = registered.func
-    return registered
-
-
-def name_of(registered: Callable[..., Any]) -> str:
-    function = _unwrapped(registered)
-    return getattr(function, "__name__", type(function).__name__)
-
-
-def is_ours(registered: Callable[..., Any]) -> bool:
-    # Not by `__module__`, which `functools.wraps` copies to a user's wrapper.
-    namespace = getattr(_unwrapped(registered), "__globals__", {})
-    return str(namespace.get("__name__")).startswith("othello_gp.")
 
 
 def checked_tree(tree: Any, space: TreeSpace, what: str) -> Individual:

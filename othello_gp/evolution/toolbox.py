@@ -6,7 +6,8 @@ from typing import Any
 
 from deap.base import Toolbox
 
-from othello_gp.evolution.checks import checked_tree, checked_trees, is_ours, name_of
+from evoplay.toolboxes import is_ours, name_of
+from othello_gp.evolution.checks import checked_tree, checked_trees
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.evaluation import evaluate, evaluate_population
 from othello_gp.evolution.individual import Individual, cost_of, distinct

@@ -11,7 +11,8 @@ from pydantic import Field
 
 from evoplay.array_forms import array_form, with_array_form
 from evoplay.registry import Registry
-from othello_gp.evolution.checks import checked_costs, checked_tree, name_of
+from evoplay.toolboxes import name_of
+from othello_gp.evolution.checks import checked_costs, checked_tree
 from othello_gp.evolution.individual import Individual
 
 EVALUATIONS = Registry("evaluation")

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from deap.base import Toolbox
 
 from evoplay.errors import OperatorError, quoted
-from othello_gp.evolution.checks import checked_trees, guarded, is_ours, name_of
+from evoplay.toolboxes import is_ours, name_of
+from othello_gp.evolution.checks import checked_trees, guarded
 from othello_gp.evolution.fitness.evaluation import assign_costs
 from othello_gp.evolution.individual import Individual
 
