@@ -112,7 +112,7 @@ def tournament(
 
 @app.command()
 def play(
-    player: options.PlayerText = "edgar",
+    player: options.PlayerText = "champion",
     color: Annotated[
         str, Option("--color", "--colour", metavar="COLOR", help="Your side. Black moves first.")
     ] = "black",

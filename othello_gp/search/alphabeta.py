@@ -30,6 +30,9 @@ _MAGNITUDE = np.uint64(2**63 - 1)
 _INFINITY = 0x7FF0_0000_0000_0000
 _NAN, _DRAW, _WIN = -_INFINITY - 1, _INFINITY + 2, _INFINITY + 3
 
+# Far from the leaves, a shallower search orders the moves better than their own scores do.
+_GLANCE_IS_SHORTER_BY = 5
+
 
 def move_values(board: Board, depth: int, machine: Machine, watch: Watch) -> Ints:
     """The `root_values` at a depth of 2 or more. Only the highest are exact."""
@@ -62,10 +65,23 @@ def _search(
     _score_children(interpreter, space, ply, count)
     if depth == 1:
         return _best_leaf(space, ply, count)
-    for _ in range(count):
+    if depth > _GLANCE_IS_SHORTER_BY:
+        glance = depth - _GLANCE_IS_SHORTER_BY
+        for child in range(count):
+            mover, waiting = space.mover[ply, child], space.waiting[ply, child]
+            space.promise[ply, child] = -_search(
+                interpreter, space, ply + 1, glance, waiting, mover, best, -best
+            )
+    for tried in range(count):
         child = take_most_promising(space.promise[ply], count)
         mover, waiting = space.mover[ply, child], space.waiting[ply, child]
-        value = -_search(interpreter, space, ply + 1, depth - 1, waiting, mover, -beta, -alpha)
+        # After the first move, ask the cheap question first: is this one any better?
+        bound = alpha + 1 if tried and depth > 2 else beta
+        value = -_search(interpreter, space, ply + 1, depth - 1, waiting, mover, -bound, -alpha)
+        if bound <= value < beta:
+            value = -_search(
+                interpreter, space, ply + 1, depth - 1, waiting, mover, -beta, 1 - value
+            )
         best = max(best, value)
         if ply == 0:
             space.root_values[child] = value

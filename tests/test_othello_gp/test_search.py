@@ -95,11 +95,15 @@ def test_alpha_beta_equals_minimax(player, seed, empties, depth):
 
 
 @settings(max_examples=120)
-@given(evaluators(), seeds, st.integers(3, 7), st.integers(2, 6))
+@given(evaluators(), seeds, st.integers(3, 7), st.integers(2, 7))
 def test_alpha_beta_equals_minimax_where_passes_and_endings_are_common(
     player, seed, empties, depth
 ):
     assert_equals_minimax(player, position(seed, empties), depth)
+
+
+def test_a_search_deep_enough_to_order_its_moves_by_a_shallower_one():
+    assert_equals_minimax(load_player("swh"), position(4, 9), 6)
 
 
 @pytest.mark.parametrize("depth", [2, 3, 4])
