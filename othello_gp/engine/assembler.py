@@ -1,4 +1,4 @@
-"""Turns packed trees into instructions, sharing equal terminals and merging common pairs."""
+"""Turns packed trees into instructions, sharing repeated terminals and merging common pairs."""
 
 from collections.abc import Sequence
 
@@ -26,9 +26,8 @@ from othello_gp.engine.program import (
 )
 from othello_gp.errors import ExpressionError
 
-# Terminals that are computed once and shared come first, then a stack.
+# Values that a tree uses more than once come first, then a stack.
 _SHARED_ROWS, _STACK_ROWS = FREE_ROWS, FREE_ROWS + 20
-_CONSTANT_ROWS_END = FREE_ROWS + 9  # Many constants must leave rows for the costly terminals.
 
 
 def assemble(programs: Sequence[Program]) -> tuple[Code, int]:
@@ -77,17 +76,18 @@ def _translate(
     Return the end of its instructions, and the stack's greatest height: 0 if the tree is broken.
     """
     written, height, highest, free_row = first, 0, 0, _SHARED_ROWS
-    for node in nodes[::-1]:
-        op, arity, has_table = words[node] & 0xFF, words[node] >> 8 & 0xFF, words[node] >> 16 > 0
+    for place in range(len(nodes) - 1, -1, -1):
+        node = nodes[place]
+        arity = words[node] >> 8 & 0xFF
         height -= arity
         if height < 0:
             return written, 0
         row, is_known = _STACK_ROWS + height, False
-        if arity == 0 and not has_table and not _is_factor(words, nodes[0], node):
-            known = _row_holding(words, node, shared, free_row)
+        if _is_shareable(words, node):
+            known = _SHARED_ROWS + _find(words, node, shared[_SHARED_ROWS:free_row])
             if known < free_row:
                 row, is_known = known, True
-            elif free_row < (_CONSTANT_ROWS_END if op == Op.CONSTANT else _STACK_ROWS):
+            elif free_row < _STACK_ROWS and _find(words, node, nodes[:place]) < place:
                 row, shared[free_row] = free_row, node
                 free_row += 1
         if not is_known:
@@ -114,13 +114,6 @@ def _write(instruction: Ints, words: Ints, node: int, arguments: Ints, row: int)
 
 
 @kernel
-def _is_factor(words: Ints, root: int, node: int) -> bool:
-    """Whether it is the constant of `* constant x`, which is best merged and so never shared."""
-    is_constant = words[node] & 0xFF == Op.CONSTANT
-    return bool(is_constant and node > root and words[node - 2] == Op.MULTIPLY | 2 << 8)
-
-
-@kernel
 def _merge(last: Ints, new: Ints) -> bool:
     """Let the last instruction do the new one's work too, so that weighted sums take fewer passes.
 
@@ -139,9 +132,19 @@ def _merge(last: Ints, new: Ints) -> bool:
 
 
 @kernel
-def _row_holding(words: Ints, node: int, shared: Ints, free_row: int) -> int:
-    """The shared row of an equal terminal; `free_row` if there is none."""
-    for row in range(_SHARED_ROWS, free_row):
-        if words[shared[row]] == words[node] and words[shared[row] + 1] == words[node + 1]:
-            return row
-    return free_row
+def _is_shareable(words: Ints, node: int) -> bool:
+    """A terminal without a table, or a function of one such. Larger repeats are rare."""
+    shape = words[node] >> 8
+    return bool(shape == 0 or (shape == 1 and words[node + 2] >> 8 == 0))
+
+
+@kernel
+def _find(words: Ints, node: int, others: Ints) -> int:
+    """The place among `others` of a subtree equal to this shareable one; their number if none."""
+    for place, other in enumerate(others):
+        if words[other] == words[node] and words[other + 1] == words[node + 1]:
+            if words[node] >> 8 == 0:
+                return place
+            if words[other + 2] == words[node + 2] and words[other + 3] == words[node + 3]:
+                return place
+    return len(others)

@@ -14,7 +14,6 @@ from othello_gp.rules.bitboard import (
     legal_moves,
 )
 
-_ALL = ~NONE
 _TWO_TO_52 = 2.0**52
 _TOP_AND_BOTTOM = np.uint64(0xFF000000000000FF)
 _CORNERS = _TOP_AND_BOTTOM & ~INNER_COLUMNS
@@ -93,28 +92,34 @@ def _stable(black: Lanes, white: Lanes) -> Lanes:
     own colour, or the line is full.
     """
     empty = ~(black | white)
-    has_full_row = (empty - ~NOT_COLUMN_H) & ~empty & ~NOT_COLUMN_A  # The test for a zero byte.
-    if not mask_bits(has_full_row | ~empty & _CORNERS != NONE):
+    # Adding 127 to a row's lower seven bits carries into the eighth if any is set.
+    full_rows = ~((empty & NOT_COLUMN_A) + NOT_COLUMN_A | empty | NOT_COLUMN_A)
+    if not mask_bits(full_rows | ~empty & _CORNERS != NONE):
         return empty & NONE  # The first stable disc is in a corner or a full row.
+    open_columns = empty
+    for turn in (8, 16, 32):
+        open_columns |= open_columns << turn | open_columns >> 64 - turn
     safe = (
-        ~_lines_through(empty, 1, NOT_COLUMN_H, NOT_COLUMN_A) | ~INNER_COLUMNS,
+        full_rows - (full_rows >> 7) | ~INNER_COLUMNS,
         ~_lines_through(empty, 7, NOT_COLUMN_A, NOT_COLUMN_H) | _RIM,
-        ~_lines_through(empty, 8, _ALL, _ALL) | _TOP_AND_BOTTOM,
+        ~open_columns | _TOP_AND_BOTTOM,
         ~_lines_through(empty, 9, NOT_COLUMN_H, NOT_COLUMN_A) | _RIM,
     )
-    return _grow_stable(black, safe) | _grow_stable(white, safe)
+    stable = ~empty & safe[0] & safe[1] & safe[2] & safe[3]
+    blacks, whites = stable & black, stable & white
+    while True:
+        blacks, whites = _leaning(blacks, safe) & black, _leaning(whites, safe) & white
+        if not mask_bits(blacks | whites != stable):
+            return stable
+        stable = blacks | whites
 
 
 @lean_inlined
-def _grow_stable(discs: Lanes, safe: tuple[Lanes, Lanes, Lanes, Lanes]) -> Lanes:
-    known = discs & NONE
-    while True:
-        # A shift that wraps lands on the rim, which is safe along that line anyway.
-        grown = discs & (safe[0] | known << 1 | known >> 1) & (safe[1] | known << 7 | known >> 7)
-        grown &= (safe[2] | known << 8 | known >> 8) & (safe[3] | known << 9 | known >> 9)
-        if not mask_bits(grown != known):
-            return known
-        known = grown
+def _leaning(stable: Lanes, safe: tuple[Lanes, Lanes, Lanes, Lanes]) -> Lanes:
+    """The squares that, along each line, are safe or next to one of these."""
+    # A shift that wraps lands on the rim, which is safe along that line anyway.
+    squares = (safe[0] | stable << 1 | stable >> 1) & (safe[1] | stable << 7 | stable >> 7)
+    return squares & (safe[2] | stable << 8 | stable >> 8) & (safe[3] | stable << 9 | stable >> 9)
 
 
 @lean_inlined

@@ -87,6 +87,8 @@ def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
         patterns.look_up(code.tables[instruction[A] :], out, rows, instruction[ADDEND], count)
     elif op == Op.PYTHON:
         call_python(python, step * (WIDTH + 1) + count)
+    elif op <= Op.AND_NOT:
+        _run_sets(op, out, a, b, count)
     elif op <= Op.IF:
         _run_logic(op, out, a, b, rows[instruction[C]], count)
     elif op <= Op.BALANCE:
@@ -133,18 +135,25 @@ def _scale(out: Words, a: Words, factor: float, rows: Words, addend: int, count:
             store(out, i, factor * _numbers(a, i))
 
 
+@lean_inlined
+def _run_sets(op: int, out: Words, a: Words, b: Words, count: int) -> None:
+    """Truth is all ones, so these serve for it too."""
+    if op == Op.AND:
+        for i in range(0, count, LANES):
+            store(out, i, load(a, i) & load(b, i))
+    elif op == Op.OR:
+        for i in range(0, count, LANES):
+            store(out, i, load(a, i) | load(b, i))
+    else:
+        for i in range(0, count, LANES):
+            store(out, i, load(a, i) & ~load(b, i))
+
+
 @lean
 def _run_logic(op: int, out: Words, a: Words, b: Words, c: Words, count: int) -> None:
-    """Truth is all ones, so the operators on sets serve for it too."""
     for i in range(0, count, LANES):
         x, y = load(a, i), load(b, i)
-        if op == Op.AND:
-            value = x & y
-        elif op == Op.OR:
-            value = x | y
-        elif op == Op.AND_NOT:
-            value = x & ~y
-        elif op == Op.NOT:
+        if op == Op.NOT:
             value = ~x
         elif op == Op.IF:
             value = x & y | ~x & load(c, i)
@@ -163,9 +172,10 @@ def _run_count(op: int, out: Words, a: Words, rows: Words, count: int) -> None:
         for i in range(0, count, LANES):
             store(out, i, as_number(count_within(load(a, i), _TRUE)))
     else:
+        blacks, whites = rows[BLACK_ROW], rows[WHITE_ROW]
         for i in range(0, count, LANES):
-            black = count_within(load(rows[BLACK_ROW], i), load(a, i))
-            white = count_within(load(rows[WHITE_ROW], i), load(a, i))
+            black = count_within(load(blacks, i), load(a, i))
+            white = count_within(load(whites, i), load(a, i))
             store(out, i, features.lead(black, white))
 
 
