@@ -72,6 +72,13 @@ def champion() -> Player:
     return _shipped("champion")
 
 
+@PLAYERS.register("league")
+@functools.cache
+def league() -> Player:
+    """A sum of 37 patterns, trained against swh alone by the study `league`."""
+    return _shipped("league")
+
+
 @PLAYERS.register("randomised-edgar")
 def randomised_edgar(*, opening_moves: OpeningMoves = 3) -> Player:
     """The reconstructed Edgar, whose first few moves are random."""
