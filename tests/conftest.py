@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from os import environ, pathsep
@@ -7,6 +8,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parents[1]
+
+# A shell starts background jobs with Ctrl-C ignored, which the tests that send it would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # No deadline: an example may have to wait for a kernel to compile.
 settings.register_profile(
