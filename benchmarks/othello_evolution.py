@@ -14,7 +14,7 @@ from benchmarks import textbook_othello
 from benchmarks.othello_games import full_tree
 from benchmarks.timing import in_fresh_process, print_table, rates, ratios, spread
 
-LARGE = {"population": 500, "generations": 3, "games": 200}
+LARGE = {"population": 500, "generations": 5, "games": 400}
 
 
 def run(seed=0, **settings):

@@ -17,6 +17,7 @@ from othello_gp.engine.program import (
     OP,
     OPERAND,
     OUT,
+    READS_BOARD_ROWS,
     A,
     B,
     Code,
@@ -33,7 +34,7 @@ _SHARED_ROWS, _STACK_ROWS = FREE_ROWS, FREE_ROWS + 20
 def assemble(programs: Sequence[Program]) -> tuple[Code, int]:
     """The code, and how many rows it needs. A program's last instruction gives its value."""
     words = np.frombuffer(b"".join([program.packed for program in programs]), np.int64)
-    table = np.empty((len(programs), 4), np.int64)
+    table = np.empty((len(programs), 5), np.int64)
     table[:, END] = [len(program.packed) // 8 for program in programs]
     table[:, FOR_WHITE] = [program.written_for_white for program in programs]
     most_nodes = len(words) // 2
@@ -52,9 +53,10 @@ def _assemble(words: Ints, programs: Ints, instructions: Ints, scratch: Ints) ->
     word = written = rows = 0
     for program in programs:
         end, count = word + program[END], 0
-        program[HAS_PATTERNS] = False
+        program[HAS_PATTERNS] = program[READS_BOARD_ROWS] = False
         while word < end:
             program[HAS_PATTERNS] |= words[word] & 0xFF == Op.PATTERN
+            program[READS_BOARD_ROWS] |= words[word] & 0xFF > Op.SCALE
             nodes[count] = word
             count += 1
             word += 2 + (words[word] >> 16)

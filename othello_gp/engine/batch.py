@@ -66,7 +66,7 @@ def play_range(
             if passes == 2:
                 break
             seats = schedule.seats[color, start : start + games]
-            if _move_without_judging(schedule, seats, start, color, turn, python[1]):
+            if not passes and _move_without_judging(schedule, seats, start, color, turn, python[1]):
                 credits = book.credits[color, start:]
                 _think(code, schedule.players, seats, turn, candidates, rows, python[0], credits)
             if book.log.shape[1]:

@@ -33,7 +33,7 @@ Ties = Literal["first", "random"]
 
 _START = Board()
 _WHOLE_GAME = 130  # Plies: every move could be followed by a pass.
-_GAMES_A_CALL = 1024  # Between kernel calls Ctrl-C is heard and threads share work.
+_GAMES_A_CALL = 2048  # Between kernel calls Ctrl-C is heard and threads share work.
 
 
 class Strategy(NamedTuple):

@@ -27,6 +27,7 @@ from othello_gp.engine.program import (
     OP,
     OPERAND,
     OUT,
+    READS_BOARD_ROWS,
     WHITE_ROW,
     WIDTH,
     A,
@@ -54,20 +55,23 @@ def evaluate(
     black, white = (opponent, own) if code.programs[program, FOR_WHITE] else (own, opponent)
     for start in range(0, len(scores), WIDTH):
         count = min(WIDTH, len(scores) - start)
-        for i in range(0, count, LANES):
-            store(rows[BLACK_ROW], i, load(black, start + i))
-            store(rows[WHITE_ROW], i, load(white, start + i))
+        if code.programs[program, READS_BOARD_ROWS]:  # Classic trees count where the discs lie.
+            for i in range(0, count, LANES):
+                store(rows[BLACK_ROW], i, load(black, start + i))
+                store(rows[WHITE_ROW], i, load(white, start + i))
         if code.programs[program, HAS_PATTERNS]:
             patterns.write_digits(rows, count)
         for step in range(first, end):
-            _run(code, step, rows, count, python)
+            _run(code, step, (black[start:], white[start:]), rows, count, python)
         result = rows[code.instructions[end - 1, OUT]]
         for i in range(0, count, LANES):
             store(scores, start + i, load(result, i))
 
 
 @lean_inlined
-def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
+def _run(
+    code: Code, step: int, discs: tuple[Words, Words], rows: Words, count: int, python: int
+) -> None:
     instruction = code.instructions[not_negative(step)]
     op, operand, out = (
         instruction[OP],
@@ -76,7 +80,7 @@ def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
     )
     a, b = rows[np.uint64(instruction[A])], rows[np.uint64(instruction[B])]
     if op <= Op.COUNT_WHITE:
-        _run_terminal(op, operand, out, rows, count)
+        _run_terminal(op, operand, out, discs[0] if op == Op.COUNT_BLACK else discs[1], count)
     elif op <= Op.DIVIDE:
         _run_arithmetic(op, out, a, b, count)
     elif op == Op.SCALE:
@@ -98,12 +102,11 @@ def _run(code: Code, step: int, rows: Words, count: int, python: int) -> None:
 
 
 @lean_inlined
-def _run_terminal(op: int, operand: np.uint64, out: Words, rows: Words, count: int) -> None:
+def _run_terminal(op: int, operand: np.uint64, out: Words, discs: Words, count: int) -> None:
     if op == Op.CONSTANT:
         for i in range(0, count, LANES):
             store(out, i, operand)
     else:
-        discs = rows[BLACK_ROW if op == Op.COUNT_BLACK else WHITE_ROW]
         for i in range(0, count, LANES):
             store(out, i, as_number(count_within(load(discs, i), operand)))
 

@@ -92,6 +92,8 @@ def _list_moves(turn: Turn, games: int, candidates: Candidates) -> int:
     for game in range(games):
         candidates.starts[game] = count
         moves = turn.to_judge[game]
+        if not moves:
+            continue
         needed = (signed(bit_count(moves)) + LANES - 1) // LANES
         places = load(_VECTOR_STEPS, 0) + np.uint64(256 * count + game)
         store(candidates.vectors, vectors, places)
@@ -157,6 +159,8 @@ def _find_best(scores: Floats, games: range, candidates: Candidates) -> None:
     for game in games:
         start = signed(candidates.starts[not_negative(game)])
         count = signed(candidates.starts[not_negative(game + 1)]) - start
+        if count == 0:
+            continue
         if count <= _AT_ONCE:
             candidates.best[game] = _highest(scores, start, count, _AT_ONCE)
         else:

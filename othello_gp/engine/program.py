@@ -76,7 +76,7 @@ class Code(NamedTuple):
 
 # The columns of `programs` and of `instructions`. A terminal with a table has its offset in A.
 # SCALE and PATTERN add the row ADDEND to their value, unless that is 0.
-FIRST, END, FOR_WHITE, HAS_PATTERNS = range(4)
+FIRST, END, FOR_WHITE, HAS_PATTERNS, READS_BOARD_ROWS = range(5)
 OP, OUT, A, B, C, OPERAND, ARITY, ADDEND, COLUMNS = range(9)
 
 # The rows: both sides' discs, eight for the board as patterns read it, then the program's own.

@@ -88,10 +88,10 @@ def test_a_game_depends_on_its_seed_alone():
     rich = make_language("rich")
     players = [Randomised(TreePlayer(random_tree(rich, n), rich), 0.1) for n in range(9)]
     players += [load_player(name) for name in ("random", "swh", "a1b1[0,9,-9,40,60,5,-70,-8,-50]")]
-    black, white = np.arange(1200) // 100, np.random.default_rng(0).integers(0, 12, 1200)
-    streams = game_seeds(1, 1200)
+    black, white = np.arange(4800) // 400, np.random.default_rng(0).integers(0, 12, 4800)
+    streams = game_seeds(1, 4800)
     together = play_games(players, black, white, streams, ties="random", record=True, threads=2)
-    for n in range(0, 1200, 13):
+    for n in range(0, 4800, 53):
         alone = play_games(players, black[n], white[n], streams[n], ties="random", record=True)
         assert alone.squares(0) == together.squares(n)
         board = Board.from_transcript("".join(alone.squares(0)))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from othello_gp.engine.games import Ties, play_games
-from othello_gp.evolution.fitness.schedule import distinct_columns
+from othello_gp.evolution.fitness.schedule import distinct_games
 from othello_gp.players import Player
 
 Results = NDArray[np.int64]
@@ -31,7 +31,7 @@ class Referee:
         certain = steady[black] & steady[white]
         # Two deterministic players play one game whatever the seed.
         seeds = np.where(certain, np.uint64(0), seeds)
-        firsts, which = distinct_columns([black * len(players) + white, seeds])
+        firsts, which = distinct_games(black * len(players) + white, seeds)
         black, white, seeds, certain = black[firsts], white[firsts], seeds[firsts], certain[firsts]
 
         if len(self._remembered) > _MOST_REMEMBERED:

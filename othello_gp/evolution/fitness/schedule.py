@@ -50,14 +50,20 @@ def draw_schedule(
     )
 
 
-def distinct_columns(keys: Sequence[NDArray[np.integer]]) -> tuple[NDArray[np.intp], ...]:
-    """Where each distinct column first stands, in sorted order, and which each column is."""
-    order = np.lexsort(tuple(reversed(keys)))
-    is_first = np.zeros(len(order), np.bool_)
-    is_first[:1] = True
-    for key in keys:
-        ordered = key[order]
-        is_first[1:] |= ordered[1:] != ordered[:-1]
+def distinct_games(
+    pairings: NDArray[np.int64], seeds: NDArray[np.uint64]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each distinct game first stands, in the order of pairings, and which each game is.
+
+    A pairing's seeds are all 0 if it leaves nothing to chance.
+    """
+    drawn = np.sort(seeds[seeds != 0])
+    # Ordering by seed too is several times slower, and only common games need it.
+    are_common = (drawn[1:] == drawn[:-1]).any()
+    order = np.lexsort((seeds, pairings)) if are_common else np.argsort(pairings, kind="stable")
+    pairings, seeds = pairings[order], seeds[order]
+    is_first = np.ones(len(order), np.bool_)
+    is_first[1:] = (pairings[1:] != pairings[:-1]) | (seeds[1:] != seeds[:-1])
     which = np.empty_like(order)
     which[order] = np.cumsum(is_first) - 1
     return order[is_first], which
