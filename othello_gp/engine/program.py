@@ -82,5 +82,5 @@ OP, OUT, A, B, C, OPERAND, ARITY, ADDEND, COLUMNS = range(9)
 # The rows: both sides' discs, eight for the board as patterns read it, then the program's own.
 BLACK_ROW, WHITE_ROW, DIGIT_ROWS, FREE_ROWS = 0, 1, 2, 10
 
-WIDTH = 192
+WIDTH = 256
 """Positions to a row: few enough that a tree's rows stay in the fastest cache."""

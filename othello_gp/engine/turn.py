@@ -9,7 +9,7 @@ from evoplay.simd import LANES, aligned, load, mask_bits, store, where
 from othello_gp.engine.program import Words
 from othello_gp.rules.bitboard import NONE, ONE, Runs, flips_from_runs, moves_and_runs
 
-BATCH = 64
+BATCH = 128
 """Games in step."""
 
 
