@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from othello_gp.engine.games import Ties, play_games
 from othello_gp.evolution.fitness.schedule import distinct_games
@@ -33,6 +33,8 @@ class Referee:
         seeds = np.where(certain, np.uint64(0), seeds)
         firsts, which = distinct_games(black * len(players) + white, seeds)
         black, white, seeds, certain = black[firsts], white[firsts], seeds[firsts], certain[firsts]
+        if not certain.any():
+            return self._play(players, black, white, seeds).take(which, axis=0)
 
         if len(self._remembered) > _MOST_REMEMBERED:
             self._remembered.clear()
@@ -44,9 +46,12 @@ class Referee:
         if pairs:
             results[certain] = [self._remembered.get(pair, (-1, -1, -1)) for pair in pairs]
         if (new := results[:, 0] < 0).any():
-            played = play_games(
-                players, black[new], white[new], seeds[new], ties=self._ties, threads=self._threads
-            )
-            results[new] = np.column_stack([played.black_discs, played.white_discs, played.moves])
+            results[new] = self._play(players, black[new], white[new], seeds[new])
         self._remembered.update(zip(pairs, results[certain].tolist(), strict=True))
         return results[which]
+
+    def _play(
+        self, players: Sequence[Player], black: ArrayLike, white: ArrayLike, seeds: ArrayLike
+    ) -> Results:
+        played = play_games(players, black, white, seeds, ties=self._ties, threads=self._threads)
+        return np.column_stack([played.black_discs, played.white_discs, played.moves])
