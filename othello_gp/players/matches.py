@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -110,13 +110,31 @@ def match(
     If an outside engine breaks the match, its `EngineError` carries the finished games.
     """
     contest = Match(a, b, Terms(games, epsilon, ties, seed, opening_moves))
+    play_out(contest)
+    return contest.result()
+
+
+class Contest(Protocol):
+    """A match or a tournament under way."""
+
+    @property
+    def finished(self) -> int: ...
+
+    def play(self) -> None: ...
+
+    def result(self) -> Any: ...
+
+    def records(self) -> Iterator["Record"]: ...
+
+
+def play_out(contest: Contest) -> None:
+    """If an outside engine breaks the contest, its error carries the finished games."""
     try:
         contest.play()
     except EngineError as error:
         error.result = contest.result() if contest.finished else None
         error.games = [record.replayed() for record in contest.records()]
         raise
-    return contest.result()
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from typing import Any
 from evoplay.errors import EvoplayError
 from evoplay.seeding import derive_seed
 from othello_gp.engine.games import Ties
-from othello_gp.errors import EngineError
 from othello_gp.players.loading import as_player
-from othello_gp.players.matches import Match, MatchResult, Record, Terms
+from othello_gp.players.matches import Match, MatchResult, Record, Terms, play_out
 from othello_gp.players.player import Player
 
 MAX_PLAYERS = 100
@@ -49,12 +48,7 @@ def tournament(
     if isinstance(players, str):
         raise EvoplayError("a tournament takes a list of players, not one text")
     contest = Tournament(list(players), Terms(games, epsilon, ties, seed, opening_moves))
-    try:
-        contest.play()
-    except EngineError as error:
-        error.result = contest.result() if contest.finished else None
-        error.games = [record.replayed() for record in contest.records()]
-        raise
+    play_out(contest)
     return contest.result()
 
 
