@@ -28,7 +28,7 @@ def total_guesses(toolbox, history, secrets):
 
 def main():
     means = {}
-    for ingredient in None, "openings", "evolution", "endgame":
+    for ingredient in None, "openings", "evolution":
         without = [ingredient] if ingredient else []
         toolbox = mastermind.make_toolbox(pegs=5, colors=8, player="champion", without=without)
         total = total_guesses(toolbox, mastermind.History(RULES), codes_of(RULES))

@@ -2,6 +2,8 @@
 
 import io
 import sys
+import tempfile
+from pathlib import Path
 
 import typer
 
@@ -23,6 +25,24 @@ def new_app(summary: str | None = None) -> typer.Typer:
 def notify(message: str) -> None:
     """Notices go to standard error, so that results can be piped."""
     print(message, file=sys.stderr, flush=True)
+
+
+def new_file(path: Path | None, force: bool, suffix: str = "") -> Path | None:
+    """Make sure, before the work, that the result can be written and will replace nothing."""
+    if path is None:
+        return None
+    if suffix and path.suffix.lower() != suffix:
+        raise EvoplayError(f"--out takes a name that ends in {suffix}, unlike {path}")
+    if path.exists() and not path.is_file():
+        raise EvoplayError(f"--out takes the name of a file, which {path} is not")
+    if path.exists() and not force:
+        raise EvoplayError(f"{path} exists; choose another --out, or add --force to replace it")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise EvoplayError(f"cannot write in {path.parent}: {error.strerror}") from None
+    return path
 
 
 def run_app(app: typer.Typer, module: str) -> None:

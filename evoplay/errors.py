@@ -1,7 +1,9 @@
 """Errors for bad input. A command prints one as a single message, without a traceback."""
 
 import difflib
+import numbers
 from collections.abc import Iterable
+from typing import Any
 
 Place = tuple[str | int, ...]
 
@@ -36,6 +38,19 @@ class ConfigError(EvoplayError):
     def inside(self, *keys: str | int) -> "ConfigError":
         """The same problem, as seen from further out."""
         return ConfigError(self.problem, keys + self.place)
+
+
+def is_whole(value: object) -> bool:
+    """An integer of any kind, but not True or False."""
+    return type(value) is int or (
+        isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    )
+
+
+def checked_whole(what: str, value: Any, least: int, most: int) -> int:
+    if not is_whole(value) or not least <= value <= most:
+        raise EvoplayError(f"{what} must be from {least:,} to {most:,}, not {quoted(value)}")
+    return int(value)
 
 
 def quoted(value: object) -> str:

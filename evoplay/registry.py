@@ -137,6 +137,15 @@ def options_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return {key: each for key, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
 
 
+def needs_no_options(function: Callable[..., Any]) -> bool:
+    return all(option.default is not option.empty for option in options_of(function).values())
+
+
+def purpose_of(function: Callable[..., Any]) -> str:
+    """The first paragraph of its docstring, on one line."""
+    return " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
+
+
 def _checked_options(
     name: str, function: Callable[..., Any], given: Mapping[str, Any], folder: Path | None
 ) -> dict[str, Any]:

@@ -45,6 +45,15 @@ def below(state: State, bound: int) -> int:
 
 
 @inlined
+def two_below(state: State, bound: int) -> tuple[int, int]:
+    """Two different integers in range(bound), the smaller first."""
+    one = below(state, bound)
+    other = below(state, bound - 1)
+    other += other >= one
+    return min(one, other), max(one, other)
+
+
+@inlined
 def uniform(state: State) -> float:
     """A uniform number in [0, 1)."""
     return np.int64(next_bits(state) >> np.uint64(11)) * 2.0**-53

@@ -1,19 +1,18 @@
 """Seeds: deriving independent ones, and lending the global generators to a run."""
 
 import hashlib
-import numbers
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
-from evoplay.errors import EvoplayError, quoted
+from evoplay.errors import EvoplayError, is_whole, quoted
 
 
 def derive_seed(seed: int, *purpose: str | int) -> int:
     """A well-mixed 63-bit seed for one purpose, as in `derive_seed(seed, "trial", 3)`."""
-    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral):
+    if not is_whole(seed):
         raise EvoplayError(f"a seed is a whole number, not {quoted(seed)}")
     text = "/".join(map(str, (seed, *purpose)))
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) >> 1

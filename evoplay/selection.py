@@ -6,13 +6,14 @@ always have equal chances, and the chosen come in random order, so neighbours ca
 """
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from evoplay.array_forms import with_array_form
+from evoplay.costs import Costs, costs_of
 from evoplay.errors import OperatorError
 from evoplay.jit import kernel, lean_inlined
 from evoplay.registry import Registry
@@ -22,7 +23,6 @@ from evoplay.seeding import draw_seed
 SELECTIONS = Registry("selection")
 
 Individual = TypeVar("Individual")
-Costs = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 MAX_TOURNAMENT = 10_000
@@ -153,16 +153,6 @@ def truncation(
 ) -> list[Individual]:
     """Uniformly among the best `share`. Those tied for the last places share them."""
     return _select(_truncation, individuals, k, share)
-
-
-def costs_of(individuals: Sequence[Any]) -> Costs:
-    """The first objective of each DEAP fitness, signed so that lower is better."""
-    if not all(each.fitness.valid for each in individuals):
-        raise OperatorError("cannot select among individuals that have no fitness yet")
-    costs = np.array([-each.fitness.wvalues[0] for each in individuals], dtype=np.float64)
-    if not np.isfinite(costs).all():
-        raise OperatorError("cannot select on a fitness that is not a finite number")
-    return costs
 
 
 def _select(

@@ -5,11 +5,27 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+def as_list(choice: Any) -> Any:
+    return choice if isinstance(choice, list | tuple) else [choice]
+
+
+OneOrMore = BeforeValidator(as_list)
+"""Where a list is wanted, one item stands for a list of one."""
 
 
 class Settings(BaseModel):

@@ -122,13 +122,6 @@ class Game(ABC, Generic[GameSettings]):
         """How many trials `trials = "all"` stands for, such as the number of secrets."""
         raise EvoplayError(f"a study of {self.name} cannot play all cases; give a number")
 
-    def outside_inputs(self, settings: GameSettings) -> str:
-        """What the trials depend on and `model_dump()` leaves out, such as a saved player's text.
-
-        A setup counts as changed when this does. Users' functions are already accounted for.
-        """
-        return ""
-
     @abstractmethod
     def sections(self, run: Run) -> Iterable[Section]:
         """The game's part of the report, which follows the findings and the statistics.

@@ -1,13 +1,12 @@
 """What the commands print about a game and a study, without running anything."""
 
-import inspect
 import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from evoplay.errors import ConfigError, EvoplayError
-from evoplay.registry import options_of
+from evoplay.registry import options_of, purpose_of
 from evoplay.settings import Settings
 from experiments.game import Game
 from experiments.planning.bundled import bundled_studies
@@ -33,7 +32,9 @@ def catalogue(game: Game[Any]) -> Iterator[str]:
         yield from _entries(_settings(game.report_options))
     for key, registry in game.registries.items():
         yield f"\nChoices for {key}, with their options"
-        yield from _entries({_call(name, part): _purpose(part) for name, part in registry.items()})
+        yield from _entries(
+            {_call(name, part): purpose_of(part) for name, part in registry.items()}
+        )
 
 
 def dry_run(plan: Plan, folder: Path, *, rerun: bool) -> Iterator[str]:
@@ -75,10 +76,6 @@ def _call(name: str, function: Callable[..., Any]) -> str:
         for key, each in options_of(function).items()
     ]
     return f"{name}({', '.join(options)})" if options else name
-
-
-def _purpose(function: Callable[..., Any]) -> str:
-    return _first_paragraph(inspect.getdoc(function))
 
 
 def _first_paragraph(text: str | None) -> str:

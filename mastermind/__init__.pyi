@@ -1,6 +1,7 @@
 from .evolution.crossover import CROSSOVERS
 from .evolution.fitness import FITNESSES
 from .evolution.mutation import MUTATIONS
+from .evolution.operators import SELECTIONS
 from .evolution.population import Individual, Population
 from .history import ContradictionError, History
 from .players import PLAYERS
@@ -15,6 +16,7 @@ __all__ = [
     "FITNESSES",
     "MUTATIONS",
     "PLAYERS",
+    "SELECTIONS",
     "Answer",
     "AnswerError",
     "CodeError",

@@ -18,18 +18,13 @@ class Generation(NamedTuple):
 
     step: int
     """Which guess is being sought. The opening is guess 1, so a GA starts at step 2."""
-    number: int
+    generation: int
     """Counts from 0, the population before any breeding."""
-    best: float
-    mean: float
-    worst: float
+    best_fitness: float
+    mean_fitness: float
+    worst_fitness: float
     """The worst fitness possible for this history, or if that is unknown, generation 0's."""
     population: Population
-
-    @property
-    def normalized(self) -> float:
-        """The best fitness as a share of `worst`, which makes steps comparable."""
-        return self.best / self.worst if self.worst else 0.0
 
 
 class Work(NamedTuple):
@@ -42,10 +37,10 @@ class Progress(NamedTuple):
     """A generation without its population."""
 
     step: int
-    number: int
-    best: float
-    mean: float
-    worst: float
+    generation: int
+    best_fitness: float
+    mean_fitness: float
+    worst_fitness: float
 
 
 Ending = Literal["solved", "extinct", "stalled", "out of generations"]
@@ -54,9 +49,9 @@ Ending = Literal["solved", "extinct", "stalled", "out of generations"]
 class DemonstrationRecord(NamedTuple):
     """A generation of the demonstration. Points are maximised: `population.costs` negates them."""
 
-    number: int
-    best: float
-    mean: float
+    generation: int
+    best_points: float
+    mean_points: float
     population: Population
     evaluations: int
     """The codes created so far."""

@@ -1,14 +1,13 @@
 """The rules: which codes exist, and how a guess is answered."""
 
 import math
-import numbers
 import string
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from evoplay.errors import EvoplayError, quoted
+from evoplay.errors import EvoplayError, checked_whole, is_whole, quoted
 
 SYMBOLS = string.digits + string.ascii_lowercase
 MAX_PEGS = 16
@@ -54,7 +53,7 @@ def as_code(code: Any) -> Code:
         if strangers := [symbol for symbol in symbols if symbol not in SYMBOLS]:
             raise CodeError(f"{quoted(code)} holds {strangers[0]!r}; a code uses 0-9 and a-z")
         code = [SYMBOLS.index(symbol) for symbol in symbols]
-    if not hasattr(code, "__len__") or not all(map(_is_whole, code)):
+    if not hasattr(code, "__len__") or not all(map(is_whole, code)):
         raise CodeError(f"a code is text or a sequence of whole numbers, not {quoted(code)}")
     if not 1 <= len(code) <= MAX_PEGS:
         raise CodeError(f"a code has 1 to {MAX_PEGS} pegs, not {len(code)}")
@@ -77,10 +76,7 @@ class Rules:
 
     def __post_init__(self) -> None:
         for name, least, most in ("pegs", 1, MAX_PEGS), ("colors", 2, MAX_COLORS):
-            value = getattr(self, name)
-            if not _is_whole(value) or not least <= value <= most:
-                raise EvoplayError(f"{name} must be from {least} to {most}, not {quoted(value)}")
-            object.__setattr__(self, name, int(value))
+            object.__setattr__(self, name, checked_whole(name, getattr(self, name), least, most))
         if not self.repeats and self.pegs > self.colors:
             raise EvoplayError(
                 f"without repeats, {self.pegs} pegs need at least {self.pegs} colours, "
@@ -116,7 +112,7 @@ class Rules:
         return checked
 
     def check_answer(self, answer: Any) -> Answer:
-        if not hasattr(answer, "__len__") or len(answer) != 2 or not all(map(_is_whole, answer)):
+        if not hasattr(answer, "__len__") or len(answer) != 2 or not all(map(is_whole, answer)):
             raise AnswerError(f"an answer is (exact, misplaced), not {quoted(answer)}")
         exact, misplaced = map(int, answer)
         impossible = f"{exact} exact and {misplaced} misplaced is an impossible answer"
@@ -125,9 +121,3 @@ class Rules:
         if (exact, misplaced) == (self.pegs - 1, 1):
             raise AnswerError(f"{impossible}: the last peg has no other place to go")
         return Answer(exact, misplaced)
-
-
-def _is_whole(value: object) -> bool:
-    return type(value) is int or (
-        isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    )

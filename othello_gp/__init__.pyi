@@ -6,7 +6,7 @@ from .evolution.fitness.opponents import OPPONENTS
 from .evolution.fitness.penalties import PENALTIES
 from .evolution.individual import Individual
 from .evolution.loop import Generation, evolve
-from .evolution.operators.breeding import BREEDINGS
+from .evolution.operators.breeding import BREEDINGS, SELECTIONS
 from .evolution.operators.crossovers import CROSSOVERS
 from .evolution.operators.mutations import MUTATIONS
 from .evolution.operators.repairs import REPAIRS
@@ -15,7 +15,8 @@ from .evolution.toolbox import make_toolbox
 from .evolution.winner import choose_winner
 from .gtp.controller import GtpPlayer
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
-from .players.matches import Game, MatchResult, match, play_game
+from .players.game import Game, play_game
+from .players.matches import MatchResult, match
 from .players.searching import SearchPlayer
 from .players.tournaments import TournamentResult, tournament
 from .rules.board import Board
@@ -23,7 +24,7 @@ from .rules.perft import perft
 from .rules.squares import squares
 from .search.endgame import solve_endgame
 from .trees.language import Language
-from .trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
+from .trees.languages import FUNCTIONS, TERMINALS, make_language
 from .trees.tree import Tree
 
 __all__ = [
@@ -32,12 +33,12 @@ __all__ = [
     "EVALUATIONS",
     "FITNESSES",
     "FUNCTIONS",
-    "LANGUAGES",
     "MUTATIONS",
     "OPPONENTS",
     "PENALTIES",
     "PLAYERS",
     "REPAIRS",
+    "SELECTIONS",
     "TERMINALS",
     "TUNINGS",
     "Board",

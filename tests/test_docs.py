@@ -8,10 +8,14 @@ import mastermind
 import othello_gp
 from evoplay.plugins import is_built_in
 from evoplay.registry import Registry
-from evoplay.selection import SELECTIONS
+from othello_gp.trees.languages import LANGUAGES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PUBLIC = [
+    *("evoplay", "mastermind", "othello_gp", "experiments", "experiments.plots"),
+    *("experiments.mastermind.charts", "experiments.othello.charts", "experiments.panels"),
+]
 
 
 def text_of(page):
@@ -50,10 +54,10 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target), f"{file}#{anchor}"
 
 
-@pytest.mark.parametrize("package", ["evoplay", "mastermind", "othello_gp", "experiments"])
+@pytest.mark.parametrize("package", PUBLIC)
 def test_every_public_name_exists_and_is_listed(package):
     module, listed = importlib.import_module(package), text_of(ROOT / "docs" / "api.md")
-    section = listed.partition(f"## `{package}`")[2].partition("\n## ")[0]
+    section = listed.partition(f"## `{package.partition('.')[0]}`")[2].partition("\n## ")[0]
     for name in module.__all__:
         assert getattr(module, name) is not None
         assert re.search(rf"`{name}\b", section), name
@@ -63,6 +67,6 @@ def test_the_table_of_methods_has_every_part_with_its_module():
     rows = re.findall(r"^\|.*\|(.*)\| `([\w.]+)` \|$", text_of(ROOT / "docs" / "methods.md"), re.M)
     listed = {(name, module) for names, module in rows for name in re.findall(r"`(.*?)`", names)}
     exported = [getattr(game, name) for game in (mastermind, othello_gp) for name in game.__all__]
-    for registry in [SELECTIONS, *(each for each in exported if isinstance(each, Registry))]:
+    for registry in [LANGUAGES, *(each for each in exported if isinstance(each, Registry))]:
         for name, function in registry.items():
             assert (name, function.__module__) in listed or not is_built_in(function)

@@ -17,7 +17,7 @@ from evoplay.simd.bits import (
     reversed_bytes,
     trailing_zeros,
 )
-from evoplay.simd.memory import aligned, load, load_bytes, not_negative, store, store_word
+from evoplay.simd.memory import aligned, load, load_bytes, loader, not_negative, store, store_word
 from evoplay.simd.operators import as_bits, as_float, largest, mask_bits, signed, where
 from evoplay.simd.vector import LANES, Lanes, Vector, intrinsic
 
@@ -34,6 +34,7 @@ __all__ = [
     "largest",
     "load",
     "load_bytes",
+    "loader",
     "look_up_bytes",
     "mask_bits",
     "not_negative",

@@ -1,5 +1,6 @@
 """Between arrays and vectors. Nothing checks bounds: pad arrays to whole vectors."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numba import types
 from numba.core.typing.templates import signature as signature_of
 from numpy.typing import DTypeLike, NDArray
 
-from evoplay.simd.vector import LANES, Vector, address_of, byte_vector, converted, intrinsic
+from evoplay.simd.vector import LANES, Lanes, Vector, address_of, byte_vector, converted, intrinsic
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -18,16 +19,23 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
-@intrinsic
-def load(_typing: Any, array: Any, _index: Any) -> Any:
-    """`array[index : index + LANES]`, of a contiguous array."""
-    vector = Vector(array.dtype)
+def loader(count: int) -> Callable[..., Lanes]:
+    """Makes a function that gives `array[index : index + count]`, of a contiguous array."""
 
-    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        address = address_of(context, builder, array, values, context.get_value_type(vector))
-        return builder.load(address, align=1)
+    @intrinsic
+    def load(_typing: Any, array: Any, _index: Any) -> Any:
+        vector = Vector(array.dtype, count)
 
-    return signature_of(vector, array, types.intp), emit
+        def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            address = address_of(context, builder, array, values, context.get_value_type(vector))
+            return builder.load(address, align=1)
+
+        return signature_of(vector, array, types.intp), emit
+
+    return load
+
+
+load = loader(LANES)
 
 
 @intrinsic

@@ -7,7 +7,16 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 from experiments import plots
 from experiments.analysis.estimates import mean_interval
 from experiments.mastermind.setups import rules_of, setups_of
+from experiments.plots import theme
 from experiments.store.run import Run
+
+__all__ = [
+    "demonstration_progress",
+    "fitness_by_generation",
+    "fitness_by_step",
+    "guesses_by_effort",
+    "guesses_by_setup",
+]
 
 _REACHED_BY = 0.8
 
@@ -21,7 +30,9 @@ def fitness_by_generation(run: Run, step: int | None = None) -> Figure:
     """The second: generation against best and mean fitness, in the search for guess `step`."""
     rows = search_rows(run)
     rows = rows[rows["step"] == (common_step(run) if step is None else step)]
-    return plots.curves(run, rows, y={"best": "Best fitness", "mean": "Mean fitness"})
+    return plots.curves(
+        run, rows, y={"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
+    )
 
 
 def fitness_by_step(run: Run, generation: int | None = None) -> Figure:
@@ -41,8 +52,8 @@ def fitness_by_step(run: Run, generation: int | None = None) -> Figure:
 def guesses_by_effort(run: Run) -> Figure:
     """Mean guesses against the champion's effort, with 95% intervals: a panel for each size."""
     sizes = effort_series(run)
-    with plots.style():
-        figure, panels = plots.new_figure(1, max(1, len(sizes)))
+    with theme.style():
+        figure, panels = theme.new_figure(1, max(1, len(sizes)))
         for axes, (size, names) in zip(panels[0], sizes.items(), strict=False):
             guesses = run.finished.groupby("setup", observed=True)["guesses"]
             means = [mean_interval(guesses.get_group(name)) for name in names.values()]

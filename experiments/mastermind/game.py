@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import random
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,13 +12,13 @@ from pydantic import Field, field_validator
 
 from evoplay.plugins import is_built_in
 from evoplay.registry import Part
-from evoplay.seeding import derive_seed
 from evoplay.selection import SELECTIONS
 from evoplay.settings import Settings
 from experiments.game import Game, Measure, Scoring, Trial, TrialResult
 from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, score, solve
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.rules import Code, Rules, spelled
+from mastermind.secrets import drawn_secret
 from mastermind.settings import DemonstrationSetup, PlayerSettings, Setup, read_setup, toolbox_of
 
 if TYPE_CHECKING:
@@ -94,8 +93,7 @@ class Mastermind(Game[PlayerSettings]):
 
 
 def secret_of(rules: Rules, trial: Trial) -> Code:
-    drawn = random.Random(derive_seed(trial.seed, "secret")).randrange(rules.size)
-    return rules.code_at(trial.number if trial.exhaustive else drawn)
+    return rules.code_at(trial.number) if trial.exhaustive else drawn_secret(rules, trial.seed)
 
 
 def _game(setup: PlayerSettings, secret: Code, seed: int) -> TrialResult:
@@ -110,7 +108,12 @@ def _game(setup: PlayerSettings, secret: Code, seed: int) -> TrialResult:
     if game.progress:
         step, number, best, mean, worst = map(np.array, zip(*game.progress, strict=True))
         scale = np.where(worst > 0, worst, 1)
-        generations = {"step": step, "generation": number, "best": best, "mean": mean}
+        generations = {
+            "step": step,
+            "generation": number,
+            "best_fitness": best,
+            "mean_fitness": mean,
+        }
         generations |= {"normalized_best": best / scale, "normalized_mean": mean / scale}
     return TrialResult(row, generations, {"guesses": [spelled(guess) for guess in game.guesses]})
 
@@ -119,17 +122,17 @@ def _demonstration(setup: PlayerSettings, secret: Code, seed: int) -> TrialResul
     rows, bests = [], []
     for record in demonstrate(secret, toolbox_of(setup), seed=seed):
         if size := len(record.population.codes):
-            points = {"best_points": record.best, "mean_points": record.mean}
-            rows.append({"generation": record.number, **points, "population": size})
+            points = {"best_points": record.best_points, "mean_points": record.mean_points}
+            rows.append({"generation": record.generation, **points, "population": size})
             bests.append(spelled(record.population.best))
     solved = record.ending == "solved"
     row = {
         "secret": spelled(secret),
         # A run that dies early must not look quick.
-        "generations": record.number if solved else setup.player.options["generations"],
+        "generations": record.generation if solved else setup.player.options["generations"],
         "solved": solved,
         "ending": record.ending,
-        "last_generation": record.number,
+        "last_generation": record.generation,
         "evaluations": record.evaluations,
     }
     return TrialResult(row, rows if setup.record_generations else (), {"guesses": bests})

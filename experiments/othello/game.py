@@ -50,9 +50,13 @@ class Othello(Game[TrialSetup]):
 
     def scoring(self, settings: TrialSetup) -> Scoring:
         judges = " and ".join(map(str, settings.judges))
-        score = Measure("score", f"score against {judges}", "higher", least=0, most=1)
+        against = {"score": judges} | {f"score_vs_{each}": each for each in settings.test_opponents}
+        measures = tuple(
+            Measure(column, f"score against {whom}", "higher", least=0, most=1)
+            for column, whom in against.items()
+        )
         note = edgar_note(judges, str(settings.fitness), *map(str, settings.opponent))
-        return Scoring((score,), cost="games", cases="generation 0 and test games", note=note)
+        return Scoring(measures, cost="games", cases="generation 0 and test games", note=note)
 
     def run_trial(self, settings: TrialSetup, trial: Trial) -> TrialResult:
         return run_trial(settings, trial)

@@ -14,7 +14,7 @@ from othello_gp.evolution.loop import evolve
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import choose_winner, league_score
 from othello_gp.players import Player, TreePlayer, VotingPlayer
-from othello_gp.players.matches import play_game
+from othello_gp.players.game import play_game
 from othello_gp.players.saving import player_to_json
 
 # Every member of a voting population thinks about every move, so its games cost far more.

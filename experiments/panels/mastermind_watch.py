@@ -1,13 +1,12 @@
 """A game of Mastermind, or a run of the demonstration, that advances a generation at a time."""
 
 import functools
-import random
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import mastermind
-from evoplay.seeding import derive_seed
 from mastermind import DemonstrationRecord, Generation, Population, Turn
+from mastermind.secrets import drawn_secret
 from mastermind.settings import DemonstrationSetup
 from mastermind.text.notation import COLOR_NAMES, Alphabet
 
@@ -22,7 +21,7 @@ class Watch:
         named = self.sees_secret and rules.colors <= len(COLOR_NAMES)
         named = named and rules.pegs <= _MOST_PEGS_NAMED and not secret.strip()[:1].isdigit()
         self.alphabet = Alphabet.of(rules, "colors" if named else "digits")
-        drawn = rules.code_at(random.Random(derive_seed(seed, "secret")).randrange(rules.size))
+        drawn = drawn_secret(rules, seed)
         self.secret = self.alphabet.parse_for(rules, secret) if secret.strip() else drawn
         self.turns: list[Turn] = []
         self.population: Population | None = None
@@ -71,7 +70,11 @@ class Watch:
             if record.answer.exact == self.rules.pegs:
                 return "solved"
             return "unsolved" if len(self.turns) == self._max_guesses else None
-        self.population, self.generation = record.population, record.number
-        self.best.append(record.best)
-        self.mean.append(record.mean)
-        return record.ending if isinstance(record, DemonstrationRecord) else None
+        self.population, self.generation = record.population, record.generation
+        if isinstance(record, Generation):
+            best, mean, ending = record.best_fitness, record.mean_fitness, None
+        else:
+            best, mean, ending = record.best_points, record.mean_points, record.ending
+        self.best.append(best)
+        self.mean.append(mean)
+        return ending

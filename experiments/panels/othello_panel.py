@@ -8,7 +8,7 @@ import ipywidgets
 from ipywidgets import Checkbox, Dropdown, IntSlider, Text
 
 from evoplay.errors import unknown_name
-from evoplay.registry import options_of
+from evoplay.registry import needs_no_options
 from experiments.panels.othello_table import BOTH, Table
 from experiments.panels.parts import Message, Panel, as_html, button, field, row
 from othello_gp import PLAYERS, Board, Player
@@ -39,7 +39,7 @@ class OthelloPanel(Panel):
         self._table, self._drawing = Table(player, color, transcript), False
         self._given: dict[str, Player] = {player.name: player}
         self._squares = {name: self._square(name) for name in READING_ORDER}
-        names = [name for name, entry in PLAYERS.items() if _needs_no_options(entry)]
+        names = [name for name, entry in PLAYERS.items() if needs_no_options(entry)]
         names = list(dict.fromkeys([*names, player.name]))
         self._opponent = field(Dropdown, "Opponent", options=names, value=player.name)
         self._other = field(Text, "Another", placeholder="an expression or a .json file")
@@ -170,7 +170,3 @@ def _shown(score: float) -> str:
 
 def _label(text: str) -> Any:
     return ipywidgets.HTML(as_html(text, "text-align:center"))
-
-
-def _needs_no_options(entry: Any) -> bool:
-    return all(option.default is not option.empty for option in options_of(entry).values())

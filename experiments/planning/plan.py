@@ -26,7 +26,7 @@ from experiments.planning.study import (
     read_document,
 )
 from experiments.store.manifest import Manifest, Setup, library_versions
-from experiments.store.plain import digest, plain, slug_of
+from experiments.store.plain import plain, slug_of
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,6 @@ def _resolve(draft: Draft, game: Game[Any], settings: Settings, seed: int) -> Se
         raise ConfigError(str(error)) from None
     if trials > MAX_TRIALS:
         raise ConfigError(f"all cases are {trials:,} trials; the limit is {MAX_TRIALS:,}")
-    outside = game.outside_inputs(settings)
     return Setup(
         name=draft.name,
         slug=slug_of(draft.name),
@@ -127,7 +126,6 @@ def _resolve(draft: Draft, game: Game[Any], settings: Settings, seed: int) -> Se
         seed=seed,
         exhaustive=draft.trials == "all",
         own_code=fingerprint(settings),
-        outside_inputs=digest(outside) if outside else "",
         evoplay=evoplay.__version__,
     )
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import Field, PlainValidator
 
 from evoplay.errors import EvoplayError, quoted
 from evoplay.files import read_text
-from evoplay.settings import Settings
+from evoplay.settings import OneOrMore, Settings
 from experiments.planning.bundled import find_bundled
 
 STUDY_FORMAT = 1
@@ -34,10 +34,6 @@ def trial_count(value: Any) -> int | Literal["all"]:
     return int(float(text))
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | Mapping) else value
-
-
 class Study(Settings):
     format: int = Field(STUDY_FORMAT, ge=1)
     game: str | None = None
@@ -45,8 +41,8 @@ class Study(Settings):
     question: str = Field("", max_length=5_000)
     trials: Annotated[int | Literal["all"], PlainValidator(trial_count)] = 20
     seed: int = Field(0, ge=-(2**63), lt=2**64)
-    baseline: Annotated[list[Any], BeforeValidator(_as_list)] = Field(default_factory=list)
-    group_by: Annotated[list[str], BeforeValidator(_as_list)] = Field(default_factory=list)
+    baseline: Annotated[list[Any], OneOrMore] = Field(default_factory=list)
+    group_by: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     defaults: dict[str, Any] = Field(default_factory=dict)
     grid: dict[str, Any] = Field(default_factory=dict)
     setups: dict[str, dict[str, Any]] = Field(default_factory=dict)

@@ -3,7 +3,6 @@
 from experiments.plots.comparing import by_setup, effects
 from experiments.plots.grids import grid_heatmap, heatmap
 from experiments.plots.progress import Reference, curves
-from experiments.plots.theme import literal, looks, new_figure, style
 
 __all__ = [
     "Reference",
@@ -12,8 +11,4 @@ __all__ = [
     "effects",
     "grid_heatmap",
     "heatmap",
-    "literal",
-    "looks",
-    "new_figure",
-    "style",
 ]

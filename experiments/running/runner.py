@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import numbers
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import joblib
 
 from evoplay.cli import notify
-from evoplay.errors import EvoplayError, quoted
+from evoplay.errors import EvoplayError, checked_whole
 from evoplay.seeding import derive_seed
 from experiments.game import Trial
 from experiments.planning.plan import Plan, plan_study
@@ -95,11 +94,7 @@ def running(
 def checked_jobs(jobs: int | None) -> int:
     if jobs is None or jobs == -1:
         return int(joblib.cpu_count())
-    if not isinstance(jobs, numbers.Integral) or not 1 <= jobs <= MAX_JOBS:
-        raise EvoplayError(
-            f"jobs should be from 1 to {MAX_JOBS}, or -1 for every core, not {quoted(jobs)}"
-        )
-    return int(jobs)
+    return checked_whole("jobs, unless it is -1 for every core,", jobs, 1, MAX_JOBS)
 
 
 def _tell_stock(stock: Stock, plan: Plan, folder: Path, *, progress: bool) -> None:

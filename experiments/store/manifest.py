@@ -26,7 +26,6 @@ _DEPENDS_ON = {
     "seed": "the seed",
     "exhaustive": "whether it plays all cases",
     "own_code": "your own code in it, or a value that the code uses",
-    "outside_inputs": "a file that it names",
     "evoplay": "evoplay's version",
 }
 
@@ -56,7 +55,6 @@ class Setup(BaseModel):
     seed: int
     exhaustive: bool
     own_code: str
-    outside_inputs: str
     evoplay: str
 
     @property

@@ -1,13 +1,11 @@
 """The commands of `python -m mastermind`."""
 
-import inspect
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from evoplay.cli import new_app, notify, run_app
-from evoplay.errors import EvoplayError
+from evoplay.cli import new_app, new_file, notify, run_app
 from mastermind import rules
 from mastermind.commands.assisting import assist
 from mastermind.commands.options import AlphabetName
@@ -29,12 +27,12 @@ def score(
 
 def players() -> None:
     """List the players, with the options that --set can change."""
-    from evoplay.registry import options_of
+    from evoplay.registry import options_of, purpose_of
     from mastermind.players import PLAYERS
     from mastermind.players.demonstration import DEMONSTRATIONS
 
     for name, function in {**PLAYERS, **DEMONSTRATIONS}.items():
-        print(f"{name:<18} {(inspect.getdoc(function) or '').splitlines()[0]}")
+        print(f"{name:<18} {purpose_of(function)}")
         for key, option in options_of(function).items():
             print(f"{'':<21}{key} = {_as_typed(option.default)}")
 
@@ -58,10 +56,7 @@ def openings(
     from mastermind.players.champion.openings import rules_of_key
     from mastermind.players.champion.tuning import SIZES, build_entry, table_text
 
-    if out.exists() and not force:
-        raise EvoplayError(f"{out} exists; --force replaces it")
-    if not out.parent.is_dir():
-        raise EvoplayError(f"there is no folder {out.parent}")
+    new_file(out, force)
     entries = {}
     for each in [rules_of_key(key) for key in size] if size else SIZES:
         entries[each] = build_entry(each, seed)

@@ -6,7 +6,6 @@ from typer import Option
 
 from evoplay.cli import notify
 from mastermind.commands import options, screen
-from mastermind.commands.watching import drawn_secret
 from mastermind.rules import Code, CodeError, Rules, Turn, score
 from mastermind.text.notation import Alphabet
 
@@ -22,6 +21,8 @@ def play(
     seed: Annotated[int | None, Option(metavar="S", help="Fixes the secret.")] = None,
 ) -> None:
     """Break a code yourself. At the prompt, type a guess, `hint` or `quit`."""
+    from mastermind.secrets import drawn_secret
+
     rules, names = options.rules_for(pegs, colors, repeats, alphabet)
     secret, turns = drawn_secret(rules, seed), list[Turn]()
     notify(f"The game is {rules}, and the colours are: {' '.join(names.names)}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import random
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +10,7 @@ from typer import Argument
 
 from mastermind.commands import options
 from mastermind.commands.screen import counted, pegs, sparkline, turn_line
-from mastermind.rules import Code, Rules, Turn, score
+from mastermind.rules import Code, Turn, score
 from mastermind.text.notation import Alphabet
 
 if TYPE_CHECKING:
@@ -33,6 +32,7 @@ def solve(
     seed: options.Seed = 0,
 ) -> None:
     """Watch a player break a code. The status is 1 if it fails to."""
+    from mastermind.secrets import drawn_secret
     from mastermind.settings import DemonstrationSetup
 
     given = [] if secret is None else [Alphabet.named(alphabet).parse(secret)]
@@ -42,12 +42,6 @@ def solve(
     show = _demonstration if isinstance(toolbox.setup, DemonstrationSetup) else _game
     if not show(code, toolbox, names, seed):
         raise typer.Exit(UNSOLVED)
-
-
-def drawn_secret(rules: Rules, seed: int | None) -> Code:
-    return rules.code_at(
-        random.Random(None if seed is None else f"secret {seed}").randrange(rules.size)
-    )
 
 
 def _game(secret: Code, toolbox: Toolbox, alphabet: Alphabet, seed: int) -> bool:
@@ -62,7 +56,7 @@ def _game(secret: Code, toolbox: Toolbox, alphabet: Alphabet, seed: int) -> bool
             print(turn_line(len(turns), record, alphabet) + _progress(bests), flush=True)
             bests.clear()
         else:
-            bests.append(record.best)
+            bests.append(record.best_fitness)
     solved = turns[-1].guess == secret
     count = counted(len(turns), "guess", "guesses")
     print(f"# Solved in {count}." if solved else f"# Unsolved at the limit of {count}.")
@@ -83,7 +77,7 @@ def _demonstration(secret: Code, toolbox: Toolbox, alphabet: Alphabet, seed: int
     for record in demonstrate(secret, toolbox, seed=seed):
         if size := len(record.population.codes):
             best = pegs(record.population.best, alphabet)
-            points = f"best {record.best:g} points, mean {record.mean:.1f}"
-            print(f"{record.number:>3}  {best}  {points}, population {size:,}", flush=True)
-    print(f"{str(record.ending).capitalize()} at generation {record.number}.")
+            points = f"best {record.best_points:g} points, mean {record.mean_points:.1f}"
+            print(f"{record.generation:>3}  {best}  {points}, population {size:,}", flush=True)
+    print(f"{str(record.ending).capitalize()} at generation {record.generation}.")
     return record.ending == "solved"

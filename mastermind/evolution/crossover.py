@@ -12,7 +12,7 @@ import numpy as np
 from evoplay.array_forms import with_array_form
 from evoplay.jit import kernel, lean, lean_inlined
 from evoplay.registry import Registry
-from evoplay.rng import State, below, new_state, uniform
+from evoplay.rng import State, below, new_state, two_below, uniform
 from evoplay.seeding import draw_seed
 from evoplay.settings import Probability
 from mastermind.evolution.population import Individual, unpacked
@@ -41,10 +41,7 @@ def _tail(pegs: int, state: State) -> int:
 @lean_inlined
 def _cuts(pegs: int, state: State) -> tuple[int, int]:
     """The start and end of a random segment, which is never empty."""
-    one = below(state, pegs + 1)
-    other = below(state, pegs)
-    other += other >= one
-    return min(one, other), max(one, other)
+    return two_below(state, pegs + 1)
 
 
 @lean_inlined

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from evoplay.array_forms import array_form, with_array_form
+from evoplay.costs import Costs
 from evoplay.registry import Registry
-from evoplay.selection import Costs
 from mastermind.evolution.population import Individual, unpacked
 from mastermind.history import History
 from mastermind.kernels.codes import Codes

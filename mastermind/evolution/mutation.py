@@ -14,7 +14,7 @@ from pydantic import Field
 from evoplay.array_forms import with_array_form
 from evoplay.jit import kernel, lean, lean_inlined
 from evoplay.registry import Registry
-from evoplay.rng import State, below, new_state, uniform
+from evoplay.rng import State, below, new_state, two_below, uniform
 from evoplay.seeding import draw_seed
 from evoplay.settings import Probability
 from mastermind.evolution.population import Individual, unpacked
@@ -43,9 +43,7 @@ def _turn(codes: Codes, row: int, colors: int, repeats: bool, state: State, whol
     pegs = codes.shape[1]
     holes = pegs + (not repeats and colors > pegs)
     if holes > 1:
-        one, other = below(state, holes), below(state, holes - 1)
-        other += other >= one
-        low, high = min(one, other), max(one, other)
+        low, high = two_below(state, holes)
         if high == pegs:
             codes[row, low] = unused_color(colors_in(codes, row), colors, state)
         else:

@@ -5,16 +5,17 @@ and what it returns is checked before compiled code sees it.
 """
 
 import functools
-import numbers
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from evoplay.array_forms import array_form
+from evoplay.costs import Costs, checked_costs
 from evoplay.errors import OperatorError, quoted
 from evoplay.rng import State
-from evoplay.selection import Costs, Indices
+from evoplay.selection import SELECTIONS as SELECTIONS  # Public here too.
+from evoplay.selection import Indices
 from evoplay.toolboxes import name_of
 from mastermind.evolution.population import Population, checked_codes
 from mastermind.kernels.codes import Codes, Rows, repair
@@ -84,15 +85,6 @@ def _children(
             wanted = "a tuple of one individual" if count == 1 else "two individuals"
             raise OperatorError(f"{source} should return {wanted}, not {quoted(result)}")
     return checked_codes([child for result in results for child in result], rules, source)
-
-
-def checked_costs(values: Any, count: int, source: str) -> Costs:
-    if not hasattr(values, "__len__") or len(values) != count:
-        raise OperatorError(f"{source} should give {count} numbers, not {quoted(values)}")
-    for value in values:
-        if not isinstance(value, numbers.Real) or not abs(float(value)) < np.inf:
-            raise OperatorError(f"{source} should give a finite number, not {quoted(value)}")
-    return np.array(values, np.float64)
 
 
 def described(alias: str, operator: Operator) -> str:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import base
 
+from evoplay.costs import Costs
 from evoplay.errors import OperatorError, quoted
 from evoplay.jit import lean
 from evoplay.rng import State
-from evoplay.selection import Costs
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, random_codes
 from mastermind.rules import Code, CodeError, Rules

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from deap import base
 
+from evoplay.costs import Costs, checked_costs
 from evoplay.errors import OperatorError
 from evoplay.registry import Part
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
-from evoplay.selection import Costs
 from evoplay.toolboxes import is_ours
 from mastermind.evolution import operators
 from mastermind.evolution.mutation import draw_rows
@@ -127,7 +127,7 @@ def evolve(toolbox: Toolbox, codes: Codes, history: History, state: State) -> It
         values = toolbox.evaluate_population(Population(codes, history, UNSCORED, fitness))
         if check_costs:
             source = operators.described("evaluate_population", toolbox.evaluate_population)
-            values = operators.checked_costs(values, len(codes), source)
+            values = checked_costs(values, len(codes), source)
         population = Population(
             codes, history, values if sign > 0 else np.negative(values), fitness
         )

@@ -4,30 +4,17 @@ A block holds its codes by column: a vector for the colour at each peg, then a v
 number of pegs of each colour. Answering one more code then takes two comparisons a peg.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from evoplay.jit import inlined, kernel, lean_inlined
-from evoplay.simd import Lanes, Vector, store, where
+from evoplay.simd import Lanes, loader, store, where
 from mastermind.kernels.codes import Codes
 
 BLOCK = 64
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def load_bytes(_typing: Any, array: Any, _index: Any) -> Any:
-    """`array[index : index + BLOCK]` as a vector, counting through a contiguous uint8 array."""
-    vector = Vector(types.uint8, BLOCK)
-
-    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        pointer = context.get_value_type(vector).as_pointer()
-        return builder.load(builder.bitcast(builder.gep(data, [values[1]]), pointer), align=1)
-
-    return vector(array, types.intp), emit
+load_row = loader(BLOCK)
+"""A row of a block as one vector. The index counts through a contiguous uint8 array."""
 
 
 @lean_inlined
@@ -54,9 +41,9 @@ def lay_out(block: Codes, codes: Codes, start: int) -> int:
         for lane in range(np.uint64(lanes)):
             block[peg, lane] = codes[np.uint64(start) + lane, peg]
     for color in range(len(block) - pegs):
-        count = load_bytes(block, 0) & 0
+        count = load_row(block, 0) & 0
         for peg in range(pegs):
-            count = tally(count, load_bytes(block, peg * BLOCK) == color)
+            count = tally(count, load_row(block, peg * BLOCK) == color)
         store(block, (pegs + color) * BLOCK, count)
     return lanes
 
@@ -78,9 +65,9 @@ def earlier_copies(codes: Codes) -> Codes:
 def matches(block: Codes, codes: Codes, copies: Codes, row: int) -> tuple[Lanes, Lanes]:
     """Between one code and each of the block: the exact pegs, and the exact or misplaced ones."""
     pegs = codes.shape[1]
-    exact = common = load_bytes(block, 0) & 0
+    exact = common = load_row(block, 0) & 0
     for peg in range(np.uint64(pegs)):
         color, before = codes[np.uint64(row), peg], copies[np.uint64(row), peg]
-        exact = tally(exact, load_bytes(block, np.int64(peg) * BLOCK) == color)
-        common = tally(common, load_bytes(block, (pegs + color) * BLOCK) > before)
+        exact = tally(exact, load_row(block, np.int64(peg) * BLOCK) == color)
+        common = tally(common, load_row(block, (pegs + color) * BLOCK) > before)
     return exact, common

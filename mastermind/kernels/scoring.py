@@ -10,7 +10,7 @@ from mastermind.kernels.blocks import (
     earlier_copies,
     gap,
     lay_out,
-    load_bytes,
+    load_row,
     matches,
     new_block,
     tally,
@@ -38,7 +38,7 @@ def distances(
     for start in range(0, len(codes), BLOCK):
         lanes = lay_out(block, codes, start)
         for first in range(0, len(guesses), _TURNS_A_BYTE):
-            in_exact = in_misplaced = in_common = load_bytes(block, 0) & 0
+            in_exact = in_misplaced = in_common = load_row(block, 0) & 0
             for turn in range(first, min(first + _TURNS_A_BYTE, len(guesses))):
                 exact, common = matches(block, guesses, copies, turn)
                 in_exact += gap(exact, answers[turn, 0])
@@ -77,11 +77,11 @@ def part_sizes(guesses: Codes, secrets: Codes, colors: int) -> Sizes:
                 exact, common = matches(block, secrets, copies, first + row)
                 store(numbers, row * BLOCK, _answer_number(exact, common))
             # A pass for each answer stays in vectors, and so beats one scattered count a pair.
-            counted = load_bytes(block, 0) & 0
+            counted = load_row(block, 0) & 0
             for number in range(len(sizes)):
                 count = counted & 0
                 for row in range(rows):
-                    count = tally(count, load_bytes(numbers, row * BLOCK) == number)
+                    count = tally(count, load_row(numbers, row * BLOCK) == number)
                 if mask_bits(count != 0):
                     store(counts, 0, count)
                     for lane in range(np.uint64(lanes)):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evoplay.jit import kernel, lean_inlined
 from evoplay.simd import mask_bits, store, trailing_zeros, where
-from mastermind.kernels.blocks import BLOCK, lay_out, load_bytes, new_block, tally
+from mastermind.kernels.blocks import BLOCK, lay_out, load_row, new_block, tally
 from mastermind.kernels.codes import Codes
 
 Counts = NDArray[np.int64]
@@ -33,7 +33,7 @@ def search(
         for row in range(len(block)):
             block[row, turn] = 255 if row < pegs else 0
     for color in range(colors - 1, -1, -1):
-        offer = load_bytes(offers, (color + 1) * BLOCK) + load_bytes(block, (pegs + color) * BLOCK)
+        offer = load_row(offers, (color + 1) * BLOCK) + load_row(block, (pegs + color) * BLOCK)
         store(offers, color * BLOCK, offer)
 
     found, scratch = np.empty((limit + 1, pegs), np.uint8), np.zeros((2, pegs + 1), np.int64)
@@ -64,11 +64,11 @@ def _colors_can_fit(
     block: Codes, needs: Codes, offers: Codes, color: int, count: int, free: int
 ) -> bool:
     pegs = len(block) - len(needs) + 1
-    guessed = load_bytes(block, (pegs + color) * BLOCK)
+    guessed = load_row(block, (pegs + color) * BLOCK)
     # Too many common pegs wrap round to a large need, which fails the same test as too few.
-    need = load_bytes(needs, color * BLOCK) - where(guessed > count, count, guessed)
+    need = load_row(needs, color * BLOCK) - where(guessed > count, count, guessed)
     store(needs, (color + 1) * BLOCK, need)
-    return not mask_bits((need > free) | (need > load_bytes(offers, (color + 1) * BLOCK)))
+    return not mask_bits((need > free) | (need > load_row(offers, (color + 1) * BLOCK)))
 
 
 @lean_inlined
@@ -100,9 +100,9 @@ def _arrange(
             continue
         scratch[code, peg] = color = trailing_zeros(scratch[untried, peg])
         scratch[untried, peg] ^= 1 << color
-        need = load_bytes(needs, peg * BLOCK)
-        need = where(load_bytes(block, peg * BLOCK) == color, need - 1, need)
-        if mask_bits(need > load_bytes(chances, (peg + 1) * BLOCK)):
+        need = load_row(needs, peg * BLOCK)
+        need = where(load_row(block, peg * BLOCK) == color, need - 1, need)
+        if mask_bits(need > load_row(chances, (peg + 1) * BLOCK)):
             continue
         if peg == pegs - 1:
             for place in range(pegs):
@@ -121,8 +121,8 @@ def _arrange(
 def _count_chances(block: Codes, stock: int, chances: Codes) -> None:
     """From each place on: at how many places each turn guessed a colour that is in stock."""
     for peg in range(len(chances) - 2, -1, -1):
-        count, left = load_bytes(chances, (peg + 1) * BLOCK), stock
+        count, left = load_row(chances, (peg + 1) * BLOCK), stock
         while left:
-            count = tally(count, load_bytes(block, peg * BLOCK) == trailing_zeros(left))
+            count = tally(count, load_row(block, peg * BLOCK) == trailing_zeros(left))
             left &= left - 1
         store(chances, peg * BLOCK, count)

@@ -28,7 +28,7 @@ from mastermind.evolution.toolbox import Toolbox, breed_distinct, first_codes, n
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, distinct, redraw_copies
 from mastermind.kernels.scoring import part_sizes
-from mastermind.players.ga import Generations, PopulationSize, best_new_code, recorded
+from mastermind.players.evolving import Generations, PopulationSize, best_new_code, recorded
 from mastermind.players.registry import PLAYERS, Moves, from_toolbox
 from mastermind.records import Generation
 from mastermind.rules import Code, Rules

@@ -13,11 +13,12 @@ import numpy as np
 from pydantic import Field
 
 from evoplay.array_forms import with_array_form
+from evoplay.costs import Costs, costs_of
 from evoplay.jit import kernel
 from evoplay.registry import Part, Registry
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
-from evoplay.selection import Costs, Indices, costs_of
+from evoplay.selection import Indices
 from mastermind.evolution import operators
 from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.mutation import MUTATIONS, recolour
@@ -32,7 +33,7 @@ from mastermind.evolution.toolbox import Toolbox, evolve, first_codes, new_toolb
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, draw_uniform
 from mastermind.kernels.scoring import distances
-from mastermind.players.ga import Generations, PopulationSize
+from mastermind.players.evolving import Generations, PopulationSize
 from mastermind.players.registry import BUILDERS
 from mastermind.records import DemonstrationRecord, Ending
 from mastermind.rules import Code, Rules

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from evoplay.cli import new_app, run_app
+from evoplay.cli import new_app, new_file, run_app
 from othello_gp.commands import options
 
 app = new_app("Evolve Othello players, compare them, look inside them and play against them.")
@@ -86,7 +86,7 @@ def match(
 
     terms = contests.read_terms(games, epsilon, ties, seed, opening_moves)
     with arguments.players([player, opponent], written_for, timeout) as both:
-        contests.run_match(both, terms, arguments.new_file(out, force))
+        contests.run_match(both, terms, new_file(out, force))
 
 
 @app.command()
@@ -107,7 +107,7 @@ def tournament(
 
     terms = contests.read_terms(games, epsilon, ties, seed, opening_moves)
     with arguments.players(players, written_for, timeout) as field:
-        contests.run_tournament(field, terms, arguments.new_file(out, force))
+        contests.run_tournament(field, terms, new_file(out, force))
 
 
 @app.command()
@@ -143,7 +143,7 @@ def show(
     """Print a player's tree as prefix, as infix and as a drawing."""
     from othello_gp.commands import arguments, viewing
 
-    viewing.show(arguments.player(player, written_for), arguments.new_file(out, force, ".svg"))
+    viewing.show(arguments.player(player, written_for), new_file(out, force, ".svg"))
 
 
 @app.command()
@@ -163,7 +163,7 @@ def replay(
     """Step through a game."""
     from othello_gp.commands import arguments, viewing
 
-    viewing.replay(arguments.game(moves, game), move, arguments.new_file(out, force, ".html"))
+    viewing.replay(arguments.game(moves, game), move, new_file(out, force, ".html"))
 
 
 @app.command()
@@ -196,6 +196,6 @@ def train_edgar(
     force: options.Force = False,
 ) -> None:
     """Learn the weights of the reconstructed Edgar again."""
-    from othello_gp.commands import arguments, training
+    from othello_gp.commands import training
 
-    training.train_edgar(seed, arguments.new_file(out, force))
+    training.train_edgar(seed, new_file(out, force))

@@ -3,10 +3,8 @@
 import importlib
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from evoplay.errors import EvoplayError, quoted
 from evoplay.files import read_text
@@ -57,24 +55,6 @@ def game(text: str, number: int) -> Board:
     if os.path.isfile(text) or _FILE_NAME.search(text.partition("#")[0]):  # noqa: PTH113
         text = read_text(text, "game file", MAX_BYTES)
     return read_game(text, number)
-
-
-def new_file(path: Path | None, force: bool, suffix: str = "") -> Path | None:
-    """Make sure, before the work, that the result can be written and will replace nothing."""
-    if path is None:
-        return None
-    if suffix and path.suffix.lower() != suffix:
-        raise EvoplayError(f"--out takes a name that ends in {suffix}, unlike {path}")
-    if path.exists() and not path.is_file():
-        raise EvoplayError(f"--out takes the name of a file, which {path} is not")
-    if path.exists() and not force:
-        raise EvoplayError(f"{path} exists; choose another --out, or add --force to replace it")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise EvoplayError(f"cannot write in {path.parent}: {error.strerror}") from None
-    return path
 
 
 def import_modules(names: Sequence[str]) -> None:

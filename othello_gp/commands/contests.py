@@ -13,7 +13,8 @@ from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
 from othello_gp.players import Player
-from othello_gp.players.matches import Match, MatchResult, Record, Terms
+from othello_gp.players.game import Record
+from othello_gp.players.matches import Match, MatchResult, Terms
 from othello_gp.players.tournaments import Tournament, TournamentResult
 
 MAX_SAVED_GAMES = 100_000

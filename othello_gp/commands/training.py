@@ -8,10 +8,9 @@ from pathlib import Path
 from deap.base import Toolbox
 
 from evoplay.assignments import read_assignments
-from evoplay.cli import notify
+from evoplay.cli import new_file, notify
 from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed
-from othello_gp.commands.arguments import new_file
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
 from othello_gp.drawing import infix
 from othello_gp.evolution.loop import Generation, evolve
@@ -57,7 +56,7 @@ def _unused_name() -> Path:
 
 
 def _voters_file(out: Path) -> Path:
-    return out.with_stem(f"{out.stem}-voters")
+    return out.with_stem(f"{out.stem}.voters")
 
 
 def _votes(toolbox: Toolbox) -> bool:

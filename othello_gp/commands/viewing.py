@@ -1,18 +1,17 @@
 """`show`, `replay` and `players`."""
 
-import inspect
 import sys
 from collections import Counter
 from pathlib import Path
 
 from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
-from evoplay.registry import options_of
+from evoplay.registry import needs_no_options, purpose_of
 from othello_gp.commands.output import print_board, print_table, short
 from othello_gp.drawing import game_html, infix, tree_svg, tree_text
 from othello_gp.drawing.words import captions, positions
 from othello_gp.players import PLAYERS, Player, TreePlayer, VotingPlayer
-from othello_gp.players.matches import Game
+from othello_gp.players.game import Game
 from othello_gp.players.searching import SearchPlayer
 from othello_gp.rules.board import Board
 from othello_gp.trees.language import Language
@@ -44,7 +43,7 @@ def show(player: Player, out: Path | None) -> None:
     elif out or player.name not in PLAYERS:
         raise EvoplayError(f"{short(player.name)} is not a tree, so there is nothing to draw")
     else:
-        print(f"{player.name} is not a tree. {_purpose(player.name)}")
+        print(f"{player.name} is not a tree. {purpose_of(PLAYERS[player.name])}")
 
 
 def _show_voters(player: VotingPlayer, out: Path | None) -> None:
@@ -98,13 +97,5 @@ def _next_position(at: int, last: int) -> int:
 
 
 def list_players() -> None:
-    named = [
-        (name, _purpose(name))
-        for name, function in PLAYERS.items()
-        if all(option.default is not option.empty for option in options_of(function).values())
-    ]
+    named = [(name, purpose_of(each)) for name, each in PLAYERS.items() if needs_no_options(each)]
     print_table([*named, ("", ""), *_OTHER_FORMS], text_columns=(0, 1))
-
-
-def _purpose(name: str) -> str:
-    return (inspect.getdoc(PLAYERS[name]) or "").partition("\n")[0]

@@ -5,7 +5,7 @@ from html import escape
 
 from othello_gp.drawing.board import CIRCLES, LAST_MOVE_RING, board_svg, marks, status
 from othello_gp.drawing.words import captions, edgar_note, positions
-from othello_gp.players.matches import Game
+from othello_gp.players.game import Game
 
 # Handlers in attributes need no ids and no globals, so they work in a notebook as in a page, and
 # for any number of games. Where scripts are off, the final position stays in view.

@@ -33,8 +33,8 @@ def _formula(node: Word, arguments: list[tuple[str, int]]) -> tuple[str, int]:
     if node.label not in _BINDING:
         return f"{node.label}({', '.join(text for text, _ in arguments)})", _TIGHTEST
     binding = _BINDING[node.label]
-    # Even `a * (b / c)` keeps its brackets: with x / 0 = 1 it is not `a * b / c`.
-    right = _bracketed(*arguments[-1], binding + 1)
+    # Only a sum may be regrouped. With x / 0 = 1, `a * (b / c)` is not `a * b / c`.
+    right = _bracketed(*arguments[-1], binding + (node.label != "+"))
     left = f"{_bracketed(*arguments[0], binding)} " if node.arity == 2 else ""
     return f"{left}{node.label} {right}", binding
 

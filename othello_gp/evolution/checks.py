@@ -4,9 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from deap.base import Toolbox
-from numpy.typing import NDArray
 
 from evoplay.errors import EvoplayError, OperatorError, quoted
 from evoplay.toolboxes import is_ours, name_of
@@ -52,21 +50,6 @@ def _adopted(child: Any, parent: Individual, source: str) -> Individual:
     if tree.memory is None:
         tree.memory = parent.memory
     return tree if space.holds(tree) else parent
-
-
-def checked_costs(values: Any, count: int, source: str) -> NDArray[np.float64]:
-    """One finite number for each tree. Each may stand in a tuple, as DEAP's fitnesses do."""
-    try:
-        costs = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        costs = None
-    if costs is None or costs.shape not in ((count,), (count, 1)):
-        raise OperatorError(
-            f"{source} should give one number for each of {count} trees, not {quoted(values)}"
-        )
-    if not np.isfinite(costs).all():
-        raise OperatorError(f"{source} gave a fitness that is not a finite number")
-    return costs.ravel()
 
 
 def checked_population(trees: Any, toolbox: Toolbox, alias: str) -> list[Individual]:

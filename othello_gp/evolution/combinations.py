@@ -16,6 +16,7 @@ Refusals = Iterator[tuple[str, str]]
 
 _MOST_CHILDREN = 500_000
 _JUDGE_CHILDREN = ("elitism", "brood", "more-picky")
+_WRITE_SUMS = ("prune", "terms")
 _WITH_PREFERENCES = ("classic", "own-only", "preference")
 
 
@@ -90,7 +91,9 @@ def _preference(setup: Setup) -> Refusals:
 
 def _words(setup: Setup) -> Refusals:
     language = setup.tree_space().language
+    words = set(language.overloads)
     if setup.tuning and not any(node.weights for node in language.nodes):
         yield "tuning", f"these {language.name} trees have no constants that can change"
-    if setup.repair.name == "prune" and not {"+", "*", "constant"} <= set(language.overloads):
-        yield "repair", "prune writes a weighted sum, so it needs the words +, * and constant"
+    for key, part in ("repair", setup.repair), ("tuning", setup.tuning):
+        if part and part.name in _WRITE_SUMS and not {"+", "*", "constant"} <= words:
+            yield key, f"{part.name} writes a weighted sum, so it needs the words +, * and constant"

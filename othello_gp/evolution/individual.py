@@ -1,7 +1,7 @@
 """A tree with a fitness, and the space of trees that it belongs to."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,6 +68,7 @@ class Individual(Tree):
         return self._whole
 
     def key(self) -> bytes:
+        """Equal for equal trees. It is what `Language.program` packs, but kept up to date."""
         return b"".join(self.whole().packed)
 
     def graft(self, span: slice, branch: Branch, memory: Memory = ()) -> None:
@@ -82,6 +83,12 @@ class Individual(Tree):
             self.memory = kept[: span.start] + memory + kept[span.stop :]
         list.__setitem__(self, span, branch.nodes)
         self._whole = whole.spliced(span, branch)
+
+    def rewrite(self, nodes: Sequence[Node]) -> None:
+        """Become another tree, unless that is empty or breaks the limits."""
+        if nodes:
+            memory = () if self.memory is None else aligned(self.memory, nodes)
+            self.graft(slice(0, len(self)), Branch.of(nodes), memory)
 
     def memory_of(self, span: slice) -> Memory:
         """What the nodes of a subtree take along when they move."""

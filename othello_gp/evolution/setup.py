@@ -2,17 +2,17 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.registry import Part
 from evoplay.selection import SELECTIONS
-from evoplay.settings import Probability, spelled_as_key
+from evoplay.settings import OneOrMore, Probability, spelled_as_key
 from othello_gp.evolution.combinations import refuse_senseless
 from othello_gp.evolution.fitness.arena import GameCount, GameRules
 from othello_gp.evolution.fitness.evaluation import EVALUATIONS
 from othello_gp.evolution.fitness.measures import FITNESSES
-from othello_gp.evolution.fitness.opponents import Opponents, as_list, fixed_players
+from othello_gp.evolution.fitness.opponents import Opponents, fixed_players
 from othello_gp.evolution.fitness.penalties import PENALTIES
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.operators.breeding import BREEDINGS
@@ -26,8 +26,6 @@ from othello_gp.trees.tree import MAX_NODES
 
 MAX_POPULATION = 100_000
 MAX_GENERATIONS = 100_000
-
-OneOrMore = BeforeValidator(as_list)
 
 
 def _default(choice: Any) -> Any:

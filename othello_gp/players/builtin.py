@@ -67,8 +67,9 @@ def _shipped(name: str) -> Player:
 
 
 @PLAYERS.register("champion")
+@functools.cache
 def champion() -> Player:
-    """An evolved sum of 22 features, trained against swh, edgar and random."""
+    """An evolved sum of features, trained against a mix of opponents by the study `champion`."""
     return _shipped("champion")
 
 

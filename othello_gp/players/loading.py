@@ -26,7 +26,7 @@ class Players(Registry):
         if isinstance(choice, Player):
             return _holding(choice.name, choice)
         choice = _searching(choice) or choice
-        if isinstance(choice, str) and choice.strip().lower().endswith(".json"):
+        if isinstance(choice, str) and _is_file_name(choice):
             path = (folder or Path()) / Path(choice.strip()).expanduser()
             return _holding(choice, player_from_json(read_text(path, "player file"), path))
         if isinstance(choice, str) and not self.has(choice) and not _IMPORT_PATH.fullmatch(choice):
@@ -39,6 +39,10 @@ PLAYERS = Players("player")
 _IMPORT_PATH = re.compile(r"[^\[\]]+:\s*[^\W\d][\w.]*\s*")
 _PATH = re.compile(r"\w\.[a-z]+$")
 _SEARCH = re.compile(r"([^@]+|.+\.json)@\s*(\d{1,9})(?:\s*\+\s*(\d{1,9}))?\s*")
+
+
+def _is_file_name(text: str) -> bool:
+    return text.strip().lower().endswith(".json")
 
 
 def _searching(choice: Any) -> dict[str, Any] | None:
@@ -59,7 +63,7 @@ def load_player(player: Any, color: Color = "black", *, language: Any = None) ->
     if table := _searching(player):
         player = table | {"player": load_player(table["player"], color, language=language)}
     is_text = isinstance(player, str)
-    if is_text and not PLAYERS.has(player) and not player.strip().lower().endswith(".json"):
+    if is_text and not PLAYERS.has(player) and not _is_file_name(player):
         return read_expression(player, color, language)
     return as_player(PLAYERS.part(player))
 

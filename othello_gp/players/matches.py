@@ -1,50 +1,26 @@
-"""One game with its moves, and a match of many."""
+"""A match: many games between two players, with colours in turn."""
 
 import math
-import numbers
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from evoplay.errors import EvoplayError, quoted
+from evoplay.errors import checked_whole
 from evoplay.seeding import GlobalRandom
 from othello_gp.engine.games import Ties, game_seeds, play_games
 from othello_gp.engine.program import Words
 from othello_gp.errors import EngineError
+from othello_gp.players.game import Record
 from othello_gp.players.loading import as_player
 from othello_gp.players.player import Randomised
-from othello_gp.rules.board import Board
 from othello_gp.rules.squares import NAMES
 
 MAX_GAMES = 10_000_000
 
 _GAMES_A_CALL = 2**15  # Bounds the memory that a voting player's credits take.
-
-
-@dataclass(frozen=True)
-class Game:
-    """A finished game, and the names of its players."""
-
-    board: Board
-    black: str
-    white: str
-
-    @property
-    def transcript(self) -> str:
-        return self.board.transcript
-
-    @property
-    def discs(self) -> tuple[int, int]:
-        """Black's and White's."""
-        return self.board.discs
-
-    def _repr_html_(self) -> str:
-        from othello_gp.drawing import game_html
-
-        return game_html(self)
 
 
 @dataclass(frozen=True)
@@ -83,16 +59,6 @@ class MatchResult:
         return max(low, 0.0), min(high, 1.0)
 
 
-def play_game(black: Any, white: Any, seed: int = 0, *, epsilon: float = 0.0) -> Game:
-    """One game, with ties by move order. A player may also be given as `load_player` takes it."""
-    players = [Randomised(as_player(player), epsilon) for player in (black, white)]
-    with GlobalRandom(seed).lent():
-        outcome = play_games(players, 0, 1, game_seeds(seed, 1), record=True)
-    return Game(
-        Board.from_transcript("".join(outcome.squares(0))), *(each.name for each in players)
-    )
-
-
 def match(
     a: Any,
     b: Any,
@@ -124,7 +90,7 @@ class Contest(Protocol):
 
     def result(self) -> Any: ...
 
-    def records(self) -> Iterator["Record"]: ...
+    def records(self) -> Iterator[Record]: ...
 
 
 def play_out(contest: Contest) -> None:
@@ -148,22 +114,7 @@ class Terms:
     opening_moves: int
 
     def __post_init__(self) -> None:
-        games = self.games
-        whole = isinstance(games, numbers.Integral) and not isinstance(games, bool)
-        if not whole or not 1 <= games <= MAX_GAMES:
-            raise EvoplayError(f"a match has from 1 to {MAX_GAMES:,} games, not {quoted(games)}")
-
-
-class Record(NamedTuple):
-    """A game as it is written down, which takes far less time to make than a `Game`."""
-
-    transcript: str
-    black: str
-    white: str
-    discs: tuple[int, int]
-
-    def replayed(self) -> Game:
-        return Game(Board.from_transcript(self.transcript), self.black, self.white)
+        checked_whole("the games of a match", self.games, 1, MAX_GAMES)
 
 
 class Match:

@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Callable, Sequence
 
-from evoplay.errors import EvoplayError, quoted
+from evoplay.errors import EvoplayError, checked_whole, quoted
 from evoplay.seeding import draw_seed
 from othello_gp.engine.games import Strategy, play_games
 from othello_gp.engine.machine import score_moves
@@ -98,12 +98,11 @@ class Randomised(Player):
     ) -> None:
         if not isinstance(epsilon, numbers.Real) or not 0 <= epsilon <= 1:
             raise EvoplayError(f"epsilon is a probability from 0 to 1, not {quoted(epsilon)}")
-        if opening_moves not in range(31):
-            raise EvoplayError(f"opening_moves runs from 0 to 30, not {quoted(opening_moves)}")
+        opening_moves = checked_whole("opening_moves", opening_moves, 0, 30)
         inner = player.strategy
         strategy = inner._replace(
             epsilon=inner.epsilon + epsilon - inner.epsilon * epsilon,
-            opening_moves=max(inner.opening_moves, int(opening_moves)),
+            opening_moves=max(inner.opening_moves, opening_moves),
         )
         super().__init__(name or player.name, strategy)
         self.player = player

@@ -6,12 +6,12 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from evoplay.errors import EvoplayError, quoted, unknown_name
 from evoplay.files import write_atomically
 from evoplay.registry import Registry
-from evoplay.settings import Settings, spelled_as_key
+from evoplay.settings import OneOrMore, Settings, spelled_as_key
 from othello_gp.errors import ExpressionError, PlayerFileError
 from othello_gp.players.player import Player, TreePlayer, VotingPlayer
 from othello_gp.rules.squares import checked_color
@@ -31,19 +31,13 @@ def _one_line(name: str) -> str:
     return " ".join(_CONTROL_CODE.sub(" ", name).split())
 
 
-def _as_list(trees: object) -> object:
-    return [trees] if isinstance(trees, str) else trees
-
-
 class _PlayerFile(Settings):
     format: str
     version: Annotated[int, Field(ge=1, le=VERSION)]
     name: Annotated[str, AfterValidator(_one_line)] | None = None
     language: str
     color: str = "black"
-    trees: Annotated[
-        list[str], Field(min_length=1, max_length=MAX_TREES), BeforeValidator(_as_list)
-    ]
+    trees: Annotated[list[str], Field(min_length=1, max_length=MAX_TREES), OneOrMore]
     """One tree plays alone; several vote."""
     terminals: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (pydantic copies defaults)
     """Users' own primitives, with their options. They must be registered before loading."""

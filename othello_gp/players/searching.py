@@ -1,11 +1,10 @@
 """An evaluator that looks ahead."""
 
-import numbers
 from typing import Any
 
 import numpy as np
 
-from evoplay.errors import EvoplayError, quoted
+from evoplay.errors import EvoplayError, checked_whole
 from othello_gp.engine.games import Strategy
 from othello_gp.engine.machine import Machine
 from othello_gp.players.loading import as_player
@@ -33,8 +32,8 @@ class SearchPlayer(Player):
                 "such as a tree, swh or edgar"
             )
         self.player = player
-        self.depth = _checked("a search's depth", depth, 1, MAX_DEPTH, "plies")
-        self.endgame = _checked("the exact endgame", endgame, 0, MAX_EMPTIES, "empty squares")
+        self.depth = checked_whole("a search's depth", depth, 1, MAX_DEPTH)
+        self.endgame = checked_whole("the exact endgame's empty squares", endgame, 0, MAX_EMPTIES)
         self._idle: list[tuple[Machine, Watch]] = []
         name = f"{player.name}@{depth}" + (f"+{endgame}" if endgame else "")
         one_ply = depth == 1 and not endgame
@@ -73,10 +72,3 @@ class SearchPlayer(Player):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.player, self.depth, self.endgame)
-
-
-def _checked(what: str, value: Any, least: int, most: int, unit: str) -> int:
-    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    if not whole or value not in range(least, most + 1):
-        raise EvoplayError(f"{what} runs from {least} to {most} {unit}, not {quoted(value)}")
-    return int(value)

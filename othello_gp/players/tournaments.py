@@ -9,8 +9,9 @@ from typing import Any
 from evoplay.errors import EvoplayError
 from evoplay.seeding import derive_seed
 from othello_gp.engine.games import Ties
+from othello_gp.players.game import Record
 from othello_gp.players.loading import as_player
-from othello_gp.players.matches import Match, MatchResult, Record, Terms, play_out
+from othello_gp.players.matches import Match, MatchResult, Terms, play_out
 from othello_gp.players.player import Player
 
 MAX_PLAYERS = 100

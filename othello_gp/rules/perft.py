@@ -1,10 +1,8 @@
 """Counts the move tree, to check the rules against published figures."""
 
-import numbers
-
 import numpy as np
 
-from evoplay.errors import EvoplayError, quoted
+from evoplay.errors import checked_whole
 from evoplay.jit import lean
 from evoplay.simd import bit_count, signed, trailing_zeros
 from othello_gp.rules.bitboard import ONE, after_move, legal_moves
@@ -17,10 +15,9 @@ MAX_DEPTH = (
 
 def perft(depth: int) -> int:
     """The leaves `depth` plies from the start. A pass uses a ply; a finished game is one leaf."""
-    if not isinstance(depth, numbers.Integral) or not 0 <= depth <= MAX_DEPTH:
-        raise EvoplayError(f"perft takes a depth from 0 to {MAX_DEPTH}, not {quoted(depth)}")
+    depth = checked_whole("perft's depth", depth, 0, MAX_DEPTH)
     start = Board()
-    return _leaves(np.uint64(start.black), np.uint64(start.white), int(depth)) if depth else 1
+    return _leaves(np.uint64(start.black), np.uint64(start.white), depth) if depth else 1
 
 
 @lean

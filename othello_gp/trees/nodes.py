@@ -1,15 +1,14 @@
 """The nodes of a tree. They are DEAP's, immutable and shared, and carry their packed form."""
 
 import hashlib
-import inspect
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 from deap import gp
 
 from evoplay.errors import EvoplayError
-from evoplay.registry import Part
+from evoplay.registry import Part, purpose_of
 from othello_gp.engine.program import Op, pack
 
 
@@ -97,7 +96,7 @@ def python_terminal(part: Part, ret: type) -> Node:
     """A user's `function(own, opponent)` of two bitboards."""
     if part.arity != 2:
         raise EvoplayError(f"the terminal {part.name} must take two bitboards: (own, opponent)")
-    node = Terminal(_label(part), ret, Op.PYTHON, _meaning(part.function), python_key(part))
+    node = Terminal(_label(part), ret, Op.PYTHON, purpose_of(part.function), python_key(part))
     node.part = part
     return node
 
@@ -106,7 +105,7 @@ def python_function(part: Part, ret: type) -> Node:
     """A user's function of numbers."""
     if not 1 <= (arity := part.arity) <= 3:
         raise EvoplayError(f"the function {part.name} must take one, two or three numbers")
-    meaning = _meaning(part.function)
+    meaning = purpose_of(part.function)
     node = Function(_label(part), [ret] * arity, ret, Op.PYTHON, meaning, python_key(part))
     node.part = part
     return node
@@ -122,7 +121,3 @@ def _label(part: Part) -> str:
     if not label.isidentifier():
         raise EvoplayError(f"{part.name} cannot be written in a tree; give the function a name")
     return label
-
-
-def _meaning(function: Callable[..., float]) -> str:
-    return (inspect.getdoc(function) or "a user's function").splitlines()[0]

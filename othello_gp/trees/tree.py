@@ -12,10 +12,6 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
         """Prefix notation, without brackets."""
         return " ".join([node.label for node in self])
 
-    def key(self) -> bytes:
-        """The packed nodes: equal for equal trees, and what the interpreter runs."""
-        return b"".join([node.packed for node in self])
-
     def _repr_svg_(self) -> str:
         from othello_gp.drawing import tree_svg
 

@@ -66,7 +66,7 @@ def test_the_listing_has_settings_and_parts_with_their_options(command):
     ("arguments", "told"),
     [
         (["--trials", "0"], "--trials: should be a whole number"),
-        (["--jobs", "0"], "jobs should be from 1"),
+        (["--jobs", "0"], "must be from 1 to 512"),
         (["--set", "shift"], "--set takes KEY=VALUE"),
         (["--set", "game=othello"], "a study of othello, and this command plays toy"),
         (["absent.toml"], "cannot read the study file"),

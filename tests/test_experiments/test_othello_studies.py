@@ -126,7 +126,7 @@ def test_each_setups_best_winner_is_saved_as_a_player(run):
     trials = run.trials[run.trials["setup"] == "standard"]
     player = othello_gp.load_player(run.folder / "players" / f"{run.setups['standard'].slug}.json")
     assert str(player.tree) == trials.loc[trials["score"].idxmax(), "winner"]
-    (voters,) = (run.folder / "players").glob("*.population.json")
+    (voters,) = (run.folder / "players").glob("*.voters.json")
     assert len(othello_gp.load_player(voters).trees) == 16
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import experiments
 import othello_gp
+import othello_gp
 from evoplay import EvoplayError
 from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
@@ -131,8 +132,19 @@ def test_a_run_folder_of_the_first_format_still_loads_and_reports():
     assert (len(old.finished), old.missing) == (9, 0)
     assert list(old.trials.guesses[:3]) == [5, 4, 4]
     assert old.details("first", 0)["guesses"][-1] == old.trials.secret[0]
-    assert {"step", "generation", "best", "mean"} <= set(old.generations)
+    assert {"step", "generation", "best_fitness", "mean_fitness"} <= set(old.generations)
     assert "A small study" in experiments.write_report(old).read_text(encoding="utf-8")
+
+
+def test_an_othello_run_of_the_first_format_still_loads_and_reports():
+    shutil.copytree(SAMPLES / "othello-run-format-1", "old")
+    old = experiments.load_run("old")
+    assert (len(old.finished), old.missing, len(old.generations)) == (4, 0, 12)
+    page = experiments.write_report(old).read_text(encoding="utf-8")
+    assert "Voting gives the stronger winner" in page
+    assert len(othello_gp.load_player("old/players/voting.voters.json").trees) == 8
+    study = plan_study(SAMPLES / "othello-study-format-1.toml")
+    assert [setup.name for setup in study.manifest.setups] == list(old.setups)
 
 
 @pytest.mark.parametrize("page", ["experiments.md", "extending.md"])

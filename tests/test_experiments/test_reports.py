@@ -12,6 +12,7 @@ from scipy import stats
 import experiments
 from evoplay import EvoplayError
 from experiments import plots
+from experiments.plots import theme
 from experiments.report import markdown
 from experiments.report.exports import as_csv, as_latex
 from experiments.report.output import Output
@@ -69,7 +70,7 @@ def test_figures_and_tables_are_saved_as_files(reported):
 
 
 def test_twelve_setups_have_twelve_looks(reported):
-    looks = plots.looks(reported).values()
+    looks = theme.looks(reported).values()
     assert len({(each.color, each.dashes) for each in looks}) == 12
     assert len({each.marker for each in looks}) == 12
 

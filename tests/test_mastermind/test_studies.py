@@ -87,7 +87,7 @@ def test_the_charts_use_the_last_step_that_most_trials_reach(run):
     assert step == played["guesses"].apply(lambda guesses: sorted(guesses)[2]).min()
     rows = run.generations.query("setup == 'literal' and step == @step")
     drawn = charts.fitness_by_generation(run).axes[0].lines[0].get_ydata()
-    assert drawn == pytest.approx(rows.groupby("generation")["best"].mean())
+    assert drawn == pytest.approx(rows.groupby("generation")["best_fitness"].mean())
     assert (rows["normalized_best"] >= 0).all() and (rows["normalized_mean"] <= 1).all()
 
 

@@ -77,7 +77,7 @@ def test_own_functions_decide_the_population():
     toolbox.register("evaluate", lambda individual: (sum(individual),))
     first, second, *_ = generations(toolbox)
     assert first.population.costs.tolist() == first.population.codes.sum(axis=1).tolist()
-    assert first.worst == first.population.costs.max()
+    assert first.worst_fitness == first.population.costs.max()
     assert (second.population.codes == 7).all()
 
 
@@ -94,7 +94,7 @@ def test_own_functions_decide_the_population():
         ("select", [1, 2], "some of the individuals"),
         ("evaluate", (float("nan"),), "finite"),
         ("evaluate", None, "finite"),
-        ("evaluate_population", [0.0], "30 numbers"),
+        ("evaluate_population", [0.0], "each of 30"),
         ("breed", np.full((30, 5), 200), "colours run from"),
         ("individual", [9] * 5, "outside"),
     ],
@@ -121,16 +121,16 @@ def test_deaps_own_loop_runs_on_the_toolbox():
 def test_elitism_never_loses_the_best():
     def bests(elitism):
         toolbox = small(elitism=elitism, generations=40, stop_early=False, selection="roulette")
-        return [record.best for record in generations(toolbox, step=4)]
+        return [record.best_fitness for record in generations(toolbox, step=4)]
 
     assert bests(0.01) == sorted(bests(0.01), reverse=True)
     assert bests(0) != sorted(bests(0), reverse=True)
 
 
 def test_the_literal_loop_runs_every_generation_and_the_other_stops_at_a_fit():
-    assert [each.number for each in generations(small(stop_early=False))] == list(range(7))
+    assert [each.generation for each in generations(small(stop_early=False))] == list(range(7))
     *before, last = generations(small(generations=99), step=4)
-    assert last.best == 0 < min(each.best for each in before)
+    assert last.best_fitness == 0 < min(each.best_fitness for each in before)
 
 
 @pytest.mark.parametrize("source", ["best", "random"])

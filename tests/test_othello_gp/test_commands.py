@@ -112,8 +112,8 @@ def test_evolve_saves_the_librarys_winner_and_replaces_nothing(run, tmp_path):
 
 def test_a_voting_run_also_saves_its_population(run):
     run("evolve", *SMALL, "--set", "fitness=voting", "--out", "new/v.json")
-    assert isinstance(load_player("new/v-voters.json"), VotingPlayer)
-    assert "20 trees vote" in run("show", "new/v-voters.json")
+    assert isinstance(load_player("new/v.voters.json"), VotingPlayer)
+    assert "20 trees vote" in run("show", "new/v.voters.json")
 
 
 def test_a_match_saves_games_that_replay(run):

@@ -84,7 +84,7 @@ def test_a_drawn_tree_shows_every_node_inside_the_picture_and_clear_of_the_other
 
 
 def test_the_deepest_tree_can_be_drawn():
-    tree = load_player("+ 10 " * 199 + "black").tree
+    tree = load_player("- 10 " * 199 + "black").tree
     assert tree_svg(tree).count("<text") == len(tree_text(tree).splitlines()) == 399
     assert infix(tree).count("(") == 198
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from evoplay import EvoplayError
 from othello_gp import (
-    LANGUAGES,
     TERMINALS,
     Board,
     ExpressionError,
@@ -25,6 +24,7 @@ from othello_gp import (
 )
 from othello_gp.players import saving
 from othello_gp.rules.game_file import read_game
+from othello_gp.trees.languages import LANGUAGES
 from tests.test_othello_gp.samples import random_tree, seeds
 
 DATA = Path(__file__).with_name("data")

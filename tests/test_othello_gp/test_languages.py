@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from evoplay import EvoplayError, OperatorError
 from othello_gp import (
-    LANGUAGES,
     Board,
     ExpressionError,
     Tree,
@@ -18,6 +17,7 @@ from othello_gp import (
     match,
     squares,
 )
+from othello_gp.trees.languages import LANGUAGES
 from othello_gp.trees.pattern import Pattern
 from tests.test_othello_gp import naive
 from tests.test_othello_gp.samples import random_position, random_tree, seeds
@@ -100,7 +100,7 @@ def test_printing_then_parsing_is_the_identity(name, seed, color):
     tree = random_tree(language, seed)
     language.check(tree)
     for copy in [language.parse(str(tree)), pickle.loads(pickle.dumps(tree))]:
-        assert (copy, copy.key()) == (tree, tree.key())
+        assert (copy, language.program(copy)) == (tree, language.program(tree))
 
 
 @pytest.mark.parametrize(

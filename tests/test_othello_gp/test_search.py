@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from evoplay import EvoplayError
 from othello_gp import (
-    LANGUAGES,
     Board,
     SearchPlayer,
     TreePlayer,
@@ -25,6 +24,7 @@ from othello_gp import (
 from othello_gp.drawing.words import positions
 from othello_gp.evolution.setup import Setup
 from othello_gp.rules.squares import other
+from othello_gp.trees.languages import LANGUAGES
 from tests.test_othello_gp.samples import random_tree, seeds
 
 INFINITE = "* 1e300 * 1e300 1e300"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from experiments import plots
 from experiments.analysis.estimates import aligned, mean_interval
+from experiments.othello import charts
 from experiments.othello.settings import Published
 from experiments.report.blocks import Block, Chart, Section, Table, Text
 from experiments.store.run import Run
@@ -17,30 +18,25 @@ _BANDS = "Lines are means over trials, with 95% bands."
 
 def progress_sections(run: Run, published: Sequence[Published]) -> Iterator[Section]:
     yield Section("Learning", [*_strength_charts(run), *_fitness_charts(run)])
-    variety = plots.curves(
-        run, run.generations, x="generation", y={"variety": "Variety", "mean_size": "Mean nodes"}
-    )
     caption = f"Variety (distinct trees ÷ population) and tree size. {_BANDS}"
-    yield Section("Variety and size", [Chart("variety", caption, variety)])
+    yield Section("Variety and size", [Chart("variety", caption, charts.variety_and_size(run))])
     if run.generations["worse"].notna().any():
         yield Section("Children against their parents", _children(run))
-    if charts := list(_published_charts(run, published)):
-        yield Section("Beside the published curves", charts)
+    yield Section("Beside the published curves", list(_published_charts(run, published)))
 
 
 def _strength_charts(run: Run) -> Iterator[Block]:
     if "best_score" not in run.generations:
         return
-    frame, y = run.generations.dropna(subset="best_score"), {"best_score": "Score on fresh games"}
     yield Chart(
         "strength",
         f"The score of each generation's fittest tree against its judge. {_BANDS}",
-        plots.curves(run, frame, x="generation", y=y),
+        charts.strength_by_generation(run),
     )
     yield Chart(
         "strength-by-games",
         "The same against the training games played, since some methods play more a generation.",
-        plots.curves(run, frame, x="generation", y=y, xlabel="Training games", at="games"),
+        charts.strength_by_generation(run, by_games=True),
     )
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from experiments import plots
 from experiments.analysis.estimates import aligned, mean_interval
+from experiments.othello import charts
 from experiments.report.blocks import Block, Chart, Section, Table, Text
 from experiments.store.run import Run
 
@@ -17,7 +17,6 @@ _METHOD = (
     "and break ties at random, as in the Othello league. Edgar is a reconstruction: the original's "
     "weights are not available."
 )
-_MOST_SETUPS, _MOST_TRIALS = 30, 50  # On the front of strength against size.
 
 
 def strength_sections(run: Run) -> Iterator[Section]:
@@ -35,9 +34,9 @@ def strength_sections(run: Run) -> Iterator[Section]:
         "Trees of the last generations that were fitter than all smaller ones, scored on fresh "
         "games against their judge. Each line joins a setup's trees that no smaller one outscores; "
         "being the best of many, they score a little too well. At most the first "
-        f"{_MOST_TRIALS} trials of the first {_MOST_SETUPS} setups are shown."
+        f"{charts.MOST_TRIALS} trials of the first {charts.MOST_SETUPS} setups are shown."
     )
-    yield Section("Strength against size", [Chart("size-front", caption, size_front(run))])
+    yield Section("Strength against size", [Chart("size-front", caption, charts.size_front(run))])
 
 
 def _cross_table(run: Run) -> Table:
@@ -59,32 +58,3 @@ def _cross_table(run: Run) -> Table:
     if "population_score" in run.finished:
         caption += " A voting setup has a second row, for its last generation voting as one player."
     return Table("cross-table", caption, pd.DataFrame(rows.values()).fillna(""), data)
-
-
-def size_front(run: Run) -> Figure:
-    """Strength against size, with a panel for each group of setups."""
-    by_setup = run.finished.groupby("setup", observed=True)
-    trials = run.finished[(by_setup.ngroup() < _MOST_SETUPS) & (by_setup.cumcount() < _MOST_TRIALS)]
-    trees = pd.DataFrame(
-        {"setup": name, "group": run.setups[name].group, **tree}
-        for name, trial in zip(trials["setup"], trials["trial"], strict=True)
-        for tree in run.details(name, trial)["front"]
-    )
-    groups = trees.groupby("group", sort=False, dropna=False)
-    with plots.style():
-        figure, axes = plots.new_figure(groups.ngroups, 1)
-        for ax, (group, members) in zip(axes.flat, groups, strict=True):
-            for name, own in members.groupby("setup", sort=False):
-                look = plots.looks(run)[str(name)]
-                best = own.groupby("size")["score"].max()
-                front = best[best == best.cummax()]
-                ax.scatter(own["size"], own["score"], s=8, alpha=0.25, color=look.color)
-                label = plots.literal(str(name))
-                ax.plot(
-                    front, drawstyle="steps-post", color=look.color, marker=look.marker, label=label
-                )
-            ax.set(xscale="log", xlabel="Nodes", ylabel="Score on fresh games")
-            ax.xaxis.set_major_formatter("{x:g}")
-            ax.set_title(plots.literal(str(group or "")), fontweight="bold")
-            ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return figure

@@ -46,7 +46,7 @@ def player_files(run: Run) -> Iterator[ExtraFile]:
         best = run.details(str(name), _best_first(trials)["trial"].iloc[0])
         yield ExtraFile(f"{stem}.json", best["player"])
         if voters := run.details(str(name), trials["trial"].min()).get("voters"):
-            yield ExtraFile(f"{stem}.population.json", voters)
+            yield ExtraFile(f"{stem}.voters.json", voters)
 
 
 def _best_first(trials: pd.DataFrame) -> pd.DataFrame:

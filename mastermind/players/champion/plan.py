@@ -5,15 +5,13 @@ from typing import Literal, NamedTuple
 
 from mastermind.rules import Rules
 
-Ingredient = Literal["openings", "enumeration", "carry", "evolution", "endgame"]
+Ingredient = Literal["openings", "enumeration", "carry", "evolution"]
 
 MAX_EFFORT = 100_000_000
 POPULATION = 128
 """Of the search for the guess."""
 STEPS_AN_EVALUATION = 8
 """So many steps of the exact search take about as long as one evaluation."""
-
-_USUAL_EFFORT = 200_000
 
 
 class Plan(NamedTuple):
@@ -46,5 +44,6 @@ class Plan(NamedTuple):
 
 
 def default_effort(rules: Rules) -> int:
-    """200,000 up to 8×16, and then more with the square of the bits in a code."""
-    return int(round(_USUAL_EFFORT * max(1, math.log2(rules.size) / 32) ** 2, -4))
+    """Past 8×12 the codes that fit are harder to find, so it grows with the bits in a code."""
+    bits = math.log2(rules.size)
+    return 200_000 if bits < 30 else int(round(500_000 * bits / 32, -4))

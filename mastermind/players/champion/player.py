@@ -22,7 +22,7 @@ from mastermind.players.champion.plan import (
 )
 from mastermind.players.champion.sampling import sampler_toolbox
 from mastermind.players.champion.splitting import Outlook, search_guesses, splitter_toolbox
-from mastermind.players.ga import best_new_code
+from mastermind.players.evolving import best_new_code
 from mastermind.players.registry import PLAYERS, Moves, from_toolbox
 from mastermind.records import Work
 from mastermind.rules import Rules
@@ -41,7 +41,7 @@ def champion(
     Its toolbox evolves the guess, and `toolbox.sampler` is the toolbox of the sample.
     """
     plan = Plan(effort or default_effort(rules), without)
-    toolbox = splitter_toolbox(rules, endgame=plan.uses("endgame"))
+    toolbox = splitter_toolbox(rules)
     toolbox.sampler = sampler_toolbox(rules)
     toolbox.register("play", play, toolbox, plan=plan)
     return toolbox

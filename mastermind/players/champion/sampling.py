@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evoplay.costs import Costs
 from evoplay.jit import lean
 from evoplay.rng import State, uniform
-from evoplay.selection import Costs
 from mastermind.evolution import operators
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS

@@ -11,13 +11,13 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from evoplay.array_forms import with_array_form
+from evoplay.costs import Costs
 from evoplay.jit import kernel
 from evoplay.registry import Part
 from evoplay.rng import State
-from evoplay.selection import SELECTIONS, Costs
+from evoplay.selection import SELECTIONS
 from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.mutation import MUTATIONS
 from mastermind.evolution.population import Individual, Population, copy_best, unpacked
@@ -27,8 +27,8 @@ from mastermind.kernels.blocks import BLOCK
 from mastermind.kernels.codes import Codes
 from mastermind.kernels.scoring import Sizes, part_sizes
 from mastermind.players.champion.plan import POPULATION, Plan
+from mastermind.players.evolving import recorded
 from mastermind.players.exhaustive import codes_of
-from mastermind.players.ga import recorded
 from mastermind.records import Generation, Work
 from mastermind.rules import Rules
 
@@ -50,41 +50,29 @@ class Outlook(History):
         """Whether the sample is all of them."""
 
 
-def _guesses_left(codes: Codes, outlook: Outlook, endgame: bool) -> Costs:
+def _guesses_left(codes: Codes, outlook: Outlook) -> Costs:
     rules, count = outlook.rules, len(outlook.sample)
-    exact = endgame and outlook.complete
-    table = _part_costs(1 << count.bit_length(), rules.pegs, exact)
+    table = _part_costs(1 << count.bit_length(), rules.pegs)
     return _mean_cost(part_sizes(codes, outlook.sample, rules.colors), table, count)
 
 
 @with_array_form(_guesses_left)
-def guesses_left(individual: Individual, *, endgame: bool = True) -> tuple[float]:
+def guesses_left(individual: Individual) -> tuple[float]:
     """The mean number of guesses after this one, as far as the sample can tell."""
     codes, history = unpacked(individual)
     if not isinstance(history, Outlook):  # No sample has been gathered for it.
         found = history.find(1000)
         history = Outlook(history, found.codes, complete=found.complete)
-    return (_guesses_left(codes, history, endgame).item(),)
-
-
-def guesses_in_all(secrets: ArrayLike, pegs: int) -> Costs:
-    """An estimate of the guesses that so many secrets take in all, once only they remain.
-
-    A few can all be told apart at once, and take 2n - 1. Of many, a good guess leaves about one in
-    2 * pegs, so there the estimate grows as the entropy does.
-    """
-    count, ways = np.asarray(secrets, np.float64), 2 * pegs
-    beyond = np.log1p((count / ways) ** 2) / math.log(ways**2) * (count > 2)
-    return np.asarray(np.maximum(2 * count - 1, 0) + count * beyond)
+    return (_guesses_left(codes, history).item(),)
 
 
 @functools.cache
-def _part_costs(length: int, pegs: int, exact: bool) -> Costs:
-    """By the size of a part. A sample's counts have no true scale, so they get the entropy."""
+def _part_costs(length: int, pegs: int) -> Costs:
+    """The guesses that a part of each size takes in all, if each leaves one code in 2 * pegs."""
     sizes = np.arange(length)
-    entropy = sizes * (1 + np.log(np.maximum(sizes, 1)) / math.log(2 * pegs))
+    guesses = sizes * (1 + np.log(np.maximum(sizes, 1)) / math.log(2 * pegs))
     # Rounded in binary, so that sums are exact and every machine breaks ties the same way.
-    return np.round((guesses_in_all(sizes, pegs) if exact else entropy) * 4096) / 4096
+    return np.round(guesses * 4096) / 4096
 
 
 @kernel
@@ -98,8 +86,8 @@ def _mean_cost(sizes: Sizes, table: Costs, count: int) -> Costs:
     return costs
 
 
-def splitter_toolbox(rules: Rules, *, endgame: bool) -> Toolbox:
-    fitness = Part("guesses-left", guesses_left, {"endgame": endgame})
+def splitter_toolbox(rules: Rules) -> Toolbox:
+    fitness = Part("guesses-left", guesses_left, {})
     toolbox = new_toolbox(History(rules), _PARTS | {"evaluate": fitness})
     toolbox.register("breed", breed_distinct, toolbox, crossover_rate=0.3, elitism=0.2)
     return toolbox
@@ -122,7 +110,9 @@ def search_guesses(
     for record in islice(recorded(toolbox, codes, view, state), generations + 1):
         yield record
         if in_windows:
-            view.sample = sample[(record.number + 1) * window % (len(sample) - window) :][:window]
+            view.sample = sample[(record.generation + 1) * window % (len(sample) - window) :][
+                :window
+            ]
         elif len(sample) < _MOST_ANSWERS and _is_perfect(record.population, sample):
             break
     if not in_windows:

@@ -5,6 +5,7 @@ end. A larger one is played three guesses deep, and the rest is estimated from w
 """
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -20,12 +21,7 @@ from mastermind.kernels.codes import Codes, shuffled
 from mastermind.kernels.scoring import split
 from mastermind.players.champion.openings import FORMAT, answer_key, size_key
 from mastermind.players.champion.plan import Plan
-from mastermind.players.champion.splitting import (
-    Outlook,
-    guesses_in_all,
-    search_guesses,
-    splitter_toolbox,
-)
+from mastermind.players.champion.splitting import Outlook, search_guesses, splitter_toolbox
 from mastermind.players.exhaustive import codes_of
 from mastermind.rules import Rules, score, spelled
 
@@ -54,7 +50,7 @@ def build_entry(rules: Rules, seed: int) -> dict[str, Any]:
     secrets = (
         shuffled(codes_of(rules), state) if complete else draw_codes(rules, _MOST_SECRETS, state)
     )
-    ahead = _Lookahead(splitter_toolbox(rules, endgame=True), rules.size / len(secrets), state)
+    ahead = _Lookahead(splitter_toolbox(rules), rules.size / len(secrets), state)
     start, depth = Outlook(History(rules), secrets, complete=complete), 99 if small else 3
     patterns = np.array(list(_patterns(rules, rules.pegs, rules.pegs, 0)), np.uint8)
     tried = next(evolve(ahead.toolbox, patterns, start, state))
@@ -95,11 +91,22 @@ class _Lookahead:
         for part in _parts(outlook, guess):
             count = len(part.sample)
             if depth == 1 or count <= (2 if part.complete else 200):
-                total += float(guesses_in_all(count * self.scale, rules.pegs)) / self.scale
+                total += _guesses_in_all(count * self.scale, rules.pegs) / self.scale
             else:
                 found = self.search(part, Plan(_EFFORT))
                 total += self.total(found.codes[found.costs.argmin()], part, depth - 1)
         return total
+
+
+def _guesses_in_all(secrets: float, pegs: int) -> float:
+    """An estimate of the guesses that so many secrets take in all, once only they remain.
+
+    A few can all be told apart at once, and take 2n - 1. Of many, a good guess leaves about one in
+    2 * pegs, so there the estimate grows as the entropy does.
+    """
+    ways = 2 * pegs
+    beyond = math.log1p((secrets / ways) ** 2) / math.log(ways**2) if secrets > 2 else 0
+    return 2 * secrets - 1 + secrets * beyond
 
 
 def _parts(outlook: Outlook, guess: Codes) -> Iterator[Outlook]:

@@ -6,19 +6,19 @@ from typing import Annotated
 
 import numpy as np
 from deap.base import Toolbox
-from numpy.typing import NDArray
 from pydantic import Field
 
 from evoplay.array_forms import array_form, with_array_form
+from evoplay.costs import Costs, checked_costs
 from evoplay.registry import Registry
 from evoplay.toolboxes import name_of
-from othello_gp.evolution.checks import checked_costs, checked_tree
+from othello_gp.evolution.checks import checked_tree
 from othello_gp.evolution.individual import Individual
 
 EVALUATIONS = Registry("evaluation")
 
 
-def _batch_costs(trees: Sequence[Individual], *, toolbox: Toolbox) -> NDArray[np.float64]:
+def _batch_costs(trees: Sequence[Individual], *, toolbox: Toolbox) -> Costs:
     setup, arena = toolbox.setup, toolbox.arena
     costs = checked_costs(setup.fitness(trees, arena), len(trees), f"the fitness {setup.fitness}")
     # On the scale of the usual number of games, however many were played.
@@ -36,7 +36,7 @@ def evaluate(individual: Individual, *, toolbox: Toolbox) -> tuple[float]:
     return (float(_batch_costs([tree], toolbox=toolbox)[0]),)
 
 
-def costs_of(trees: Sequence[Individual], toolbox: Toolbox) -> NDArray[np.float64]:
+def costs_of(trees: Sequence[Individual], toolbox: Toolbox) -> Costs:
     """What the registered `evaluate` gives for each tree: in one batch, if it is ours."""
     if batch := array_form(toolbox.evaluate):
         return batch(trees)  # type: ignore[no-any-return]
@@ -57,7 +57,7 @@ def assign_costs(trees: Sequence[Individual], costs: object, source: str) -> Non
 
 
 @EVALUATIONS.register("equal")
-def equal_shares(trees: Sequence[Individual], toolbox: Toolbox) -> NDArray[np.float64]:
+def equal_shares(trees: Sequence[Individual], toolbox: Toolbox) -> Costs:
     """Every tree plays the same number of games."""
     return costs_of(trees, toolbox)
 
@@ -69,7 +69,7 @@ def racing(
     *,
     rounds: Annotated[int, Field(ge=1, le=10)] = 2,
     keep: Annotated[float, Field(gt=0, lt=1)] = 0.25,
-) -> NDArray[np.float64]:
+) -> Costs:
     """More games for the contenders: each round, the best `keep` play twice as many as before."""
     arena = toolbox.arena
     costs, contenders = costs_of(trees, toolbox), np.arange(len(trees))

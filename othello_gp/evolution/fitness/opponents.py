@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import (
-    BeforeValidator,
     Field,
     PlainSerializer,
     ValidationInfo,
@@ -17,7 +16,14 @@ from pydantic import (
 
 from evoplay.errors import EvoplayError, OperatorError, UnknownNameError, quoted, unknown_name
 from evoplay.registry import Part, Registry, options_of
-from evoplay.settings import Probability, Settings, checked_keys, folder_of, spelled_as_key
+from evoplay.settings import (
+    OneOrMore,
+    Probability,
+    Settings,
+    checked_keys,
+    folder_of,
+    spelled_as_key,
+)
 from othello_gp.evolution.individual import Individual
 from othello_gp.players import PLAYERS, Player, Randomised, as_player, load_player
 
@@ -141,11 +147,6 @@ def _part(name: Any, options: dict[str, Any], info: ValidationInfo) -> Part:
         raise
 
 
-def as_list(choice: Any) -> Any:
-    """Where a list is wanted, one item stands for a list of one."""
-    return choice if isinstance(choice, list | tuple) else [choice]
-
-
 def _as_written(opponents: Sequence[Opponent]) -> Any:
     tables = [each.model_dump() for each in opponents]
     return tables if len(tables) > 1 else tables[0]
@@ -154,7 +155,7 @@ def _as_written(opponents: Sequence[Opponent]) -> Any:
 Opponents = Annotated[
     tuple[Opponent, ...],
     Field(min_length=1, max_length=1000),
-    BeforeValidator(as_list),
+    OneOrMore,
     PlainSerializer(_as_written),
 ]
 

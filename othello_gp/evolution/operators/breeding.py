@@ -12,6 +12,7 @@ from deap.base import Toolbox
 from pydantic import Field
 
 from evoplay.registry import Registry
+from evoplay.selection import SELECTIONS as SELECTIONS  # Public here too.
 from othello_gp.evolution.fitness.arena import GameCount
 from othello_gp.evolution.individual import Individual, cost_of
 from othello_gp.evolution.operators.variation import Family, Variation, judge

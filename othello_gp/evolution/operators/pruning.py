@@ -1,89 +1,89 @@
-"""Rewriting a tree as a short weighted sum that plays almost the same moves."""
+"""Rewriting a tree as a short weighted sum that plays almost the same moves.
 
-import functools
-import math
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+Terms are chosen by stepwise regression on the tree's own effects, so this takes no games.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from othello_gp.engine.program import Floats
-from othello_gp.evolution.branches import span_of
-from othello_gp.evolution.operators.influence import effects, ratio_of, size_of
-from othello_gp.evolution.operators.terms import operation, terms_of, unweighted, weighted
+from othello_gp.evolution.operators.features import Feature, features_of
+from othello_gp.evolution.operators.influence import effects, size_of
+from othello_gp.evolution.operators.terms import sum_of, weighted
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
 
-_SAME_EFFECT = 0.995
-_INFLUENCE = 10
+_INFLUENCE = 10  # Only the order of a tree's values matters. One scale lets trees exchange terms.
+_RIDGE = 1e-4  # Keeps the weights finite where features have the same effect.
+_NEGLIGIBLE = 1e-4
+_SPARES_TRIED = 8
 
 
-class _Feature(NamedTuple):
-    nodes: tuple[Node, ...]
-    factor: float
-    """Times the nodes' value, this has the effect of the subtree that they were simplified from."""
-    size: float
-    direction: Floats
+class _Fit(NamedTuple):
+    chosen: list[int]
+    weights: Floats
+    explained: float
+    """The share of the variance of the tree's effects."""
 
 
 def pruned(
-    tree: Sequence[Node], language: Language, most: int, room: int, least: float
+    tree: Sequence[Node], language: Language, room: int, spares: Sequence[Feature] = ()
 ) -> list[Node]:
-    """Its `most` most influential terms, if they have `least` of the strongest one's influence.
+    """The sum of at most `room` nodes that imitates the tree best, strongest term first.
 
-    They take at most `room` nodes. Each is simplified, and terms with the same effect are merged.
-    Empty if none has any effect.
+    Its terms are the tree's own, simplified, or `spares` where those do better for their size.
+    Empty if the tree sways no move.
     """
-    features, weights = list[_Feature](), list[float]()
-    for span in terms_of(tree):
-        term = unweighted(tree[span])
-        feature = _simplified(tuple(term), language)
-        weight = feature.factor * (tree[span][1].weights[0] if len(term) < len(tree[span]) else 1)
-        likeness = [float(feature.direction @ each.direction) for each in features]
-        twins = [i for i, each in enumerate(likeness) if abs(each) > _SAME_EFFECT]
-        if twins:
-            weights[twins[0]] += (
-                weight * likeness[twins[0]] * feature.size / features[twins[0]].size
-            )
-        elif feature.size:
-            features.append(feature)
-            weights.append(weight)
-    strengths = [abs(weight) * each.size for each, weight in zip(features, weights, strict=True)]
-    ranked = sorted(range(len(features)), key=lambda i: -strengths[i])[:most]
-    # A term brings a `*`, a constant and, unless it is the last, a `+`.
-    sizes = accumulate(len(features[i].nodes) + 3 for i in ranked)
-    fitting = [i for i, size in zip(ranked, sizes, strict=True) if size - 1 <= room]
-    kept = [i for i in sorted(fitting) if strengths[i] > least * max(strengths)]
-    # Only the order of a tree's values matters. One scale for all lets trees exchange terms.
-    scale = _INFLUENCE / (math.hypot(*(strengths[i] for i in kept)) or 1)
-    return _sum([weighted(language, features[i].nodes, scale * weights[i]) for i in kept], language)
+    own, effect = _distinct(features_of(tree, language)), effects(tree, language)
+    if not own or not size_of(effect):
+        return []
+    features = _distinct([*own, *spares])
+    regression = _Regression(features, effect / size_of(effect), room)
+    fit = regression.shrunk(list(range(len(own))))
+    while (better := regression.with_a_spare(fit)).explained > fit.explained + _NEGLIGIBLE:
+        fit = better
+    ranked = sorted(zip(fit.weights.tolist(), fit.chosen, strict=True), key=lambda t: -abs(t[0]))
+    terms = [
+        weighted(language, features[i].nodes, _INFLUENCE * weight / features[i].influence)
+        for weight, i in ranked
+    ]
+    return sum_of(terms, language)
 
 
-def _sum(terms: Sequence[list[Node]], language: Language) -> list[Node]:
-    if len(terms) <= 1:
-        return [node for term in terms for node in term]
-    half = len(terms) // 2
-    return [operation(language, "+"), *_sum(terms[:half], language), *_sum(terms[half:], language)]
+def _distinct(features: Sequence[Feature]) -> list[Feature]:
+    return list({feature.nodes: feature for feature in features}.values())
 
 
-@functools.lru_cache(maxsize=512)
-def _simplified(nodes: tuple[Node, ...], language: Language) -> _Feature:
-    effect = effects(nodes, language)
-    size = size_of(effect)
-    for shorter in _shorter(nodes) if size else ():
-        if ratio := ratio_of(effect, effects(shorter, language)):
-            feature = _simplified(shorter, language)
-            return feature._replace(factor=ratio * feature.factor)
-    return _Feature(nodes, 1.0, size, effect / (np.linalg.norm(effect) or 1))
+class _Regression:
+    def __init__(self, features: Sequence[Feature], target: Floats, room: int) -> None:
+        directions = np.array([each.direction for each in features])
+        # Rounded, so that features with equal effects tie on every machine.
+        self.overlaps = (directions @ directions.T / len(target)).round(9)
+        self.overlaps += _RIDGE * np.eye(len(features))
+        self.likeness = (directions @ target / len(target)).round(9)
+        # A term brings a `*`, a constant and, unless it is the last, a `+`.
+        self.sizes, self.room = np.array([len(each.nodes) + 3 for each in features]), room + 1
 
+    def shrunk(self, chosen: list[int]) -> _Fit:
+        """Drop the term that is missed least for its size, until all fit and all matter."""
+        while chosen:
+            inverse = np.linalg.inv(self.overlaps[np.ix_(chosen, chosen)])
+            weights = inverse @ self.likeness[chosen]
+            losses, sizes = weights**2 / np.diag(inverse), self.sizes[chosen]
+            if sizes.sum() <= self.room and losses.min() > _NEGLIGIBLE:
+                return _Fit(chosen, weights, float(weights @ self.likeness[chosen]))
+            weakest = chosen[(losses / sizes).round(12).argmin()]
+            chosen = [each for each in chosen if each != weakest]
+        return _Fit([], np.zeros(0), 0.0)
 
-def _shorter(nodes: tuple[Node, ...]) -> Iterator[tuple[Node, ...]]:
-    """The tree with a function replaced by one of its arguments, in every way."""
-    for at, node in enumerate(nodes):
-        end, start = span_of(nodes, at).stop, at + 1
-        for kind in node.args:
-            argument = span_of(nodes, start)
-            if kind is node.ret:
-                yield nodes[:at] + nodes[argument] + nodes[end:]
-            start = argument.stop
+    def with_a_spare(self, fit: _Fit) -> _Fit:
+        """The best fit that one of the most promising other features leads to."""
+        shared = self.overlaps[:, fit.chosen]
+        known = (shared @ np.linalg.inv(shared[fit.chosen]) * shared).sum(axis=1)
+        gains = (self.likeness - shared @ fit.weights) ** 2 / np.maximum(1 - known, 10 * _RIDGE)
+        ranked = np.argsort(-(gains / self.sizes).round(12), kind="stable").tolist()
+        spares = [each for each in ranked if each not in fit.chosen][:_SPARES_TRIED]
+        fits = (self.shrunk([*fit.chosen, each]) for each in spares)
+        return max(fits, key=lambda each: round(each.explained, 9), default=fit)

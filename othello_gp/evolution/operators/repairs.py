@@ -5,10 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from evoplay.registry import Registry
-from evoplay.settings import Probability
-from othello_gp.evolution.branches import Branch
 from othello_gp.evolution.individual import Individual
-from othello_gp.evolution.memory import aligned
 from othello_gp.evolution.operators.preference import wrongness
 from othello_gp.evolution.operators.pruning import pruned
 from othello_gp.trees.tree import MAX_NODES
@@ -32,18 +29,11 @@ def turn_round(tree: Individual) -> tuple[Individual]:
 
 @REPAIRS.register("prune")
 def prune(
-    tree: Individual,
-    *,
-    terms: Annotated[int, Field(ge=1, le=1000)] = 20,
-    nodes: Annotated[int, Field(ge=3, le=MAX_NODES)] = MAX_NODES,
-    least: Probability = 0.02,
+    tree: Individual, *, nodes: Annotated[int, Field(ge=3, le=MAX_NODES)] = MAX_NODES
 ) -> tuple[Individual]:
-    """Rewrite the tree as a weighted sum of its most influential `terms`, each simplified.
+    """Rewrite the tree as a weighted sum of at most `nodes` nodes that plays almost the same.
 
-    Terms with the same effect merge, and one with under `least` of the strongest's influence goes.
     With `nodes` below the setup's `max_nodes`, a full tree can still gain a term: its weakest goes.
     """
-    if kept := pruned(tree, tree.space.language, terms, nodes, least):
-        memory = () if tree.memory is None else aligned(tree.memory, kept)
-        tree.graft(slice(0, len(tree)), Branch.of(kept), memory)
+    tree.rewrite(pruned(tree, tree.space.language, min(nodes, tree.space.max_nodes)))
     return (tree,)

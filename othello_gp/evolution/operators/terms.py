@@ -34,6 +34,14 @@ def operation(language: Language, label: str) -> Node:
     raise OperatorError(f"working with terms needs {label!r} among the primitives")
 
 
+def sum_of(terms: Sequence[Sequence[Node]], language: Language) -> list[Node]:
+    """The terms in order, in a sum that is as shallow as can be."""
+    if len(terms) <= 1:
+        return [node for term in terms for node in term]
+    first, second = terms[: len(terms) // 2], terms[len(terms) // 2 :]
+    return [operation(language, "+"), *sum_of(first, language), *sum_of(second, language)]
+
+
 def add_term(tree: Individual, term: Sequence[Node]) -> None:
     """Add to the shallowest term, which keeps a long sum from growing deep."""
     whole = tree.whole()

@@ -1,4 +1,4 @@
-"""Tuning a tree's constants and pattern weights by an evolution strategy, keeping its shape.
+"""Tuning a tree's constants and pattern weights by an evolution strategy.
 
 Each takes a tree and the toolbox, and returns the tuned tree. Variants are judged by the toolbox's
 `evaluate`, all on the same games. With `scale = "weights"` each weight varies by about `sigma`,
@@ -8,7 +8,8 @@ which suits constants whose features have unlike sizes.
 
 import math
 from collections.abc import Callable
-from typing import Annotated, Literal
+from itertools import islice
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from deap import cma
@@ -16,12 +17,18 @@ from deap.base import Toolbox
 from numpy.typing import NDArray
 from pydantic import Field
 
-from evoplay.registry import Registry
+from evoplay.registry import Part, Registry
 from evoplay.seeding import draw_seed
+from othello_gp.evolution.checks import checked_tree
 from othello_gp.evolution.fitness.arena import AnyCase, GameCount
 from othello_gp.evolution.fitness.evaluation import costs_of
 from othello_gp.evolution.individual import Fitness, Individual
+from othello_gp.evolution.operators.features import features_of
+from othello_gp.evolution.operators.pruning import pruned
+from othello_gp.evolution.operators.synthesis import bred_features, novel
+from othello_gp.evolution.operators.terms import sum_of, weighted
 from othello_gp.evolution.operators.weights import Weights, even_steps, weights_of, with_weights
+from othello_gp.trees.tree import MAX_NODES
 
 TUNINGS = Registry("tuning")
 
@@ -113,3 +120,39 @@ def cma_es(
             variant.fitness = Fitness((cost,))
         strategy.update(variants)
     return with_weights(tree, weights + to_offsets(strategy.centroid))
+
+
+_USUAL_STRATEGY: Any = {"name": "es", "scale": "influence", "sigma": 0.35}
+_TRIES, _SPARES = 50, 10  # For each new term.
+_SHRINKING = (0.4, 0.85)  # From when to when in the run.
+
+
+@TUNINGS.register("terms")
+def evolve_terms(
+    tree: Individual,
+    toolbox: Toolbox,
+    *,
+    new: Annotated[int, Field(ge=1, le=200)] = 30,
+    term_nodes: Annotated[int, Field(ge=1, le=20)] = 8,
+    final_nodes: Annotated[int, Field(ge=3, le=MAX_NODES)] = MAX_NODES,
+    strategy: Annotated[Part, TUNINGS] = _USUAL_STRATEGY,
+) -> Individual:
+    """Evolve the terms of a sum: breed `new` ones, tune all the weights, and prune.
+
+    The terms are the population, and their tuned weights select them, much as in evolutionary
+    feature synthesis (Arnaldo, O'Reilly and Veeramachaneni, 2015). One game then judges all the new
+    terms at once. In the run's second half the room shrinks from `max_nodes` to `final_nodes`.
+    """
+    language, own = toolbox.language, features_of(tree, toolbox.language)
+    fresh = list(islice(novel(bred_features(own, toolbox, term_nodes, _TRIES * new), own), new))
+    # New terms start without a say. Only a tree that sways no move needs one to begin with.
+    terms = [pruned(tree, language, MAX_NODES)] if own else []
+    for feature in fresh:
+        terms.append(weighted(language, feature.nodes, 0 if terms else 1))
+    crowd = Individual(sum_of([term for term in terms if term], language) or tree, tree.space)
+    tuned = checked_tree(strategy(crowd, toolbox), tree.space, f"what {strategy.name} returned")
+    spares = list(bred_features([*own, *fresh], toolbox, term_nodes, _SPARES * new))
+    most = tree.space.max_nodes
+    room = np.interp(_progress(toolbox, 1), _SHRINKING, (most, min(final_nodes, most)))
+    tree.rewrite(pruned(tuned, language, int(room), spares))
+    return tree

@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 
 import othello_gp
+from othello_gp.evolution.operators.features import features_of
 from othello_gp.evolution.operators.influence import effects, influence, size_of
+from othello_gp.evolution.operators.pruning import pruned
+from othello_gp.evolution.operators.synthesis import novel
 from othello_gp.evolution.operators.terms import terms_of
 from othello_gp.evolution.operators.tuning import TUNINGS
 from othello_gp.evolution.operators.weights import even_steps, weights_of, with_weights
 from tests.test_othello_gp.evolution.helpers import outcomes, small_toolbox, story, tree
+
+keeping_the_shape = pytest.mark.parametrize("name", [name for name in TUNINGS if name != "terms"])
 
 
 def rich(**settings):
@@ -96,25 +101,74 @@ def test_a_grown_pattern_has_one_more_square():
     assert len(weights_of(child)) == 27
 
 
+def features(individual):
+    return [each.split(maxsplit=2)[2] for each in terms(individual)]
+
+
 def test_pruning_merges_simplifies_and_drops():
-    toolbox = rich(repair={"name": "prune", "terms": 2})
-    parts = ["* 2 own_mobility", "* 9 phase", "* 3 - count own_moves parity", "* 0.2 count own"]
-    (pruned,) = toolbox.repair(
+    toolbox = rich(repair="prune")
+    parts = ["* 2 own_mobility", "* 9 phase", "* 3 - own_mobility parity", "* 0.001 count own"]
+    (short,) = toolbox.repair(
         tree(toolbox, "+ + + + " + " ".join(parts) + " * 40 * 2 balance corners")
     )
-    assert [each.split(maxsplit=2)[2] for each in terms(pruned)] == [
-        "own_mobility",
-        "balance corners",
-    ]
-    assert weights_of(pruned)[1] / weights_of(pruned)[0] == pytest.approx(80 / 5, rel=0.01)
+    assert features(short) == ["balance corners", "own_mobility"]
+    assert weights_of(short)[0] / weights_of(short)[1] == pytest.approx(80 / 5, rel=0.01)
     assert str(toolbox.repair(tree(toolbox, "phase"))[0]) == "phase"
 
 
-@pytest.mark.parametrize(("nodes", "size"), [(12, 12), (11, 8), (7, 3)])
+@pytest.mark.parametrize(("nodes", "size"), [(12, 12), (11, 8), (6, 3)])
 def test_pruning_drops_the_weakest_terms_until_the_tree_fits(nodes, size):
     toolbox = rich(repair={"name": "prune", "nodes": nodes})
     parent = tree(toolbox, "+ + * 9 own_mobility * 3 count own opponent_mobility")
     assert len(toolbox.repair(parent)[0]) == size
+    assert features(parent)[0] == "own_mobility"
+
+
+def test_pruning_takes_a_spare_that_says_the_same_in_fewer_nodes():
+    toolbox = rich()
+    language = toolbox.language
+    rim = tree(toolbox, "+ + balance a_squares balance b_squares balance c_squares")
+    spares = features_of(tree(toolbox, "+ balance edges own_mobility"), language)
+    short = language.parse(" ".join(map(str, pruned(rim, language, 5, spares))))
+    assert features(short) == ["balance edges"]
+
+
+def test_a_novel_feature_is_no_sum_of_the_known_ones():
+    toolbox = rich()
+    known, offered = (
+        features_of(tree(toolbox, text), toolbox.language)
+        for text in (
+            "+ + balance a_squares balance b_squares balance c_squares",
+            "+ + balance edges own_mobility count own_moves",
+        )
+    )
+    assert [each.nodes for each in novel(iter(offered), known)] == [offered[1].nodes]
+
+
+def term_toolbox(**settings):
+    strategy = {"name": "es", "scale": "influence", "steps": 6, "samples": 12, "games": 8}
+    tuning = {"name": "terms", "new": 4, "final_nodes": 20, "strategy": strategy | {"sigma": 0.7}}
+    usual = {"population": 1, "generations": 5, "max_nodes": 40, "mutation_rate": 0.8}
+    return rich(tuning=tuning, primitives=NO_PATTERNS, **usual | settings)
+
+
+def test_evolving_terms_makes_a_player_from_a_tree_that_sways_no_move():
+    toolbox = term_toolbox(start="phase")
+    records = list(othello_gp.evolve(toolbox))
+    assert 20 < max(each.best_size for each in records) <= 40
+    assert records[-1].best_size <= 20
+    assert othello_gp.match(str(records[-1].best), "random").score > 0.7
+    assert story(toolbox) == story(toolbox)
+
+
+def test_new_terms_come_from_the_registered_mutation():
+    toolbox = term_toolbox(start="balance corners", generations=1, mutation_rate=1)
+    wanted = tree(toolbox, "balance stable")
+    toolbox.register("mutate", lambda each: (list(wanted),))
+    target = effects(wanted, toolbox.language)
+    toolbox.register("evaluate", lambda each: (size_of(effects(each, toolbox.language) - target),))
+    *_, last = othello_gp.evolve(toolbox)
+    assert "balance stable" in features(last.best)
 
 
 def test_even_steps_sway_moves_alike_whatever_the_scale_of_a_feature():
@@ -128,7 +182,7 @@ def test_even_steps_sway_moves_alike_whatever_the_scale_of_a_feature():
     assert shares == pytest.approx([3**-0.5, 3**-0.5, 0], abs=0.03)
 
 
-@pytest.mark.parametrize("name", TUNINGS)
+@keeping_the_shape
 def test_tuning_finds_the_bottom_of_a_bowl(name):
     tuning = {"name": name, "steps": 60, "samples": 12, "sigma": 0.5}
     toolbox = rich(tuning=tuning, start="+ * 0 own_mobility * 0 phase", population=1, generations=1)
@@ -137,7 +191,7 @@ def test_tuning_finds_the_bottom_of_a_bowl(name):
     assert weights_of(last.best) == pytest.approx([2, -1], abs=0.1)
 
 
-@pytest.mark.parametrize("name", TUNINGS)
+@keeping_the_shape
 def test_tuning_on_games_makes_a_player_stronger(name):
     start = "+ * 1 balance x_squares * 0.1 balance corners"
     tuning = {

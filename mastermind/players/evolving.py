@@ -1,0 +1,50 @@
+"""What the players that evolve their guesses share."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from evoplay.rng import State
+from mastermind.evolution.fitness import worst_fitness
+from mastermind.evolution.population import (
+    MAX_GENERATIONS,
+    MAX_POPULATION,
+    Population,
+    draw_codes,
+    least_and_mean,
+)
+from mastermind.evolution.toolbox import Toolbox, evolve
+from mastermind.history import History
+from mastermind.kernels.codes import Codes
+from mastermind.records import Generation
+from mastermind.rules import Code
+
+PopulationSize = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
+Generations = Annotated[int, Field(ge=0, le=MAX_GENERATIONS)]
+
+
+def recorded(
+    toolbox: Toolbox, codes: Codes, history: History, state: State, start: int = 0
+) -> Iterator[Generation]:
+    """`evolve`, with a record of each generation, numbered from `start`."""
+    step, worst = len(history) + 1, worst_fitness(toolbox.evaluate, history)
+    for number, population in enumerate(evolve(toolbox, codes, history, state), start):
+        if worst is None:
+            worst = float(np.abs(population.costs).max())
+        best, mean = least_and_mean(population.costs)
+        yield Generation(step, number, best, mean, worst, population)
+
+
+def best_new_code(population: Population, state: State) -> Code:
+    """The fittest code that has not been played, or a random one if all of them have."""
+    history = population.history
+    played = {turn.guess for turn in history}
+    for row in np.argsort(population.costs, kind="stable"):
+        if (code := tuple(population.codes[row].tolist())) not in played:
+            return code
+    history.check()  # Some code must be left to draw.
+    while code in played:
+        code = tuple(draw_codes(history.rules, 1, state)[0].tolist())
+    return code
