@@ -9,7 +9,6 @@ import pytest
 
 import experiments
 import othello_gp
-import othello_gp
 from evoplay import EvoplayError
 from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
