@@ -45,15 +45,15 @@ def main():
         "--games",
         type=int,
         nargs="+",
-        default=[100, 40],
-        help="games at level 1, level 2 and so on, up to 5; 0 skips one (default: 100 40)",
+        default=[200, 200, 40, 10],
+        help="games at level 1, level 2 and so on, up to 5; 0 skips one (default: 200 200 40 10)",
     )
     parser.add_argument(
         "--depths",
         type=search,
         nargs="+",
-        default=[(1, 0), (2, 0), (4, 0), (6, 0), (6, 14)],
-        help="plies, or plies+empty squares for an exact endgame (default: 1 2 4 6 6+14)",
+        default=[(1, 0), (2, 0), (4, 0), (6, 0), (8, 16)],
+        help="plies, or plies+empty squares for an exact endgame (default: 1 2 4 6 8+16)",
     )
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

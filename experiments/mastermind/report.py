@@ -91,7 +91,8 @@ def _fitness(run: Run) -> Iterator[Block]:
         yield Chart(
             "fitness-by-generation",
             f"Generation against best and mean fitness, in the search for guess {step}. Lower is "
-            "better. Lines are means over the n trials that searched there, with 95% bands.",
+            "better. Lines are means over the n trials that searched there, with 95% bands. A "
+            "setup whose games were all shorter is left out.",
             charts.fitness_by_generation(run, step),
         )
     else:

@@ -26,6 +26,7 @@ def mean_curves(frame: pd.DataFrame, x: str, columns: list[str], at: str) -> Cur
         least, most = points.min(), points.max()
         for column in columns:
             half = errors[column] * t_quantile(counts[column] - 1)
+            half = half.where(counts[column] > 2)  # That of two trials would flood the picture.
             curve = pd.DataFrame(
                 {"x": means[at], "mean": means[column], "half": half, "trials": counts[column]}
             ).dropna(subset="mean")
