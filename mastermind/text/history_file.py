@@ -48,10 +48,8 @@ def turn_lines(text: str) -> tuple[list[Line], list[Line]]:
             return lines[:place], rows
         if _ARROW.search(line.text) or "<" in line.text or ANSWER_AT_END.search(plain(line.text)):
             return lines[:place], lines[place:]
-    return (
-        [],
-        lines,
-    )  # Without a single turn it is some other kind of file, and reading will say so.
+    # Without a single turn it is some other kind of file, and reading will say so.
+    return [], lines
 
 
 def _table_rows(heading: Line, rows: list[Line]) -> list[Line] | None:

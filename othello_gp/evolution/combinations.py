@@ -36,6 +36,11 @@ def _sizes(setup: Setup) -> Refusals:
         yield "breeding", f"its size times the population should be at most {_MOST_CHILDREN:,}"
     if setup.population * setup.games * brood > MAX_GAMES_AT_ONCE:
         yield "games", f"times the trees judged at once should be at most {MAX_GAMES_AT_ONCE:,}"
+    if setup.tuning and setup.tuning.name == "terms":
+        # The levels of a balanced sum of the shortest terms, then a `*` and the deepest term.
+        needed = (setup.max_nodes // 4).bit_length() + 1 + setup.tuning.options["term_nodes"]
+        if setup.max_depth < needed:
+            yield "max_depth", f"should be at least {needed}, for the sums that `terms` writes"
     if len(setup.start) > setup.population:
         yield "start", f"has more trees than the population of {setup.population}"
     if setup.judge and not all(each.is_fixed for each in setup.judge):

@@ -161,6 +161,13 @@ def test_evolving_terms_makes_a_player_from_a_tree_that_sways_no_move():
     assert story(toolbox) == story(toolbox)
 
 
+def test_evolving_terms_needs_room_for_a_sum():
+    with pytest.raises(ValueError, match="max_depth: should be at least 13"):
+        term_toolbox(max_depth=12)
+    with pytest.raises(ValueError, match="terms writes a weighted sum"):
+        rich(tuning="terms", primitives=["+", "constant", "phase"])
+
+
 def test_new_terms_come_from_the_registered_mutation():
     toolbox = term_toolbox(start="balance corners", generations=1, mutation_rate=1)
     wanted = tree(toolbox, "balance stable")
