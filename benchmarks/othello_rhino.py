@@ -52,8 +52,8 @@ def main():
         "--depths",
         type=search,
         nargs="+",
-        default=[(1, 0), (2, 0), (4, 0), (6, 0), (8, 16)],
-        help="plies, or plies+empty squares for an exact endgame (default: 1 2 4 6 8+16)",
+        default=[(1, 0), (2, 0), (4, 0), (6, 0), (7, 16), (8, 16), (9, 16)],
+        help="plies, or plies+empty squares for an exact endgame (default: 1 2 4 6 7+16 8+16 9+16)",
     )
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

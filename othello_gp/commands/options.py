@@ -5,8 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-LEVELS = {1: (1, 0), 2: (2, 6), 3: (4, 10), 4: (6, 14), 5: (8, 16)}
-"""The depth of the search, and the empty squares from which the endgame is exact."""
+LEVELS = {1: (1, 0), 2: (3, 6), 3: (5, 10), 4: (7, 14), 5: (9, 16)}
+"""The depth of the search, and the empty squares from which the endgame is exact.
+
+The depths are odd, so that a line ends with the player's own move, as in its training.
+"""
 
 _PLAYER = "A name, a .json file or an expression in quotes; the `players` command lists all forms."
 

@@ -170,7 +170,7 @@ def test_a_person_plays_a_whole_game(run):
 
 @pytest.mark.parametrize("stdin", ["quit\n", ""])
 def test_a_game_that_is_left_can_be_carried_on(run, stdin):
-    reply = SearchPlayer("swh", 4, 10).choose(Board.from_transcript("f5d6"))
+    reply = SearchPlayer("swh", 5, 10).choose(Board.from_transcript("f5d6"))
     output = run("play", "swh", "--color", "White", "--level", "3", "--start", "f5d6", stdin=stdin)
     assert output.endswith(f"--start f5d6{reply}\n")
 
