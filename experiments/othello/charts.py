@@ -2,6 +2,7 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from experiments import plots
 from experiments.plots import theme
@@ -48,7 +49,8 @@ def size_front(run: Run) -> Figure:
                     front, drawstyle="steps-post", color=look.color, marker=look.marker, label=label
                 )
             ax.set(xscale="log", xlabel="Nodes", ylabel="Score on fresh games")
-            ax.xaxis.set_major_formatter("{x:g}")
+            ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            ax.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
             ax.set_title(theme.literal(str(group or "")), fontweight="bold")
             ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure

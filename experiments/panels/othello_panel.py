@@ -164,7 +164,9 @@ class OthelloPanel(Panel):
 
 
 def _shown(score: float) -> str:
-    """Edgar's run to tens of thousands, and must still be told apart."""
+    """Edgar's run to tens of thousands and the champion's to hundreds, and must be told apart."""
+    if 100 <= abs(score) < 1000:
+        return f"{score:.4g}"
     return f"{score / 1000:.3g}k" if 10_000 <= abs(score) < 999_000 else short_score(score)
 
 
