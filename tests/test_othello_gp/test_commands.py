@@ -205,7 +205,7 @@ def test_our_controller_plays_our_engine():
     command = [sys.executable, "-m", "othello_gp", "gtp", "swh", "--level", "2"]
     with GtpPlayer(command, timeout=250) as engine:
         for seed in range(4):
-            expected = play_game(SearchPlayer("swh", 2, 6), "random", seed)
+            expected = play_game(SearchPlayer("swh", 3, 6), "random", seed)
             assert play_game(engine, "random", seed).transcript == expected.transcript
 
 
