@@ -24,8 +24,9 @@ def costs_of(individuals: Sequence[Any]) -> Costs:
 def checked_costs(values: Any, count: int, source: str) -> Costs:
     """What a user's function gave: finite numbers. Each may stand in a tuple, as DEAP's do."""
     try:
-        costs = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError):
+        given = np.asarray(values)
+        costs = None if given.dtype.kind in "USc" else given.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
         costs = None
     if costs is None or costs.shape not in ((count,), (count, 1)):
         raise OperatorError(

@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from evoplay.errors import EvoplayError
 from experiments import plots
 from experiments.plots import theme
 from experiments.store.run import Run
@@ -15,6 +16,8 @@ MOST_SETUPS, MOST_TRIALS = 30, 50  # On the front of strength against size.
 
 def strength_by_generation(run: Run, *, by_games: bool = False) -> Figure:
     """The score of each generation's fittest tree on fresh games, or that by the games played."""
+    if "best_score" not in run.generations:
+        raise EvoplayError("this run has no scores by generation: its progress_games is 0")
     frame, y = run.generations.dropna(subset="best_score"), {"best_score": "Score on fresh games"}
     if by_games:
         return plots.curves(run, frame, y=y, xlabel="Training games", at="games")

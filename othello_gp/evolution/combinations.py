@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from evoplay.errors import ConfigError
 from evoplay.plugins import is_built_in
 from othello_gp.evolution.fitness.arena import MAX_GAMES_AT_ONCE
+from othello_gp.evolution.operators.repairs import prune
+from othello_gp.evolution.operators.tuning import evolve_terms
 
 if TYPE_CHECKING:
     from othello_gp.evolution.setup import Setup
@@ -16,7 +18,6 @@ Refusals = Iterator[tuple[str, str]]
 
 _MOST_CHILDREN = 500_000
 _JUDGE_CHILDREN = ("elitism", "brood", "more-picky")
-_WRITE_SUMS = ("prune", "terms")
 _WITH_PREFERENCES = ("classic", "own-only", "preference")
 
 
@@ -36,7 +37,7 @@ def _sizes(setup: Setup) -> Refusals:
         yield "breeding", f"its size times the population should be at most {_MOST_CHILDREN:,}"
     if setup.population * setup.games * brood > MAX_GAMES_AT_ONCE:
         yield "games", f"times the trees judged at once should be at most {MAX_GAMES_AT_ONCE:,}"
-    if setup.tuning and setup.tuning.name == "terms":
+    if setup.tuning and setup.tuning.function is evolve_terms:
         # The levels of a balanced sum of the shortest terms, then a `*` and the deepest term.
         needed = (setup.max_nodes // 4).bit_length() + 1 + setup.tuning.options["term_nodes"]
         if setup.max_depth < needed:
@@ -100,5 +101,5 @@ def _words(setup: Setup) -> Refusals:
     if setup.tuning and not any(node.weights for node in language.nodes):
         yield "tuning", f"these {language.name} trees have no constants that can change"
     for key, part in ("repair", setup.repair), ("tuning", setup.tuning):
-        if part and part.name in _WRITE_SUMS and not {"+", "*", "constant"} <= words:
+        if part and part.function in (prune, evolve_terms) and not {"+", "*", "constant"} <= words:
             yield key, f"{part.name} writes a weighted sum, so it needs the words +, * and constant"

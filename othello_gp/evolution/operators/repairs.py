@@ -34,6 +34,7 @@ def prune(
     """Rewrite the tree as a weighted sum of at most `nodes` nodes that plays almost the same.
 
     With `nodes` below the setup's `max_nodes`, a full tree can still gain a term: its weakest goes.
+    A tree that no such sum imitates at all stays as it is.
     """
     tree.rewrite(pruned(tree, tree.space.language, min(nodes, tree.space.max_nodes)))
     return (tree,)

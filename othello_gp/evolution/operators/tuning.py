@@ -141,18 +141,26 @@ def evolve_terms(
 
     The terms are the population, and their tuned weights select them, much as in evolutionary
     feature synthesis (Arnaldo, O'Reilly and Veeramachaneni, 2015). One game then judges all the new
-    terms at once. In the run's second half the room shrinks from `max_nodes` to `final_nodes`.
+    terms at once. From 40% to 85% of the run, the room shrinks from `max_nodes` to
+    `final_nodes`.
     """
     language, own = toolbox.language, features_of(tree, toolbox.language)
     fresh = list(islice(novel(bred_features(own, toolbox, term_nodes, _TRIES * new), own), new))
     # New terms start without a say. Only a tree that sways no move needs one to begin with.
-    terms = [pruned(tree, language, MAX_NODES)] if own else []
+    terms = [kept] if (kept := pruned(tree, language, MAX_NODES)) else []
     for feature in fresh:
         terms.append(weighted(language, feature.nodes, 0 if terms else 1))
-    crowd = Individual(sum_of([term for term in terms if term], language) or tree, tree.space)
+    crowd = Individual(sum_of(terms, language) or tree, tree.space)
     tuned = checked_tree(strategy(crowd, toolbox), tree.space, f"what {strategy.name} returned")
     spares = list(bred_features([*own, *fresh], toolbox, term_nodes, _SPARES * new))
-    most = tree.space.max_nodes
-    room = np.interp(_progress(toolbox, 1), _SHRINKING, (most, min(final_nodes, most)))
-    tree.rewrite(pruned(tuned, language, int(room), spares))
+    tree.rewrite(pruned(tuned, language, _room(toolbox, final_nodes), spares))
     return tree
+
+
+def _room(toolbox: Toolbox, final_nodes: int) -> int:
+    setup, arena = toolbox.setup, toolbox.arena
+    # A budget drops the generation that overruns it, so any that may be the last must fit.
+    tunings = max(len(arena.history.champions) // setup.tune_every, 1)
+    is_late = arena.games_played * (1 + 2 / tunings) > (setup.game_budget or math.inf)
+    ends = setup.max_nodes, min(final_nodes, setup.max_nodes)
+    return int(np.interp(1 if is_late else _progress(toolbox, 1), _SHRINKING, ends))

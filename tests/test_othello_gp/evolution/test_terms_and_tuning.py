@@ -152,13 +152,28 @@ def term_toolbox(**settings):
     return rich(tuning=tuning, primitives=NO_PATTERNS, **usual | settings)
 
 
-def test_evolving_terms_makes_a_player_from_a_tree_that_sways_no_move():
-    toolbox = term_toolbox(start="phase")
+@pytest.mark.parametrize("start", ["phase", "* 0 own_mobility"])
+def test_evolving_terms_makes_a_player_from_a_tree_that_sways_no_move(start):
+    toolbox = term_toolbox(start=start)
     records = list(othello_gp.evolve(toolbox))
     assert 20 < max(each.best_size for each in records) <= 40
     assert records[-1].best_size <= 20
     assert othello_gp.match(str(records[-1].best), "random").score > 0.7
     assert story(toolbox) == story(toolbox)
+
+
+@pytest.mark.parametrize("budget", [700, 1700, 2200, 2800])
+def test_evolving_terms_ends_within_its_final_size_on_any_budget(budget):
+    *_, last = othello_gp.evolve(term_toolbox(game_budget=budget, generations=100))
+    assert last.generation
+    assert last.best_size <= 20
+
+
+def test_a_tuning_of_your_own_may_be_called_terms():
+    def terms(individual, toolbox):
+        return individual
+
+    assert len(list(othello_gp.evolve(rich(tuning=terms, generations=1)))) == 2
 
 
 def test_evolving_terms_needs_room_for_a_sum():
