@@ -142,8 +142,12 @@ def needs_no_options(function: Callable[..., Any]) -> bool:
 
 
 def purpose_of(function: Callable[..., Any]) -> str:
-    """The first paragraph of its docstring, on one line."""
-    return " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
+    return first_paragraph(inspect.getdoc(function))
+
+
+def first_paragraph(docstring: str | None) -> str:
+    """On one line."""
+    return " ".join((docstring or "").split("\n\n")[0].split())
 
 
 def _checked_options(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evoplay.errors import ConfigError, EvoplayError
-from evoplay.registry import options_of, purpose_of
+from evoplay.registry import first_paragraph, options_of, purpose_of
 from evoplay.settings import Settings
 from experiments.game import Game
 from experiments.planning.bundled import bundled_studies
@@ -66,7 +66,7 @@ def _settings(settings: type[Settings]) -> dict[str, str]:
         default = None if field.is_required() else field.get_default(call_default_factory=True)
         default = default.as_table() if hasattr(default, "as_table") else default  # type: ignore[union-attr]
         term = key if default in (None, "") else f"{key} = {label(plain(default))}"
-        entries[term] = _first_paragraph(field.description)
+        entries[term] = first_paragraph(field.description)
     return entries
 
 
@@ -76,10 +76,6 @@ def _call(name: str, function: Callable[..., Any]) -> str:
         for key, each in options_of(function).items()
     ]
     return f"{name}({', '.join(options)})" if options else name
-
-
-def _first_paragraph(text: str | None) -> str:
-    return (text or "").split("\n\n")[0]
 
 
 def _entries(entries: dict[str, str]) -> Iterator[str]:

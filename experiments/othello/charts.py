@@ -39,11 +39,12 @@ def size_front(run: Run) -> Figure:
         for tree in run.details(name, trial)["front"]
     )
     groups = trees.groupby("group", sort=False, dropna=False)
+    looks = theme.looks(run)
     with theme.style():
         figure, axes = theme.new_figure(groups.ngroups, 1)
         for ax, (group, members) in zip(axes.flat, groups, strict=True):
             for name, own in members.groupby("setup", sort=False):
-                look = theme.looks(run)[str(name)]
+                look = looks[str(name)]
                 best = own.groupby("size")["score"].max()
                 front = best[best == best.cummax()]
                 ax.scatter(own["size"], own["score"], s=8, alpha=0.25, color=look.color)

@@ -18,10 +18,7 @@ from evoplay.settings import Probability
 from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
-from mastermind.evolution.population import (
-    Population,
-    draw_codes,
-)
+from mastermind.evolution.population import Population, draw_codes
 from mastermind.evolution.toolbox import Toolbox, breed, first_codes, new_toolbox, share_of
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, draw_uniform

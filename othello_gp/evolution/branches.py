@@ -42,6 +42,15 @@ def span_of(nodes: Sequence[Node], start: int) -> slice:
     return slice(start, end)
 
 
+def arguments_of(nodes: Sequence[Node], at: int) -> list[slice]:
+    """Where each argument of the node at `at` lies."""
+    spans, start = [], at + 1
+    for _ in range(nodes[at].arity):
+        spans.append(span := span_of(nodes, start))
+        start = span.stop
+    return spans
+
+
 def depths_of(nodes: Sequence[Node]) -> list[int]:
     """The depth of each node, counting the root as 1."""
     depths, pending = [], [1]

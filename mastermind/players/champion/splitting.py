@@ -110,9 +110,8 @@ def search_guesses(
     for record in islice(recorded(toolbox, codes, view, state), generations + 1):
         yield record
         if in_windows:
-            view.sample = sample[(record.generation + 1) * window % (len(sample) - window) :][
-                :window
-            ]
+            start = (record.generation + 1) * window % (len(sample) - window)
+            view.sample = sample[start : start + window]
         elif len(sample) < _MOST_ANSWERS and _is_perfect(record.population, sample):
             break
     if not in_windows:

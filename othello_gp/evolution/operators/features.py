@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from othello_gp.engine.program import Floats
-from othello_gp.evolution.branches import span_of
-from othello_gp.evolution.operators.influence import effects, ratio_of, size_of
+from othello_gp.evolution.branches import arguments_of, span_of
+from othello_gp.evolution.operators.influence import effects, is_multiple, size_of
 from othello_gp.evolution.operators.terms import terms_of, unweighted
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
@@ -31,7 +31,7 @@ def simplified(nodes: tuple[Node, ...], language: Language) -> Feature:
     effect = effects(nodes, language)
     size = size_of(effect)
     for shorter in _shorter(nodes) if size else ():
-        if ratio_of(effect, effects(shorter, language)):
+        if is_multiple(effect, effects(shorter, language)):
             return simplified(shorter, language)
     return Feature(nodes, size, effect / (size or 1))
 
@@ -39,9 +39,6 @@ def simplified(nodes: tuple[Node, ...], language: Language) -> Feature:
 def _shorter(nodes: tuple[Node, ...]) -> Iterator[tuple[Node, ...]]:
     """The tree with a function replaced by one of its arguments, in every way."""
     for at, node in enumerate(nodes):
-        end, start = span_of(nodes, at).stop, at + 1
-        for kind in node.args:
-            argument = span_of(nodes, start)
-            if kind is node.ret:
-                yield nodes[:at] + nodes[argument] + nodes[end:]
-            start = argument.stop
+        for argument in arguments_of(nodes, at):
+            if nodes[argument.start].ret is node.ret:
+                yield nodes[:at] + nodes[argument] + nodes[span_of(nodes, at).stop :]

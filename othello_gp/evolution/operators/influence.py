@@ -23,6 +23,7 @@ from othello_gp.trees.nodes import Node
 _GAMES = 48
 _EVERY = 3  # Odd, so that both colours are to move in turn.
 _NOISE = 1e-9
+_TOLERANCE = 0.05
 
 
 @functools.cache
@@ -68,9 +69,9 @@ def influence(nodes: Sequence[Node], language: Language) -> float:
     return size_of(effects(nodes, language))
 
 
-def ratio_of(effect: Floats, other: Floats, tolerance: float = 0.05) -> float | None:
-    """The factor that turns the other effect into this one, if one does to within `tolerance`."""
+def is_multiple(effect: Floats, other: Floats) -> bool:
+    """Whether some factor turns the other effect into this one, or nearly."""
     if not (square := float(np.mean(other * other))):
-        return None
+        return False
     ratio = float(np.mean(effect * other)) / square
-    return ratio if size_of(effect - ratio * other) <= tolerance * size_of(effect) else None
+    return size_of(effect - ratio * other) <= _TOLERANCE * size_of(effect)

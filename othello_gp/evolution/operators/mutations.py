@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from evoplay.registry import Part, Registry
-from othello_gp.evolution.branches import Branch, span_of
+from othello_gp.evolution.branches import Branch, arguments_of, span_of
 from othello_gp.evolution.checks import guarded
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.memory import blank
@@ -62,16 +62,10 @@ def shrink_mutation(tree: Individual) -> tuple[Individual]:
     """Replace a random function by one of its arguments of the same type."""
     if places := [i for i, node in enumerate(tree) if node.ret in node.args]:
         at = pick(places)
-        kept = pick([span for span in _arguments(tree, at) if tree[span.start].ret is tree[at].ret])
+        arguments = arguments_of(tree, at)
+        kept = pick([span for span in arguments if tree[span.start].ret is tree[at].ret])
         tree.graft(span_of(tree, at), tree.whole().cut(kept), tree.memory_of(kept))
     return (tree,)
-
-
-def _arguments(tree: Individual, at: int) -> list[slice]:
-    spans = [span_of(tree, at + 1)]
-    while len(spans) < tree[at].arity:
-        spans.append(span_of(tree, spans[-1].stop))
-    return spans
 
 
 @MUTATIONS.register("insert")

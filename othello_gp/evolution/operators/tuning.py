@@ -53,11 +53,14 @@ def _offsets(tree: Individual, sigma: float, scale: Scale) -> Callable[[Weights]
     return lambda normal: normal @ matrix
 
 
+def _earlier_tunings(toolbox: Toolbox) -> int:
+    return int(max(len(toolbox.arena.history.champions) // toolbox.setup.tune_every - 1, 0))
+
+
 def _progress(toolbox: Toolbox, done: float) -> float:
     """How far the run has come, from 0 to 1, when this share of the present tuning is done."""
     setup, arena = toolbox.setup, toolbox.arena
-    earlier = max(len(arena.history.champions) // setup.tune_every - 1, 0)
-    by_tunings = (earlier + done) / max(setup.generations // setup.tune_every, 1)
+    by_tunings = (_earlier_tunings(toolbox) + done) / max(setup.generations // setup.tune_every, 1)
     return float(min(max(by_tunings, arena.games_played / (setup.game_budget or math.inf)), 1))
 
 
@@ -160,7 +163,7 @@ def evolve_terms(
 def _room(toolbox: Toolbox, final_nodes: int) -> int:
     setup, arena = toolbox.setup, toolbox.arena
     # A budget drops the generation that overruns it, so any that may be the last must fit.
-    tunings = max(len(arena.history.champions) // setup.tune_every, 1)
+    tunings = _earlier_tunings(toolbox) + 1
     is_late = arena.games_played * (1 + 2 / tunings) > (setup.game_budget or math.inf)
     ends = setup.max_nodes, min(final_nodes, setup.max_nodes)
     return int(np.interp(1 if is_late else _progress(toolbox, 1), _SHRINKING, ends))
