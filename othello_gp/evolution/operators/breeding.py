@@ -15,6 +15,7 @@ from evoplay.registry import Registry
 from evoplay.selection import SELECTIONS as SELECTIONS  # Public here too.
 from othello_gp.evolution.fitness.arena import GameCount
 from othello_gp.evolution.individual import Individual, cost_of
+from othello_gp.evolution.operators.growth import distinct_trees
 from othello_gp.evolution.operators.variation import Family, Variation, judge
 
 BREEDINGS = Registry("breeding")
@@ -97,3 +98,9 @@ def more_picky(population: Population, count: int, toolbox: Toolbox) -> list[Ind
     crossing, copies = _pairs(population, count, variation)
     broods = [[*variation.cross(a, b), *variation.cross(b, a)] for a, b in crossing]
     return (_best_two_of_each(broods, toolbox) + copies)[:count]
+
+
+@BREEDINGS.register("random-search")
+def random_search(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
+    """A control that breeds nothing: new random trees, beside the best that `elite` keeps."""
+    return distinct_trees(Variation(toolbox).newcomer, count)

@@ -113,3 +113,11 @@ def test_breeding_gives_valid_trees_and_changes_no_parent(
             assert len(child) <= nodes
             assert child.height + 1 <= 5
         population = children
+
+
+def test_random_search_inherits_nothing_but_the_elite():
+    toolbox = small_toolbox(breeding="random-search", elite=1, population=3)
+    fresh = iter(["10", "white"])
+    toolbox.register("individual", lambda: tree(toolbox, next(fresh)))
+    parents = [tree(toolbox, text, COSTS[text]) for text in ("black", "black_edges", "white_edges")]
+    assert list(map(str, toolbox.breed(parents))) == ["black_edges", "10", "white"]
