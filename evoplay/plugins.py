@@ -9,6 +9,7 @@ import sysconfig
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from evoplay.errors import EvoplayError, quoted, unknown_name
@@ -20,6 +21,14 @@ _loaded: dict[str, tuple[Path, Path, bytes]] = {}
 
 
 def is_built_in(function: Callable[..., Any]) -> bool:
+    """Whether it is evoplay's own, so that what it returns can go to compiled code unchecked."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    if isinstance(function, FunctionType):
+        # Not by `__module__`, which `functools.wraps` copies to a user's wrapper.
+        return _is_ours(str(function.__globals__.get("__name__")))
+    if wrapped := getattr(function, "__wrapped__", None):  # Compiled or cached, or a user's object.
+        return not is_users_module(type(function).__module__) and is_built_in(wrapped)
     return _is_ours(getattr(function, "__module__", None) or "")
 
 
@@ -132,7 +141,7 @@ def _cause(error: BaseException, module: str, folder: Path) -> str:
 
 
 def _is_ours(module: str) -> bool:
-    return any(f"{module}.".startswith(f"{package}.") for package in OUR_PACKAGES)
+    return module.partition(".")[0] in OUR_PACKAGES
 
 
 def _holds(folder: Path, module: str) -> bool:

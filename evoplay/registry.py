@@ -14,6 +14,7 @@ from pydantic_core import core_schema
 from evoplay import plugins
 from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.settings import checked_keys, explain, folder_of, spelled_as_key
+from evoplay.traits import Traits, traits_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,6 +46,22 @@ class Part:
             for each in inspect.signature(self.function).parameters.values()
         )
 
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.bound())
+
+    def bound(self) -> Callable[..., Any]:
+        """The function with its options, which is quicker to call than the part."""
+        return functools.partial(self.function, **self.options) if self.options else self.function
+
+    def with_inner_parts(self) -> Iterator["Part"]:
+        """This part, and those that its options choose, as a mixture's do."""
+        yield self
+        for value in self.options.values():
+            for each in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(each, Part):
+                    yield from each.with_inner_parts()
+
     def as_table(self) -> dict[str, Any]:
         """The part as a study file would give it."""
         return {"name": self.name, **{key: _plain(value) for key, value in self.options.items()}}
@@ -59,14 +76,29 @@ class Registry(Mapping[str, Callable[..., Any]]):
     def __init__(self, kind: str) -> None:
         self.kind = kind
         self._functions: dict[str, Callable[..., Any]] = {}
+        self._reserved: set[str] = set()
 
-    def register(self, name: str) -> Callable[[Function], Function]:
-        """A decorator. A user's entry may be replaced, as when a notebook cell runs again."""
+    def register(self, name: str, *, replaceable: bool = False) -> Callable[[Function], Function]:
+        """A decorator that gives a function a name, by which settings can then choose it.
+
+        A user's entry may be replaced, as when a notebook cell runs again.
+
+        Args:
+            name: In any letter case, with `-` or `_`.
+            replaceable: For built-in parts that came after the first release, whose names users'
+                programs may have taken already.
+
+        Returns:
+            A decorator that returns its function unchanged.
+        """
 
         def add(function: Function) -> Function:
             key = _spelled_as_name(name)
-            if key in self._functions and plugins.is_built_in(self._functions[key]):
+            if key in self._reserved:
                 raise EvoplayError(f"{name!r} is a built-in {self.kind}; choose another name")
+            is_alias = function in self._functions.values()
+            if plugins.is_built_in(function) and not (replaceable or is_alias):
+                self._reserved.add(key)
             self._functions[key] = function
             return function
 

@@ -3,6 +3,7 @@
 Each method is written once, as a kernel from costs (lower is better) to `k` indices. Its adapter
 has DEAP's signature, takes minimised or maximised fitness, and changes no individual. Equal costs
 always have equal chances, and the chosen come in random order, so neighbours can be mated.
+The kernel of a method that `needs_cases` takes a row of costs for each individual.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,19 +13,23 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from evoplay import lexicase as kernels
 from evoplay.array_forms import with_array_form
-from evoplay.costs import Costs, costs_of
+from evoplay.costs import Costs, cases_of, costs_of, objectives_of
 from evoplay.errors import OperatorError
 from evoplay.jit import kernel, lean_inlined
+from evoplay.pareto import crowded_places
 from evoplay.registry import Registry
 from evoplay.rng import State, below, new_state, uniform
 from evoplay.seeding import draw_seed
+from evoplay.traits import declare
 
 SELECTIONS = Registry("selection")
 
 Individual = TypeVar("Individual")
 Indices = NDArray[np.int64]
 
+Share = Annotated[float, Field(gt=0, le=1)]
 MAX_TOURNAMENT = 10_000
 
 
@@ -43,6 +48,7 @@ def _tournament(costs: Costs, k: int, state: State, size: int) -> Indices:
 
 
 @SELECTIONS.register("tournament")
+@declare(one_objective=True)
 @with_array_form(_tournament)
 def tournament(
     individuals: Sequence[Individual],
@@ -87,6 +93,7 @@ def _roulette(costs: Costs, k: int, state: State) -> Indices:
 
 
 @SELECTIONS.register("roulette")
+@declare(one_objective=True)
 @with_array_form(_roulette)
 def roulette(individuals: Sequence[Individual], k: int) -> list[Individual]:
     """In proportion to 1 / (1 + cost). If a cost is negative, the lowest is first shifted to 0."""
@@ -104,6 +111,7 @@ def _stochastic_universal(costs: Costs, k: int, state: State) -> Indices:
 
 
 @SELECTIONS.register("stochastic-universal")
+@declare(one_objective=True)
 @with_array_form(_stochastic_universal)
 def stochastic_universal(individuals: Sequence[Individual], k: int) -> list[Individual]:
     """The roulette wheel, spun once with evenly spaced pointers (Baker, 1987)."""
@@ -123,6 +131,7 @@ def _rank(costs: Costs, k: int, state: State, pressure: float) -> Indices:
 
 
 @SELECTIONS.register("rank")
+@declare(one_objective=True)
 @with_array_form(_rank)
 def rank(
     individuals: Sequence[Individual],
@@ -147,18 +156,68 @@ def _truncation(costs: Costs, k: int, state: State, share: float) -> Indices:
 
 
 @SELECTIONS.register("truncation")
+@declare(one_objective=True)
 @with_array_form(_truncation)
 def truncation(
-    individuals: Sequence[Individual], k: int, *, share: Annotated[float, Field(gt=0, le=1)] = 0.3
+    individuals: Sequence[Individual], k: int, *, share: Share = 0.3
 ) -> list[Individual]:
     """Uniformly among the best `share`. Those tied for the last places share them."""
     return _select(_truncation, individuals, k, share)
 
 
-def _select(
-    form: Callable[..., Indices], individuals: Sequence[Individual], k: int, *options: float
+@SELECTIONS.register("lexicase", replaceable=True)
+@declare(needs_cases=True, one_objective=True)
+@with_array_form(kernels.exact_lexicase)
+def lexicase(individuals: Sequence[Individual], k: int, *, share: Share = 1.0) -> list[Individual]:
+    """Take the cases in random order, and keep only those that are best on each (Spector, 2012).
+
+    Each generation uses a random `share` of the cases.
+    """
+    return _select(kernels.exact_lexicase, individuals, k, share, read=cases_of)
+
+
+@SELECTIONS.register("epsilon-lexicase", replaceable=True)
+@declare(needs_cases=True, one_objective=True)
+@with_array_form(kernels.epsilon_lexicase)
+def epsilon_lexicase(
+    individuals: Sequence[Individual], k: int, *, share: Share = 1.0
 ) -> list[Individual]:
-    if k > 0 and not individuals:
+    """Lexicase that also keeps those near the best on a case (La Cava and others, 2016).
+
+    Near means within the median absolute deviation of that case over the whole population.
+    """
+    return _select(kernels.epsilon_lexicase, individuals, k, share, read=cases_of)
+
+
+def _nsga2_survivors(individuals: Sequence[Individual], k: int) -> list[Individual]:
+    """Whole fronts while they fit, and then the least crowded. A tie goes to the earlier."""
+    return [individuals[i] for i in np.argsort(_places(individuals), kind="stable")[:k]]
+
+
+@SELECTIONS.register("nsga2", replaceable=True)
+@declare(several_objectives=True, survival=_nsga2_survivors)
+def nsga2(individuals: Sequence[Individual], k: int) -> list[Individual]:
+    """NSGA-II: parents and children compete to survive, by front and then by crowding (Deb, 2002).
+
+    Parents come from tournaments of two, on the same order.
+    """
+    return _select(_tournament, individuals, k, 2, read=_places)
+
+
+def _places(individuals: Sequence[Individual]) -> Costs:
+    return crowded_places(objectives_of(individuals))
+
+
+def _select(
+    form: Callable[..., Indices],
+    individuals: Sequence[Individual],
+    k: int,
+    *options: float,
+    read: Callable[[Sequence[Individual]], Costs] = costs_of,
+) -> list[Individual]:
+    if k <= 0:
+        return []
+    if not individuals:
         raise OperatorError("cannot select from an empty population")
-    chosen = form(costs_of(individuals), k, new_state(draw_seed()), *options) if k > 0 else ()
-    return [individuals[i] for i in chosen]
+    chosen = form(read(individuals), k, new_state(draw_seed()), *options)
+    return [individuals[i] for i in chosen.tolist()]

@@ -44,7 +44,7 @@ def solve(
             update={"max_guesses": Setup.read({"max_guesses": max_guesses}).max_guesses}
         )
     turns, progress, evaluations = [], [], 0
-    with GlobalRandom(seed).lent():
+    with GlobalRandom(seed).in_force():
         for record in _game(answer, toolbox, setup):
             if type(record) is Generation:
                 if setup.record_generations:
@@ -70,7 +70,7 @@ def suggest(
     rules = history.rules
     given = {"pegs": rules.pegs, "colors": rules.colors, "repeats": rules.repeats}
     toolbox = _toolbox_for(given | {"player": player}, toolbox)
-    with GlobalRandom(seed).lent(), closing(_guesses(toolbox, history)) as records:
+    with GlobalRandom(seed).in_force(), closing(_guesses(toolbox, history)) as records:
         return next(each for each in records if not isinstance(each, Generation | Work))
 
 
@@ -87,7 +87,7 @@ def seeded(records: Iterator[Record], seed: int) -> Iterator[Record]:
     """Run each step under the seed's own global generators, so the caller may draw in between."""
     generators = GlobalRandom(seed)
     while True:
-        with generators.lent():
+        with generators.in_force():
             record = next(records, None)
         if record is None:
             return

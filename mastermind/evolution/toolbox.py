@@ -8,10 +8,10 @@ from deap import base
 
 from evoplay.costs import Costs, checked_costs
 from evoplay.errors import OperatorError
+from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
-from evoplay.toolboxes import is_ours
 from mastermind.evolution import operators
 from mastermind.evolution.mutation import draw_rows
 from mastermind.evolution.population import (
@@ -54,9 +54,9 @@ def random_population(toolbox: Toolbox, n: int) -> list[Any]:
 def first_codes(toolbox: Toolbox, count: int, state: State) -> Codes:
     """What `toolbox.population` makes, without its lists unless a user has replaced it."""
     rules = toolbox.history.rules
-    if count == 0 or (is_ours(toolbox.population) and is_ours(toolbox.individual)):
+    if count == 0 or (is_built_in(toolbox.population) and is_built_in(toolbox.individual)):
         return draw_codes(rules, count, state)
-    alias = "individual" if is_ours(toolbox.population) else "population"
+    alias = "individual" if is_built_in(toolbox.population) else "population"
     source = operators.described(alias, getattr(toolbox, alias))
     return _valid(toolbox.population(n=count), rules, source, state)
 
@@ -120,8 +120,8 @@ def evolve(toolbox: Toolbox, codes: Codes, history: History, state: State) -> It
     sign = -fitness.weights[0]
     # Kernels check no bounds, so what a user's own population-level function returns is checked.
     check_costs, check_codes = (
-        not is_ours(toolbox.evaluate_population),
-        not is_ours(toolbox.breed),
+        not is_built_in(toolbox.evaluate_population),
+        not is_built_in(toolbox.breed),
     )
     while len(codes):
         values = toolbox.evaluate_population(Population(codes, history, UNSCORED, fitness))

@@ -7,7 +7,8 @@ from typing import Any
 from deap.base import Toolbox
 
 from evoplay.errors import EvoplayError, OperatorError, quoted
-from evoplay.toolboxes import is_ours, name_of
+from evoplay.plugins import is_built_in
+from evoplay.toolboxes import name_of
 from othello_gp.evolution.individual import Individual, TreeSpace
 
 Operator = Callable[..., tuple[Individual, ...]]
@@ -26,7 +27,7 @@ def checked_tree(tree: Any, space: TreeSpace, what: str) -> Individual:
 
 def guarded(operator: Callable[..., Any], alias: str) -> Operator:
     """The operator, such that a child over the size limits is replaced by its parent."""
-    if is_ours(operator):
+    if is_built_in(operator):
         return operator
     source = f"{alias} ({name_of(operator)})"
 
@@ -55,7 +56,7 @@ def _adopted(child: Any, parent: Individual, source: str) -> Individual:
 def checked_population(trees: Any, toolbox: Toolbox, alias: str) -> list[Individual]:
     """What the toolbox's `population` or `breed` returned, as individuals of their own."""
     registered = getattr(toolbox, alias)
-    if is_ours(registered):
+    if is_built_in(registered):
         return trees  # type: ignore[no-any-return]
     return checked_trees(trees, toolbox.space, f"{alias} ({name_of(registered)})")
 

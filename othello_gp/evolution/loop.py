@@ -54,7 +54,7 @@ def evolve(toolbox: Toolbox, seed: int = 0) -> Iterator[Generation]:
     arena = Arena(setup, toolbox.language)
     for generation in range(setup.generations + 1):
         toolbox.arena, games_before = arena, arena.games_played
-        with generators.lent(), _rare_collections():
+        with generators.in_force(), _rare_collections():
             population = _next_population(toolbox, arena.history.population)
             arena.history.population = population
             judge(population, toolbox)

@@ -6,7 +6,8 @@ from typing import Any
 
 from deap.base import Toolbox
 
-from evoplay.toolboxes import is_ours, name_of
+from evoplay.plugins import is_built_in
+from evoplay.toolboxes import name_of
 from othello_gp.evolution.checks import checked_tree, checked_trees
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.evaluation import evaluate, evaluate_population
@@ -57,7 +58,7 @@ def expression(pset: Any = None, type_: type | None = None, *, toolbox: Toolbox)
 def individual(*, toolbox: Toolbox) -> Individual:
     """A random tree."""
     nodes = toolbox.expr()
-    if is_ours(toolbox.expr):
+    if is_built_in(toolbox.expr):
         return Individual(nodes, toolbox.space)
     return checked_tree(nodes, toolbox.space, f"what expr ({name_of(toolbox.expr)}) returned")
 
@@ -81,7 +82,7 @@ def breed(parents: Sequence[Individual], *, toolbox: Toolbox) -> list[Individual
     if (places := len(parents) - len(kept)) <= 0:
         return kept[: len(parents)]
     children = setup.breeding(parents, places, toolbox)
-    if not is_ours(setup.breeding.function):
+    if not is_built_in(setup.breeding.function):
         children = checked_trees(children, toolbox.space, f"the breeding {setup.breeding}")
     return [*kept, *children]
 

@@ -1,9 +1,11 @@
 import random
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy import stats
 
-from evoplay import rng
+from evoplay import rng, seeding
 from evoplay.seeding import GlobalRandom
 
 
@@ -22,7 +24,7 @@ def test_a_run_and_its_caller_do_not_disturb_each_other():
     def run(caller_draws):
         generators, drawn = GlobalRandom(5), []
         for _ in range(2):
-            with generators.lent():
+            with generators.in_force():
                 drawn += [random.random(), np.random.random()]
             caller_draws()
         return drawn
@@ -32,3 +34,31 @@ def test_a_run_and_its_caller_do_not_disturb_each_other():
     assert random.getstate() == before
     assert run(lambda: (random.random(), np.random.random())) == undisturbed
     assert len(set(undisturbed)) == 4
+
+
+def draws(seed):
+    with GlobalRandom(seed).in_force():
+        return [time.sleep(0.001) or random.random() for _ in range(5)]
+
+
+def test_threads_take_turns():
+    before = random.getstate()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(draws, range(8))) == list(map(draws, range(8)))
+    assert random.getstate() == before
+
+
+def test_a_run_that_waits_for_its_own_threads_lets_them_go_ahead(monkeypatch):
+    monkeypatch.setattr(seeding, "_IDLE_SECONDS", 0.2)
+    with GlobalRandom(9).in_force(), ThreadPoolExecutor(2) as pool:
+        inner, own = list(pool.map(draws, range(3))), random.random()
+    assert (inner, own) == (list(map(draws, range(3))), draws(9)[0])
+
+
+def test_a_pools_workers_follow_the_seed():
+    def mapped(seed, call):
+        with GlobalRandom(seed).in_force(), ThreadPoolExecutor(2) as pool:
+            return seeding.seeded_map(pool.map, lambda item: random.random(), "abc", call)
+
+    assert mapped(1, 0) == mapped(1, 0)
+    assert len({*mapped(1, 0), *mapped(2, 0), *mapped(1, 1)}) == 9

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from deap.base import Toolbox
 
 from evoplay.errors import OperatorError, quoted
-from evoplay.toolboxes import is_ours, name_of
+from evoplay.plugins import is_built_in
+from evoplay.toolboxes import name_of
 from othello_gp.evolution.checks import checked_trees, guarded
 from othello_gp.evolution.fitness.evaluation import assign_costs
 from othello_gp.evolution.individual import Individual
@@ -58,7 +59,7 @@ class Variation:
         """A random tree."""
         toolbox = self.toolbox
         tree = toolbox.individual()
-        if not is_ours(toolbox.individual):
+        if not is_built_in(toolbox.individual):
             source = f"individual ({name_of(toolbox.individual)})"
             (tree,) = checked_trees([tree], toolbox.space, source)
         return self._finished(tree, None)

@@ -1,0 +1,66 @@
+import functools
+
+import pytest
+from deap import tools
+
+from evoplay import EvoplayError, UnknownNameError, declare
+from evoplay.plugins import is_built_in
+from evoplay.registry import Registry
+from evoplay.selection import lexicase, tournament
+from evoplay.toolboxes import Toolbox, selection_problem
+from evoplay.traits import Traits, traits_of
+
+
+@declare(lambda size=1: {"candidates": size}, deterministic=True, needs_cases=True)
+def part(*, size=1):
+    return size
+
+
+def wrapped(function):
+    return functools.wraps(function)(lambda *given, **options: function(*given, **options))
+
+
+def test_a_function_that_declares_nothing_has_the_cautious_traits():
+    assert traits_of(lambda: None) == traits_of(max) == Traits()
+
+
+def test_traits_follow_the_options():
+    traits = traits_of(functools.partial(part, size=4))
+    assert traits == Traits(candidates=4, deterministic=True, needs_cases=True)
+
+
+def test_a_wrapper_keeps_all_but_the_promise_of_no_chance():
+    assert traits_of(wrapped(part)) == Traits(needs_cases=True)
+    assert traits_of(declare(deterministic=True)(wrapped(part))) == traits_of(part)
+    assert is_built_in(lexicase)
+    assert not is_built_in(wrapped(lexicase))
+
+
+@pytest.mark.parametrize("function", [lexicase, tools.selRoulette])
+def test_any_decorator_of_a_toolbox_keeps_the_traits(function):
+    toolbox = Toolbox()
+    toolbox.register("select", function)
+    for _ in range(2):
+        toolbox.decorate("select", lambda inner: lambda *given: inner(*given))
+        assert traits_of(toolbox.select) == traits_of(function) != Traits()
+
+
+def test_a_misspelt_trait_is_refused():
+    with pytest.raises(UnknownNameError, match="did you mean 'arrays'"):
+        declare(array=True)
+
+
+def test_deaps_roulette_is_refused_only_where_it_favours_the_worst():
+    assert "favours the worst" in selection_problem(wrapped(tools.selRoulette))
+    assert not selection_problem(tools.selRoulette, maximised=True)
+    assert not selection_problem(tools.selTournament)
+
+
+def test_only_the_first_releases_names_are_reserved():
+    registry = Registry("selection")
+    registry.register("old")(tournament)
+    registry.register("new", replaceable=True)(lexicase)
+    for function in (tournament, part):  # Nor does a user's name for ours become reserved.
+        registry.register("new")(function)
+    with pytest.raises(EvoplayError, match="is a built-in"):
+        registry.register("old")(part)
