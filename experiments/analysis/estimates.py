@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from evoplay.intervals import wilson_interval
+
 ALPHA = 0.05
 
 
@@ -80,10 +82,7 @@ def rate_interval(successes: float, count: int) -> Estimate:
     """Wilson's interval. A draw may count as half a success."""
     if not count:
         return Estimate()
-    rate, z = successes / count, float(special.ndtri(1 - ALPHA / 2))
-    centre = (successes + z**2 / 2) / (count + z**2)
-    half = z * math.sqrt(count * rate * (1 - rate) + z**2 / 4) / (count + z**2)
-    return Estimate(rate, min(max(centre - half, 0), rate), max(min(centre + half, 1), rate))
+    return Estimate(successes / count, *wilson_interval(successes, count))
 
 
 def around(value: float, standard_error: float, degrees_of_freedom: float) -> Estimate:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from evoplay.seeding import GlobalRandom
 from othello_gp.engine.games import game_seeds, play_games
+from othello_gp.notebook import draw
 from othello_gp.players.loading import as_player
 from othello_gp.players.player import Randomised
 from othello_gp.rules.board import Board
@@ -28,9 +29,7 @@ class Game:
         return self.board.discs
 
     def _repr_html_(self) -> str:
-        from othello_gp.drawing import game_html
-
-        return game_html(self)
+        return draw("game_html", self)
 
 
 class Record(NamedTuple):

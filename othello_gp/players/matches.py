@@ -1,14 +1,13 @@
 """A match: many games between two players, with colours in turn."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Any, Protocol
 
 import numpy as np
 
 from evoplay.errors import checked_whole
+from evoplay.intervals import wilson_interval
 from evoplay.seeding import GlobalRandom
 from othello_gp.engine.games import Ties, game_seeds, play_games
 from othello_gp.engine.program import Words
@@ -50,13 +49,7 @@ class MatchResult:
 
         None for a repeated game, whose copies are no evidence.
         """
-        if self.repeated:
-            return None
-        # Written out, since importing scipy.stats would take longer than most matches.
-        pull = NormalDist().inv_cdf(0.975) ** 2 / self.games
-        half = math.sqrt(pull * self.score * (1 - self.score) + pull**2 / 4)
-        low, high = ((self.score + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
-        return max(low, 0.0), min(high, 1.0)
+        return None if self.repeated else wilson_interval(self.wins + self.draws / 2, self.games)
 
 
 def match(

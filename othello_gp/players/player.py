@@ -9,6 +9,7 @@ from othello_gp.engine.games import Strategy, play_games
 from othello_gp.engine.machine import score_moves
 from othello_gp.engine.program import Program
 from othello_gp.errors import IllegalMoveError
+from othello_gp.notebook import draw
 from othello_gp.rules.board import Board
 from othello_gp.trees.language import Language
 from othello_gp.trees.tree import Tree
@@ -65,9 +66,7 @@ class TreePlayer(Evaluator):
         return self._name or str(self.tree)
 
     def _repr_svg_(self) -> str:
-        from othello_gp.drawing import tree_svg
-
-        return tree_svg(self.tree)
+        return draw("tree_svg", self.tree)
 
 
 class VotingPlayer(Player):

@@ -8,6 +8,7 @@ import numpy as np
 from evoplay.errors import quoted
 from evoplay.jit import lean
 from othello_gp.errors import IllegalMoveError, NotationError
+from othello_gp.notebook import draw
 from othello_gp.rules import bitboard
 from othello_gp.rules.squares import (
     ALL,
@@ -132,9 +133,7 @@ class Board:
         return f"Board.from_text({self.to_text()!r})"
 
     def _repr_svg_(self) -> str:
-        from othello_gp.drawing import board_svg
-
-        return board_svg(self)
+        return draw("board_svg", self)
 
 
 def sides(board: Board) -> tuple[np.uint64, np.uint64]:

@@ -2,6 +2,8 @@
 
 from deap import gp
 
+from othello_gp.notebook import draw
+
 MAX_NODES = 5000
 MAX_DEPTH = 200
 """A lone terminal has depth 1."""
@@ -13,6 +15,4 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
         return " ".join([node.label for node in self])
 
     def _repr_svg_(self) -> str:
-        from othello_gp.drawing import tree_svg
-
-        return tree_svg(self)
+        return draw("tree_svg", self)
