@@ -15,7 +15,7 @@ from typer import Argument, Option
 from evoplay.cli import new_app, notify, run_app
 
 if TYPE_CHECKING:
-    from experiments.planning.plan import Plan
+    from experiments.planning.plan import StudyPlan
     from experiments.store.run import Run
 
 TRIALS_FAILED = 1
@@ -141,8 +141,8 @@ def _overrides(
 
 
 def _list(game: str) -> None:
-    from experiments.game import find_game
     from experiments.listing import catalogue
+    from experiments.problem import find_game
 
     print("\n".join(catalogue(find_game(game))))
 
@@ -154,7 +154,7 @@ def _copy(module: str, game: str, study: str, out: Path | None) -> None:
     print(f"Wrote {file}. Edit it, then run: python -m {module} {file}")
 
 
-def _dry_run(plan: Plan, folder: Path, jobs: int | None, *, rerun: bool) -> None:
+def _dry_run(plan: StudyPlan, folder: Path, jobs: int | None, *, rerun: bool) -> None:
     from experiments.listing import dry_run
     from experiments.running.runner import checked_jobs
 
@@ -162,7 +162,9 @@ def _dry_run(plan: Plan, folder: Path, jobs: int | None, *, rerun: bool) -> None
     print("\n".join(dry_run(plan, folder, rerun=rerun)))
 
 
-def _run(plan: Plan, folder: Path, jobs: int | None, scheduler: str | None, *, rerun: bool) -> None:
+def _run(
+    plan: StudyPlan, folder: Path, jobs: int | None, scheduler: str | None, *, rerun: bool
+) -> None:
     from experiments.running.runner import running
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system ends a job.

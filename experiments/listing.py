@@ -8,20 +8,19 @@ from typing import Any
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.registry import first_paragraph, options_of, purpose_of
 from evoplay.settings import Settings
-from experiments.game import Game
 from experiments.planning.bundled import bundled_studies
-from experiments.planning.grids import label
-from experiments.planning.plan import Plan
+from experiments.planning.plan import StudyPlan
 from experiments.planning.study import read_document
+from experiments.problem import Problem
 from experiments.running.worker import describe, warm_up
-from experiments.store.folder import check_folder, take_stock
-from experiments.store.plain import plain
+from experiments.store.folder import check_folder, read_contents
+from experiments.store.plain import label, plain
 
 _WIDTH = 100
 _LONGEST_TERM = 34
 
 
-def catalogue(game: Game[Any]) -> Iterator[str]:
+def catalogue(game: Problem[Any]) -> Iterator[str]:
     yield "Bundled studies (run one by its name; --copy gives you its file to edit)"
     studies = {key: read_document(file).values for key, file in bundled_studies(game.name).items()}
     yield from _entries({key: str(each.get("question", "")) for key, each in studies.items()})
@@ -37,26 +36,26 @@ def catalogue(game: Game[Any]) -> Iterator[str]:
         )
 
 
-def dry_run(plan: Plan, folder: Path, *, rerun: bool) -> Iterator[str]:
+def dry_run(plan: StudyPlan, folder: Path, *, rerun: bool) -> Iterator[str]:
     """Check the folder, try the user's own code on a tiny run, and count the trials."""
     notices = check_folder(folder, plan.manifest, rerun=rerun)
     setups = plan.manifest.setups
     for setup in setups:
         if setup.own_code:
             try:
-                warm_up(plan.game, plan.parcels[setup.name])
+                warm_up(plan.problem, plan.packed[setup.name])
             except Exception as error:  # A user's code can fail in any way.
                 cause = str(error) if isinstance(error, EvoplayError) else describe(error)
                 raise ConfigError(f"a tiny run of {setup.name!r} failed: {cause}") from None
-    stock = take_stock(folder, plan.manifest)
+    contents = read_contents(folder, plan.manifest)
     yield from notices
-    yield from (f"Damaged, and would run again: {file}" for file in stock.damaged)
+    yield from (f"Damaged, and would run again: {file}" for file in contents.damaged)
     roles = {s.name: f"against {s.baseline}" if s.baseline else "baseline" for s in setups}
     yield from _entries({s.name: f"{s.trials:,} trials, {roles[s.name]}" for s in setups})
     total = plan.manifest.trials
     yield (
         f"The study is valid. Setups: {len(setups):,}. Trials: {total:,}, of which "
-        f"{stock.finished:,} are stored in {folder} and {total - stock.finished:,} would run."
+        f"{contents.finished:,} are stored in {folder} and {total - contents.finished:,} would run."
     )
 
 

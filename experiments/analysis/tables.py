@@ -17,7 +17,7 @@ from experiments.analysis.estimates import (
     median_interval,
     rate_interval,
 )
-from experiments.game import Measure
+from experiments.problem import Measure
 from experiments.store.manifest import Setup
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.selection import SELECTIONS
 from evoplay.settings import Settings
-from experiments.game import Game, Measure, Scoring, Trial, TrialResult
+from experiments.problem import Measure, Problem, Scoring, Trial, TrialResult
 from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, score, solve
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.rules import Code, Rules, spelled
@@ -47,7 +47,7 @@ class ReportOptions(Settings):
         return str(value) if type(value) is int else value
 
 
-class Mastermind(Game[PlayerSettings]):
+class Mastermind(Problem[PlayerSettings]):
     name = "mastermind"
     settings = Setup
     report_options = ReportOptions

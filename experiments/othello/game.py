@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from evoplay.selection import SELECTIONS
-from experiments.game import Game, Measure, Scoring, Trial, TrialResult
-from experiments.othello.settings import ReportOptions, TrialSetup
+from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
+from experiments.problem import Measure, Problem, Scoring, Trial, TrialResult
 from othello_gp.drawing.words import edgar_note
 from othello_gp.evolution.fitness.evaluation import EVALUATIONS
 from othello_gp.evolution.fitness.measures import FITNESSES
@@ -27,9 +27,9 @@ if TYPE_CHECKING:
     from experiments.store.run import Run
 
 
-class Othello(Game[TrialSetup]):
+class Othello(Problem[TrialSettings]):
     name = "othello"
-    settings = TrialSetup
+    settings = TrialSettings
     report_options = ReportOptions
     registries = {  # noqa: RUF012
         "language": LANGUAGES,
@@ -48,7 +48,7 @@ class Othello(Game[TrialSetup]):
         "opponent, judge": PLAYERS,
     }
 
-    def scoring(self, settings: TrialSetup) -> Scoring:
+    def scoring(self, settings: TrialSettings) -> Scoring:
         judges = " and ".join(map(str, settings.judges))
         against = {"score": judges} | {f"score_vs_{each}": each for each in settings.test_opponents}
         measures = tuple(
@@ -58,10 +58,10 @@ class Othello(Game[TrialSetup]):
         note = edgar_note(judges, str(settings.fitness), *map(str, settings.opponent))
         return Scoring(measures, cost="games", cases="generation 0 and test games", note=note)
 
-    def run_trial(self, settings: TrialSetup, trial: Trial) -> TrialResult:
+    def run_trial(self, settings: TrialSettings, trial: Trial) -> TrialResult:
         return run_trial(settings, trial)
 
-    def warm_up(self, settings: TrialSetup) -> None:
+    def warm_up(self, settings: TrialSettings) -> None:
         games = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
         tiny = games | {"population": 4, "generations": 1, "elite": 0, "tuning": None}
         run_trial(settings.model_copy(update=tiny), Trial(0, seed=0))

@@ -13,7 +13,7 @@ from othello_gp.evolution.setup import Setup
 GenerationNumber = Annotated[int, Field(ge=0)]
 
 
-class TrialSetup(Setup):
+class TrialSettings(Setup):
     """A run, and how its winner is tested. Tests follow the league protocol."""
 
     test_games: GameCount = 1000

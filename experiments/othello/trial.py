@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import Any
 
 from evoplay.seeding import GlobalRandom, derive_seed
-from experiments.game import Trial, TrialResult
-from experiments.othello.settings import TrialSetup
+from experiments.othello.settings import TrialSettings
+from experiments.problem import Trial, TrialResult
 from othello_gp.evolution.fitness.arena import Arena, GameRules
 from othello_gp.evolution.fitness.opponents import fixed_players
 from othello_gp.evolution.individual import Individual, cost_of
@@ -22,7 +22,7 @@ _VOTING_SHARE_OF_GAMES = 0.1
 _MOST_ON_THE_FRONT = 6
 
 
-def run_trial(setup: TrialSetup, trial: Trial) -> TrialResult:
+def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
     toolbox, seed, test = toolbox_for(setup), trial.seed, derive_seed(trial.seed, "test")
     generations, passed = [], dict[str, int]()
     for record in evolve(toolbox, seed):
@@ -66,12 +66,12 @@ def run_trial(setup: TrialSetup, trial: Trial) -> TrialResult:
     return TrialResult(row, generations, details)
 
 
-def _score(tree: Individual, setup: TrialSetup, games: int, seed: int) -> float:
+def _score(tree: Individual, setup: TrialSettings, games: int, seed: int) -> float:
     return league_score(TreePlayer(tree, tree.space.language), setup.judges, games, seed)
 
 
 def _scores(
-    column: str, player: Player, setup: TrialSetup, games: int, seed: int
+    column: str, player: Player, setup: TrialSettings, games: int, seed: int
 ) -> dict[str, float]:
     """Against the judge, and then against each test opponent."""
     scores = {column: league_score(player, setup.judges, games, seed)}
@@ -80,7 +80,7 @@ def _scores(
     return scores
 
 
-def _plain_score(tree: Individual, setup: TrialSetup, seed: int) -> float:
+def _plain_score(tree: Individual, setup: TrialSettings, seed: int) -> float:
     """As the reports tested: in the trained colour, and without the league's random moves."""
     opponents = fixed_players(setup.judge or setup.opponent)
     rules = GameRules(opponent=opponents, games=setup.test_games, color=setup.color)
@@ -88,7 +88,7 @@ def _plain_score(tree: Individual, setup: TrialSetup, seed: int) -> float:
         return fmean(Arena(rules, tree.space.language).play([tree]).points[0])
 
 
-def _sample_game(player: Player, setup: TrialSetup, seed: int) -> dict[str, str]:
+def _sample_game(player: Player, setup: TrialSettings, seed: int) -> dict[str, str]:
     judge = setup.judges[0]
     seats = [("the winner", player), (str(judge), judge.with_noise())]
     (black_name, black), (white_name, white) = seats[::-1] if setup.color == "white" else seats

@@ -1,6 +1,5 @@
 """Grids: one setup for each combination of some settings' values."""
 
-import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 
 from evoplay.assignments import Layer, spelled_keys
 from evoplay.errors import ConfigError, Place, quoted
+from experiments.store.plain import label
 
 
 @dataclass(frozen=True)
@@ -39,24 +39,6 @@ def points(axes: Mapping[str, Axis]) -> Iterator[tuple[dict[str, str], list[Laye
         order = sorted(chosen, key=lambda key: key.count("."))
         layers = [Layer(axes[key].place, {key: chosen[key]}) for key in order]
         yield {key: label(value) for key, value in chosen.items()}, layers
-
-
-def label(value: Any) -> str:
-    """A setting's value, short enough for a name or a table."""
-    if isinstance(value, functools.partial):
-        value = {"name": value.func, **value.keywords}
-    if isinstance(value, Mapping):
-        options = ", ".join(f"{key}={label(each)}" for key, each in value.items() if key != "name")
-        if "name" not in value:
-            return f"({options})"
-        return f"{label(value['name'])}({options})" if options else label(value["name"])
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(label, value))}]"
-    if isinstance(value, bool) or value is None:
-        return str(value).lower()
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    return str(getattr(value, "__name__", value))
 
 
 def _flattened(table: Mapping[str, Any], place: Place) -> Iterator[tuple[str, Any]]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from evoplay.errors import ConfigError, quoted, unknown_name
 from evoplay.settings import spelled_as_key
-from experiments.planning.grids import label
 from experiments.planning.study import Study
 from experiments.store.manifest import Setup
+from experiments.store.plain import label
 
 
 def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:

@@ -9,11 +9,9 @@ import evoplay
 from evoplay.assignments import merge
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.settings import Settings, checked_keys
-from experiments.game import GAME_MODULES, Game, find_game
 from experiments.own_code.fingerprint import fingerprint
-from experiments.own_code.parcel import Parcel
+from experiments.own_code.packing import PackedSettings
 from experiments.planning.drafts import Draft, draft_setups
-from experiments.planning.grids import label
 from experiments.planning.groups import grouped
 from experiments.planning.mistakes import in_setup
 from experiments.planning.overrides import apply_overrides, changes_trials
@@ -25,22 +23,23 @@ from experiments.planning.study import (
     StudySource,
     read_document,
 )
+from experiments.problem import GAME_MODULES, Problem, find_game
 from experiments.store.manifest import Manifest, Setup, library_versions
-from experiments.store.plain import plain, slug_of
+from experiments.store.plain import label, plain, slug_of
 
 
 @dataclass(frozen=True)
-class Plan:
-    game: Game[Any]
+class StudyPlan:
+    problem: Problem[Any]
     manifest: Manifest
-    parcels: Mapping[str, Parcel]
+    packed: Mapping[str, PackedSettings]
     """Each setup's settings, ready for a worker."""
     default_folder: Path
 
 
 def plan_study(
     source: StudySource, overrides: Mapping[str, Any] | None = None, game: str | None = None
-) -> Plan:
+) -> StudyPlan:
     """Read and check a study. `game` is the one that the command plays, if a command asks."""
     document = read_document(source, game)
     try:
@@ -55,7 +54,7 @@ def plan_study(
         raise EvoplayError(f"{document.file.name}: {error}") from None
 
 
-def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None) -> Plan:
+def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None) -> StudyPlan:
     values, for_all = apply_overrides(document.values, overrides)
     _check_format(values)
     game = _choose_game(values.get("game", expected), expected)
@@ -68,11 +67,11 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         raise error.inside("report") from None
     drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
-    setups, parcels = [], {}
+    setups, packed = [], {}
     for draft in _widest_first(drafts):
         try:
             settings = game.read_settings(merge(draft.layers, game.settings), folder)
-            parcels[draft.name] = Parcel(settings)
+            packed[draft.name] = PackedSettings(settings)
             setups.append(_resolve(draft, game, settings, study.seed))
         except ConfigError as error:
             raise in_setup(error, draft) from None
@@ -89,7 +88,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         versions=library_versions(),
         setups=grouped(setups, study),
     )
-    return Plan(game, manifest, parcels, _default_folder(name, document, overrides))
+    return StudyPlan(game, manifest, packed, _default_folder(name, document, overrides))
 
 
 def _check_total(trials: Iterable[int]) -> None:
@@ -107,7 +106,7 @@ def _widest_first(drafts: list[Draft]) -> list[Draft]:
     return sorted(drafts, key=lambda draft: draft.name not in early)
 
 
-def _resolve(draft: Draft, game: Game[Any], settings: Settings, seed: int) -> Setup:
+def _resolve(draft: Draft, game: Problem[Any], settings: Settings, seed: int) -> Setup:
     try:
         trials = game.count_cases(settings) if draft.trials == "all" else draft.trials
     except EvoplayError as error:
@@ -137,7 +136,7 @@ def _check_format(values: Mapping[str, Any]) -> None:
         raise ConfigError(problem, ("format",))
 
 
-def _choose_game(written: Any, expected: str | None) -> Game[Any]:
+def _choose_game(written: Any, expected: str | None) -> Problem[Any]:
     if written is None:
         raise ConfigError(f"is missing; choose from {', '.join(GAME_MODULES)}", ("game",))
     try:
@@ -149,7 +148,7 @@ def _choose_game(written: Any, expected: str | None) -> Game[Any]:
     return game
 
 
-def _check_top_keys(values: Mapping[str, Any], game: Game[Any]) -> None:
+def _check_top_keys(values: Mapping[str, Any], game: Problem[Any]) -> None:
     for key in values.keys() - Study.model_fields.keys():
         if key in game.settings.model_fields:
             raise ConfigError("belongs under [defaults] or [setups.NAME]", (key,))

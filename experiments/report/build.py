@@ -6,14 +6,14 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from experiments.game import GAME_MODULES, find_game
 from experiments.plots.theme import render
+from experiments.problem import GAME_MODULES, find_game
 from experiments.report import markdown
 from experiments.report.blocks import Chart, Section, Table, unfolded
 from experiments.report.exports import as_csv, as_latex
-from experiments.report.output import Output
 from experiments.report.page import render_page
 from experiments.report.sections import all_sections
+from experiments.store.report_files import Output
 from experiments.store.run import Run
 
 PAGE = "report.html"

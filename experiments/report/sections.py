@@ -6,12 +6,11 @@ import pandas as pd
 
 from experiments import plots
 from experiments.analysis.findings import BRACKETS
-from experiments.game import GAME_MODULES, find_game
-from experiments.planning.grids import label
 from experiments.plots.grids import grids_of
+from experiments.problem import GAME_MODULES, find_game
 from experiments.report import readable
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
-from experiments.store.plain import slug_of
+from experiments.store.plain import label, slug_of
 from experiments.store.run import Run
 
 _MOST_ERRORS = 10

@@ -13,13 +13,13 @@ import joblib
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, checked_whole
 from evoplay.seeding import derive_seed
-from experiments.game import Trial
-from experiments.planning.plan import Plan, plan_study
+from experiments.planning.plan import StudyPlan, plan_study
 from experiments.planning.study import StudySource
+from experiments.problem import Trial
 from experiments.running.dispatch import Workers, local_workers, run_tasks
 from experiments.running.progress import progress_bar
 from experiments.running.worker import Outcome, Task, warm_up_once
-from experiments.store.folder import Stock, check_folder, locked, some_of, take_stock
+from experiments.store.folder import FolderContents, check_folder, locked, read_contents, some_of
 from experiments.store.manifest import write_manifest
 from experiments.store.trial_files import TrialFiles
 
@@ -63,7 +63,7 @@ def run_study(
 
 @contextlib.contextmanager
 def running(
-    plan: Plan,
+    plan: StudyPlan,
     folder: Path,
     jobs: int | None,
     scheduler: str | None,
@@ -78,10 +78,10 @@ def running(
         for notice in check_folder(folder, plan.manifest, rerun=rerun):
             notify(notice)
         write_manifest(folder, plan.manifest)
-        stock = take_stock(folder, plan.manifest)
-        _tell_stock(stock, plan, folder, progress=progress)
-        if stock.finished < plan.manifest.trials:
-            _run_missing(plan, folder, stock, jobs, scheduler, progress=progress)
+        contents = read_contents(folder, plan.manifest)
+        _tell_contents(contents, plan, folder, progress=progress)
+        if contents.finished < plan.manifest.trials:
+            _run_missing(plan, folder, contents, jobs, scheduler, progress=progress)
         from experiments.store.run import load_run  # Not before: pandas would delay the trials.
 
         run = load_run(folder)
@@ -97,27 +97,35 @@ def checked_jobs(jobs: int | None) -> int:
     return checked_whole("jobs, unless it is -1 for every core,", jobs, 1, MAX_JOBS)
 
 
-def _tell_stock(stock: Stock, plan: Plan, folder: Path, *, progress: bool) -> None:
-    if stock.damaged:
-        notify(f"Damaged, and run again: {some_of(stock.damaged, 20)}")
-    if stock.failed:
-        notify(f"Trials that failed before are tried again: {stock.failed:,}.")
-    if stock.finished and progress:
-        notify(f"{folder} already holds {stock.finished:,} of {plan.manifest.trials:,} trials.")
+def _tell_contents(
+    contents: FolderContents, plan: StudyPlan, folder: Path, *, progress: bool
+) -> None:
+    if contents.damaged:
+        notify(f"Damaged, and run again: {some_of(contents.damaged, 20)}")
+    if contents.failed:
+        notify(f"Trials that failed before are tried again: {contents.failed:,}.")
+    if contents.finished and progress:
+        notify(f"{folder} already holds {contents.finished:,} of {plan.manifest.trials:,} trials.")
 
 
 def _run_missing(
-    plan: Plan, folder: Path, stock: Stock, jobs: int, scheduler: str | None, *, progress: bool
+    plan: StudyPlan,
+    folder: Path,
+    contents: FolderContents,
+    jobs: int,
+    scheduler: str | None,
+    *,
+    progress: bool,
 ) -> None:
     files = {setup.name: TrialFiles(folder, setup) for setup in plan.manifest.setups}
     for each in files.values():
         each.remove_drafts()
     if scheduler is None:
-        _compile(plan, stock)
-    jobs = min(jobs, max(2, plan.manifest.trials - stock.finished))
+        _compile(plan, contents)
+    jobs = min(jobs, max(2, plan.manifest.trials - contents.finished))
     with (
         _workers(jobs, scheduler) as workers,
-        progress_bar(stock.finished, plan.manifest.trials, shown=progress) as advance,
+        progress_bar(contents.finished, plan.manifest.trials, shown=progress) as advance,
     ):
 
         def store(outcome: Outcome) -> None:
@@ -130,7 +138,7 @@ def _run_missing(
                 ) from None
             advance(outcome.failed)
 
-        run_tasks(_missing_tasks(plan, stock), workers, store)
+        run_tasks(_missing_tasks(plan, contents), workers, store)
 
 
 def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:
@@ -143,24 +151,24 @@ def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextMana
     return cluster_workers(scheduler)
 
 
-def _compile(plan: Plan, stock: Stock) -> None:
+def _compile(plan: StudyPlan, contents: FolderContents) -> None:
     """Once here, so that the workers only load the result.
 
     A user's own code is left to the workers, where a crash costs only one trial.
     """
     for setup in plan.manifest.setups:
-        if not setup.own_code and not all(stock.done[setup.name]):
-            warm_up_once(plan.game, plan.parcels[setup.name], setup.fingerprint)
+        if not setup.own_code and not all(contents.done[setup.name]):
+            warm_up_once(plan.problem, plan.packed[setup.name], setup.fingerprint)
 
 
-def _missing_tasks(plan: Plan, stock: Stock) -> Iterator[Task]:
+def _missing_tasks(plan: StudyPlan, contents: FolderContents) -> Iterator[Task]:
     """Trial by trial across the setups, so that a run in progress can already compare them."""
     setups = [(setup, setup.fingerprint) for setup in plan.manifest.setups]
     for number in range(max(setup.trials for setup, _ in setups)):
         setups = [(setup, fingerprint) for setup, fingerprint in setups if number < setup.trials]
         seed = derive_seed(plan.manifest.seed, "trial", number)
         for setup, fingerprint in setups:
-            if not stock.done[setup.name][number]:
+            if not contents.done[setup.name][number]:
                 trial = Trial(number, seed, setup.exhaustive)
-                parcel = plan.parcels[setup.name]
-                yield Task(plan.game, parcel, setup.name, fingerprint, setup.evoplay, trial)
+                settings = plan.packed[setup.name]
+                yield Task(plan.problem, settings, setup.name, fingerprint, setup.evoplay, trial)

@@ -13,8 +13,8 @@ from typing import Any
 import evoplay
 from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom
-from experiments.game import Game, Trial, TrialResult
-from experiments.own_code.parcel import Parcel
+from experiments.own_code.packing import PackedSettings
+from experiments.problem import Problem, Trial, TrialResult
 from experiments.store.trial_files import encode
 
 _LONGEST_ERROR = 2_000
@@ -35,8 +35,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Task:
-    game: Game[Any]
-    settings: Parcel
+    problem: Problem[Any]
+    settings: PackedSettings
     setup: str
     fingerprint: str
     evoplay: str
@@ -57,12 +57,12 @@ def run_task(task: Task) -> Outcome:
         )
     _keep_dask_off_the_global_generator()
     with _ONE_AT_A_TIME:
-        warm_up_once(task.game, task.settings, task.fingerprint)
+        warm_up_once(task.problem, task.settings, task.fingerprint)
         start = time.perf_counter()
         try:
-            with task.settings.opened() as settings, GlobalRandom(task.trial.seed).lent():
+            with task.settings.opened() as settings, GlobalRandom(task.trial.seed).in_force():
                 start = time.perf_counter()
-                result = task.game.run_trial(settings, task.trial)
+                result = task.problem.run_trial(settings, task.trial)
             seconds = time.perf_counter() - start
             encoded = encode(task.fingerprint, task.trial.number, result, seconds)
         except (Exception, SystemExit) as error:  # One trial's error must not stop the others.
@@ -71,17 +71,17 @@ def run_task(task: Task) -> Outcome:
     return Outcome(task.setup, task.trial.number, encoded, failed=False)
 
 
-def warm_up(game: Game[Any], settings: Parcel) -> None:
-    with settings.opened() as opened, GlobalRandom(0).lent():
-        game.warm_up(opened)
+def warm_up(problem: Problem[Any], settings: PackedSettings) -> None:
+    with settings.opened() as opened, GlobalRandom(0).in_force():
+        problem.warm_up(opened)
 
 
-def warm_up_once(game: Game[Any], settings: Parcel, fingerprint: str) -> None:
+def warm_up_once(problem: Problem[Any], settings: PackedSettings, fingerprint: str) -> None:
     """Loading compiled code takes a second, which must not count as the first trial's cost."""
     if fingerprint not in _warm:
         _warm.add(fingerprint)
         try:
-            warm_up(game, settings)
+            warm_up(problem, settings)
         except (Exception, SystemExit) as error:  # The trials will raise it too, and record it.
             _pass_on_ctrl_c(error)
 

@@ -17,7 +17,7 @@ _RERUN = "--rerun (in Python, rerun=True)"
 
 
 @dataclass
-class Stock:
+class FolderContents:
     """What a folder already holds of a study."""
 
     done: dict[str, bytearray] = field(default_factory=dict)
@@ -68,20 +68,20 @@ def check_folder(folder: Path, new: Manifest, *, rerun: bool) -> list[str]:
     return _check_changes(folder, old, new, rerun=rerun)
 
 
-def take_stock(folder: Path, manifest: Manifest) -> Stock:
-    stock = Stock()
+def read_contents(folder: Path, manifest: Manifest) -> FolderContents:
+    contents = FolderContents()
     for setup in manifest.setups:
         files = TrialFiles(folder, setup)
-        done = stock.done[setup.name] = bytearray(setup.trials)
+        done = contents.done[setup.name] = bytearray(setup.trials)
         for number in files.numbers():
             trial = files.read(number)
             if trial is None:
-                stock.damaged.append(files.path(number))
+                contents.damaged.append(files.path(number))
             elif trial.failed:
-                stock.failed += 1
+                contents.failed += 1
             else:
                 done[number] = 1
-    return stock
+    return contents
 
 
 def some_of(things: Sequence[object], most: int = 5) -> str:

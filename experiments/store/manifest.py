@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 import evoplay
 from evoplay.errors import EvoplayError
 from evoplay.files import read_text, write_atomically
-from experiments.game import Measure, Scoring
+from experiments.problem import Measure, Scoring
 from experiments.store.plain import digest
 
 FOLDER_FORMAT = 1

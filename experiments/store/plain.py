@@ -1,8 +1,10 @@
 """Values as a run folder keeps them: JSON data, short hashes, and names that are safe for files."""
 
+import functools
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -19,6 +21,24 @@ def digest(value: Any) -> str:
     """Equal for equal JSON data, in which 1.0 is 1."""
     same = json.loads(json.dumps(value), parse_float=_whole_if_possible)
     return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def label(value: Any) -> str:
+    """A setting's value, short enough for a name or a table."""
+    if isinstance(value, functools.partial):
+        value = {"name": value.func, **value.keywords}
+    if isinstance(value, Mapping):
+        options = ", ".join(f"{key}={label(each)}" for key, each in value.items() if key != "name")
+        if "name" not in value:
+            return f"({options})"
+        return f"{label(value['name'])}({options})" if options else label(value["name"])
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(label, value))}]"
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return str(getattr(value, "__name__", value))
 
 
 def slug_of(name: str) -> str:

@@ -16,6 +16,7 @@ from experiments.analysis import findings, tables
 from experiments.store.folder import some_of
 from experiments.store.manifest import Setup, read_manifest
 from experiments.store.trial_files import StoredTrial, TrialFiles
+from experiments.store.trial_table import read_trials
 
 _TRIALS_A_CHUNK = 256
 
@@ -33,10 +34,11 @@ class Run:
         self.versions = manifest.versions
         self.report_options = manifest.report_options
         self.setups: dict[str, Setup] = {setup.name: setup for setup in manifest.setups}
-        self.damaged: list[Path] = []
+        trials, damaged = read_trials(self.folder, manifest)
+        self.damaged: list[Path] = damaged
         """Trial files that could not be read. The same command runs them again."""
         self._files = {name: TrialFiles(self.folder, each) for name, each in self.setups.items()}
-        self.trials = self._read_trials()
+        self.trials = trials
         """A row for each stored trial. `error` is missing unless the trial raised one."""
 
     @functools.cached_property
@@ -94,22 +96,6 @@ class Run:
     def _repr_html_(self) -> str:
         items = "".join(f"<li>{html.escape(sentence)}</li>" for sentence in self.findings())
         return f"<strong>{html.escape(self.title)}</strong><ul>{items}</ul>"
-
-    def _read_trials(self) -> pd.DataFrame:
-        heads, names = [], []
-        for name, files in self._files.items():
-            for number in files.numbers():
-                if trial := files.read(number):
-                    heads.append(trial.head)
-                    names.append(name)
-                else:
-                    self.damaged.append(files.path(number))
-        frame = pd.DataFrame([head["row"] for head in heads], index=pd.RangeIndex(len(heads)))
-        frame.insert(0, "setup", pd.Series(names, dtype=pd.CategoricalDtype(list(self.setups))))
-        frame.insert(1, "trial", np.array([head["trial"] for head in heads], dtype=np.int64))
-        frame["error"] = pd.Series([head["error"] for head in heads], dtype="string")
-        frame["trial_seconds"] = np.array([head["seconds"] for head in heads], dtype=float)
-        return frame
 
     def _stored(self, setup: str, number: int) -> StoredTrial:
         if trial := self._files[setup].read(number):

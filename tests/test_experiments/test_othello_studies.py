@@ -11,11 +11,11 @@ import experiments
 import othello_gp
 from evoplay.seeding import derive_seed
 from experiments.analysis.estimates import Estimate
-from experiments.game import Trial
 from experiments.othello.game import GAME
 from experiments.othello.report.claims import verdict
-from experiments.othello.settings import Claim, ReportOptions, TrialSetup
+from experiments.othello.settings import Claim, ReportOptions, TrialSettings
 from experiments.othello.trial import size_front
+from experiments.problem import Trial
 from tests.test_othello_gp.evolution.helpers import small_toolbox, tree
 
 STUDY = """
@@ -95,7 +95,7 @@ def test_the_number_of_jobs_changes_no_table(study, run, tmp_path):
 
 
 def test_a_winners_score_is_that_of_a_match_on_its_trials_test_seed():
-    setup = TrialSetup.read(tomllib.loads(STUDY)["defaults"] | {"color": "white"})
+    setup = TrialSettings.read(tomllib.loads(STUDY)["defaults"] | {"color": "white"})
     one, other = (GAME.run_trial(setup, Trial(0, seed)) for seed in (5, 6))
     winner = othello_gp.load_player(one.row["winner"], color="white")
     test = derive_seed(5, "test")
@@ -159,7 +159,7 @@ def test_a_bundled_study_is_valid_and_its_claims_name_its_setups(path):
     study = tomllib.loads(path.read_text(encoding="utf-8"))
     for settings in study["setups"].values():
         own = {key: value for key, value in settings.items() if key not in ("group", "trials")}
-        TrialSetup.read(study.get("defaults", {}) | own)
+        TrialSettings.read(study.get("defaults", {}) | own)
     options = ReportOptions.read(study.get("report", {}))
     named = {name for claim in options.claims for name in (claim.setup, claim.minus) if name}
     named |= {name for curve in options.published for name in curve.setups + curve.like}

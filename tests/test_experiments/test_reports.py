@@ -15,7 +15,7 @@ from experiments import plots
 from experiments.plots import theme
 from experiments.report import markdown
 from experiments.report.exports import as_csv, as_latex
-from experiments.report.output import Output
+from experiments.store.report_files import Output
 from tests.test_experiments.helpers import run
 
 NAMES = ["<script>alert(1)</script>", "$x^$ & _y_", "=1+1", "+ white 10", "[b]a|b[/b]", "名前"]

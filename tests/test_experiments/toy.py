@@ -9,7 +9,7 @@ from evoplay import plugins
 from evoplay.registry import Part, Registry
 from evoplay.settings import Settings
 from experiments.command import Flag, run_command
-from experiments.game import GAME_MODULES, Game, Measure, Scoring, TrialResult
+from experiments.problem import GAME_MODULES, Measure, Problem, Scoring, TrialResult
 
 MODULE = "tests.test_experiments.toy"
 GAME_MODULES["toy"] = MODULE
@@ -44,7 +44,7 @@ class ToyOptions(Settings):
     author: str = ""
 
 
-class Toy(Game):
+class Toy(Problem):
     name = "toy"
     settings = ToySettings
     report_options = ToyOptions

@@ -1,6 +1,6 @@
 """What a game gives the experiment runner.
 
-A game subclasses `Game` and holds an instance as `GAME` in the module that `GAME_MODULES` names.
+A game subclasses `Problem` and holds an instance as `GAME` in the module that `GAME_MODULES` names.
 Workers import that module, so it leaves pandas and the plots to the modules of its report.
 """
 
@@ -27,7 +27,7 @@ GAME_MODULES = {
     "othello": "experiments.othello.game",
 }
 
-GameSettings = TypeVar("GameSettings", bound=Settings)
+ProblemSettings = TypeVar("ProblemSettings", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Trial:
     seed: int
     """From the study's seed and `number`. The global generators are seeded from it too."""
     exhaustive: bool = False
-    """The study says `trials = "all"`: play case `number` of `Game.count_cases`."""
+    """The study says `trials = "all"`: play case `number` of `Problem.count_cases`."""
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,11 @@ class Scoring:
     """A sentence that must stand beside these results. The findings end with it."""
 
 
-class Game(ABC, Generic[GameSettings]):
+class Problem(ABC, Generic[ProblemSettings]):
     name: str
     """The value of `game` in a study file, and the folder of its bundled studies."""
 
-    settings: type[GameSettings]
+    settings: type[ProblemSettings]
     """The keys of a setup, except `group`, `grid` and `trials`, which are the runner's.
 
     An instance is pickled to workers that may share no files with the driver: load a file that a
@@ -103,22 +103,22 @@ class Game(ABC, Generic[GameSettings]):
     registries: Mapping[str, Registry]
     """For `--list`, under the key of the setting that chooses from each."""
 
-    def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> GameSettings:
+    def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> ProblemSettings:
         """Validate a setup. Override it if the settings' class depends on the values."""
         return self.settings.read(values, folder)
 
     @abstractmethod
-    def scoring(self, settings: GameSettings) -> Scoring: ...
+    def scoring(self, settings: ProblemSettings) -> Scoring: ...
 
     @abstractmethod
-    def run_trial(self, settings: GameSettings, trial: Trial) -> TrialResult:
+    def run_trial(self, settings: ProblemSettings, trial: Trial) -> TrialResult:
         """Apart from timings, the result depends on the arguments alone. It may raise."""
 
     @abstractmethod
-    def warm_up(self, settings: GameSettings) -> None:
+    def warm_up(self, settings: ProblemSettings) -> None:
         """Compile what this setup's trials need, by a tiny run. Each process does so once."""
 
-    def count_cases(self, settings: GameSettings) -> int:
+    def count_cases(self, settings: ProblemSettings) -> int:
         """How many trials `trials = "all"` stands for, such as the number of secrets."""
         raise EvoplayError(f"a study of {self.name} cannot play all cases; give a number")
 
@@ -135,11 +135,11 @@ class Game(ABC, Generic[GameSettings]):
         return ()
 
 
-def find_game(name: str) -> Game[Any]:
+def find_game(name: str) -> Problem[Any]:
     if name not in GAME_MODULES:
         raise unknown_name("game", name, GAME_MODULES)
     _refuse_hidden_packages()
-    game: Game[Any] = importlib.import_module(GAME_MODULES[name]).GAME
+    game: Problem[Any] = importlib.import_module(GAME_MODULES[name]).GAME
     return game
 
 

@@ -22,11 +22,11 @@ from experiments.own_code.inspection import (
 )
 
 
-class Parcel:
+class PackedSettings:
     """A value with the user's code inside it, not references to that code.
 
     Each trial opens its own copy, so a function that keeps state cannot pass it to the next trial.
-    Parcels go only from a driver to its workers, and are never stored.
+    It goes only from a driver to its workers, and is never stored.
     """
 
     def __init__(self, value: Any) -> None:
