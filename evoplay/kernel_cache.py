@@ -3,6 +3,7 @@
 numba's own cache watches only the file that defines a function, so it runs stale code when a
 callee in another file changes. Ours is keyed on every source that the kernel's module imports.
 It lives in the user's cache folder, or in EVOPLAY_CACHE_DIR, so the installation can be read-only.
+A file that fails its checksum is compiled and written again.
 """
 
 import ast
@@ -11,6 +12,7 @@ import functools
 import hashlib
 import inspect
 import os
+import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +20,9 @@ from typing import Any
 
 import numba
 import platformdirs
-from numba.core import caching
+from numba.core import caching, serialize
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
@@ -91,25 +95,62 @@ class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = (_Locator,)
 
 
+class _CheckedFiles:
+    """A file for each compiled signature, which begins with a checksum of its name and contents.
+
+    It replaces numba's index and numbered files, where a damaged page is loaded as machine code.
+    With no index to keep in step, any number of processes can write at once without a lock.
+    """
+
+    def __init__(self, folder: Path, stem: str) -> None:
+        self._folder, self._stem = folder, stem
+
+    def load(self, key: Any) -> Any:
+        path = self._path(key)
+        content = path.read_bytes()
+        checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        if checksum != _checksum(path, payload):
+            return None
+        saved_key, code = pickle.loads(payload)
+        return code if saved_key == key else None  # Two numba types can print alike.
+
+    def save(self, key: Any, code: Any) -> None:
+        # Imported here, or every kernel's key would depend on that module's source.
+        from evoplay.files import write_atomically
+
+        path, payload = self._path(key), serialize.dumps((key, code))
+        write_atomically(path, _checksum(path, payload) + payload, durable=False)
+
+    def flush(self) -> None:
+        for path in self._folder.glob(f"{self._stem}.*.kernel"):
+            path.unlink(missing_ok=True)
+
+    def _path(self, key: Any) -> Path:
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+        return self._folder / f"{self._stem}.{digest}.kernel"
+
+
+def _checksum(path: Path, payload: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + payload).digest()
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Storage
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _CheckedFiles(Path(self.cache_path), self._impl.filename_base)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             compiled = super().load_overload(signature, context)
-        except Exception:  # A damaged entry can fail in any way. It only costs a compilation.
+        except Exception:  # A missing or unusable file only costs a compilation, which replaces it.
             compiled = None
-            with contextlib.suppress(OSError):
-                self.flush()
         if compiled is None:
             _announce_compiling()
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        import filelock  # Slow to import, and needed only after a compilation.
-
         # Without a writable folder, or with a full disk, the kernel still runs: it is not kept.
         with contextlib.suppress(OSError):
-            self._impl.locator.ensure_cache_path()
-            with filelock.FileLock(Path(self.cache_path) / "lock", timeout=30):
-                super().save_overload(signature, compiled)
+            super().save_overload(signature, compiled)

@@ -66,8 +66,8 @@ def look_up_bytes(_typing: Any, table: Any, _start: Any, indexes: Any) -> Any:
     """For each byte of the uint64s: `table[start + byte % 16]`, or 0 if the byte is over 127."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        address = address_of(context, builder, table, values, byte_vector(16))
-        entries = builder.load(address, align=1)
+        address = address_of(context, builder, table, values)
+        entries = builder.load(address, align=1, typ=byte_vector(16))
         wanted = builder.bitcast(values[2], byte_vector(8 * LANES))
         shuffle = _shuffle_avx2 if "+avx2" in FEATURES else _shuffle_anywhere
         found = shuffle(builder, entries, wanted)

@@ -27,8 +27,8 @@ def loader(count: int) -> Callable[..., Lanes]:
         vector = Vector(array.dtype, count)
 
         def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            address = address_of(context, builder, array, values, context.get_value_type(vector))
-            return builder.load(address, align=1)
+            address = address_of(context, builder, array, values)
+            return builder.load(address, align=1, typ=context.get_value_type(vector))
 
         return signature_of(vector, array, types.intp), emit
 
@@ -44,9 +44,8 @@ def load_bytes(_typing: Any, array: Any, _index: Any) -> Any:
     vector = Vector(types.uint64)
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        narrow = builder.load(
-            address_of(context, builder, array, values, byte_vector(LANES)), align=1
-        )
+        address = address_of(context, builder, array, values)
+        narrow = builder.load(address, align=1, typ=byte_vector(LANES))
         return builder.zext(narrow, context.get_value_type(vector))
 
     return signature_of(vector, array, types.intp), emit
@@ -59,7 +58,7 @@ def store(_typing: Any, array: Any, _index: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
         stored = converted(context, builder, values[2], value, vector)
-        builder.store(stored, address_of(context, builder, array, values, stored.type), align=1)
+        builder.store(stored, address_of(context, builder, array, values), align=1)
 
     return signature_of(types.void, array, types.intp, value), emit
 
@@ -69,9 +68,7 @@ def store_word(_typing: Any, array: Any, _index: Any, _word: Any) -> Any:
     """Store a uint64 at any place in a uint8 array."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        builder.store(
-            values[2], address_of(context, builder, array, values, values[2].type), align=1
-        )
+        builder.store(values[2], address_of(context, builder, array, values), align=1)
 
     return signature_of(types.void, array, types.intp, types.uint64), emit
 

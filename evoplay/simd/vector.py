@@ -57,9 +57,13 @@ def byte_vector(count: int) -> Any:
     return ir.VectorType(ir.IntType(8), count)
 
 
-def address_of(context: Any, builder: Any, kind: Any, values: Any, vector: Any) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, values: Any) -> Any:
+    """An opaque pointer to `array[index]`, where `values` begins with the array and the index."""
     data = context.make_array(kind)(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
+    # numba's pointer is typed, and llvmlite drops a cast to an opaque one as changing nothing.
+    # A select takes the type of its first choice, and LLVM folds it away.
+    start = builder.select(cgutils.false_bit, ir.PointerType()(None), data)
+    return builder.gep(start, [values[1]], source_etype=context.get_data_type(kind.dtype))
 
 
 def call_generic(builder: Any, name: str, result: Any, *values: Any, fastmath: Any = ()) -> Any:

@@ -34,9 +34,9 @@ class FolderContents:
 def locked(folder: Path) -> Iterator[None]:
     """The system releases the lock when its process ends, however it ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    lock = filelock.FileLock(folder / ".lock")
     try:
-        lock.acquire()
+        lock.acquire(blocking=False)
     except filelock.Timeout:
         raise EvoplayError(
             f"another process is running a study in {folder}; wait for it, or choose another folder"

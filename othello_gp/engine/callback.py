@@ -47,10 +47,18 @@ def _serve(
         yield
 
 
+class _Callee:
+    """An opaque pointer with the signature that llvmlite needs in order to call it."""
+
+    function_type = ir.FunctionType(ir.VoidType(), [ir.IntType(64)])
+
+    def __init__(self, pointer: Any) -> None:
+        self.name, self.get_reference = pointer.name, pointer.get_reference
+
+
 @intrinsic
 def call_python(_typing: Any, _address: Any, _argument: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        function = ir.FunctionType(ir.VoidType(), [ir.IntType(64)])
-        builder.call(builder.inttoptr(values[0], function.as_pointer()), values[1:])
+        builder.call(_Callee(builder.inttoptr(values[0], ir.PointerType())), values[1:])
 
     return types.void(types.int64, types.int64), emit

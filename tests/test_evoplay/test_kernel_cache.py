@@ -1,5 +1,7 @@
 import pytest
 
+from evoplay.jit import kernel
+
 KERNEL = "from evoplay.jit import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
 
 
@@ -25,12 +27,39 @@ def test_kernels_compile_once_and_again_when_a_callee_in_another_file_changes(ru
     assert run_caller() == ("2", 1)
 
 
-def test_a_damaged_cache_is_rebuilt(run_caller, tmp_path):
+def cut_short(content):
+    return content[:20]
+
+
+def machine_code_zeroed(content):
+    """The file still unpickles, so only a checksum can tell."""
+    start = content.index(b"ELF") + 61 if b"ELF" in content else len(content) // 4
+    return content[:start] + bytes(512) + content[start + 512 :]
+
+
+@pytest.mark.parametrize("damage", [cut_short, machine_code_zeroed])
+def test_a_damaged_cache_is_rebuilt(run_caller, tmp_path, damage):
     run_caller()
-    for file in (tmp_path / "cache").rglob("*.nb?"):
-        file.write_bytes(file.read_bytes()[:20])
+    for file in (tmp_path / "cache").rglob("*.kernel"):
+        file.write_bytes(damage(file.read_bytes()))
     assert run_caller() == ("1", 1)
     assert run_caller() == ("1", 0)
+
+
+def halve(number):
+    return number / 2
+
+
+def test_one_signature_never_runs_the_code_of_another(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVOPLAY_CACHE_DIR", str(tmp_path))
+    first = kernel(halve)
+    assert (first(3), first(5.0)) == (1.5, 2.5)
+    one, other = tmp_path.rglob("*.kernel")
+    one.write_bytes(other.read_bytes())
+    for hits in (1, 2):
+        again = kernel(halve)
+        assert (again(3), again(5.0)) == (1.5, 2.5)
+        assert again.stats.cache_hits.total() == hits
 
 
 def test_kernels_run_when_no_cache_can_be_written(run_caller, tmp_path):

@@ -1,4 +1,6 @@
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 
@@ -32,6 +34,14 @@ def test_bit_counts_and_picks_equal_python():
         skipped, out = random.Random(seed).randrange(len(bits)), np.zeros(simd.LANES, np.uint64)
         assert count_and_pick(np.array(words), mask, np.uint64(skipped), out) == bits[skipped]
         assert out.tolist() == [int(word & mask).bit_count() for word in words]
+
+
+def test_no_source_makes_a_typed_pointer_which_llvmlite_has_deprecated():
+    root = Path(__file__).parents[2]
+    sources = [path for package in root.glob("*/py.typed") for path in package.parent.rglob("*.py")]
+    typed = re.compile(r"\.as_pointer\(|PointerType\([^)]")
+    assert sources
+    assert [path for path in sources if typed.search(path.read_text(encoding="utf-8"))] == []
 
 
 def test_the_same_on_a_processor_without_avx2_or_bmi2(python):
