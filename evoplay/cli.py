@@ -8,6 +8,7 @@ from pathlib import Path
 import typer
 
 from evoplay.errors import EvoplayError
+from evoplay.files import user_path
 
 BAD_INPUT = 2
 
@@ -31,6 +32,7 @@ def new_file(path: Path | None, force: bool, suffix: str = "") -> Path | None:
     """Make sure, before the work, that the result can be written and will replace nothing."""
     if path is None:
         return None
+    path = user_path(path)
     if suffix and path.suffix.lower() != suffix:
         raise EvoplayError(f"--out takes a name that ends in {suffix}, unlike {path}")
     if path.exists() and not path.is_file():

@@ -12,7 +12,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import Field
 
 from evoplay.errors import EvoplayError, unknown_name
 from evoplay.registry import Registry
@@ -86,6 +88,17 @@ class Scoring:
     """A sentence that must stand beside these results. The findings end with it."""
 
 
+class PaperOptions(Settings):
+    """The keys that every study's `[report]` table has."""
+
+    width: Literal["column", "page"] | Annotated[float, Field(ge=2.5, le=20)] = "page"
+    """Of the figures and LaTeX tables: "column" (3.3 in), "page" (6.9 in), or inches."""
+    columns: dict[str, list[str]] = Field(default_factory=dict)
+    """For a table's name, the headings that its LaTeX and Markdown files keep."""
+    methods: dict[str, str] = Field(default_factory=dict)
+    """For a method's name, the sentence with which the findings introduce it."""
+
+
 class Problem(ABC, Generic[ProblemSettings]):
     name: str
     """The value of `game` in a study file, and the folder of its bundled studies."""
@@ -97,7 +110,7 @@ class Problem(ABC, Generic[ProblemSettings]):
     setting names while validating. `model_dump()` is what the run folder and the report see.
     """
 
-    report_options: type[Settings] = Settings
+    report_options: type[PaperOptions] = PaperOptions
     """The keys of a study's `[report]` table. They change no trial. See `run.report_options`."""
 
     registries: Mapping[str, Registry]

@@ -13,8 +13,7 @@ from pydantic import Field, field_validator
 from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.selection import SELECTIONS
-from evoplay.settings import Settings
-from experiments.problem import Measure, Problem, Scoring, Trial, TrialResult
+from experiments.problem import Measure, PaperOptions, Problem, Scoring, Trial, TrialResult
 from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, score, solve
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.rules import Code, Rules, spelled
@@ -31,15 +30,15 @@ GENERATIONS = Measure("generations", "generations", "lower", least=0)
 _WARM_UP = {"generations": 2, "attempts": 1, "effort": 4000}
 
 
-class ReportOptions(Settings):
+class ReportOptions(PaperOptions):
     step: Annotated[int, Field(ge=1)] | None = None
-    """The guess whose generations are charted: by default the last that 80% of trials reach."""
+    """The guess whose generations are charted: by default the last that every trial reaches."""
     generation: Annotated[int, Field(ge=0)] | None = None
     """The generation at which guesses are charted: by default the last that all setups reach."""
     author: str = ""
-    """The name in report.md."""
+    """The name on the report."""
     id: str = ""
-    """The student id in report.md."""
+    """The student id on the report."""
 
     @field_validator("id", mode="before")
     @classmethod

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from evoplay.errors import ConfigError
 from evoplay.settings import Settings
+from experiments.problem import PaperOptions
 from othello_gp.evolution.fitness.arena import MAX_GAMES, GameCount
 from othello_gp.evolution.fitness.opponents import Opponents
 from othello_gp.evolution.setup import Setup
@@ -65,7 +66,7 @@ class Published(Settings):
     variety: list[float] = Field(default_factory=list)
 
 
-class ReportOptions(Settings):
+class ReportOptions(PaperOptions):
     claims: list[Claim] = Field(default_factory=list)
     """Statements for the report to judge, each with a column, setups and a bound."""
     published: list[Published] = Field(default_factory=list)

@@ -3,7 +3,8 @@ import os
 import pytest
 
 from evoplay import EvoplayError
-from evoplay.files import read_text, write_atomically
+from evoplay.cli import new_file
+from evoplay.files import read_text, user_path, write_atomically
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -18,6 +19,25 @@ def test_an_unusable_file_is_refused_with_the_cause(tmp_path, content, cause):
     (tmp_path / "file").write_bytes(content)
     with pytest.raises(EvoplayError, match=cause):
         read_text(tmp_path / "file", "study", max_bytes=3)
+
+
+@pytest.mark.parametrize("text", ["", "a", "f5d6", "+ μ 名前 x", 'title = "Größe – 5 €"\n' * 3])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_short_and_foreign_texts_are_read_exactly(tmp_path, text, encoding):
+    (tmp_path / "file").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "file", "study") == text
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows guesses any user's home")
+def test_a_home_folder_is_found_or_named_as_missing(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert user_path("~/x.json") == tmp_path / "x.json"
+    for use in (lambda path: read_text(path, "study"), lambda path: new_file(path, False)):
+        with pytest.raises(EvoplayError, match=r"there is no home folder ~nouser$"):
+            use("~nouser/x.json")
+    (tmp_path / "~draft.json").write_text("mine")
+    assert read_text("~draft.json", "player") == "mine"
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):

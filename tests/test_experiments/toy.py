@@ -9,7 +9,7 @@ from evoplay import plugins
 from evoplay.registry import Part, Registry
 from evoplay.settings import Settings
 from experiments.command import Flag, run_command
-from experiments.problem import GAME_MODULES, Measure, Problem, Scoring, TrialResult
+from experiments.problem import GAME_MODULES, Measure, PaperOptions, Problem, Scoring, TrialResult
 
 MODULE = "tests.test_experiments.toy"
 GAME_MODULES["toy"] = MODULE
@@ -40,7 +40,7 @@ class ToySettings(Settings):
     step: Annotated[Part, STEPS] = Field("stay", validate_default=True)
 
 
-class ToyOptions(Settings):
+class ToyOptions(PaperOptions):
     author: str = ""
 
 
