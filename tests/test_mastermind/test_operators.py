@@ -10,6 +10,7 @@ from scipy import stats
 from evoplay.array_forms import array_form
 from evoplay.rng import new_state
 from evoplay.selection import SELECTIONS
+from evoplay.traits import traits_of
 from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, History, Individual, Population, Rules
 from mastermind.evolution import operators
 from mastermind.evolution.fitness import worst_fitness
@@ -42,7 +43,8 @@ def mutants(name, code, rules, count=6000, **options):
 
 @pytest.mark.parametrize("registry", [CROSSOVERS, MUTATIONS, FITNESSES, SELECTIONS])
 def test_every_built_in_operator_is_compiled(registry):
-    assert all(array_form(operator) for operator in registry.values())
+    usable = [each for each in registry.values() if not traits_of(each).several_objectives]
+    assert all(map(array_form, usable))
 
 
 @pytest.mark.parametrize("name", CROSSOVERS)
@@ -50,9 +52,31 @@ def test_every_built_in_operator_is_compiled(registry):
 def test_a_crossover_gives_valid_codes(name, rules):
     population = random_population(rules)
     first, second = population.individuals([0, 1])
-    assert CROSSOVERS[name](first, second) == (first, second)
+    before = population.codes.tolist()
+    one, other = CROSSOVERS[name](first, second)
+    assert one is first and other is second
+    if rules.repeats:  # Nothing is repaired, so no colour is new.
+        assert {*one, *other} <= {*before[0], *before[1]}
     operators.mate(CROSSOVERS[name], population, np.arange(0, 60, 2), new_state(1))
     assert all(rules.check_code(code) for code in [first, second, *population.codes.tolist()])
+
+
+@pytest.mark.parametrize("name", CROSSOVERS)
+def test_a_crossover_of_individuals_gives_just_the_children_that_its_kernel_can(name):
+    random.seed(0)
+    history, parents = History(Rules(4, 6)), ([0, 1, 2, 3], [1, 0, 3, 4])
+    pairs = (CROSSOVERS[name](*(Individual(each, history) for each in parents)) for _ in range(300))
+    bred = {tuple(map(tuple, pair)) for pair in pairs}
+    assert bred == set(children(name, *parents))
+    assert any(list(child) not in parents for pair in bred for child in pair)
+
+
+@pytest.mark.parametrize("name", MUTATIONS)
+def test_a_mutation_of_an_individual_gives_only_mutants_that_its_kernel_can(name):
+    random.seed(0)
+    history = History(Rules(3, 3))
+    made = {tuple(MUTATIONS[name](Individual([0, 1, 2], history))[0]) for _ in range(200)}
+    assert {(0, 1, 2)} != made <= set(mutants(name, [0, 1, 2], history.rules, 200_000))
 
 
 @pytest.mark.parametrize("name", MUTATIONS)
@@ -60,7 +84,8 @@ def test_a_crossover_gives_valid_codes(name, rules):
 def test_a_mutation_gives_valid_codes_and_touches_no_other(name, rules):
     population = random_population(rules)
     before, (individual,) = population.codes.copy(), population.individuals([0])
-    assert MUTATIONS[name](individual) == (individual,)
+    (mutant,) = MUTATIONS[name](individual)
+    assert mutant is individual
     operators.mutate(MUTATIONS[name], population, np.arange(0, 60, 2), new_state(1))
     assert all(rules.check_code(code) for code in [individual, *population.codes.tolist()])
     assert (population.codes[1::2] == before[1::2]).all()
