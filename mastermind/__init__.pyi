@@ -5,11 +5,11 @@ from .evolution.operators import SELECTIONS
 from .evolution.population import Individual, Population
 from .history import ContradictionError, History
 from .players import PLAYERS
-from .players.strategy import guess_counts
 from .records import DemonstrationRecord, Game, Generation
 from .rules import Answer, AnswerError, CodeError, Rules, Turn, score
 from .settings import make_toolbox
 from .solver import demonstrate, solve, suggest, watch
+from .strategy import guess_counts
 
 __all__ = [
     "CROSSOVERS",

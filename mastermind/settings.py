@@ -106,7 +106,7 @@ class PlayerSettings(Settings):
         return table | {"player": options.pop("name")} | dict(options)
 
 
-class Setup(PlayerSettings):
+class GuesserSettings(PlayerSettings):
     """A player that sees only the answers."""
 
     first_guess: str | None = None
@@ -126,7 +126,7 @@ class Setup(PlayerSettings):
         return spelled(as_code(code))
 
 
-class DemonstrationSetup(PlayerSettings):
+class DemonstrationSettings(PlayerSettings):
     """The demonstration's settings. Its eight colours are the first of the alphabet `colors`."""
 
     players: ClassVar[Registry] = DEMONSTRATIONS
@@ -142,11 +142,13 @@ class DemonstrationSetup(PlayerSettings):
         return self
 
 
-def read_setup(values: Mapping[str, Any], folder: Path | None = None) -> Setup | DemonstrationSetup:
+def read_settings(
+    values: Mapping[str, Any], folder: Path | None = None
+) -> GuesserSettings | DemonstrationSettings:
     player = next((v for key, v in values.items() if spelled_as_key(key) == "player"), None)
     name = player.get("name") if isinstance(player, Mapping) else player
     sees_secret = isinstance(name, str) and DEMONSTRATIONS.has(name)
-    return (DemonstrationSetup if sees_secret else Setup).read(values, folder)
+    return (DemonstrationSettings if sees_secret else GuesserSettings).read(values, folder)
 
 
 def make_toolbox(**settings: Any) -> Toolbox:
@@ -154,7 +156,7 @@ def make_toolbox(**settings: Any) -> Toolbox:
 
     What is registered on it is what `solve(answer, toolbox=...)` runs.
     """
-    return toolbox_of(read_setup(settings))
+    return toolbox_of(read_settings(settings))
 
 
 def toolbox_of(setup: PlayerSettings) -> Toolbox:

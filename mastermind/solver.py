@@ -11,7 +11,7 @@ from mastermind.history import History
 from mastermind.players.registry import Moves
 from mastermind.records import DemonstrationRecord, Game, Generation, Progress, Work
 from mastermind.rules import AnswerError, Code, CodeError, CodeLike, Turn, as_code, spelled
-from mastermind.settings import DemonstrationSetup, Setup, make_toolbox
+from mastermind.settings import DemonstrationSettings, GuesserSettings, make_toolbox
 
 Answerer = Callable[[Code], Any]
 Record = TypeVar("Record")
@@ -38,10 +38,10 @@ def solve(
     """
     given = {"pegs": pegs, "colors": colors, "repeats": repeats, "player": player}
     toolbox = _toolbox_for(given, toolbox)
-    setup: Setup = toolbox.setup
+    setup: GuesserSettings = toolbox.setup
     if max_guesses is not None:
         setup = setup.model_copy(
-            update={"max_guesses": Setup.read({"max_guesses": max_guesses}).max_guesses}
+            update={"max_guesses": GuesserSettings.read({"max_guesses": max_guesses}).max_guesses}
         )
     turns, progress, evaluations = [], [], 0
     with GlobalRandom(seed).in_force():
@@ -78,7 +78,7 @@ def demonstrate(
     secret: CodeLike, toolbox: Toolbox, *, seed: int = 0
 ) -> Iterator[DemonstrationRecord]:
     """Run a toolbox from `make_toolbox(player="demonstration")`, a generation at a time."""
-    if not isinstance(getattr(toolbox, "setup", None), DemonstrationSetup):
+    if not isinstance(getattr(toolbox, "setup", None), DemonstrationSettings):
         raise EvoplayError('demonstrate needs a toolbox from make_toolbox(player="demonstration")')
     return seeded(toolbox.run(toolbox.setup.rules.check_code(secret)), seed)
 
@@ -98,9 +98,9 @@ def _toolbox_for(settings: dict[str, Any], toolbox: Toolbox | None) -> Toolbox:
     given = {key: value for key, value in settings.items() if value is not None}
     if toolbox is None:
         return _toolbox_for({}, make_toolbox(**given))
-    if isinstance(getattr(toolbox, "setup", None), DemonstrationSetup):
+    if isinstance(getattr(toolbox, "setup", None), DemonstrationSettings):
         raise EvoplayError("the demonstration reads the secret, so it cannot play; see demonstrate")
-    if not isinstance(getattr(toolbox, "setup", None), Setup):
+    if not isinstance(getattr(toolbox, "setup", None), GuesserSettings):
         raise EvoplayError("start a toolbox with mastermind.make_toolbox, then register your own")
     for key, value in given.items():
         own = toolbox.setup.player.name if key == "player" else getattr(toolbox.setup, key)
@@ -109,7 +109,9 @@ def _toolbox_for(settings: dict[str, Any], toolbox: Toolbox | None) -> Toolbox:
     return toolbox
 
 
-def _game(answer: Answerer, toolbox: Toolbox, setup: Setup) -> Iterator[Generation | Work | Turn]:
+def _game(
+    answer: Answerer, toolbox: Toolbox, setup: GuesserSettings
+) -> Iterator[Generation | Work | Turn]:
     history = History(setup.rules)
     moves = _guesses(toolbox, history)
     record = next(moves)
@@ -134,7 +136,7 @@ def _game(answer: Answerer, toolbox: Toolbox, setup: Setup) -> Iterator[Generati
 
 def _guesses(toolbox: Toolbox, history: History) -> Moves:
     """The moves of any kind of player, with each guess checked."""
-    setup: Setup = toolbox.setup
+    setup: GuesserSettings = toolbox.setup
     if setup.first_guess and not history:
         history = yield as_code(setup.first_guess)
     moves = toolbox.play(history)
@@ -153,7 +155,7 @@ def _guesses(toolbox: Toolbox, history: History) -> Moves:
         raise OperatorError(f"the player {setup.player.name} stopped without a guess") from None
 
 
-def _checked(guess: Any, history: History, setup: Setup) -> Code:
+def _checked(guess: Any, history: History, setup: GuesserSettings) -> Code:
     try:
         code = history.rules.check_code(guess)
     except CodeError as error:

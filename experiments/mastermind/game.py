@@ -18,7 +18,13 @@ from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, s
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.rules import Code, Rules, spelled
 from mastermind.secrets import drawn_secret
-from mastermind.settings import DemonstrationSetup, PlayerSettings, Setup, read_setup, toolbox_of
+from mastermind.settings import (
+    DemonstrationSettings,
+    GuesserSettings,
+    PlayerSettings,
+    read_settings,
+    toolbox_of,
+)
 
 if TYPE_CHECKING:
     from experiments.report.blocks import ExtraFile, Section
@@ -48,7 +54,7 @@ class ReportOptions(PaperOptions):
 
 class Mastermind(Problem[PlayerSettings]):
     name = "mastermind"
-    settings = Setup
+    settings = GuesserSettings
     report_options = ReportOptions
     registries = {  # noqa: RUF012
         "player": PLAYERS,
@@ -60,17 +66,17 @@ class Mastermind(Problem[PlayerSettings]):
     }
 
     def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> PlayerSettings:
-        return read_setup(values, folder)
+        return read_settings(values, folder)
 
     def scoring(self, settings: PlayerSettings) -> Scoring:
-        headline = GENERATIONS if isinstance(settings, DemonstrationSetup) else GUESSES
+        headline = GENERATIONS if isinstance(settings, DemonstrationSettings) else GUESSES
         return Scoring((headline,), "evaluations", success="solved", cases=str(settings.rules))
 
     def count_cases(self, settings: PlayerSettings) -> int:
         return settings.rules.size
 
     def run_trial(self, settings: PlayerSettings, trial: Trial) -> TrialResult:
-        play = _demonstration if isinstance(settings, DemonstrationSetup) else _game
+        play = _demonstration if isinstance(settings, DemonstrationSettings) else _game
         return play(settings, secret_of(settings.rules, trial), trial.seed)
 
     def warm_up(self, settings: PlayerSettings) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import mastermind
 from mastermind import DemonstrationRecord, Generation, Population, Turn
 from mastermind.secrets import drawn_secret
-from mastermind.settings import DemonstrationSetup
+from mastermind.settings import DemonstrationSettings
 from mastermind.text.notation import COLOR_NAMES, Alphabet
 
 _MOST_PEGS_NAMED = 6  # Names make wide pegs.
@@ -17,7 +17,7 @@ class Watch:
     def __init__(self, settings: Mapping[str, Any], secret: str, seed: int) -> None:
         toolbox = mastermind.make_toolbox(**settings)
         self.rules = rules = toolbox.setup.rules
-        self.sees_secret = isinstance(toolbox.setup, DemonstrationSetup)
+        self.sees_secret = isinstance(toolbox.setup, DemonstrationSettings)
         named = self.sees_secret and rules.colors <= len(COLOR_NAMES)
         named = named and rules.pegs <= _MOST_PEGS_NAMED and not secret.strip()[:1].isdigit()
         self.alphabet = Alphabet.of(rules, "colors" if named else "digits")

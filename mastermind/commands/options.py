@@ -69,10 +69,10 @@ def rules_for(
 
 def toolbox_for(rules: Rules, player: str, assignments: list[str] | None) -> Toolbox:
     from evoplay.assignments import read_assignments
-    from mastermind.settings import Setup, make_toolbox
+    from mastermind.settings import GuesserSettings, make_toolbox
 
     given = {"pegs": rules.pegs, "colors": rules.colors, "repeats": rules.repeats, "player": player}
-    options = read_assignments(assignments or [], Setup)
+    options = read_assignments(assignments or [], GuesserSettings)
     for key in given.keys() & options.keys():
         raise EvoplayError(f"{key} has an option of its own, --{key}; --set is for the player's")
     return make_toolbox(**given, **options)

@@ -33,13 +33,13 @@ def solve(
 ) -> None:
     """Watch a player break a code. The status is 1 if it fails to."""
     from mastermind.secrets import drawn_secret
-    from mastermind.settings import DemonstrationSetup
+    from mastermind.settings import DemonstrationSettings
 
     given = [] if secret is None else [Alphabet.named(alphabet).parse(secret)]
     rules, names = options.rules_for(pegs, colors, repeats, alphabet, given)
     code = drawn_secret(rules, seed) if secret is None else names.parse_for(rules, secret)
     toolbox = options.toolbox_for(rules, player, assignments)
-    show = _demonstration if isinstance(toolbox.setup, DemonstrationSetup) else _game
+    show = _demonstration if isinstance(toolbox.setup, DemonstrationSettings) else _game
     if not show(code, toolbox, names, seed):
         raise typer.Exit(UNSOLVED)
 

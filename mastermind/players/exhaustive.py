@@ -20,10 +20,10 @@ from mastermind.players.registry import PLAYERS, SIZE_LIMITS, Moves
 from mastermind.records import Work
 from mastermind.rules import Code, Rules, Turn
 
-Rule = Callable[[Sizes], NDArray[Any]]
+Criterion = Callable[[Sizes], NDArray[Any]]
 """From the sizes of the parts (a column for each guess) to each guess's cost."""
 
-RULES: dict[Callable[..., Moves], Rule] = {}
+CRITERIA: dict[Callable[..., Moves], Criterion] = {}
 
 MOST_FILTERED = 10_000_000
 MOST_SCORED = 100_000
@@ -66,17 +66,17 @@ def _fitting(history: History, codes: Codes) -> Codes:
     return codes
 
 
-def one_step(rule: Rule) -> Callable[[History], Moves]:
+def one_step(criterion: Criterion) -> Callable[[History], Moves]:
     """A decorator. Turns a rule into a player."""
 
-    @functools.wraps(rule, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
+    @functools.wraps(criterion, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
     def player(history: History) -> Moves:
         while True:
-            guess, weighed = _remembered_guess(rule, history.rules, history.turns)
+            guess, weighed = _remembered_guess(criterion, history.rules, history.turns)
             yield Work(weighed)
             history = yield guess
 
-    RULES[player], SIZE_LIMITS[player] = rule, MOST_SCORED
+    CRITERIA[player], SIZE_LIMITS[player] = criterion, MOST_SCORED
     return player
 
 
@@ -111,12 +111,14 @@ def most_parts(sizes: Sizes) -> NDArray[Any]:
 
 
 @functools.lru_cache(maxsize=20_000)  # Games share their first moves, which are the costly ones.
-def _remembered_guess(rule: Rule, rules: Rules, turns: tuple[Turn, ...]) -> tuple[Code, int]:
-    guess, weighed = best_guess(rule, rules, _fitting(History(rules, turns), codes_of(rules)))
+def _remembered_guess(
+    criterion: Criterion, rules: Rules, turns: tuple[Turn, ...]
+) -> tuple[Code, int]:
+    guess, weighed = best_guess(criterion, rules, _fitting(History(rules, turns), codes_of(rules)))
     return tuple(guess.tolist()), weighed
 
 
-def best_guess(rule: Rule, rules: Rules, fitting: Codes) -> tuple[Codes, int]:
+def best_guess(criterion: Criterion, rules: Rules, fitting: Codes) -> tuple[Codes, int]:
     """The rule's choice when these codes remain, in order, and how many guesses it weighed."""
     if len(fitting) <= 2:
         return fitting[0], 0
@@ -127,7 +129,7 @@ def best_guess(rule: Rule, rules: Rules, fitting: Codes) -> tuple[Codes, int]:
             return fitting[first], len(fitting)
     guesses = _openings(rules) if len(fitting) == rules.size else codes_of(rules)
     sizes = part_sizes(guesses, fitting, rules.colors)
-    costs = rule(sizes)
+    costs = criterion(sizes)
     best = np.flatnonzero(costs == costs.min())
     return guesses[best[sizes[-1, best].argmax()]], len(guesses)
 

@@ -22,8 +22,8 @@ from mastermind import (
 )
 from mastermind.players.berghman import opening
 from mastermind.players.exhaustive import codes_of
-from mastermind.players.strategy import walk
 from mastermind.rules import spelled
+from mastermind.strategy import walk
 from tests.test_mastermind.helpers import SAMPLE_GAME, every_code, holder
 
 CLASSIC = Rules(4, 6)

@@ -8,7 +8,7 @@ from deap import algorithms, tools
 
 from evoplay import ConfigError, OperatorError
 from mastermind import Generation, History, Rules, make_toolbox, solve, suggest, watch
-from mastermind.settings import read_setup
+from mastermind.settings import read_settings
 from tests.test_mastermind.helpers import holder
 
 SECRET = "01234"
@@ -174,5 +174,7 @@ def test_a_mistaken_setting_is_named(settings, message):
 
 @pytest.mark.parametrize("player", ["ga", "champion", "berghman", "demonstration"])
 def test_a_setup_survives_a_dump_and_a_pickle(player):
-    setup = read_setup({"player": player})
-    assert read_setup(setup.model_dump(mode="json")) == setup == pickle.loads(pickle.dumps(setup))
+    setup = read_settings({"player": player})
+    assert (
+        read_settings(setup.model_dump(mode="json")) == setup == pickle.loads(pickle.dumps(setup))
+    )

@@ -26,7 +26,7 @@ from mastermind.history import History
 from mastermind.kernels.blocks import BLOCK
 from mastermind.kernels.codes import Codes
 from mastermind.kernels.scoring import Sizes, part_sizes
-from mastermind.players.champion.plan import POPULATION, Plan
+from mastermind.players.champion.budget import POPULATION, Budget
 from mastermind.players.evolving import recorded
 from mastermind.players.exhaustive import codes_of
 from mastermind.records import Generation, Work
@@ -40,7 +40,7 @@ _PARTS = {
 _MOST_ANSWERS = 24  # More codes than this are hardly ever all told apart.
 
 
-class Outlook(History):
+class SampledHistory(History):
     """A history, with a sample of the codes that fit it."""
 
     def __init__(self, history: History, sample: Codes, *, complete: bool) -> None:
@@ -50,19 +50,19 @@ class Outlook(History):
         """Whether the sample is all of them."""
 
 
-def _guesses_left(codes: Codes, outlook: Outlook) -> Costs:
-    rules, count = outlook.rules, len(outlook.sample)
+def _guesses_left(codes: Codes, sampled: SampledHistory) -> Costs:
+    rules, count = sampled.rules, len(sampled.sample)
     table = _part_costs(1 << count.bit_length(), rules.pegs)
-    return _mean_cost(part_sizes(codes, outlook.sample, rules.colors), table, count)
+    return _mean_cost(part_sizes(codes, sampled.sample, rules.colors), table, count)
 
 
 @with_array_form(_guesses_left)
 def guesses_left(individual: Individual) -> tuple[float]:
     """The mean number of guesses after this one, as far as the sample can tell."""
     codes, history = unpacked(individual)
-    if not isinstance(history, Outlook):  # No sample has been gathered for it.
+    if not isinstance(history, SampledHistory):  # No sample has been gathered for it.
         found = history.find(1000)
-        history = Outlook(history, found.codes, complete=found.complete)
+        history = SampledHistory(history, found.codes, complete=found.complete)
     return (_guesses_left(codes, history).item(),)
 
 
@@ -94,18 +94,18 @@ def splitter_toolbox(rules: Rules) -> Toolbox:
 
 
 def search_guesses(
-    toolbox: Toolbox, outlook: Outlook, plan: Plan, state: State
+    toolbox: Toolbox, sampled: SampledHistory, budget: Budget, state: State
 ) -> Generator[Generation | Work, Any, Population]:
     """Evolve guesses, and return the best of them with their fitness."""
-    sample, window = outlook.sample[: plan.final], plan.window
-    whole = Outlook(
-        outlook, sample, complete=outlook.complete and len(outlook.sample) <= plan.final
+    sample, window = sampled.sample[: budget.final], budget.window
+    whole = SampledHistory(
+        sampled, sample, complete=sampled.complete and len(sampled.sample) <= budget.final
     )
-    codes, generations = _first_guesses(toolbox, sample, plan, state)
+    codes, generations = _first_guesses(toolbox, sample, budget, state)
     # Each generation is judged on other codes: that is cheap, and no guess learns one sample.
     in_windows = len(sample) > window and generations > 0
     toolbox.history = view = (
-        Outlook(whole, sample[:window], complete=False) if in_windows else whole
+        SampledHistory(whole, sample[:window], complete=False) if in_windows else whole
     )
     for record in islice(recorded(toolbox, codes, view, state), generations + 1):
         yield record
@@ -122,16 +122,18 @@ def search_guesses(
     return next(evolve(toolbox, finalists, whole, state))
 
 
-def _first_guesses(toolbox: Toolbox, sample: Codes, plan: Plan, state: State) -> tuple[Codes, int]:
+def _first_guesses(
+    toolbox: Toolbox, sample: Codes, budget: Budget, state: State
+) -> tuple[Codes, int]:
     """Generation 0, and how many generations follow it."""
     rules = toolbox.history.rules
-    if not plan.uses("evolution"):
-        return sample[: plan.guesses], 0
-    if rules.size <= 2 * plan.guesses:
+    if not budget.uses("evolution"):
+        return sample[: budget.guesses], 0
+    if rules.size <= 2 * budget.guesses:
         return codes_of(rules), 0
     fitting = sample[-POPULATION:]
     codes = np.vstack([fitting, first_codes(toolbox, POPULATION - len(fitting), state)])
-    return codes, plan.guesses // POPULATION
+    return codes, budget.guesses // POPULATION
 
 
 def _is_perfect(guesses: Population, sample: Codes) -> bool:

@@ -14,7 +14,7 @@ STEPS_AN_EVALUATION = 8
 """So many steps of the exact search take about as long as one evaluation."""
 
 
-class Plan(NamedTuple):
+class Budget(NamedTuple):
     effort: int
     """The sampler's evaluations for each move. Every other budget follows from it."""
     without: tuple[Ingredient, ...] = ()

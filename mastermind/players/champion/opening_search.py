@@ -19,9 +19,9 @@ from mastermind.evolution.toolbox import Toolbox, evolve
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, shuffled
 from mastermind.kernels.scoring import split
+from mastermind.players.champion.budget import Budget
 from mastermind.players.champion.openings import FORMAT, answer_key, size_key
-from mastermind.players.champion.plan import Plan
-from mastermind.players.champion.splitting import Outlook, search_guesses, splitter_toolbox
+from mastermind.players.champion.splitting import SampledHistory, search_guesses, splitter_toolbox
 from mastermind.players.exhaustive import codes_of
 from mastermind.rules import Rules, score, spelled
 
@@ -51,15 +51,15 @@ def build_entry(rules: Rules, seed: int) -> dict[str, Any]:
         shuffled(codes_of(rules), state) if complete else draw_codes(rules, _MOST_SECRETS, state)
     )
     ahead = _Lookahead(splitter_toolbox(rules), rules.size / len(secrets), state)
-    start, depth = Outlook(History(rules), secrets, complete=complete), 99 if small else 3
+    start, depth = SampledHistory(History(rules), secrets, complete=complete), 99 if small else 3
     patterns = np.array(list(_patterns(rules, rules.pegs, rules.pegs, 0)), np.uint8)
     tried = next(evolve(ahead.toolbox, patterns, start, state))
     first = ahead.best(tried, _OPENINGS_TRIED, start, depth)
-    second, keen = {}, Plan(8 * _EFFORT)
-    for outlook in _parts(start, first):
-        if len(outlook.sample) > (2 if complete else _FEWEST_IN_A_SAMPLE):
-            guess = ahead.best(ahead.search(outlook, keen), 40 if small else 6, outlook, depth - 1)
-            second[answer_key(outlook.turns[0].answer)] = spelled(guess.tolist())
+    second, keen = {}, Budget(8 * _EFFORT)
+    for sampled in _parts(start, first):
+        if len(sampled.sample) > (2 if complete else _FEWEST_IN_A_SAMPLE):
+            guess = ahead.best(ahead.search(sampled, keen), 40 if small else 6, sampled, depth - 1)
+            second[answer_key(sampled.turns[0].answer)] = spelled(guess.tolist())
     return {"first": spelled(first.tolist()), "second": dict(sorted(second.items()))}
 
 
@@ -70,8 +70,8 @@ class _Lookahead:
     """How many codes each secret stands for."""
     state: State
 
-    def search(self, outlook: Outlook, plan: Plan) -> Population:
-        records = search_guesses(self.toolbox, outlook, plan, self.state)
+    def search(self, sampled: SampledHistory, budget: Budget) -> Population:
+        records = search_guesses(self.toolbox, sampled, budget, self.state)
         try:
             while True:
                 next(records)
@@ -79,21 +79,21 @@ class _Lookahead:
             finalists: Population = end.value
             return finalists
 
-    def best(self, guesses: Population, count: int, outlook: Outlook, depth: int) -> Codes:
+    def best(self, guesses: Population, count: int, sampled: SampledHistory, depth: int) -> Codes:
         """Of the fittest guesses, the one that does best. Equal fitness mostly means a twin."""
         rows = np.unique(guesses.costs, return_index=True)[1][:count]
-        chosen: Codes = min(guesses.codes[rows], key=lambda code: self.total(code, outlook, depth))
+        chosen: Codes = min(guesses.codes[rows], key=lambda code: self.total(code, sampled, depth))
         return chosen
 
-    def total(self, guess: Codes, outlook: Outlook, depth: int) -> float:
+    def total(self, guess: Codes, sampled: SampledHistory, depth: int) -> float:
         """The guesses that the secrets take in all, from this one on."""
-        total, rules = float(len(outlook.sample)), outlook.rules
-        for part in _parts(outlook, guess):
+        total, rules = float(len(sampled.sample)), sampled.rules
+        for part in _parts(sampled, guess):
             count = len(part.sample)
             if depth == 1 or count <= (2 if part.complete else 200):
                 total += _guesses_in_all(count * self.scale, rules.pegs) / self.scale
             else:
-                found = self.search(part, Plan(_EFFORT))
+                found = self.search(part, Budget(_EFFORT))
                 total += self.total(found.codes[found.costs.argmin()], part, depth - 1)
         return total
 
@@ -109,14 +109,14 @@ def _guesses_in_all(secrets: float, pegs: int) -> float:
     return 2 * secrets - 1 + secrets * beyond
 
 
-def _parts(outlook: Outlook, guess: Codes) -> Iterator[Outlook]:
+def _parts(sampled: SampledHistory, guess: Codes) -> Iterator[SampledHistory]:
     """What may follow the guess, except the win."""
-    ordered, ends = split(guess[np.newaxis], outlook.sample, outlook.rules.colors)
+    ordered, ends = split(guess[np.newaxis], sampled.sample, sampled.rules.colors)
     code = guess.tolist()
     for part in np.split(ordered, ends[:-1])[:-1]:
         if len(part):
-            history = outlook.after(code, score(part[0].tolist(), code))
-            yield Outlook(history, part, complete=outlook.complete)
+            history = sampled.after(code, score(part[0].tolist(), code))
+            yield SampledHistory(history, part, complete=sampled.complete)
 
 
 def _patterns(rules: Rules, pegs: int, longest: int, color: int) -> Iterator[list[int]]:

@@ -8,19 +8,21 @@ import numpy as np
 from evoplay.errors import EvoplayError
 from mastermind.kernels.codes import Codes
 from mastermind.kernels.scoring import split
-from mastermind.players.exhaustive import RULES, best_guess, codes_of
+from mastermind.players.exhaustive import CRITERIA, best_guess, codes_of
 from mastermind.players.registry import PLAYERS
-from mastermind.settings import Setup
+from mastermind.settings import GuesserSettings
 
 
 def guess_counts(player: str, pegs: int, colors: int, *, repeats: bool = True) -> dict[int, int]:
     """For a one-step rule such as "knuth": how many of all the secrets take 1, 2, ... guesses."""
-    setup = Setup.read({"player": player, "pegs": pegs, "colors": colors, "repeats": repeats})
-    if setup.player.function not in RULES:
-        names = ", ".join(name for name, function in PLAYERS.items() if function in RULES)
+    setup = GuesserSettings.read(
+        {"player": player, "pegs": pegs, "colors": colors, "repeats": repeats}
+    )
+    if setup.player.function not in CRITERIA:
+        names = ", ".join(name for name, function in PLAYERS.items() if function in CRITERIA)
         raise EvoplayError(f"guess_counts takes one of {names}; for {player}, run a study")
-    rule, rules = RULES[setup.player.function], setup.rules
-    return walk(lambda codes: best_guess(rule, rules, codes)[0], codes_of(rules), rules.colors)
+    criterion, rules = CRITERIA[setup.player.function], setup.rules
+    return walk(lambda codes: best_guess(criterion, rules, codes)[0], codes_of(rules), rules.colors)
 
 
 def walk(choose: Callable[[Codes], Codes], secrets: Codes, colors: int) -> dict[int, int]:
