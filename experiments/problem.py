@@ -70,6 +70,14 @@ class Measure:
     least: float | None = None
     most: float | None = None
     """The values that it can take. The interval of a mean stays within them."""
+    identity: str = ""
+    """Tells apart measures that have one label, such as scores against two players of one name."""
+    start: str | None = None
+    """The column of `run.trials` with the same measure for generation 0, which runs must beat."""
+    progress: str | None = None
+    """The column of `run.generations` that follows it. Its first row stands in for `start`."""
+    training: tuple[str, str] | None = None
+    """Columns of `run.trials`, from 0 to 1: how it went as in training, and on fresh cases."""
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from evoplay.selection import SELECTIONS
+from experiments.othello.measures import score_measures
 from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
-from experiments.problem import Measure, Problem, Scoring, Trial, TrialResult
+from experiments.problem import Problem, Scoring, Trial, TrialResult
 from othello_gp.drawing.words import edgar_note
 from othello_gp.evolution.fitness.evaluation import EVALUATIONS
 from othello_gp.evolution.fitness.measures import FITNESSES
@@ -49,13 +50,9 @@ class Othello(Problem[TrialSettings]):
     }
 
     def scoring(self, settings: TrialSettings) -> Scoring:
-        judges = " and ".join(map(str, settings.judges))
-        against = {"score": judges} | {f"score_vs_{each}": each for each in settings.test_opponents}
-        measures = tuple(
-            Measure(column, f"score against {whom}", "higher", least=0, most=1)
-            for column, whom in against.items()
-        )
-        note = edgar_note(judges, str(settings.fitness), *map(str, settings.opponent))
+        measures = score_measures(settings)
+        names = (measures[0].label, str(settings.fitness), *map(str, settings.opponent))
+        note = edgar_note(*names)
         return Scoring(measures, cost="games", cases="generation 0 and test games", note=note)
 
     def run_trial(self, settings: TrialSettings, trial: Trial) -> TrialResult:

@@ -1,5 +1,6 @@
 """The keys of an Othello study: those of a setup, and those of its `[report]` table."""
 
+import itertools
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -8,7 +9,7 @@ from evoplay.errors import ConfigError
 from evoplay.settings import Settings
 from experiments.problem import PaperOptions
 from othello_gp.evolution.fitness.arena import MAX_GAMES, GameCount
-from othello_gp.evolution.fitness.opponents import Opponents
+from othello_gp.evolution.fitness.opponents import Opponent, Opponents
 from othello_gp.evolution.setup import Setup
 
 GenerationNumber = Annotated[int, Field(ge=0)]
@@ -25,6 +26,16 @@ class TrialSettings(Setup):
     """The columns of the report's table of winners against every opponent."""
     progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 100
     """Fresh games for each generation's best tree against the judge. They steer nothing."""
+
+    @property
+    def named_test_opponents(self) -> dict[str, Opponent]:
+        """By their names in columns. Of those that print alike, the later ones are numbered."""
+        named: dict[str, Opponent] = {}
+        for opponent in self.test_opponents:
+            numbered = (f"{opponent} ({number})" for number in itertools.count(2))
+            names = itertools.chain([str(opponent)], numbered)
+            named[next(name for name in names if name not in named)] = opponent
+        return named
 
     @model_validator(mode="after")
     def _check_test_opponents(self) -> Self:
@@ -67,6 +78,8 @@ class Published(Settings):
 
 
 class ReportOptions(PaperOptions):
+    methods: dict[str, str] = Field(default_factory=dict)
+    """A sentence on what each method is. The findings then give an answer for each."""
     claims: list[Claim] = Field(default_factory=list)
     """Statements for the report to judge, each with a column, setups and a bound."""
     published: list[Published] = Field(default_factory=list)

@@ -20,12 +20,16 @@ from othello_gp.players.saving import player_to_json
 # Every member of a voting population thinks about every move, so its games cost far more.
 _VOTING_SHARE_OF_GAMES = 0.1
 _MOST_ON_THE_FRONT = 6
+_MOST_GAMES_AS_IN_TRAINING = 200
 
 
 def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
     toolbox, seed, test = toolbox_for(setup), trial.seed, derive_seed(trial.seed, "test")
     generations, passed = [], dict[str, int]()
     for record in evolve(toolbox, seed):
+        if record.generation == 0:  # Chosen and tested as the winner will be.
+            first = choose_winner(toolbox, record.population, seed)
+            first_score = _score(first, setup, setup.test_games, test)
         figures = record.figures()
         if setup.progress_games:
             progress = derive_seed(seed, "progress", record.generation)
@@ -38,7 +42,9 @@ def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
     player = TreePlayer(winner, toolbox.language)
     row: dict[str, Any] = {
         **_scores("score", player, setup, setup.test_games, test),
+        "generation_0_score": first_score,
         "plain_score": _plain_score(winner, setup, test),
+        **_as_in_training(winner, setup, test),
         "winner": str(winner),
         "winner_size": len(winner),
         "games": record.games,
@@ -75,8 +81,8 @@ def _scores(
 ) -> dict[str, float]:
     """Against the judge, and then against each test opponent."""
     scores = {column: league_score(player, setup.judges, games, seed)}
-    for opponent in setup.test_opponents:
-        scores[f"{column}_vs_{opponent}"] = league_score(player, (opponent,), games, seed)
+    for name, opponent in setup.named_test_opponents.items():
+        scores[f"{column}_vs_{name}"] = league_score(player, (opponent,), games, seed)
     return scores
 
 
@@ -84,6 +90,24 @@ def _plain_score(tree: Individual, setup: TrialSettings, seed: int) -> float:
     """As the reports tested: in the trained colour, and without the league's random moves."""
     opponents = fixed_players(setup.judge or setup.opponent)
     rules = GameRules(opponent=opponents, games=setup.test_games, color=setup.color)
+    return _mean_points(tree, rules, seed)
+
+
+def _as_in_training(tree: Individual, setup: TrialSettings, seed: int) -> dict[str, float]:
+    """Against its training opponents: by the rules of its training, and by the league's."""
+    opponents = fixed_players(setup.opponent)
+    games = min(setup.test_games, _MOST_GAMES_AS_IN_TRAINING)
+    rules = GameRules(
+        opponent=opponents, games=games, color=setup.color, epsilon=setup.epsilon, ties=setup.ties
+    )
+    player = TreePlayer(tree, tree.space.language)
+    return {
+        "training_score": _mean_points(tree, rules, seed),
+        "varied_training_score": league_score(player, opponents, games, seed),
+    }
+
+
+def _mean_points(tree: Individual, rules: GameRules, seed: int) -> float:
     with GlobalRandom(seed).lent():
         return fmean(Arena(rules, tree.space.language).play([tree]).points[0])
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from evoplay.errors import ConfigError, quoted, unknown_name
 from evoplay.settings import spelled_as_key
+from experiments.planning.labels import with_distinct_labels
 from experiments.planning.study import Study
 from experiments.store.manifest import Setup
 from experiments.store.plain import label
@@ -13,6 +14,7 @@ from experiments.store.plain import label
 
 def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
     """The setups with their final `group` and their `baseline`."""
+    setups = with_distinct_labels(setups)
     for key in study.group_by:
         _check_key(key, setups, "group_by")
     groups = _groups(setups, study.group_by)

@@ -1,0 +1,85 @@
+"""The three reports' claims at generation 0, under roulette and under tournaments.
+
+python -m benchmarks.replication [--trials 12] [--out runs/replication]
+
+It prints the tables of docs/replication.md. It carries on where it was stopped.
+"""
+
+import argparse
+from pathlib import Path
+
+import experiments
+from experiments.analysis.difference import difference
+from experiments.analysis.estimates import mean_interval
+from experiments.othello.report.claims import judge_claims
+from experiments.othello.settings import ReportOptions
+
+# For each study, the test opponents that its claims need.
+STUDIES = {
+    "replicate-crossover": ["random"],
+    "replicate-gauntlet": ["random", "swh", "edgar"],
+    "replicate-voting": ["random"],
+}
+COLUMNS = {
+    "generation 0": {"generations": 0},
+    "roulette": {"selection": "roulette"},
+    "tournament": {"selection": {"name": "tournament", "size": 7}},
+}
+
+
+def run_column(study, column, trials, out):
+    overrides = COLUMNS[column] | {"progress_games": 0, "test_opponents": STUDIES[study]}
+    folder = out / f"{study}-{column.replace(' ', '-')}"
+    return experiments.run_study(
+        study, folder, trials=trials, overrides=overrides, jobs=1, report=False, progress=False
+    )
+
+
+def print_markdown(headings, rows):
+    for cells in [headings, ["---"] * len(headings), *rows]:
+        print("|", " | ".join(cells), "|")
+    print(flush=True)
+
+
+def gain(run, setup):
+    """The winners' lead over generation 0's, on the same fresh games."""
+    trials = run.finished[run.finished["setup"] == setup]
+    return str(difference(trials["score"], trials["generation_0_score"], paired=True).mean)
+
+
+def print_learning(runs):
+    first, *evolved = runs.values()
+    rows = [
+        [setup, str(mean_interval(trials["score"])), *(gain(run, setup) for run in evolved)]
+        for setup, trials in first.finished.groupby("setup", observed=True)
+    ]
+    print_markdown(["setup", "generation 0", "gain by roulette", "gain by tournament"], rows)
+
+
+def print_claims(runs):
+    first, *evolved = runs.values()
+    claims = ReportOptions.read(first.report_options).claims
+    at_first = [c.model_copy(update={"generations": c.generations and (0, 0)}) for c in claims]
+    tables = [judge_claims(first, at_first), *(judge_claims(run, claims) for run in evolved)]
+    cells = [
+        (table["effect"] + " " + table["verdict"]).where(table["trials"] > 0, "–")
+        for table in tables
+    ]
+    rows = zip(*(tables[-1][key] for key in ("claim", "measure", "claimed")), *cells, strict=True)
+    print_markdown(["claim", "measure", "claimed", *runs], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=12)
+    parser.add_argument("--out", type=Path, default=Path("runs/replication"))
+    options = parser.parse_args()
+    for study in STUDIES:
+        runs = {each: run_column(study, each, options.trials, options.out) for each in COLUMNS}
+        print(f"## {study}\n")
+        print_learning(runs)
+        print_claims(runs)
+
+
+if __name__ == "__main__":
+    main()
