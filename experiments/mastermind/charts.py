@@ -1,13 +1,16 @@
 """The charts of a Mastermind report. Each takes a run and returns a matplotlib figure."""
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.axes import Axes
 
 from experiments import plots
 from experiments.analysis.estimates import mean_interval
 from experiments.mastermind.setups import rules_of, setups_of
-from experiments.plots import theme
+from experiments.plots import scales, theme
+from experiments.plots.averages import mean_curves
+from experiments.plots.canvas import Block, Drawn, canvas
+from experiments.plots.progress import PANEL_HEIGHT, CurveChart, draw_curves
+from experiments.plots.theme import Width
 from experiments.store.run import Run
 
 __all__ = [
@@ -18,58 +21,152 @@ __all__ = [
     "guesses_by_setup",
 ]
 
-_REACHED_BY = 0.8
+_GAME = ["setup", "trial"]
 
 
-def guesses_by_setup(run: Run) -> Figure:
-    """The coursework's first chart: setup against the guesses needed."""
-    return plots.by_setup(run, "guesses", "Guesses needed", setups_of(run, "guesses"))
+def guesses_by_setup(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> Drawn:
+    """The coursework's first chart: setup against the guesses needed.
 
+    Args:
+        run: A Mastermind run.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
 
-def fitness_by_generation(run: Run, step: int | None = None) -> Figure:
-    """The second: generation against best and mean fitness, in the search for guess `step`."""
-    rows = search_rows(run)
-    rows = rows[rows["step"] == (common_step(run) if step is None else step)]
-    return plots.curves(
-        run, rows, y={"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
+    Returns:
+        The new figure, or `ax`.
+    """
+    names = setups_of(run, "guesses")
+    return plots.by_setup(
+        run, "guesses", "Guesses needed", names, compress=True, width=width, ax=ax
     )
 
 
-def fitness_by_step(run: Run, generation: int | None = None) -> Figure:
-    """The third: guess step against normalised fitness, at one generation.
+def fitness_by_generation(
+    run: Run, step: int | None = None, *, width: Width | None = None, ax: Axes | None = None
+) -> Drawn:
+    """The coursework's second chart: generation against best and mean fitness, for one guess.
 
-    A search that had already stopped by then counts with its last generation.
+    Every game counts: one that was over by then with its last search, and a search that stopped
+    early with its last generation. The legend says how many games were still being played.
+
+    Args:
+        run: A Mastermind run.
+        step: The guess, by default the report's `step`, or the last that every game reached.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
     """
+    step = common_step(run) if step is None else step
     rows = search_rows(run)
-    rows = rows[
-        rows["generation"] <= (common_generation(run) if generation is None else generation)
-    ]
-    rows = rows.drop_duplicates(["setup", "trial", "step"], keep="last")
+    rows = rows[rows["step"] <= step]
+    rows = rows[rows["step"] == rows.groupby(_GAME, observed=True)["step"].transform("max")]
+    labels = {"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
+    found = mean_curves(_held(rows, "generation"), "generation", list(labels), "generation")
+    counts = {
+        name: f"n = {games:,}" + (f", {playing:,} still playing" if playing < games else "")
+        for name, (games, playing) in games_at(run, step).items()
+    }
+    over = any(playing < games for games, playing in games_at(run, step).values())
+    chart = CurveChart(
+        found,
+        labels,
+        "Generation",
+        title=f"The search for guess {step}",
+        counts=counts,
+        compress=True,
+        note="A game that was over counts with its last search." if over else "",
+    )
+    return draw_curves(run, chart, width, ax)
+
+
+def fitness_by_step(
+    run: Run, generation: int | None = None, *, width: Width | None = None, ax: Axes | None = None
+) -> Drawn:
+    """The coursework's third chart: guess step against normalised fitness, at one generation.
+
+    Every game counts at every step: one that is over with its last search, and a search that
+    stopped early with its last generation. A strip shows how many games are still being played.
+
+    Args:
+        run: A Mastermind run.
+        generation: By default the report's `generation`, or the last that every setup reached.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
+    """
+    generation = common_generation(run) if generation is None else generation
+    rows = search_rows(run)
+    rows = rows[rows["generation"] <= generation].drop_duplicates([*_GAME, "step"], keep="last")
     labels = {"normalized_best": "Normalised best", "normalized_mean": "Normalised mean"}
-    return plots.curves(run, rows, x="step", y=labels, xlabel="Guess step")
+    found = mean_curves(_held(rows, "step"), "step", list(labels), "step")
+    last, counts = _last_steps(run), {}
+    for name, own in found.items():
+        counts[name] = f"n = {len(last[name]):,}"
+        for curve in own.values():
+            curve["trials"] = [(last[name] >= step).sum() for step in curve["x"]]
+    chart = CurveChart(
+        found,
+        labels,
+        "Guess step",
+        title=f"At generation {generation}",
+        counted="Still playing",
+        counts=counts,
+        compress=True,
+        note="A game that is over counts with its last search.",
+    )
+    return draw_curves(run, chart, width, ax)
 
 
-def guesses_by_effort(run: Run) -> Figure:
-    """Mean guesses against the champion's effort, with 95% intervals: a panel for each size."""
+def guesses_by_effort(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> Drawn:
+    """Mean guesses against the champion's effort, with 95% intervals: a panel for each size.
+
+    Args:
+        run: A Mastermind run with several values of `effort`.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
+    """
     sizes = effort_series(run)
-    with theme.style():
-        figure, panels = theme.new_figure(1, max(1, len(sizes)))
-        for axes, (size, names) in zip(panels[0], sizes.items(), strict=False):
-            guesses = run.finished.groupby("setup", observed=True)["guesses"]
+    guesses = run.finished.groupby("setup", observed=True)["guesses"]
+    count = max(1, len(sizes))
+    with canvas(width, ax) as page:
+        upright = Block([0.75 * PANEL_HEIGHT] * count)
+        (grid,) = page.lay_out([upright if page.narrow else Block([PANEL_HEIGHT], count)])
+        for axes, (size, names) in zip(grid.flat, sizes.items(), strict=False):
             means = [mean_interval(guesses.get_group(name)) for name in names.values()]
-            errors = [mean.high - mean.value for mean in means]
-            axes.errorbar(list(names), [mean.value for mean in means], errors, fmt="o-", capsize=3)
-            axes.set(xscale="log", xlabel="Effort (evaluations a move)", title=size)
-            axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
-        panels[0, 0].set_ylabel("Mean guesses")
-    return figure
+            values, errors = [m.value for m in means], [m.high - m.value for m in means]
+            axes.errorbar(list(names), values, errors, fmt="o-", capsize=2, color=theme.PALETTE[0])
+            axes.set(xlabel="Effort (evaluations a move)", title=size)
+            scales.log_x(axes)
+        for axes in grid[:, 0]:
+            axes.set_ylabel("Mean guesses")
+    return page.drawn
 
 
-def demonstration_progress(run: Run, setups: list[str] | None = None) -> Figure:
-    """The demonstration's best points and population size, generation by generation."""
+def demonstration_progress(
+    run: Run, setups: list[str] | None = None, *, width: Width | None = None, ax: Axes | None = None
+) -> Drawn:
+    """The demonstration's best points and population size, generation by generation.
+
+    Args:
+        run: A Mastermind run.
+        setups: By default all that are counted in generations.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
+    """
     rows = run.generations
     rows = rows[rows["setup"].isin(setups or setups_of(run, "generations"))]
-    return plots.curves(run, rows, y={"best_points": "Best points", "population": "Population"})
+    y = {"best_points": "Best points", "population": "Population"}
+    return plots.curves(run, rows, y=y, width=width, ax=ax)
 
 
 def effort_series(run: Run) -> dict[str, dict[int, str]]:
@@ -90,18 +187,16 @@ def search_rows(run: Run) -> pd.DataFrame:
     return rows[rows["step"].notna()]
 
 
+def games_at(run: Run, step: int) -> dict[str, tuple[int, int]]:
+    """For each setup: the games with a search, and how many of them searched for this guess."""
+    return {name: (len(last), int((last >= step).sum())) for name, last in _last_steps(run).items()}
+
+
 def common_step(run: Run) -> int:
-    """The report's `step`, or the last that 80% of the trials of every setup reach."""
+    """The report's `step`, or the last that every game reaches."""
     if (chosen := run.report_options.get("step")) is not None:
         return int(chosen)
-    rows = search_rows(run)
-    reached = (
-        rows.groupby(["setup", "step"], observed=True)["trial"].nunique().unstack(fill_value=0)
-    )
-    trials = run.finished.groupby("setup", observed=True).size()
-    common = reached.ge(_REACHED_BY * trials[reached.index] - 1e-9, axis=0).all()
-    steps = common.index[common] if common.any() else common.index[:1]
-    return int(max(steps, default=2))
+    return int(min((last.min() for last in _last_steps(run).values()), default=2))
 
 
 def common_generation(run: Run) -> int:
@@ -109,3 +204,15 @@ def common_generation(run: Run) -> int:
     if (chosen := run.report_options.get("generation")) is not None:
         return int(chosen)
     return int(min(search_rows(run).groupby("setup", observed=True)["generation"].max(), default=0))
+
+
+def _last_steps(run: Run) -> dict[str, "pd.Series[int]"]:
+    """For each setup, the last guess that each game searched for."""
+    last = search_rows(run).groupby(_GAME, observed=True)["step"].max()
+    return {str(name): own for name, own in last.groupby("setup", observed=True)}
+
+
+def _held(rows: pd.DataFrame, x: str) -> pd.DataFrame:
+    """With each game's last row repeated for as long as any game of its setup goes on."""
+    places = rows[_GAME].drop_duplicates().merge(rows[["setup", x]].drop_duplicates())
+    return pd.merge_asof(places.sort_values(x), rows.sort_values(x), on=x, by=_GAME)

@@ -1,60 +1,91 @@
 """The charts of an Othello report. Each takes a run and returns a matplotlib figure."""
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.axes import Axes
 
 from evoplay.errors import EvoplayError
 from experiments import plots
-from experiments.plots import theme
+from experiments.plots import scales, theme
+from experiments.plots.canvas import Block, Drawn, canvas
+from experiments.plots.progress import PANEL_HEIGHT, rows_of_setups
+from experiments.plots.theme import Width
 from experiments.store.run import Run
 
 __all__ = ["size_front", "strength_by_generation", "variety_and_size"]
 
-MOST_SETUPS, MOST_TRIALS = 30, 50  # On the front of strength against size.
+MOST_SETUPS, MOST_TRIALS = 30, 50  # Where each trial's trees are drawn.
 
 
-def strength_by_generation(run: Run, *, by_games: bool = False) -> Figure:
-    """The score of each generation's fittest tree on fresh games, or that by the games played."""
+def strength_by_generation(
+    run: Run, *, by_games: bool = False, width: Width | None = None, ax: Axes | None = None
+) -> Drawn:
+    """The score of each generation's fittest tree on fresh games.
+
+    Args:
+        run: An Othello run whose `progress_games` is not 0.
+        by_games: Go by the training games played, not by generations.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
+    """
     if "best_score" not in run.generations:
         raise EvoplayError("this run has no scores by generation: its progress_games is 0")
     frame, y = run.generations.dropna(subset="best_score"), {"best_score": "Score on fresh games"}
-    if by_games:
-        return plots.curves(run, frame, y=y, xlabel="Training games", at="games")
-    return plots.curves(run, frame, y=y)
+    xlabel, at = ("Training games", "games") if by_games else (None, None)
+    return plots.curves(run, frame, y=y, xlabel=xlabel, at=at, width=width, ax=ax)
 
 
-def variety_and_size(run: Run) -> Figure:
-    """Distinct trees ÷ population, and the mean nodes, by generation."""
-    return plots.curves(run, y={"variety": "Variety", "mean_size": "Mean nodes"})
+def variety_and_size(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> Drawn:
+    """Distinct trees ÷ population, and the mean nodes, by generation.
+
+    Args:
+        run: An Othello run.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
+    """
+    y = {"variety": "Variety", "mean_size": "Mean nodes"}
+    return plots.curves(run, y=y, width=width, ax=ax)
 
 
-def size_front(run: Run) -> Figure:
-    """Strength against size, with a panel for each group of setups."""
-    by_setup = run.finished.groupby("setup", observed=True)
-    trials = run.finished[(by_setup.ngroup() < MOST_SETUPS) & (by_setup.cumcount() < MOST_TRIALS)]
+def size_front(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> Drawn:
+    """Strength against size, with a panel for each group of setups.
+
+    Args:
+        run: An Othello run.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
+    """
     trees = pd.DataFrame(
-        {"setup": name, "group": run.setups[name].group, **tree}
-        for name, trial in zip(trials["setup"], trials["trial"], strict=True)
+        {"setup": name, **tree}
+        for name, trial in first_trials(run)
         for tree in run.details(name, trial)["front"]
     )
-    groups = trees.groupby("group", sort=False, dropna=False)
-    looks = theme.looks(run)
-    with theme.style():
-        figure, axes = theme.new_figure(groups.ngroups, 1)
-        for ax, (group, members) in zip(axes.flat, groups, strict=True):
-            for name, own in members.groupby("setup", sort=False):
-                look = looks[str(name)]
+    rows, looks = rows_of_setups(run, trees["setup"].unique()), theme.looks(run)
+    with canvas(width, ax) as page:
+        blocks = [Block([PANEL_HEIGHT], title=title, legend=names) for title, names in rows]
+        for block, grid in zip(blocks, page.lay_out(blocks), strict=True):
+            axes, lines = grid[0, 0], []
+            for name in block.legend:
+                own, look = trees[trees["setup"] == name], looks[name]
                 best = own.groupby("size")["score"].max()
-                front = best[best == best.cummax()]
-                ax.scatter(own["size"], own["score"], s=8, alpha=0.25, color=look.color)
-                label = theme.literal(str(name))
-                ax.plot(
-                    front, drawstyle="steps-post", color=look.color, marker=look.marker, label=label
-                )
-            ax.set(xscale="log", xlabel="Nodes", ylabel="Score on fresh games")
-            ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            ax.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
-            ax.set_title(theme.literal(str(group or "")), fontweight="bold")
-            ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
+                dots = {"color": look.color, "marker": look.marker, "linewidths": 0}
+                axes.scatter(own["size"], own["score"], s=8, alpha=0.25, **dots)
+                lines += axes.plot(best[best == best.cummax()], drawstyle="steps-post", **look.line)
+            axes.set(xlabel="Nodes", ylabel="Score on fresh games")
+            scales.log_x(axes)
+            page.legend(block, axes, lines)
+    return page.drawn
+
+
+def first_trials(run: Run) -> list[tuple[str, int]]:
+    by_setup = run.finished.groupby("setup", observed=True)
+    trials = run.finished[(by_setup.ngroup() < MOST_SETUPS) & (by_setup.cumcount() < MOST_TRIALS)]
+    return list(zip(trials["setup"], trials["trial"], strict=True))

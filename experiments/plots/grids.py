@@ -1,14 +1,16 @@
 """Heatmaps."""
 
 import itertools
+import re
 
 import pandas as pd
 import seaborn as sns
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.estimates import decimals
-from experiments.plots import theme
+from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.theme import Width
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
 
@@ -16,23 +18,50 @@ _MOST_CELLS_LABELLED = 200
 _MOST_PANELS = 6
 
 
-@theme.style()
 def heatmap(
-    table: pd.DataFrame, label: str, xlabel: str | None = None, ylabel: str | None = None
-) -> Figure:
-    """A table of numbers, with `label` on the scale of its colours."""
-    figure, axes = theme.new_figure(height=_height(table))
-    _draw(axes[0, 0], table, label, "viridis", _range([table]))
-    axes[0, 0].set(xlabel=theme.literal(xlabel or ""), ylabel=theme.literal(ylabel or ""))
-    return figure
+    table: pd.DataFrame,
+    label: str,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    *,
+    width: Width | None = None,
+    ax: Axes | None = None,
+) -> Drawn:
+    """A table of numbers as colours.
+
+    Args:
+        table: The numbers. Its index and columns name the rows and columns.
+        label: What the numbers are, for the scale of colours.
+        xlabel: What the columns are.
+        ylabel: What the rows are.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
+    """
+    with canvas(width, ax) as page:
+        (grid,) = page.lay_out([Block([_height(page, table)])])
+        _draw(page, grid[0, 0], table, label, "viridis", _range([table]))
+        _name_axes(page, grid[0, 0], xlabel or "", ylabel or "")
+    return page.drawn
 
 
-@theme.style()
-def grid_heatmap(run: Run, family: str | None = None) -> Figure:
-    """The mean headline over a grid: that of the setup `family`, or else the first.
+def grid_heatmap(
+    run: Run, family: str | None = None, *, width: Width | None = None, ax: Axes | None = None
+) -> Drawn:
+    """The mean headline over a grid of settings. Brighter is better.
 
-    Brighter is better. A grid of three or more settings gets a panel for each pair of them,
-    averaged over the others.
+    A grid of three or more settings gets a panel for each pair of them, averaged over the others.
+
+    Args:
+        run: A run whose study has a grid.
+        family: The setup whose grid is drawn, by default the first that has one.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
     """
     grids = grids_of(run)
     if not grids:
@@ -49,16 +78,15 @@ def grid_heatmap(run: Run, family: str | None = None) -> Figure:
         pairs = list(itertools.combinations(keys, 2)) or [("", keys[0])]
         panels += [(headline, pair, _cells(own, means, *pair)) for pair in pairs]
     shown = panels[:_MOST_PANELS]
-    heights = [_height(table) for *_, table in shown]
-    figure = theme.blank_figure(sum(heights))
-    column = figure.subplots(len(shown), 1, squeeze=False, height_ratios=heights)[:, 0]
-    for axes, (headline, (down, across), table) in zip(column, shown, strict=True):
-        colours = "viridis" if headline.better == "higher" else "viridis_r"
-        scale = _range([each for measure, _, each in shown if measure == headline])
-        _draw(axes, table, f"Mean {headline.label}", colours, scale)
-        axes.set(xlabel=theme.literal(across), ylabel=theme.literal(down))
-    theme.note_omitted(figure, len(shown), len(panels), "pairs of settings")
-    return figure
+    with canvas(width, ax) as page:
+        places = page.lay_out([Block([_height(page, table)]) for *_, table in shown])
+        for place, (headline, (down, across), table) in zip(places, shown, strict=True):
+            colours = "viridis" if headline.better == "higher" else "viridis_r"
+            scale = _range([each for measure, _, each in shown if measure == headline])
+            _draw(page, place[0, 0], table, f"Mean {headline.label}", colours, scale)
+            _name_axes(page, place[0, 0], across, down)
+        page.note_omitted(len(shown), len(panels), "pairs of settings")
+    return page.drawn
 
 
 def grids_of(run: Run) -> dict[str, list[Setup]]:
@@ -82,24 +110,50 @@ def _cells(setups: list[Setup], means: pd.Series, down: str, across: str) -> pd.
 
 
 def _draw(
-    axes: object, table: pd.DataFrame, label: str, colours: str, scale: tuple[float, float]
+    page: Canvas,
+    axes: Axes,
+    table: pd.DataFrame,
+    label: str,
+    colours: str,
+    scale: tuple[float, float],
 ) -> None:
-    named = table.astype(float).rename(
-        index=lambda name: theme.literal(name, 36), columns=lambda name: theme.literal(name, 18)
-    )
-    drawn = sns.heatmap(
-        named,
+    rows, columns, upright = _names(page, table)
+    form = f",.{decimals((scale[1] - scale[0]) / 5)}f"
+    room = _cell_width(page, table) > 1.1 * max(page.letters.width(f"{n:{form}}") for n in scale)
+    few = table.size <= _MOST_CELLS_LABELLED
+    height = _cells_height(page, table)
+    sns.heatmap(
+        table.astype(float).set_axis(rows).set_axis(columns, axis=1),
         ax=axes,
         cmap=colours,
         vmin=scale[0],
         vmax=scale[1],
-        annot=table.size <= _MOST_CELLS_LABELLED and table.shape[1] <= 16,
-        fmt=f",.{decimals((scale[1] - scale[0]) / 5)}f",
-        linewidths=0.5 if table.size <= _MOST_CELLS_LABELLED else 0,
-        cbar_kws={"label": theme.literal(label, 12 + 4 * len(table)), "aspect": 4 + 2 * len(table)},
+        annot=few and room,
+        fmt=form,
+        linewidths=0.5 if few else 0,
+        cbar_kws={"label": page.letters.fit(label, height + 0.2), "aspect": 8 * height},
     )
-    drawn.grid(False)
-    drawn.tick_params(axis="y", rotation=0)
+    axes.grid(False)
+    axes.tick_params(axis="x", rotation=0 if upright else 90)
+    axes.tick_params(axis="y", rotation=0)
+
+
+def _names(page: Canvas, table: pd.DataFrame) -> tuple[list[str], list[str], bool]:
+    """Those of the rows and of the columns, and whether the columns' fit without being turned."""
+    room = _cell_width(page, table)
+    words = (word for name in table.columns for word in re.split(r"(?<=-)|\s", str(name)))
+    upright = all(page.letters.width(page.text(word, 9)) < room for word in words)
+    columns = [page.letters.fit(name, room if upright else 1.2) for name in table.columns]
+    return [page.text(name, 0.3) for name in table.index], columns, upright
+
+
+def _cell_width(page: Canvas, table: pd.DataFrame) -> float:
+    names = max((page.letters.width(page.text(name, 0.3)) for name in table.index), default=0)
+    return (0.95 * page.width - names - 0.85) / max(1, table.shape[1])
+
+
+def _name_axes(page: Canvas, axes: Axes, across: str, down: str) -> None:
+    axes.set(xlabel=page.text(across, 0.6), ylabel=page.letters.fit(down, 1.4))
 
 
 def _range(tables: list[pd.DataFrame]) -> tuple[float, float]:
@@ -107,5 +161,12 @@ def _range(tables: list[pd.DataFrame]) -> tuple[float, float]:
     return (values.min(), values.max()) if len(values) else (0, 1)
 
 
-def _height(table: pd.DataFrame) -> float:
-    return min(1.2 + 0.42 * len(table), 12)
+def _cells_height(page: Canvas, table: pd.DataFrame) -> float:
+    tallest = max((page.letters.height(page.text(name, 0.3)) for name in table.index), default=0)
+    return min(max(len(table) * (tallest + 0.14), 1), 7)
+
+
+def _height(page: Canvas, table: pd.DataFrame) -> float:
+    _, columns, upright = _names(page, table)
+    below = max(map(page.letters.height if upright else page.letters.width, columns), default=0)
+    return _cells_height(page, table) + below + 3 * page.letters.line

@@ -1,28 +1,38 @@
 """Curves: the mean over trials, its 95% band, and how many trials stand behind each point."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from experiments.plots import theme
+from experiments.plots import scales, theme
 from experiments.plots.averages import Curves, cut_thin_ends, mean_curves
+from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.theme import Width
 from experiments.store.run import Run
+
+PANEL_HEIGHT = 2.1  # Inches.
 
 _MOST_CURVES_A_PANEL = 12
 _MOST_ROWS = 8
-_STRIP_HEIGHT = 0.8
+_STRIP_HEIGHT = 0.7
 
 
 @dataclass(frozen=True)
 class Reference:
-    """A published curve, drawn dotted in the panel of `column`, in the colour of `setup`."""
+    """A published curve, drawn dotted.
+
+    Args:
+        label: Its name in the legend.
+        column: The column in whose panel it is drawn.
+        x: Its points' places.
+        y: Their values.
+        setup: The setup whose colour and marker it takes, if any.
+    """
 
     label: str
     column: str
@@ -31,7 +41,25 @@ class Reference:
     setup: str | None = None
 
 
-@theme.style()
+@dataclass(frozen=True)
+class CurveChart:
+    """All that a figure of curves shows."""
+
+    curves: Curves
+    labels: Mapping[str, str]
+    """A panel's column, and the text of its axis."""
+    xlabel: str
+    title: str = ""
+    references: Sequence[Reference] = ()
+    counted: str = "Trials"
+    """What the curves' `trials` count. A strip below the panels shows them if they change."""
+    counts: Mapping[str, str] = field(default_factory=dict)
+    """For a setup, what its legend says of its trials, if not how many the curves count."""
+    compress: bool = False
+    steps: bool = False
+    note: str = ""
+
+
 def curves(
     run: Run,
     frame: pd.DataFrame | None = None,
@@ -41,137 +69,182 @@ def curves(
     xlabel: str | None = None,
     at: str | None = None,
     references: Sequence[Reference] = (),
-) -> Figure:
-    """A panel for each column of `y`, which maps columns to labels, and a row for each group.
+    width: Width | None = None,
+    ax: Axes | None = None,
+) -> Drawn:
+    """Each setup's mean with its 95% band: a panel for each column, and a row for each group.
 
-    `frame` is `run.generations`, or rows like them. A trial with several rows at one `x` counts
-    once, by their mean. With `at`, each `x` is placed at the mean of that column.
+    Args:
+        run: The results.
+        frame: Rows like those of `run.generations`, by default all of them. A trial with several
+            rows at one `x` counts once, by their mean.
+        x: The column to go by.
+        y: A column, or a dict from columns to the texts of their axes.
+        xlabel: The text of the horizontal axis.
+        at: A column, such as "games", at whose mean each `x` is placed.
+        references: Published curves to draw too.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure. Several panels share its place.
+
+    Returns:
+        The new figure, or `ax`.
+
+    Example:
+        >>> plots.curves(run, y={"best_score": "Score"}, at="games", ax=ax)  # doctest: +SKIP
     """
     frame = run.generations if frame is None else frame
-    labels = {y: _as_label(y)} if isinstance(y, str) else dict(y)
+    labels = {y: as_label(y)} if isinstance(y, str) else dict(y)
     found = mean_curves(frame, x, list(labels), at or x)
     cut = cut_thin_ends(found)
-    rows = _rows_of_setups(run, list(found)[: theme.MOST_SETUPS])[:_MOST_ROWS] or [("", [])]
-    heights = [_heights(names, found, references) for _, names in rows]
-    figure = theme.blank_figure(sum(map(sum, heights)) + 0.6 * len(rows))
-    ratios = [height for each in heights for height in each]
-    grid = iter(figure.subplots(len(ratios), len(labels), squeeze=False, height_ratios=ratios))
-    for (title, names), parts in zip(rows, heights, strict=True):
-        panels, *strips = (next(grid) for _ in parts)
-        own = {name: found[name] for name in names}
-        shown = [each for each in references if each.setup is None or each.setup in names]
-        _draw_row(run, panels, strips, own, labels, shown)
-        panels[0].set_title(theme.literal(title), fontweight="bold")
-        for axes in strips[0] if strips else panels:
-            axes.set_xlabel(theme.literal(xlabel or _as_label(at or x)))
-    if cut:
-        note = "Points are left out where few of a setup's trials remain."
-        figure.supxlabel(note, color=theme.GREY, fontsize="small")
-    theme.note_omitted(figure, sum(len(names) for _, names in rows), len(found))
-    return figure
+    note = "Points are left out where few of a setup's trials remain." if cut else ""
+    chart = CurveChart(found, labels, xlabel or as_label(at or x), references=references, note=note)
+    return draw_curves(run, chart, width, ax)
 
 
-def _rows_of_setups(run: Run, shown: list[str]) -> list[tuple[str, list[str]]]:
-    groups = defaultdict(list)
+def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | None) -> Drawn:
+    rows, looks = rows_of_setups(run, chart.curves), theme.looks(run)
+    with canvas(width, ax) as page:
+        blocks = [_block(page, chart, title, names, len(rows)) for title, names in rows]
+        compressed = False
+        for (_, names), block, grid in zip(rows, blocks, page.lay_out(blocks), strict=True):
+            panels, strips = grid.flat[: len(chart.labels)], grid.flat[len(chart.labels) :]
+            page.legend(block, panels[0], _draw_panels(page, chart, names, panels, looks))
+            for strip, column in zip(strips, chart.labels, strict=False):
+                _draw_strip(page, strip, chart, _of(chart, names, column), looks)
+            _share_x(grid, page.text(chart.xlabel, 0.8 / block.columns))
+            compressed |= chart.compress and _compress(chart, names, grid)
+        for note in filter(None, [chart.note, scales.COMPRESSED if compressed else ""]):
+            page.note(note)
+        page.note_omitted(sum(len(names) for _, names in rows), len(chart.curves))
+    return page.drawn
+
+
+def rows_of_setups(run: Run, shown: Iterable[str]) -> list[tuple[str, list[str]]]:
+    """The setups that share a panel, under the name of their group."""
+    groups, first = defaultdict(list), list(shown)[: theme.MOST_SETUPS]
     for name, setup in run.setups.items():
-        if name in shown:
+        if name in first:
             groups[setup.group].append(name)
-    return [
+    rows = [
         (group if len(groups) > 1 else "", names[start : start + _MOST_CURVES_A_PANEL])
         for group, names in groups.items()
         for start in range(0, len(names), _MOST_CURVES_A_PANEL)
     ]
+    return rows[:_MOST_ROWS] or [("", [])]
 
 
-def _heights(names: list[str], found: Curves, references: Sequence[Reference]) -> list[float]:
-    """The panels', and a strip's for the counts of trials if they change along a curve."""
-    entries = [*names, *(each.label for each in references if each.setup in (None, *names))]
-    legend = sum(0.07 + 0.14 * (_entry(f"{each} (n = 100)").count("\n") + 1) for each in entries)
-    varies = any(curve["trials"].nunique() > 1 for name in names for curve in found[name].values())
-    return [max(2.7, legend), _STRIP_HEIGHT] if varies else [max(2.7, legend)]
+def as_label(column: str) -> str:
+    return theme.capitalized(column.replace("_", " "))
 
 
-def _draw_row(
-    run: Run,
-    panels: Any,
-    strips: list[Any],
-    found: Curves,
-    labels: Mapping[str, str],
-    references: Sequence[Reference],
-) -> None:
-    looks, legend = theme.looks(run), {}
-    for place, (column, label) in enumerate(labels.items()):
-        axes = panels[place]
-        drawn = {name: own[column] for name, own in found.items() if column in own}
-        for order, (name, curve) in enumerate(drawn.items()):
-            line = _draw_curve(axes, curve, looks[name], order, len(drawn))
-            legend[_entry(f"{name} ({_trials_behind(found[name])})")] = line
-            for strip in strips:
-                look = {"color": looks[name].color, "linestyle": looks[name].dashes}
-                strip[place].plot(curve["x"], curve["trials"], linewidth=1, **look)
-        for each in references:
+def _of(chart: CurveChart, names: list[str], column: str) -> dict[str, pd.DataFrame]:
+    return {name: chart.curves[name][column] for name in names if column in chart.curves[name]}
+
+
+def _references(chart: CurveChart, names: list[str]) -> list[Reference]:
+    shown = (each for each in chart.references if each.column in chart.labels)
+    return [each for each in shown if each.setup in (None, *names)]
+
+
+def _reference_entry(chart: CurveChart, each: Reference) -> str:
+    shared = len({other.setup for other in chart.references if other.label == each.label}) > 1
+    return f"{each.label}, for {each.setup}" if shared and each.setup else each.label
+
+
+def _block(page: Canvas, chart: CurveChart, group: str, names: list[str], rows: int) -> Block:
+    stacked = page.narrow and len(chart.labels) > 1
+    count = len(chart.labels) if stacked else 1
+    heights = [PANEL_HEIGHT * max(0.55, (count * rows) ** -0.4)] * count  # Many must fit a page.
+    if any(each["trials"].nunique() > 1 for name in names for each in chart.curves[name].values()):
+        heights.append(_STRIP_HEIGHT)
+    entries = [
+        f"{name} ({chart.counts.get(name) or _trials_behind(chart.curves[name])})" for name in names
+    ]
+    entries += dict.fromkeys(_reference_entry(chart, each) for each in _references(chart, names))
+    title = ": ".join(filter(None, [chart.title, group]))
+    return Block(heights, 1 if stacked else len(chart.labels), title, entries)
+
+
+def _draw_panels(
+    page: Canvas, chart: CurveChart, names: list[str], panels: Any, looks: Mapping[str, theme.Look]
+) -> list[Any]:
+    """Returns a line for each entry of the legend."""
+    lines = {}
+    dotted: dict[str, Any] = {}
+    for axes, (column, label) in zip(panels, chart.labels.items(), strict=True):
+        own = _of(chart, names, column)
+        for order, (name, curve) in enumerate(own.items()):
+            lines[name] = _draw_curve(axes, curve, looks[name], order, len(own), steps=chart.steps)
+        for each in _references(chart, names):
+            dotted.setdefault(_reference_entry(chart, each), None)
             if each.column == column:
-                color = looks[each.setup].color if each.setup else theme.GREY
-                (line,) = axes.plot(each.x, each.y, ":", color=color, linewidth=1.8)
-                legend[_entry(each.label)] = line
-        axes.set_ylabel(theme.literal(label, 36))
-        _mark_x(axes)
-        for strip in strips:
-            _finish_strip(strip[place], axes)
+                look = looks[each.setup] if each.setup else theme.Look(theme.GREY, "", ())
+                style = look.line | {"linestyle": ":", "mfc": "white", "markevery": 0.2}
+                (dotted[_reference_entry(chart, each)],) = axes.plot(each.x, each.y, **style)
+        axes.set_ylabel(page.letters.fit(label, 0.55 * PANEL_HEIGHT))
         if not axes.lines:
             axes.text(0.5, 0.5, "No data", ha="center", color=theme.GREY, transform=axes.transAxes)
-    if legend:
-        corner = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-        panels[-1].legend(legend.values(), legend, fontsize="small", handlelength=3, **corner)
+    return [*(lines[name] for name in names), *dotted.values()]
 
 
-def _draw_curve(axes: Axes, curve: pd.DataFrame, look: theme.Look, order: int, count: int) -> Any:
+def _draw_curve(
+    axes: Axes, curve: pd.DataFrame, look: theme.Look, order: int, count: int, *, steps: bool
+) -> Any:
     x, mean = curve["x"].to_numpy(), curve["mean"].to_numpy()
-    step = max(1, len(x) // 7)
+    every = max(1, len(x) // 6)
     (line,) = axes.plot(
         x,
         mean,
-        color=look.color,
-        linestyle=look.dashes,
-        linewidth=1.5,
-        marker=look.marker,
-        markersize=4.5,
-        markevery=(order * step // count, step),  # Staggered, so that equal curves still show.
+        drawstyle="steps-post" if steps else "default",
+        markevery=(order * every // count, every),  # Staggered, so that equal curves still show.
+        **look.line,
     )
-    # The band of a few trials can be huge, so it widens the axes only as far as some trial went.
-    limits = axes.dataLim.frozen()
-    half = curve["half"].to_numpy()
-    alpha = min(0.14, 0.55 / count)  # Many bands together must not hide the lines.
-    axes.fill_between(x, mean - half, mean + half, color=look.color, alpha=alpha, linewidth=0)
-    axes.dataLim.set(limits)
-    for edge in (mean - half, mean + half):
-        axes.update_datalim(np.column_stack([x, np.clip(edge, curve["least"], curve["most"])]))
+    axes.fill_between(
+        x,
+        curve["low"],
+        curve["high"],
+        step="post" if steps else None,
+        color=look.color,
+        alpha=min(0.14, 0.55 / count),  # Many bands together must not hide the lines.
+        linewidth=0,
+    )
     return line
 
 
-def _mark_x(axes: Axes) -> None:
-    span = axes.dataLim.width
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=span >= 1, steps=[1, 2, 5, 10]))
-    if span >= 10_000:
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-
-
-def _finish_strip(strip: Axes, above: Axes) -> None:
-    strip.sharex(above)
-    above.tick_params(labelbottom=False)
+def _draw_strip(
+    page: Canvas,
+    strip: Axes,
+    chart: CurveChart,
+    own: Mapping[str, pd.DataFrame],
+    looks: Mapping[str, theme.Look],
+) -> None:
+    for name, curve in own.items():
+        strip.plot(curve["x"], curve["trials"], linewidth=0.9, markersize=0, **looks[name].line)
     most = int(strip.dataLim.ymax) if strip.lines else 1
-    strip.set(ylabel="Trials", ylim=(0, 1.15 * most), yticks=[0, most])
+    label = page.letters.fit(chart.counted, 0.55)
+    strip.set(ylabel=label, ylim=(-0.08 * most, 1.15 * most), yticks=[0, most])
+
+
+def _share_x(grid: Any, label: str) -> None:
+    for column in grid.T:
+        scales.mark_counts(column[0].xaxis)
+        for above, axes in itertools.pairwise(column):
+            axes.sharex(column[0])
+            above.tick_params(labelbottom=False)
+        column[-1].set_xlabel(label)
+
+
+def _compress(chart: CurveChart, names: list[str], grid: Any) -> bool:
+    done = []
+    for axes, column in zip(grid.flat, chart.labels, strict=False):
+        own = _of(chart, names, column).values()
+        heights = [each[["mean", "low", "high"]].to_numpy() for each in own]
+        done.append(scales.compress_outlier(axes.yaxis, heights))
+    places = [each["x"] for name in names for each in list(chart.curves[name].values())[:1]]
+    return any(done + [scales.compress_outlier(axes.xaxis, places) for axes in grid.flat])
 
 
 def _trials_behind(own: Mapping[str, pd.DataFrame]) -> str:
     counts = pd.concat([curve["trials"] for curve in own.values()])
     sign = "=" if counts.min() == counts.max() else "≤"
     return f"n\N{NO-BREAK SPACE}{sign}\N{NO-BREAK SPACE}{counts.max():,}"
-
-
-def _entry(text: str) -> str:
-    return theme.literal(text, 34)
-
-
-def _as_label(column: str) -> str:
-    return theme.capitalized(column.replace("_", " "))

@@ -1,102 +1,127 @@
-"""The look that every figure shares."""
+"""The look that every figure shares, and that gives way to the user's own matplotlib settings."""
 
 import contextlib
 import io
-import textwrap
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
-import seaborn as sns
 from matplotlib.figure import Figure
 
+from evoplay.errors import EvoplayError
 from experiments.store.run import Run
 
-WIDTH = 9.0  # Inches: the width of the page's text.
+Width = Literal["column", "page"] | float
+
+WIDTHS = {"column": 3.3, "page": 6.9}  # Inches, in a paper of two columns.
+DPI = 200
 MOST_SETUPS = 48  # In one figure.
-GREY = "#666666"
+GREY = "#555555"
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, without the faint yellow.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
 _MARKERS = "os^DvP*Xp<>h"
-_DASHES = ("-", "--", "-.")
+# Plain dots are kept for published curves.
+_DASHES = ((), (4, 1.5), (5, 1.2, 1, 1.2), (2, 1.2), (8, 2), (4, 1, 1, 1, 1, 1), (7, 1.2, 2.5, 1.2))
+_NARROWEST, _WIDEST = 2.5, 20
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": "medium",
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.edgecolor": "#999999",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.minor.size": 0,
+    "ytick.minor.size": 0,
+    "figure.titlesize": "medium",
+    "figure.labelsize": "medium",
+}
 
 
 @dataclass(frozen=True)
 class Look:
-    color: str
+    """Markers and dashes tell setups apart where colours cannot, as in print."""
+
+    color: Any
     marker: str
-    dashes: str
-    """A matplotlib line style."""
+    dashes: tuple[float, ...]
 
-
-class NotebookFigure(Figure):
-    """A figure that shows itself in a notebook, without pyplot."""
-
-    def _repr_png_(self) -> bytes:
-        return render(self, "png", dpi=80)
+    @property
+    def line(self) -> dict[str, Any]:
+        """As keywords of `Axes.plot`."""
+        dashes = (0, self.dashes) if self.dashes else "-"
+        return {"color": self.color, "marker": self.marker, "linestyle": dashes}
 
 
 def looks(run: Run) -> dict[str, Look]:
     """Each setup's look. Where colours run out, each group starts the palette again."""
+    cycle = matplotlib.rcParams["axes.prop_cycle"].by_key()
+    colors = cycle.get("color", PALETTE) if _set_by_user("axes.prop_cycle") else PALETTE
     places: Counter[str] = Counter()
     chosen = {}
     for name, setup in run.setups.items():
         group = setup.group if len(run.setups) > len(PALETTE) else ""
-        lap, color = divmod(places[group], len(PALETTE))
-        marker = _MARKERS[places[group] % len(_MARKERS)]
-        chosen[name] = Look(PALETTE[color], marker, _DASHES[lap % len(_DASHES)])
+        place = places[group]
+        dashes = _DASHES[(place + place // len(_DASHES)) % len(_DASHES)]
+        chosen[name] = Look(colors[place % len(colors)], _MARKERS[place % len(_MARKERS)], dashes)
         places[group] += 1
     return chosen
 
 
 @contextlib.contextmanager
 def style() -> Iterator[None]:
-    """Draw inside this. It is also a decorator: `@style()`."""
-    ours = {"grid.color": "#e6e6e6", "axes.edgecolor": "#bbbbbb", "legend.frameon": False}
-    ours |= {"axes.spines.top": False, "axes.spines.right": False, "text.usetex": False}
-    # One font, which matplotlib ships, so that a figure is the same on every machine.
-    ours |= {"font.family": "DejaVu Sans", "axes.titlelocation": "left"}
-    context = sns.plotting_context("paper", font_scale=1.05)
-    settings: Any = {**sns.axes_style("whitegrid"), **context, **ours}
-    with matplotlib.rc_context(settings):
+    """Our settings, except those that the user has changed. It is also a decorator: `@style()`."""
+    with matplotlib.rc_context({k: v for k, v in _STYLE.items() if not _set_by_user(k)}):
         yield
 
 
-def new_figure(rows: int = 1, columns: int = 1, height: float | None = None) -> tuple[Figure, Any]:
-    """A figure as wide as the page, and its axes as a 2-D array."""
-    figure = blank_figure(height or 3.3 * rows)
-    return figure, figure.subplots(rows, columns, squeeze=False)
+def inches(width: Width | None) -> float:
+    """Without a width: that of the user's `figure.figsize`, or else a page's."""
+    if width is None:
+        own = _set_by_user("figure.figsize")
+        return float(matplotlib.rcParams["figure.figsize"][0]) if own else WIDTHS["page"]
+    found = WIDTHS.get(width) if isinstance(width, str) else width
+    if not isinstance(found, int | float) or not _NARROWEST <= found <= _WIDEST:
+        raise EvoplayError(
+            f'a width is "column", "page", or from {_NARROWEST} to {_WIDEST} inches, not {width!r}'
+        )
+    return float(found)
 
 
-def blank_figure(height: float) -> Figure:
-    return NotebookFigure(figsize=(WIDTH, height), layout="constrained")
+def default_width(width: Width | None) -> contextlib.AbstractContextManager[None]:
+    """Inside this, a plot that is given no width gets this one."""
+    return matplotlib.rc_context({"figure.figsize": (inches(width), 3)})
 
 
-def literal(text: object, width: int = 60) -> str:
-    """A user's text for a label: wrapped, and never read as mathematics."""
-    lines = textwrap.wrap(str(text), width, max_lines=4, placeholder=" …", break_on_hyphens=False)
-    return "\n".join(lines).replace("$", r"\$")
+def save_with_truetype(figure: Figure, *arguments: Any, **options: Any) -> None:
+    """`Figure.savefig`, but without matplotlib's Type 3 fonts, which publishers refuse."""
+    with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+        type(figure).savefig(figure, *arguments, **options)
+
+
+def render(figure: Figure, kind: str, dpi: int = DPI) -> bytes:
+    buffer = io.BytesIO()
+    metadata = {"CreationDate": None} if kind == "pdf" else None  # Equal results, equal files.
+    save_with_truetype(figure, buffer, format=kind, dpi=dpi, metadata=metadata)
+    return buffer.getvalue()
 
 
 def capitalized(label: str) -> str:
     return label[:1].upper() + label[1:]
 
 
-def note_omitted(figure: Figure, shown: int, total: int, things: str = "setups") -> None:
-    if shown < total:
-        note = f"The first {shown} of {total:,} {things}. The tables have them all."
-        figure.suptitle(note, color=GREY, fontsize="small")
-
-
-def render(figure: Figure, kind: str, dpi: int = 150) -> bytes:
-    buffer = io.BytesIO()
-    # No date, so that equal results give equal files. Journals ask for TrueType fonts.
-    metadata = {"CreationDate": None} if kind == "pdf" else None
-    with style(), matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata=metadata)
-    return buffer.getvalue()
+def _set_by_user(key: Any) -> bool:
+    return bool(matplotlib.rcParams[key] != matplotlib.rcParamsDefault[key])

@@ -81,10 +81,10 @@ def test_all_secrets_are_played_once(tmp_path):
     assert trials["secret"].tolist() == ["01", "02", "10", "12", "20", "21"]
 
 
-def test_the_charts_use_the_last_step_that_most_trials_reach(run):
+def test_the_charts_use_the_last_step_that_every_game_reaches(run):
     played = run.trials.query("setup in ('literal', 'hopeless')").groupby("setup", observed=True)
     step = charts.common_step(run)
-    assert step == played["guesses"].apply(lambda guesses: sorted(guesses)[2]).min()
+    assert step == played["guesses"].min().min()
     rows = run.generations.query("setup == 'literal' and step == @step")
     drawn = charts.fitness_by_generation(run).axes[0].lines[0].get_ydata()
     assert drawn == pytest.approx(rows.groupby("generation")["best_fitness"].mean())
