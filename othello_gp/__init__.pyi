@@ -13,6 +13,7 @@ from .evolution.operators.repairs import REPAIRS
 from .evolution.operators.tuning import TUNINGS
 from .evolution.toolbox import make_toolbox
 from .evolution.winner import choose_winner
+from .export.exporting import export_tree, simplify
 from .gtp.controller import GtpPlayer
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
 from .players.game import Game, play_game
@@ -62,6 +63,7 @@ __all__ = [
     "board_svg",
     "choose_winner",
     "evolve",
+    "export_tree",
     "game_html",
     "infix",
     "load_player",
@@ -71,6 +73,7 @@ __all__ = [
     "perft",
     "play_game",
     "save_player",
+    "simplify",
     "solve_endgame",
     "squares",
     "tournament",

@@ -48,7 +48,8 @@ def anchors_of(page):
 
 @pages_with(r"\]\(")
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+    prose = re.sub(r"^```.*?^```", "", text_of(page), flags=re.S | re.M)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors_of(target), f"{file}#{anchor}"

@@ -1,0 +1,1 @@
+"""Trees that leave evoplay: simplified, and written for programs and papers."""
