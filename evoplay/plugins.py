@@ -141,7 +141,7 @@ def _cause(error: BaseException, module: str, folder: Path) -> str:
 
 
 def _is_ours(module: str) -> bool:
-    return module.partition(".")[0] in OUR_PACKAGES
+    return module in OUR_PACKAGES or module.partition(".")[0] in OUR_PACKAGES
 
 
 def _holds(folder: Path, module: str) -> bool:
