@@ -4,6 +4,7 @@ import ast
 import contextlib
 import functools
 import importlib
+import re
 import sys
 import sysconfig
 import traceback
@@ -42,6 +43,11 @@ def is_users_module(name: str | None) -> bool:
         return name.partition(".")[0] not in sys.stdlib_module_names
     place = _place_of(name)
     return place is not None and not _is_installed(place)
+
+
+def is_import_path(text: str) -> bool:
+    """Whether it has the form `module:function`, unlike a path on a Windows drive."""
+    return bool(re.fullmatch(r"[^\[\]]+:\s*[^\W\d]\w*\s*", text))
 
 
 def load_function(path: str, folder: Path | None = None) -> Callable[..., Any]:

@@ -76,8 +76,6 @@ class GlobalRandom:
                     self.states, _turns[place].earlier = _turns[place].earlier, turn.earlier
                 _turns_changed.notify_all()
 
-    lent = in_force
-
 
 @dataclass(eq=False)
 class _Turn:

@@ -41,6 +41,8 @@ class Traits:
     # Breedings, evaluations and tunings.
     evaluates_apart: bool = False
     """It evaluates some individuals apart from their population."""
+    unequal_games: bool = False
+    """Some individuals play more games than others."""
     sets_games: bool = False
     """It evaluates on another number of games than the setting `games`."""
     candidates: int = 1

@@ -1,16 +1,20 @@
 from .drawing import board_svg, game_html, infix, tree_svg
 from .errors import EngineError, ExpressionError, IllegalMoveError, NotationError, PlayerFileError
-from .evolution.fitness.evaluation import EVALUATIONS
-from .evolution.fitness.measures import FITNESSES
-from .evolution.fitness.opponents import OPPONENTS
-from .evolution.fitness.penalties import PENALTIES
 from .evolution.individual import Individual
-from .evolution.loop import Generation, evolve
-from .evolution.operators.breeding import BREEDINGS, SELECTIONS
-from .evolution.operators.crossovers import CROSSOVERS
-from .evolution.operators.mutations import MUTATIONS
-from .evolution.operators.repairs import REPAIRS
-from .evolution.operators.tuning import TUNINGS
+from .evolution.loop import Evolution, evolve
+from .evolution.records import Generation
+from .evolution.registries import (
+    BREEDINGS,
+    CROSSOVERS,
+    EVALUATIONS,
+    FITNESSES,
+    MUTATIONS,
+    OPPONENTS,
+    PENALTIES,
+    REPAIRS,
+    SELECTIONS,
+    TUNINGS,
+)
 from .evolution.toolbox import make_toolbox
 from .evolution.winner import choose_winner
 from .export.exporting import export_tree, simplify
@@ -44,6 +48,7 @@ __all__ = [
     "TUNINGS",
     "Board",
     "EngineError",
+    "Evolution",
     "ExpressionError",
     "Game",
     "Generation",

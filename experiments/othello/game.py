@@ -11,15 +11,17 @@ from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
 from experiments.problem import Problem, Scoring, Trial, TrialResult
 from othello_gp.drawing.words import edgar_note
-from othello_gp.evolution.fitness.evaluation import EVALUATIONS
-from othello_gp.evolution.fitness.measures import FITNESSES
-from othello_gp.evolution.fitness.opponents import OPPONENTS
-from othello_gp.evolution.fitness.penalties import PENALTIES
-from othello_gp.evolution.operators.breeding import BREEDINGS
-from othello_gp.evolution.operators.crossovers import CROSSOVERS
-from othello_gp.evolution.operators.mutations import MUTATIONS
-from othello_gp.evolution.operators.repairs import REPAIRS
-from othello_gp.evolution.operators.tuning import TUNINGS
+from othello_gp.evolution.registries import (
+    BREEDINGS,
+    CROSSOVERS,
+    EVALUATIONS,
+    FITNESSES,
+    MUTATIONS,
+    OPPONENTS,
+    PENALTIES,
+    REPAIRS,
+    TUNINGS,
+)
 from othello_gp.players import PLAYERS
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS
 

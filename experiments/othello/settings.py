@@ -10,12 +10,12 @@ from evoplay.settings import Settings
 from experiments.problem import PaperOptions
 from othello_gp.evolution.fitness.arena import MAX_GAMES, GameCount
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents
-from othello_gp.evolution.setup import Setup
+from othello_gp.evolution.settings import RunSettings
 
 GenerationNumber = Annotated[int, Field(ge=0)]
 
 
-class TrialSettings(Setup):
+class TrialSettings(RunSettings):
     """A run, and how its winner is tested. Tests follow the league protocol."""
 
     test_games: GameCount = 1000

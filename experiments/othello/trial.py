@@ -108,7 +108,7 @@ def _as_in_training(tree: Individual, setup: TrialSettings, seed: int) -> dict[s
 
 
 def _mean_points(tree: Individual, rules: GameRules, seed: int) -> float:
-    with GlobalRandom(seed).lent():
+    with GlobalRandom(seed).in_force():
         return fmean(Arena(rules, tree.space.language).play([tree]).points[0])
 
 

@@ -27,7 +27,7 @@ def play_a_person(opponent: Player, color: str, start: str, seed: int) -> None:
     print(f"You are {person.title()} ({letter}), against {short(opponent.name)}.\n{_HELP}")
     print_edgar_note(opponent.name)
     try:
-        with GlobalRandom(seed).lent():
+        with GlobalRandom(seed).in_force():
             while board.to_move:
                 if board.to_move == person:
                     after = _persons_turn(board, person, opponent)
@@ -82,7 +82,7 @@ def be_an_engine(player: Player, seed: int) -> None:
     _read_any_bytes()
     protocol = sys.stdout
     # What a user's own player prints must not be taken for a reply.
-    with GlobalRandom(seed).lent(), redirect_stdout(sys.stderr):
+    with GlobalRandom(seed).in_force(), redirect_stdout(sys.stderr):
         for reply in serve(player, sys.stdin):
             print(reply, end="", file=protocol, flush=True)
 

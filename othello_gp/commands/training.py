@@ -13,8 +13,9 @@ from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
 from othello_gp.drawing import infix
-from othello_gp.evolution.loop import Generation, evolve
-from othello_gp.evolution.setup import Setup
+from othello_gp.evolution.loop import evolve
+from othello_gp.evolution.records import Generation
+from othello_gp.evolution.settings import RunSettings
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import choose_winner
 from othello_gp.players import Player, TreePlayer, VotingPlayer, edgar, save_player
@@ -26,7 +27,7 @@ _ROW = "{:>10}  {:>12}  {:>12}  {:>7}  {:>9}  {:>13}"
 
 def evolve_and_save(assignments: Sequence[str], seed: int, out: Path | None, force: bool) -> None:
     """After Ctrl-C, the winner comes from the last generation that was finished."""
-    toolbox = toolbox_for(Setup.read(read_assignments(assignments, Setup)))
+    toolbox = toolbox_for(RunSettings.read(read_assignments(assignments, RunSettings)))
     out = out or _unused_name()
     new_file(out, force, ".json")
     if _votes(toolbox):
@@ -85,7 +86,7 @@ def _save(toolbox: Toolbox, last: Generation, seed: int, out: Path, notes: str) 
     return list(players.values())
 
 
-def _print_scores(players: Sequence[Player], setup: Setup, seed: int) -> None:
+def _print_scores(players: Sequence[Player], setup: RunSettings, seed: int) -> None:
     rows = [["player", "opponent", "score [95% interval]"]]
     opponents = [each.player for each in setup.judges]
     for player, opponent in product(players, opponents):

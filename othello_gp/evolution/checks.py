@@ -1,10 +1,9 @@
 """Checks on what users' functions return, before it reaches compiled code."""
 
 import functools
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
-
-from deap.base import Toolbox
 
 from evoplay.errors import EvoplayError, OperatorError, quoted
 from evoplay.plugins import is_built_in
@@ -25,15 +24,15 @@ def checked_tree(tree: Any, space: TreeSpace, what: str) -> Individual:
     return tree if isinstance(tree, Individual) else Individual(tree, space)
 
 
-def guarded(operator: Callable[..., Any], alias: str) -> Operator:
+def guarded(function: Callable[..., Any], alias: str) -> Operator:
     """The operator, such that a child over the size limits is replaced by its parent."""
-    if is_built_in(operator):
-        return operator
-    source = f"{alias} ({name_of(operator)})"
+    if is_built_in(function):
+        return function
+    source = f"{alias} ({name_of(function)})"
 
     def call(*trees: Individual) -> tuple[Individual, ...]:
         parents = [tree.clone() for tree in trees]
-        children = operator(*trees)
+        children = function(*trees)
         if not isinstance(children, tuple | list) or len(children) != len(trees):
             wanted = "a pair of trees" if len(trees) == 2 else "a tuple of one tree, `(tree,)`"
             raise OperatorError(f"{source} should return {wanted}, not {quoted(children)}")
@@ -48,28 +47,38 @@ def _adopted(child: Any, parent: Individual, source: str) -> Individual:
         return parent
     # A copy, because an operator may return one object as both children.
     tree = checked_tree(child, space, f"what {source} returned").clone()
-    if tree.memory is None:
-        tree.memory = parent.memory
+    tree.node_data = tree.node_data or parent.node_data
     return tree if space.holds(tree) else parent
 
 
-def checked_population(trees: Any, toolbox: Toolbox, alias: str) -> list[Individual]:
-    """What the toolbox's `population` or `breed` returned, as individuals of their own."""
-    registered = getattr(toolbox, alias)
-    if is_built_in(registered):
-        return trees  # type: ignore[no-any-return]
-    return checked_trees(trees, toolbox.space, f"{alias} ({name_of(registered)})")
-
-
 def checked_trees(trees: Any, space: TreeSpace, source: str) -> list[Individual]:
+    """As individuals of their own, since the list may hold a parent, or one object twice."""
     if not isinstance(trees, list | tuple) or not trees:
         raise OperatorError(f"{source} should return a list of trees, not {quoted(trees)}")
     checked = []
     for each in trees:
         tree = checked_tree(each, space, f"one of those that {source} returned")
         if not space.holds(tree):
-            raise OperatorError(f"{source} returned a tree that breaks the setup's size limits")
-        # A copy, because the list may hold a parent, or one object twice.
+            raise OperatorError(f"{source} returned a tree that breaks max_nodes or max_depth")
         checked.append(twin := tree.clone())
-        twin.parent_cost = tree.parent_cost
+        twin.space, twin.parent_cost = space, tree.parent_cost
     return checked
+
+
+def checked_breeding(
+    breed: Callable[..., Any], parents: Sequence[Individual], count: int, source: str
+) -> list[Individual]:
+    """The `count` trees that a user's function breeds. It gets copies, which it may change."""
+    trees = checked_trees(breed([tree.clone() for tree in parents]), parents[0].space, source)
+    if not count <= len(trees) <= count + count % 2:  # Children come in pairs.
+        raise OperatorError(f"{source} should return {count} trees, not {len(trees)}")
+    return trees[:count]
+
+
+def check_order(trees: Sequence[Individual], given: Sequence[Individual], source: str) -> None:
+    """`given` is the copy of the list that a function had."""
+    if len(given) != len(trees) or not all(map(operator.is_, trees, given)):
+        raise OperatorError(
+            f"{source} changed the list of trees that it was given, so it is not clear whose costs "
+            "it returned; leave the list as it is, and return the costs in its order"
+        )

@@ -1,114 +1,245 @@
-"""The one evolution loop, and what it records."""
+"""The one evolution loop: `step` takes a state to the next, and `Evolution` holds one."""
 
 import gc
-import statistics
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import replace
+from typing import Any, Self
 
-from deap.base import Toolbox
-
-from evoplay.errors import ConfigError
-from evoplay.seeding import GlobalRandom
-from othello_gp.evolution.checks import checked_population
+from evoplay.errors import ConfigError, EvoplayError, quoted
+from evoplay.plugins import is_built_in
+from evoplay.seeding import GlobalRandom, RandomStates
+from evoplay.toolboxes import name_of
+from othello_gp.evolution.checkpoint import read_checkpoint, write_checkpoint
+from othello_gp.evolution.checks import checked_breeding, checked_tree, checked_trees
+from othello_gp.evolution.context import Toolbox
+from othello_gp.evolution.evaluation import evaluate_afresh, evaluating
 from othello_gp.evolution.fitness.arena import Arena
-from othello_gp.evolution.individual import Individual, distinct
-from othello_gp.evolution.operators.variation import judge
+from othello_gp.evolution.fitness.opponents import Archive
+from othello_gp.evolution.individual import Individual
+from othello_gp.evolution.records import Generation, State, record_of
+from othello_gp.evolution.settings import check_selection
+from othello_gp.evolution.toolbox import start_node_data
 
 
-@dataclass(frozen=True)
-class Generation:
-    """One generation, once it has been judged. Lower fitness is better."""
-
-    generation: int
-    """0 is the random population."""
-    best_fitness: float
-    mean_fitness: float
-    variety: float
-    """Distinct trees divided by the population."""
-    best_size: int
-    mean_size: float
-    games: int
-    """Training games so far, those of breeding and tuning included."""
-    better: float
-    """The share of the children that are better than their better parent. NaN without children."""
-    equal: float
-    worse: float
-    best: Individual = field(repr=False)
-    population: Sequence[Individual] = field(repr=False)
-    passed: Sequence[Individual] = field(repr=False)
-    """The distinct trees that passed a whole gauntlet in this generation."""
-
-    def figures(self) -> dict[str, float]:
-        """The numbers, as a row for a table."""
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
-
-
-def evolve(toolbox: Toolbox, seed: int = 0) -> Iterator[Generation]:
-    """Yield generation 0 and then each bred one, for the setup's generations or budget of games.
-
-    A generation that takes the run past its budget is dropped, unless it is generation 0.
-    The seed fixes the whole run, users' operators included if they draw from `random` or numpy.
-    """
-    setup, generators = toolbox.setup, GlobalRandom(seed)
-    arena = Arena(setup, toolbox.language)
-    for generation in range(setup.generations + 1):
-        toolbox.arena, games_before = arena, arena.games_played
-        with generators.in_force(), _rare_collections():
-            population = _next_population(toolbox, arena.history.population)
-            arena.history.population = population
-            judge(population, toolbox)
-        if setup.game_budget and arena.games_played == games_before:
-            raise ConfigError("is never spent: this toolbox plays no games", ("game_budget",))
-        if setup.game_budget and generation and arena.games_played > setup.game_budget:
-            return
-        record = _record(generation, population, arena)
-        arena.history.champions.append(record.best)
+def step(state: State, toolbox: Toolbox, arena: Arena) -> tuple[State, Generation]:
+    """Breed the next generation and evaluate it. The arena only saves replaying known games."""
+    generators = GlobalRandom(state.random)
+    with generators.in_force(), _run_in_force(state, toolbox, arena):
+        survival = toolbox.traits("select").survival if state.generation >= 0 else None
+        evaluated = _new_trees(state, toolbox)
+        if survival:  # Games are noisy, so the parents must earn their places again.
+            evaluated += [tree.clone() for tree in state.population]
+        arena.archive.population = evaluated
+        with evaluating(evaluated, toolbox) as accept:
+            accept(toolbox.evaluate_population(evaluated))
+        population = list(survival(evaluated, len(state.population)) if survival else evaluated)
         for tree in population:
-            if tree.memory is not None:
-                tree.remember_fitness()
-        yield record
+            if tree.node_data:
+                tree.node_data = tree.node_data.after_evaluation(tree, tree.cost)
+        games, generation = arena.games_played, state.generation + 1
+        record = record_of(generation, population, evaluated, games, arena.marked)
+        arena.archive = Archive(list(population), [*state.champions, record.best.clone()])
+        champions = tuple(arena.archive.champions)
+    return State(generators.states, generation, tuple(population), champions, games), record
 
 
 @contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Breeding makes many lists but no cycles, and searching for those is a fifth of a run."""
+def _run_in_force(state: State, toolbox: Toolbox, arena: Arena) -> Iterator[None]:
+    """Show a run's state to the toolbox's operators. Several runs may share one toolbox."""
+    check_selection(toolbox.setup, toolbox.select)
+    toolbox.context.arena, arena.games_played = arena, state.games
+    arena.archive = Archive(list(state.population), list(state.champions))
+    arena.marked.clear()
+    common = arena.conditions.common or toolbox.traits("select").needs_cases
+    # Breeding makes many lists but no cycles, and searching for those is a fifth of a run.
     usual = gc.get_threshold()
     gc.set_threshold(max(usual[0], 100_000), *usual[1:])
     try:
-        yield
+        with arena.under(common=common):
+            yield
     finally:
         gc.set_threshold(*usual)
 
 
-def _next_population(toolbox: Toolbox, parents: Sequence[Individual]) -> list[Individual]:
-    if parents:
-        return checked_population(toolbox.breed(list(parents)), toolbox, "breed")
-    return checked_population(toolbox.population(toolbox.setup.population), toolbox, "population")
+def _new_trees(state: State, toolbox: Toolbox) -> list[Individual]:
+    parents = list(state.population)
+    if state.generation >= 0:
+        if is_built_in(toolbox.breed):
+            return list(toolbox.breed(parents))
+        source = f"breed ({name_of(toolbox.breed)})"
+        return checked_breeding(toolbox.breed, parents, len(parents), source)
+    trees = [tree.clone() for tree in parents] or toolbox.population(toolbox.setup.population)
+    if not is_built_in(toolbox.population):
+        trees = checked_trees(trees, toolbox.space, f"population ({name_of(toolbox.population)})")
+    start_node_data(trees, toolbox)
+    return list(trees)
 
 
-def _record(generation: int, population: list[Individual], arena: Arena) -> Generation:
-    costs = [tree.cost for tree in population]
-    best = population[costs.index(min(costs))]
-    changes = [
-        cost - tree.parent_cost
-        for tree, cost in zip(population, costs, strict=True)
-        if tree.parent_cost is not None
-    ]
-    children = len(changes) or float("nan")
-    passed, arena.passed = distinct(arena.passed), []
-    return Generation(
-        generation=generation,
-        best_fitness=best.cost,
-        mean_fitness=statistics.fmean(costs),
-        variety=len(distinct(population)) / len(population),
-        best_size=len(best),
-        mean_size=statistics.fmean(map(len, population)),
-        games=arena.games_played,
-        better=sum(change < 0 for change in changes) / children,
-        equal=changes.count(0) / children,
-        worse=sum(change > 0 for change in changes) / children,
-        best=best,
-        population=population,
-        passed=passed,
-    )
+class Evolution:
+    """A run that you can step, change between steps, save and load.
+
+    Iterating over it takes the steps that are left of the settings' `generations` or
+    `game_budget`. The seed fixes the whole run, your own operators included if they draw from
+    `random` or `numpy.random`.
+
+    Args:
+        toolbox: From `make_toolbox`. Several runs may share one.
+        seed: A whole number.
+
+    Example:
+        >>> from othello_gp import make_toolbox
+        >>> run = Evolution(make_toolbox(population=20, generations=3), seed=0)
+        >>> run.step().generation
+        0
+        >>> [record.generation for record in run]
+        [1, 2, 3]
+    """
+
+    def __init__(self, toolbox: Toolbox, seed: int = 0) -> None:
+        if not isinstance(toolbox, Toolbox):
+            raise EvoplayError(f"a run needs a toolbox from make_toolbox, not {quoted(toolbox)}")
+        self.toolbox, self.seed = toolbox, seed
+        self.notes: dict[str, Any] = {}
+        """Yours, to be saved and loaded with the run: anything that JSON holds."""
+        self._arena = Arena(toolbox.setup, toolbox.language)
+        self._state = State(RandomStates.of_seed(seed))
+        self._population: list[Individual] | None = None
+        self._originals: dict[int, tuple[Individual, Individual]] = {}  # As they were handed out.
+
+    @property
+    def generation(self) -> int:
+        """The number of the last generation. It is -1 before the first step."""
+        return self._state.generation
+
+    @property
+    def population(self) -> list[Individual]:
+        """The trees that the next step breeds from. Change the list, or assign another.
+
+        It may hold trees from another run, or expressions. Those without a fitness are evaluated
+        first. What it holds before the first step becomes generation 0.
+        """
+        if self._population is None:  # Copies, so that changing them changes no record.
+            self._population = [tree.clone() for tree in self._state.population]
+            self._originals = {id(tree): (tree, tree.clone()) for tree in self._population}
+        return self._population
+
+    @population.setter
+    def population(self, trees: Sequence[Any]) -> None:
+        if isinstance(trees, str) or not (trees := list(trees)):
+            raise EvoplayError(f"a population is a list of at least one tree, not {quoted(trees)}")
+        self._population = [self._adopted(tree) for tree in trees]
+        self._originals = {id(tree): (tree, tree.clone()) for tree in self._population}
+
+    def step(self) -> Generation:
+        """Make and evaluate one more generation, even past the settings' `generations`.
+
+        Returns:
+            Its record. The first is that of generation 0.
+        """
+        state, record = step(self._settled(), self.toolbox, self._arena)
+        self._enter(state)
+        return record
+
+    def __iter__(self) -> Iterator[Generation]:
+        """A generation that takes the run past its budget is dropped, unless it is generation 0."""
+        while self.generation < self.toolbox.setup.generations:
+            before, budget = self._settled(), self.toolbox.setup.game_budget
+            state, record = step(before, self.toolbox, self._arena)
+            if budget and state.games == before.games:
+                raise ConfigError("is never spent: this toolbox plays no games", ("game_budget",))
+            if budget and state.generation and state.games > budget:
+                return
+            self._enter(state)
+            yield record
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a checkpoint, as JSON. A crash leaves the earlier file whole.
+
+        Args:
+            path: The file. It holds no functions, and none of the state that yours may keep.
+        """
+        write_checkpoint(path, self._settled(), self.toolbox.setup, self.seed, self.notes)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], toolbox: Toolbox) -> Self:
+        """Read a checkpoint. The run goes on exactly as an unbroken one would.
+
+        Args:
+            path: A file that `save` wrote.
+            toolbox: With the settings of the saved run, but perhaps with more `generations` or a
+                larger `game_budget`.
+
+        Returns:
+            The run, ready for its next step.
+        """
+        run = cls(toolbox)
+        state, run.seed, run.notes = read_checkpoint(path, toolbox.setup, toolbox.space)
+        run._enter(state)
+        return run
+
+    def _enter(self, state: State) -> None:
+        self._state = state
+        self._population, self._originals = None, {}
+
+    def _settled(self) -> State:
+        """The state, with what the user has done to the population."""
+        if self._population is None or not (self._population or self._state.population):
+            return self._state
+        trees, state = [self._adopted(tree) for tree in self._population], self._state
+        if not trees:
+            raise EvoplayError("the run's population is empty")
+        is_same = _with_fitness(trees) == _with_fitness(state.population)
+        state = replace(state, population=tuple(trees))
+        if state.generation >= 0 and not is_same:
+            generators = GlobalRandom(state.random)
+            with generators.in_force(), _run_in_force(state, self.toolbox, self._arena):
+                start_node_data(trees, self.toolbox)
+                evaluate_afresh(_unevaluated(trees, self.toolbox), self.toolbox)
+            state = replace(state, random=generators.states, games=self._arena.games_played)
+        self._enter(state)
+        return state
+
+    def _adopted(self, given: Any) -> Individual:
+        """A copy, so that no other run or record shares it."""
+        space = self.toolbox.space
+        nodes = space.language.parse(given) if isinstance(given, str) else given
+        tree = checked_tree(nodes, space, "a member of the population").clone()
+        tree.space = space
+        if not space.holds(tree):
+            raise EvoplayError(f"{quoted(str(tree))} is larger than max_nodes or max_depth allow")
+        _, original = self._originals.get(id(given), (given, tree))
+        is_stale = tree != original and tree.fitness.wvalues == original.fitness.wvalues
+        if is_stale or len(tree.fitness.wvalues) != len(self.toolbox.setup.objectives):
+            del tree.fitness.values
+        return tree
+
+
+def _with_fitness(trees: Sequence[Individual]) -> list[Any]:
+    return [(tree.key(), tree.fitness.wvalues) for tree in trees]
+
+
+def _unevaluated(trees: Sequence[Individual], toolbox: Toolbox) -> list[Individual]:
+    # Cases, and votes, mean something only among trees that played together.
+    together = toolbox.traits("select").needs_cases or toolbox.setup.fitness.traits.whole_population
+    return [tree for tree in trees if together or not tree.fitness.wvalues]
+
+
+def evolve(toolbox: Toolbox, seed: int = 0) -> Iterator[Generation]:
+    """Run an evolution for the settings' `generations`, or within their `game_budget`.
+
+    Args:
+        toolbox: From `make_toolbox`.
+        seed: It fixes the whole run, your own operators included if they draw from `random` or
+            `numpy.random`.
+
+    Returns:
+        The record of generation 0, which is random, and then that of each bred generation.
+
+    Example:
+        >>> from othello_gp import make_toolbox
+        >>> [each.games for each in evolve(make_toolbox(population=20, generations=2))]
+        [100, 200, 300]
+    """
+    return iter(Evolution(toolbox, seed))

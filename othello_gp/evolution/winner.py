@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from deap.base import Toolbox
-
 from evoplay.seeding import derive_seed
+from othello_gp.evolution.context import Toolbox
 from othello_gp.evolution.fitness.opponents import Opponents
 from othello_gp.evolution.individual import Individual, cost_of, distinct
 from othello_gp.players import Player, TreePlayer
@@ -19,15 +18,25 @@ def league_score(player: Player, opponents: Opponents, games: int, seed: int) ->
 
 
 def choose_winner(toolbox: Toolbox, population: Sequence[Individual], seed: int = 0) -> Individual:
-    """The best of a judged population's top few on validation games against the setup's judge.
+    """The best of a population's top few on validation games against the settings' `judge`.
 
     All play the same games, and a tie goes to the smaller tree. The choice makes the winner's
     score here too high: measure its strength on other games.
+
+    Args:
+        toolbox: The run's. Its `finalists` and `validation_games` apply.
+        population: Trees that have a fitness, such as the last record's.
+        seed: Of the validation games.
+
+    Returns:
+        One of the trees.
     """
-    setup, validation = toolbox.setup, derive_seed(seed, "validation")
+    settings, validation = toolbox.setup, derive_seed(seed, "validation")
 
     def merit(tree: Individual) -> tuple[float, int]:
         player = TreePlayer(tree, toolbox.language)
-        return league_score(player, setup.judges, setup.validation_games, validation), -len(tree)
+        return league_score(player, settings.judges, settings.validation_games, validation), -len(
+            tree
+        )
 
-    return max(distinct(sorted(population, key=cost_of))[: setup.finalists], key=merit)
+    return max(distinct(sorted(population, key=cost_of))[: settings.finalists], key=merit)

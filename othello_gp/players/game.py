@@ -47,7 +47,7 @@ class Record(NamedTuple):
 def play_game(black: Any, white: Any, seed: int = 0, *, epsilon: float = 0.0) -> Game:
     """One game, with ties by move order. A player may also be given as `load_player` takes it."""
     players = [Randomised(as_player(player), epsilon) for player in (black, white)]
-    with GlobalRandom(seed).lent():
+    with GlobalRandom(seed).in_force():
         outcome = play_games(players, 0, 1, game_seeds(seed, 1), record=True)
     return Game(
         Board.from_transcript("".join(outcome.squares(0))), *(each.name for each in players)

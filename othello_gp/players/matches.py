@@ -128,7 +128,7 @@ class Match:
     def play(self, progress: Callable[[int], object] = lambda games: None) -> None:
         """`progress` is told how many more games are finished."""
         seeds = game_seeds(self.terms.seed, self.terms.games)
-        with GlobalRandom(self.terms.seed).lent():
+        with GlobalRandom(self.terms.seed).in_force():
             for start in range(0, len(seeds), self._lot):
                 end = min(start + self._lot, len(seeds))
                 for first in range(start, end)[:2]:

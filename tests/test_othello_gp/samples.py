@@ -33,5 +33,5 @@ def random_tree(language, seed, depth=5):
         node = random.choice(language.terminals[kind] if ends else fitting).draw()
         return [node, *(each for arg in node.args for each in grow(arg, room - 1))]
 
-    with GlobalRandom(seed).lent():
+    with GlobalRandom(seed).in_force():
         return Tree(grow(language.root, depth))

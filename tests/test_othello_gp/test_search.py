@@ -22,7 +22,7 @@ from othello_gp import (
     solve_endgame,
 )
 from othello_gp.drawing.words import positions
-from othello_gp.evolution.setup import Setup
+from othello_gp.evolution.settings import RunSettings
 from othello_gp.rules.squares import other
 from othello_gp.trees.languages import LANGUAGES
 from tests.test_othello_gp.samples import random_tree, seeds
@@ -197,7 +197,7 @@ def test_a_setup_can_name_a_searching_opponent():
     assert mean_fitness(searching | {"depth": 3, "endgame": 8}) == mean_fitness("swh@3+8")
     assert mean_fitness("swh@3+8") > mean_fitness("swh")
     with pytest.raises(EvoplayError, match="random cannot search"):
-        Setup.read({"opponent": "random@2"})
+        RunSettings.read({"opponent": "random@2"})
 
 
 def test_a_searching_players_name_loads_it():

@@ -1,9 +1,10 @@
 """Where trees play their training games. A fitness measure asks it for the games that it needs."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Annotated
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,12 @@ from evoplay.errors import EvoplayError
 from evoplay.settings import Probability, Settings
 from othello_gp.engine.games import Strategy, Ties, play_games
 from othello_gp.engine.program import Program
-from othello_gp.evolution.fitness.opponents import History, Opponent, Opponents
-from othello_gp.evolution.fitness.referee import Referee
-from othello_gp.evolution.fitness.schedule import Colors, Schedule, draw_schedule
+from othello_gp.evolution.fitness.fixtures import Colors, Fixtures, Indices, draw_fixtures
+from othello_gp.evolution.fitness.games import Games
+from othello_gp.evolution.fitness.opponents import Archive, Opponent, Opponents
+from othello_gp.evolution.fitness.referee import Referee, Results, play_each_seeded, results_of
 from othello_gp.evolution.individual import Individual
-from othello_gp.players import Player, Randomised, VotingPlayer
+from othello_gp.players import Player, Randomised
 from othello_gp.trees.language import Language
 
 MAX_GAMES = 1_000_000
@@ -42,27 +44,32 @@ class GameRules(Settings):
     ties: Annotated[Ties, AnyCase] = "first"
     """Among equally good moves: the first in move order, or a random one."""
     common_games: bool = False
-    """All the trees that are judged together meet the same rivals and random numbers."""
+    """All the trees that are evaluated together meet the same rivals and random numbers."""
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     """Threads for the games. They change no result."""
 
 
+class Played(NamedTuple):
+    """One call of `Arena.play`."""
+
+    players: list[Player]
+    opponents: Opponents
+    games: Games
+
+
 @dataclass(frozen=True)
-class Games:
-    """How games ended for the trees: a row for each tree, and a column for each of its games."""
+class Conditions:
+    """How the arena plays at present. Culling, racing, tuning and objectives change that."""
 
-    own_discs: NDArray[np.int64]
-    opponent_discs: NDArray[np.int64]
-    moves: NDArray[np.int64]
-
-    @property
-    def won(self) -> NDArray[np.bool_]:
-        return self.own_discs > self.opponent_discs
-
-    @property
-    def points(self) -> NDArray[np.float64]:
-        """1 for a win and a half for a draw."""
-        return np.where(self.own_discs == self.opponent_discs, 0.5, self.won)
+    games: int
+    opponents: Opponents
+    common: bool
+    apart: bool = False
+    """Each tree's games are drawn as if it played alone."""
+    record: list[Played] | None = None
+    """Takes down what is played."""
+    replay: deque[Played] | None = None
+    """Is given out again, in place of new games."""
 
 
 class Arena:
@@ -70,78 +77,106 @@ class Arena:
 
     def __init__(self, rules: GameRules, language: Language) -> None:
         self.rules, self.language = rules, language
-        self.games = rules.games
-        """How many games a tree plays at present. Culling, racing and tuning change it."""
+        self.conditions = Conditions(rules.games, rules.opponent, rules.common_games)
         self.games_played = 0
-        """Counts a repeated game each time, and a voting population's game once for each voter."""
-        self.history = History()
-        self.passed: list[Individual] = []
-        """The trees that have passed a gauntlet since the last record."""
-        self._common = rules.common_games
+        """Counts a repeated game each time."""
+        self.archive = Archive()
+        self.marked: dict[str, list[Individual]] = defaultdict(list)
+        """The trees that a fitness measure has singled out in this generation, by its own label."""
         self._program = language.program(())
-        self._referee = Referee(rules.ties, rules.threads)
+        self._referee = Referee(rules.ties)
         self._players: dict[bytes, Player] = {}
         self._rivals: dict[tuple[Player, float, int], Player] = {}
 
+    @property
+    def games(self) -> int:
+        """How many games a tree plays at present."""
+        return self.conditions.games
+
+    @property
+    def history(self) -> Archive:
+        return self.archive
+
+    @property
+    def passed(self) -> list[Individual]:
+        return self.marked["passed"]
+
     @contextmanager
-    def playing(self, games: int, *, common: bool = False) -> Iterator[None]:
-        """For a while, judge by another number of games, and perhaps by common ones."""
-        usual = self.games, self._common
-        self.games, self._common = games, common or self._common
+    def under(self, **changes: Any) -> Iterator[None]:
+        """For a while, play under other `Conditions`."""
+        usual = self.conditions
+        self.conditions = replace(usual, **changes)
         try:
             yield
         finally:
-            self.games, self._common = usual
+            self.conditions = usual
+
+    def playing(self, games: int, *, common: bool = False) -> AbstractContextManager[None]:
+        """For a while, play another number of games, and perhaps common ones."""
+        common = common or self.conditions.common
+        return self.under(games=games, common=common, record=None, replay=None)
 
     def play(self, trees: Sequence[Individual], opponents: Opponents | None = None) -> Games:
-        """Each tree plays `self.games` games, by default against the setup's opponents."""
-        rivals, schedule = self._schedule(len(trees), opponents or self.rules.opponent)
+        """Each tree plays `self.games` games, by default against the run's opponents."""
+        now, rules = self.conditions, self.rules
+        own, opponents = self._players_of(trees), opponents or now.opponents
+        if now.replay and now.replay[0][:2] == (own, opponents):
+            return now.replay.popleft().games
         # Equal trees are one player, so their games run side by side.
         numbers: dict[Player, int] = {}
-        own = [numbers.setdefault(self._player(tree), len(numbers)) for tree in trees]
-        black, white = _seated(np.array(own, np.int64), len(numbers), schedule)
-        results = self._referee.results([*numbers, *rivals], black, white, schedule.seeds.ravel())
-        return _seen_by_trees(results, schedule)
+        rows = np.array([numbers.setdefault(each, len(numbers)) for each in own], np.int64)
+        rivals, fixtures, columns = self.draw(own, opponents)
+        players, seats = [*numbers, *rivals], fixtures.seats(rows, len(numbers))
+        seeds = np.broadcast_to(fixtures.seeds, seats.shape[1:]).ravel()
+        new = self._referee.open_round(players, len(numbers), seats.reshape(2, -1), seeds)
+        if now.common and any(each.strategy.choose for each in rivals):
+            results = play_each_seeded(players, new, rules.ties)
+        else:
+            black, white = new.seats
+            played = play_games(
+                players, black, white, new.seeds, ties=rules.ties, threads=rules.threads
+            )
+            results = results_of(played)
+        games = Games(seen_by_trees(self._referee.close_round(new, results), fixtures), columns)
+        if now.record is not None:
+            now.record.append(Played(own, opponents, games))
+        return games
 
-    def vote(self, trees: Sequence[Individual]) -> tuple[Games, NDArray[np.int64]]:
-        """The trees play as one, by majority. Also gives each tree's vote credits in each game."""
-        if len(trees) < 2:
-            raise EvoplayError("voting judges a whole population at once, not a tree on its own")
-        rules = self.rules
-        rivals, schedule = self._schedule(1, rules.opponent)
-        # Every voter weighs every move, which is the work of a game of its own.
-        self.games_played += (len(trees) - 1) * self.games
-        players = [Randomised(VotingPlayer(trees, self.language), rules.epsilon), *rivals]
-        black, white = _seated(np.zeros(1, np.int64), 1, schedule)
-        played = play_games(players, black, white, schedule.seeds.ravel(), ties=rules.ties)
-        results = np.column_stack([played.black_discs, played.white_discs, played.moves])
-        return _seen_by_trees(results.astype(np.int64), schedule), played.credits.T.astype(np.int64)
+    def draw(
+        self, players: Sequence[Player], opponents: Opponents
+    ) -> tuple[list[Player], Fixtures, Indices | None]:
+        """The rivals and the games for these players, which count as played.
 
-    def _schedule(self, count: int, opponents: Opponents) -> tuple[list[Player], Schedule]:
-        if count * self.games > MAX_GAMES_AT_ONCE:
+        Where nothing is left to chance, the fixtures have each game once. The last result then
+        says which of them each game is.
+        """
+        now, count = self.conditions, len(players)
+        if count * now.games > MAX_GAMES_AT_ONCE:
             raise EvoplayError(
-                f"{count:,} trees with {self.games:,} games each are too many to judge at once: "
+                f"{count:,} trees with {now.games:,} games each are too many to evaluate at once: "
                 f"the limit is {MAX_GAMES_AT_ONCE:,} games"
             )
-        if len(self._players) > _MOST_PLAYERS_KEPT:
-            self._players.clear()
-            self._rivals.clear()
+        self.games_played += count * now.games
         pools = [self._pool(opponent) for opponent in opponents]
-        schedule = draw_schedule(
-            (count, self.games),
+        rivals = [rival for pool in pools for rival in pool]
+        same_rivals = now.common or (len(rivals) == len(pools) and not now.apart)
+        repeats = same_rivals and self._referee.are_steady([*rivals, *players])
+        fixtures = draw_fixtures(
+            1 if now.common else count,
+            now.games,
             [len(pool) for pool in pools],
             [opponent.weight for opponent in opponents],
             self.rules.color,
-            common=self._common,
+            apart=now.apart,
+            first_only=repeats,
         )
-        self.games_played += count * self.games
-        return [rival for pool in pools for rival in pool], schedule
+        return (rivals, *fixtures.without_repeats()) if repeats else (rivals, fixtures, None)
 
     def _pool(self, opponent: Opponent) -> list[Player]:
         if opponent.is_fixed:
             players = [self._randomised(opponent.player, self.rules.epsilon, 0)]
         else:
-            players = [self._player(tree) for tree in opponent.trees(self.history)]
+            players = self._players_of(opponent.trees(self.archive))
         return [
             self._randomised(each, opponent.epsilon, opponent.opening_moves) for each in players
         ]
@@ -154,26 +189,24 @@ class Arena:
             self._rivals[key] = Randomised(*key)
         return self._rivals[key]
 
-    def _player(self, tree: Individual) -> Player:
-        if (player := self._players.get(key := tree.key())) is None:
-            strategy = Strategy([Program(key, *self._program[1:])], epsilon=self.rules.epsilon)
-            player = self._players[key] = Player("a tree", strategy)
+    def _players_of(self, trees: Sequence[Individual]) -> list[Player]:
+        known = self._players
+        return [known.get(key := tree.key()) or self._new_player(key) for tree in trees]
+
+    def _new_player(self, key: bytes) -> Player:
+        strategy = Strategy([Program(key, *self._program[1:])], epsilon=self.rules.epsilon)
+        player = self._players[key] = Player("a tree", strategy)
         return player
 
-
-def _seated(
-    own: NDArray[np.int64], first_rival: int, schedule: Schedule
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The numbers of the black and the white player of each game."""
-    trees, rivals = own[:, np.newaxis], first_rival + schedule.rivals
-    return (
-        np.where(schedule.as_white, rivals, trees).ravel(),
-        np.where(schedule.as_white, trees, rivals).ravel(),
-    )
+    def forget_old_players(self) -> None:
+        """Between evaluations, so that memory does not grow with the run."""
+        if len(self._players) > _MOST_PLAYERS_KEPT:
+            self._players.clear()
+            self._rivals.clear()
 
 
-def _seen_by_trees(results: NDArray[np.int64], schedule: Schedule) -> Games:
-    black, white, moves = results.T.reshape(3, *schedule.as_white.shape)
-    return Games(
-        np.where(schedule.as_white, white, black), np.where(schedule.as_white, black, white), moves
-    )
+def seen_by_trees(results: Results, fixtures: Fixtures) -> NDArray[np.int64]:
+    """By tree and game: its own discs, its opponent's, and the moves."""
+    black, white, moves = results.T.reshape(3, -1, fixtures.as_white.shape[1])
+    as_white = fixtures.as_white
+    return np.array([np.where(as_white, white, black), np.where(as_white, black, white), moves])

@@ -8,14 +8,16 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from evoplay.settings import Settings
+from evoplay.traits import declare
 from othello_gp.evolution.fitness.arena import Arena, GameCount
 from othello_gp.evolution.fitness.opponents import Opponents
 from othello_gp.evolution.individual import Individual
+from othello_gp.evolution.registries import FITNESSES
 
 
 class Stage(Settings):
     opponent: Opponents | None = None
-    """By default, the setup's opponent."""
+    """By default, the run's opponent."""
     games: GameCount = 1
     points: Annotated[float, Field(ge=0, le=1e6)] = 1.0
     """What each win takes off the fitness, which starts at the sum of all that can be won."""
@@ -24,23 +26,28 @@ class Stage(Settings):
         return f"{self.games} against {' and '.join(map(str, self.opponent or ['the opponent']))}"
 
 
-REPORT_STAGES: list[Any] = [
+_REPORT_STAGES: list[Any] = [
     {"opponent": "edgar", "games": 1, "points": 0},
     {"games": 60, "points": 1},
 ]
 
 
-def run_gauntlet(
-    trees: Sequence[Individual], arena: Arena, stages: Sequence[Stage]
+@FITNESSES.register("gauntlet")
+@declare(fixes_games=True, has_passers=True)
+def gauntlet(
+    trees: Sequence[Individual],
+    arena: Arena,
+    *,
+    stages: Annotated[list[Stage], Field(min_length=1, max_length=100)] = _REPORT_STAGES,
 ) -> NDArray[np.float64]:
-    """Each tree's points not earned. Those that win every game are added to `arena.passed`."""
+    """The points not earned in a series of games that ends at the first one not won."""
     costs, running = np.zeros(len(trees)), np.arange(len(trees))
-    for stage in stages:
+    for stage in map(Stage.model_validate, stages):
         wins = np.zeros(len(trees))
         wins[running] = _streaks([trees[i] for i in running.tolist()], arena, stage)
         costs += (stage.games - wins) * stage.points
         running = np.flatnonzero(wins == stage.games)
-    arena.passed += [trees[i] for i in running.tolist()]
+    arena.marked["passed"] += [trees[i] for i in running.tolist()]
     return costs
 
 

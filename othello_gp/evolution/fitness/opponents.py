@@ -15,7 +15,8 @@ from pydantic import (
 )
 
 from evoplay.errors import EvoplayError, OperatorError, UnknownNameError, quoted, unknown_name
-from evoplay.registry import Part, Registry, options_of
+from evoplay.plugins import is_import_path, load_function
+from evoplay.registry import Part, options_of
 from evoplay.settings import (
     OneOrMore,
     Probability,
@@ -24,39 +25,47 @@ from evoplay.settings import (
     folder_of,
     spelled_as_key,
 )
+from evoplay.traits import declare, traits_of
 from othello_gp.evolution.individual import Individual
+from othello_gp.evolution.registries import OPPONENTS
 from othello_gp.players import PLAYERS, Player, Randomised, as_player, load_player
-
-OPPONENTS = Registry("opponent")
-"""Opponents that change during a run. Each takes the `History` and gives some of its trees."""
 
 
 @dataclass
-class History:
+class Archive:
+    """The trees of a run that can be its opponents."""
+
     population: Sequence[Individual] = ()
-    """The generation that is being judged or, during breeding, bred from."""
+    """The generation that is being evaluated or, during breeding, bred from."""
     champions: list[Individual] = field(default_factory=list)
     """The best tree of each generation so far."""
 
 
 @OPPONENTS.register("population")
-def population(history: History) -> Sequence[Individual]:
+@declare(from_run=True)
+def population(history: Archive) -> Sequence[Individual]:
     """Each other: random members of the generation, with their colours exchanged."""
     return history.population
 
 
 @OPPONENTS.register("previous-best")
-def previous_best(history: History) -> Sequence[Individual]:
+@declare(from_run=True)
+def previous_best(history: Archive) -> Sequence[Individual]:
     """The best tree of the generation before. Generation 0 plays its own members."""
     return champions(history, last=1)
 
 
 @OPPONENTS.register("champions")
+@declare(from_run=True)
 def champions(
-    history: History, *, last: Annotated[int, Field(ge=1, le=10_000)] = 50
+    history: Archive, *, last: Annotated[int, Field(ge=1, le=10_000)] = 50
 ) -> Sequence[Individual]:
     """An archive: the best tree of each of the `last` generations. Generation 0 plays itself."""
     return history.champions[-last:] or history.population
+
+
+class _FromRun(Part):
+    """A part of `OPPONENTS`, and not of `PLAYERS`."""
 
 
 class Opponent(Settings):
@@ -76,7 +85,7 @@ class Opponent(Settings):
     @property
     def is_fixed(self) -> bool:
         """A player, and not trees of the run."""
-        return not OPPONENTS.has(self.name.name)
+        return not isinstance(self.name, _FromRun)
 
     @functools.cached_property
     def player(self) -> Player:
@@ -86,12 +95,12 @@ class Opponent(Settings):
     def with_noise(self) -> Player:
         return Randomised(self.player, self.epsilon, self.opening_moves)
 
-    def trees(self, history: History) -> Sequence[Individual]:
+    def trees(self, history: Archive) -> Sequence[Individual]:
         if not history.population:
             raise EvoplayError(
                 f"the opponent {self} comes from a run's generations, so it needs `evolve`"
             )
-        trees = self.name(history)
+        trees = self.name(Archive(list(history.population), list(history.champions)))
         if not isinstance(trees, Sequence) or {type(each) for each in trees} != {Individual}:
             raise OperatorError(f"the opponent {self} should give trees, not {quoted(trees)}")
         return trees
@@ -134,9 +143,8 @@ class Opponent(Settings):
 
 
 def _part(name: Any, options: dict[str, Any], info: ValidationInfo) -> Part:
-    changing = OPPONENTS.has(name) if isinstance(name, str) else name in OPPONENTS.values()
-    if changing:
-        return OPPONENTS.part({"name": name, **options})
+    if _comes_from_run(name, info):
+        return _FromRun(**vars(OPPONENTS.part({"name": name, **options}, folder_of(info))))
     if "color" in options:
         name = load_player(name, options.pop("color"))
     try:
@@ -145,6 +153,14 @@ def _part(name: Any, options: dict[str, Any], info: ValidationInfo) -> Part:
         if difflib.get_close_matches(str(name).lower(), OPPONENTS, cutoff=0.8):
             raise unknown_name("opponent", name, OPPONENTS) from None
         raise
+
+
+def _comes_from_run(name: Any, info: ValidationInfo) -> bool:
+    if isinstance(name, str) and not OPPONENTS.has(name) and is_import_path(name):
+        name = load_function(name, folder_of(info))
+    if isinstance(name, str):
+        return OPPONENTS.has(name)
+    return callable(name) and (name in OPPONENTS.values() or traits_of(name).from_run)
 
 
 def _as_written(opponents: Sequence[Opponent]) -> Any:

@@ -1,26 +1,27 @@
-"""Breeding schemes. Each makes `count` new trees from a judged population, which it leaves alone.
+"""Breeding schemes. Each makes `count` new trees from a population, which it leaves alone.
 
 They use whatever `select`, `mate`, `mutate` and `repair` the toolbox holds. A pair of parents is
-crossed with the setup's `crossover_rate`, and is otherwise reproduced.
+crossed with the run's `crossover_rate`, and is otherwise reproduced.
 """
 
 import random
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from deap.base import Toolbox
 from pydantic import Field
 
-from evoplay.registry import Registry
-from evoplay.selection import SELECTIONS as SELECTIONS  # Public here too.
+from evoplay.traits import declare
+from othello_gp.evolution.context import Toolbox
+from othello_gp.evolution.evaluation import evaluate_afresh
 from othello_gp.evolution.fitness.arena import GameCount
 from othello_gp.evolution.individual import Individual, cost_of
 from othello_gp.evolution.operators.growth import distinct_trees
-from othello_gp.evolution.operators.variation import Family, Variation, judge
-
-BREEDINGS = Registry("breeding")
+from othello_gp.evolution.operators.variation import Family, Variation
+from othello_gp.evolution.registries import BREEDINGS
 
 Population = Sequence[Individual]
+
+_CULLS: dict[str, Any] = {"evaluates_apart": True, "one_objective": True, "any_length": True}
 
 
 def _pairs(
@@ -42,11 +43,12 @@ def _best(trees: Population, count: int) -> list[Individual]:
 
 
 def _best_two_of_each(broods: list[list[Individual]], toolbox: Toolbox) -> list[Individual]:
-    judge([child for brood in broods for child in brood], toolbox)
+    evaluate_afresh([child for brood in broods for child in brood], toolbox)
     return [child for brood in broods for child in _best(brood, 2)]
 
 
 @BREEDINGS.register("standard")
+@declare(any_length=True)
 def standard(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
     """Two children take the place of two parents."""
     variation = Variation(toolbox)
@@ -56,6 +58,7 @@ def standard(population: Population, count: int, toolbox: Toolbox) -> list[Indiv
 
 
 @BREEDINGS.register("elitism")
+@declare(**_CULLS)
 def elitism(
     population: Population, count: int, toolbox: Toolbox, *, keep: Literal[1, 2] = 1
 ) -> list[Individual]:
@@ -63,7 +66,7 @@ def elitism(
     variation = Variation(toolbox)
     crossing, copies = _pairs(population, count, variation)
     broods = [variation.cross(*pair) for pair in crossing]
-    judge([child for brood in broods for child in brood], toolbox)
+    evaluate_afresh([child for brood in broods for child in brood], toolbox)
     kept = []
     for pair, brood in zip(crossing, broods, strict=True):
         # Children first: a parent survives only if it is better than they are.
@@ -75,6 +78,7 @@ def elitism(
 
 
 @BREEDINGS.register("brood")
+@declare(lambda size=4, games=None: {"candidates": size, "sets_games": bool(games)}, **_CULLS)
 def brood_selection(
     population: Population,
     count: int,
@@ -83,7 +87,7 @@ def brood_selection(
     size: Annotated[int, Field(ge=1, le=1000)] = 4,
     games: GameCount | None = None,
 ) -> list[Individual]:
-    """Cross a pair `size` times and keep the best two children, judged on `games` games."""
+    """Cross a pair `size` times and keep the best two children, by `games` games."""
     variation = Variation(toolbox)
     crossing, copies = _pairs(population, count, variation)
     broods = [[child for _ in range(size) for child in variation.cross(*pair)] for pair in crossing]
@@ -92,6 +96,7 @@ def brood_selection(
 
 
 @BREEDINGS.register("more-picky")
+@declare(both_directions=True, **_CULLS)
 def more_picky(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
     """Picky crossover in both directions, keeping the best two of the four children."""
     variation = Variation(toolbox)
@@ -101,6 +106,7 @@ def more_picky(population: Population, count: int, toolbox: Toolbox) -> list[Ind
 
 
 @BREEDINGS.register("random-search", replaceable=True)
+@declare(any_length=True)
 def random_search(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
     """A control that breeds nothing: new random trees, beside the best that `elite` keeps."""
     return distinct_trees(Variation(toolbox).newcomer, count)

@@ -8,11 +8,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from evoplay.registry import Part, Registry
+from evoplay.registry import Part
+from evoplay.traits import declare
 from othello_gp.evolution.branches import Branch, arguments_of, span_of
 from othello_gp.evolution.checks import guarded
+from othello_gp.evolution.choices import Depth
 from othello_gp.evolution.individual import Individual, TreeSpace
-from othello_gp.evolution.memory import blank
+from othello_gp.evolution.node_data import blank
 from othello_gp.evolution.operators.growth import pick, ramped_nodes
 from othello_gp.evolution.operators.terms import (
     add_new_term,
@@ -20,13 +22,10 @@ from othello_gp.evolution.operators.terms import (
     terms_of,
     unweighted,
 )
+from othello_gp.evolution.registries import MUTATIONS
 from othello_gp.trees.nodes import Node
 from othello_gp.trees.pattern import Pattern
-from othello_gp.trees.tree import MAX_DEPTH
 
-MUTATIONS = Registry("mutation")
-
-Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 Spread = Annotated[float, Field(gt=0, le=1e6)]
 
 _USUAL_DEPTH = 4
@@ -52,8 +51,8 @@ def point_mutation(tree: Individual) -> tuple[Individual]:
     if others := [each for each in others if each.label != old.label]:
         span = span_of(tree, at)
         branch = Branch.of([pick(others), *tree[span][1:]])
-        memory = blank(branch.nodes[:1]) + tree.memory_of(span)[1:]
-        tree.graft(span, branch, memory)
+        data = blank(branch.nodes[:1]) + tree.data_of(span)[1:]
+        tree.graft(span, branch, data)
     return (tree,)
 
 
@@ -64,7 +63,7 @@ def shrink_mutation(tree: Individual) -> tuple[Individual]:
         at = pick(places)
         arguments = arguments_of(tree, at)
         kept = pick([span for span in arguments if tree[span.start].ret is tree[at].ret])
-        tree.graft(span_of(tree, at), tree.whole().cut(kept), tree.memory_of(kept))
+        tree.graft(span_of(tree, at), tree.whole().cut(kept), tree.data_of(kept))
     return (tree,)
 
 
@@ -80,8 +79,8 @@ def insert_mutation(tree: Individual, *, depth: Depth = 2) -> tuple[Individual]:
             [node for each in kinds for node in ramped_nodes(space, each, (1, depth))]
             for kinds in (function.args[:place], function.args[place + 1 :])
         )
-        memory = blank([function, *before]) + tree.memory_of(span) + blank(after)
-        tree.graft(span, Branch.of([function, *before, *tree[span], *after]), memory)
+        data = blank([function, *before]) + tree.data_of(span) + blank(after)
+        tree.graft(span, Branch.of([function, *before, *tree[span], *after]), data)
     return (tree,)
 
 
@@ -111,6 +110,7 @@ def grow_pattern_mutation(tree: Individual) -> tuple[Individual]:
 
 
 @MUTATIONS.register("add-term")
+@declare(one_tree=True)
 def add_term_mutation(
     tree: Individual, *, depth: Depth = 3, share: Spread = 0.3
 ) -> tuple[Individual]:
@@ -121,6 +121,7 @@ def add_term_mutation(
 
 
 @MUTATIONS.register("copy-term")
+@declare(one_tree=True)
 def copy_term_mutation(tree: Individual, *, share: Spread = 0.3) -> tuple[Individual]:
     """Like add-term, with a variant of one of the tree's terms: an insert or a point mutation."""
 
@@ -133,6 +134,7 @@ def copy_term_mutation(tree: Individual, *, share: Spread = 0.3) -> tuple[Indivi
 
 
 @MUTATIONS.register("drop-term")
+@declare(one_tree=True)
 def drop_term_mutation(tree: Individual) -> tuple[Individual]:
     """Take a random term out of the tree's sum."""
     drop_term(tree, pick(terms_of(tree)))
@@ -155,11 +157,11 @@ def mixed_mutation(
 
 def in_space(mutation: Part, space: TreeSpace) -> Callable[..., Any]:
     """The mutation with its options, and with the `pset` and `expr` that DEAP's own ones need."""
-
-    def expr(pset: Any, type_: type) -> list[Node]:
-        return ramped_nodes(space, type_, (1, _USUAL_DEPTH))
-
     parameters = inspect.signature(mutation.function).parameters
-    offered = {"pset": space.language.pset, "expr": expr}
+    offered = {"pset": space.language.pset, "expr": functools.partial(_expr, space=space)}
     needed = {key: value for key, value in offered.items() if key in parameters}
     return functools.partial(mutation.function, **{**needed, **mutation.options})
+
+
+def _expr(pset: Any, type_: type, *, space: TreeSpace) -> list[Node]:
+    return ramped_nodes(space, type_, (1, _USUAL_DEPTH))

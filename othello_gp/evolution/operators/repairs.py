@@ -1,16 +1,15 @@
-"""Repairs: each takes a new tree, random or bred, before it is judged, and returns `(tree,)`."""
+"""Repairs: each takes a new tree, random or bred, before it is evaluated, and returns `(tree,)`."""
 
 from typing import Annotated
 
 from pydantic import Field
 
-from evoplay.registry import Registry
+from evoplay.traits import declare
 from othello_gp.evolution.individual import Individual
-from othello_gp.evolution.operators.preference import wrongness
 from othello_gp.evolution.operators.pruning import pruned
+from othello_gp.evolution.preference import favours_opponent
+from othello_gp.evolution.registries import REPAIRS
 from othello_gp.trees.tree import MAX_NODES
-
-REPAIRS = Registry("repair")
 
 
 @REPAIRS.register("none")
@@ -20,20 +19,22 @@ def no_repair(tree: Individual) -> tuple[Individual]:
 
 
 @REPAIRS.register("turn-round")
+@declare(needs_preference=True, one_tree=True)
 def turn_round(tree: Individual) -> tuple[Individual]:
     """Exchange the colours of a tree that favours its opponent."""
-    if wrongness(tree)[0] == 1:
+    if favours_opponent(tree)[0] == 1:
         return (tree.with_nodes(tree.space.language.exchange_colors(tree)),)
     return (tree,)
 
 
 @REPAIRS.register("prune")
+@declare(writes_sums=True, one_tree=True)
 def prune(
     tree: Individual, *, nodes: Annotated[int, Field(ge=3, le=MAX_NODES)] = MAX_NODES
 ) -> tuple[Individual]:
     """Rewrite the tree as a weighted sum of at most `nodes` nodes that plays almost the same.
 
-    With `nodes` below the setup's `max_nodes`, a full tree can still gain a term: its weakest goes.
+    With `nodes` below the run's `max_nodes`, a full tree can still gain a term: its weakest goes.
     A tree that no such sum imitates at all stays as it is.
     """
     tree.rewrite(pruned(tree, tree.space.language, min(nodes, tree.space.max_nodes)))

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from deap.base import Toolbox
 
 from othello_gp.evolution.checks import guarded
+from othello_gp.evolution.context import Toolbox
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.operators.features import Feature, simplified
 from othello_gp.evolution.operators.growth import pick, ramped_nodes

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from evoplay.errors import OperatorError
 from othello_gp.evolution.branches import Branch, span_of
 from othello_gp.evolution.individual import Individual
-from othello_gp.evolution.memory import blank
+from othello_gp.evolution.node_data import blank
 from othello_gp.evolution.operators.influence import influence
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
@@ -47,8 +47,8 @@ def add_term(tree: Individual, term: Sequence[Node]) -> None:
     whole = tree.whole()
     span = min(terms_of(tree), key=lambda each: whole.depths[each.start])
     plus = operation(tree.space.language, "+")
-    memory = blank([plus]) + tree.memory_of(span) + blank(term)
-    tree.graft(span, Branch.of([plus, *tree[span], *term]), memory)
+    data = blank([plus]) + tree.data_of(span) + blank(term)
+    tree.graft(span, Branch.of([plus, *tree[span], *term]), data)
 
 
 def drop_term(tree: Individual, span: slice) -> None:
@@ -58,7 +58,7 @@ def drop_term(tree: Individual, span: slice) -> None:
         whole = span_of(tree, depths.rindex(depths[span.start] - 1, 0, span.start))
         first = span.start == whole.start + 1
         kept = slice(span.stop, whole.stop) if first else slice(whole.start + 1, span.start)
-        tree.graft(whole, tree.whole().cut(kept), tree.memory_of(kept))
+        tree.graft(whole, tree.whole().cut(kept), tree.data_of(kept))
 
 
 def weighted(language: Language, term: Sequence[Node], weight: float) -> list[Node]:
@@ -81,7 +81,7 @@ def add_new_term(tree: Individual, draw: Callable[[], Sequence[Node]], share: fl
     for _ in range(_TRIES_FOR_A_TERM):
         if not (size := influence(term := draw(), language)):
             continue
-        if "constant" in language.overloads and not term[0].weights:
+        if any(len(each.weights) == 1 for each in language.families) and not term[0].weights:
             wanted = random.gauss(0, share) * (influence(tree, language) or 1)
             term = weighted(language, term, wanted / size)
         add_term(tree, term)

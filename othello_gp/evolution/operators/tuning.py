@@ -1,6 +1,6 @@
 """Tuning a tree's constants and pattern weights by an evolution strategy.
 
-Each takes a tree and the toolbox, and returns the tuned tree. Variants are judged by the toolbox's
+Each takes a tree and the toolbox, and returns the tuned tree. Variants go to the toolbox's
 `evaluate`, all on the same games. With `scale = "weights"` each weight varies by about `sigma`,
 which suits patterns. With "influence" a variant differs by about `sigma` of the tree's influence,
 which suits constants whose features have unlike sizes.
@@ -13,24 +13,24 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from deap import cma
-from deap.base import Toolbox
 from numpy.typing import NDArray
 from pydantic import Field
 
-from evoplay.registry import Part, Registry
+from evoplay.registry import Part
 from evoplay.seeding import draw_seed
+from evoplay.traits import declare
 from othello_gp.evolution.checks import checked_tree
+from othello_gp.evolution.context import Toolbox
+from othello_gp.evolution.evaluation import costs_of
 from othello_gp.evolution.fitness.arena import AnyCase, GameCount
-from othello_gp.evolution.fitness.evaluation import costs_of
 from othello_gp.evolution.individual import Fitness, Individual
 from othello_gp.evolution.operators.features import features_of
 from othello_gp.evolution.operators.pruning import pruned
 from othello_gp.evolution.operators.synthesis import bred_features, novel
 from othello_gp.evolution.operators.terms import sum_of, weighted
 from othello_gp.evolution.operators.weights import Weights, even_steps, weights_of, with_weights
+from othello_gp.evolution.registries import TUNINGS
 from othello_gp.trees.tree import MAX_NODES
-
-TUNINGS = Registry("tuning")
 
 Steps = Annotated[int, Field(ge=1, le=1_000_000)]
 Samples = Annotated[int, Field(ge=4, le=10_000, multiple_of=2)]
@@ -54,14 +54,16 @@ def _offsets(tree: Individual, sigma: float, scale: Scale) -> Callable[[Weights]
 
 
 def _earlier_tunings(toolbox: Toolbox) -> int:
-    return int(max(len(toolbox.arena.history.champions) // toolbox.setup.tune_every - 1, 0))
+    return int(max(len(toolbox.arena.archive.champions) // toolbox.setup.tune_every - 1, 0))
 
 
 def _progress(toolbox: Toolbox, done: float) -> float:
     """How far the run has come, from 0 to 1, when this share of the present tuning is done."""
-    setup, arena = toolbox.setup, toolbox.arena
-    by_tunings = (_earlier_tunings(toolbox) + done) / max(setup.generations // setup.tune_every, 1)
-    return float(min(max(by_tunings, arena.games_played / (setup.game_budget or math.inf)), 1))
+    settings, arena = toolbox.setup, toolbox.arena
+    by_tunings = (_earlier_tunings(toolbox) + done) / max(
+        settings.generations // settings.tune_every, 1
+    )
+    return float(min(max(by_tunings, arena.games_played / (settings.game_budget or math.inf)), 1))
 
 
 @TUNINGS.register("es")
@@ -100,6 +102,7 @@ class _Variant(np.ndarray):
 
 
 @TUNINGS.register("cma")
+@declare(any_length=True)
 def cma_es(
     tree: Individual,
     toolbox: Toolbox,
@@ -117,6 +120,8 @@ def cma_es(
     to_offsets = _offsets(tree, sigma, scale)
     strategy = cma.Strategy(np.zeros(len(weights)), 1.0, lambda_=samples)
     for _ in range(steps):
+        # The symmetric root, since the eigenvectors of equal eigenvalues vary with the processor.
+        strategy.BD = (strategy.B * strategy.diagD) @ strategy.B.T
         variants = strategy.generate(lambda values: values.view(_Variant))
         costs = _costs(tree, weights + to_offsets(np.array(variants)), games, toolbox)
         for variant, cost in zip(variants, costs, strict=True):
@@ -131,6 +136,7 @@ _SHRINKING = (0.4, 0.85)  # From when to when in the run.
 
 
 @TUNINGS.register("terms")
+@declare(lambda term_nodes=8, **_: {"term_depth": term_nodes}, writes_sums=True, one_tree=True)
 def evolve_terms(
     tree: Individual,
     toolbox: Toolbox,
@@ -161,9 +167,9 @@ def evolve_terms(
 
 
 def _room(toolbox: Toolbox, final_nodes: int) -> int:
-    setup, arena = toolbox.setup, toolbox.arena
+    settings, arena = toolbox.setup, toolbox.arena
     # A budget drops the generation that overruns it, so any that may be the last must fit.
     tunings = _earlier_tunings(toolbox) + 1
-    is_late = arena.games_played * (1 + 2 / tunings) > (setup.game_budget or math.inf)
-    ends = setup.max_nodes, min(final_nodes, setup.max_nodes)
+    is_late = arena.games_played * (1 + 2 / tunings) > (settings.game_budget or math.inf)
+    ends = settings.max_nodes, min(final_nodes, settings.max_nodes)
     return int(np.interp(1 if is_late else _progress(toolbox, 1), _SHRINKING, ends))

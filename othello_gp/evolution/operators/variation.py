@@ -3,13 +3,11 @@
 import random
 from collections.abc import Callable, Sequence
 
-from deap.base import Toolbox
-
 from evoplay.errors import OperatorError, quoted
 from evoplay.plugins import is_built_in
 from evoplay.toolboxes import name_of
 from othello_gp.evolution.checks import checked_trees, guarded
-from othello_gp.evolution.fitness.evaluation import assign_costs
+from othello_gp.evolution.context import Toolbox
 from othello_gp.evolution.individual import Individual
 
 Family = tuple[Individual, Individual]
@@ -71,14 +69,3 @@ class Variation:
         (tree,) = self._repair(tree)
         tree.parent_cost = parent_cost
         return tree
-
-
-def judge(trees: Sequence[Individual], toolbox: Toolbox) -> None:
-    """Call `evaluate_population`, which may set the fitnesses or return them."""
-    source = f"evaluate_population ({name_of(toolbox.evaluate_population)})"
-    for tree in trees:
-        tree.fitness.wvalues = ()
-    returned = toolbox.evaluate_population(trees) if trees else None
-    if returned is None and not all(tree.fitness.wvalues for tree in trees):
-        raise OperatorError(f"{source} should give every tree a fitness, or return the fitnesses")
-    assign_costs(trees, [tree.cost for tree in trees] if returned is None else returned, source)

@@ -5,9 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from othello_gp.evolution.branches import Branch
-from othello_gp.evolution.operators.breeding import BREEDINGS
-from othello_gp.evolution.operators.crossovers import CROSSOVERS
-from othello_gp.evolution.operators.mutations import MUTATIONS
+from othello_gp.evolution.registries import BREEDINGS, CROSSOVERS, MUTATIONS
 from othello_gp.trees.languages import LANGUAGES
 from tests.test_othello_gp.evolution.helpers import small_toolbox, tree
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import othello_gp
-from othello_gp.evolution.fitness import referee
-from othello_gp.evolution.fitness.measures import voting_costs
-from othello_gp.evolution.fitness.schedule import draw_schedule
+from othello_gp.evolution.fitness import arena
+from othello_gp.evolution.fitness.fixtures import draw_fixtures
+from othello_gp.evolution.fitness.voting import voting_costs
 from othello_gp.players import TreePlayer
 from tests.test_othello_gp.evolution.helpers import small_toolbox, tree
 
@@ -19,13 +19,13 @@ def costs(toolbox, *texts):
 
 @pytest.fixture
 def games_really_played(monkeypatch):
-    counts, play_games = [], referee.play_games
+    counts, play_games = [], arena.play_games
 
     def counting(players, black, white, seeds, **options):
         counts.append(len(seeds))
         return play_games(players, black, white, seeds, **options)
 
-    monkeypatch.setattr(referee, "play_games", counting)
+    monkeypatch.setattr(arena, "play_games", counting)
     return counts
 
 
@@ -156,9 +156,7 @@ def test_a_mixture_shares_out_the_games_by_weight():
 
 def test_a_share_of_less_than_one_game_is_met_on_average():
     random.seed(0)
-    rivals = [
-        draw_schedule((1, 1), [1, 1], [1, 3], "black", common=False).rivals for _ in range(1000)
-    ]
+    rivals = [draw_fixtures(1, 1, [1, 1], [1, 3], "black").rivals for _ in range(1000)]
     assert np.mean(rivals) == pytest.approx(0.75, abs=0.04)
 
 

@@ -8,21 +8,20 @@ from deap import gp
 
 import othello_gp
 from othello_gp.evolution.branches import depths_of
-from othello_gp.evolution.memory import Recollection, aligned
 from othello_gp.evolution.operators.growth import random_nodes
-from othello_gp.evolution.operators.preference import preferences
+from othello_gp.evolution.operators.picky import FitnessRanges
+from othello_gp.evolution.preference import preferences
 from tests.test_othello_gp.evolution.helpers import outcomes, small_toolbox, tree
 
 
 def remembering(toolbox, text, ranges, cost=None):
     individual = tree(toolbox, text, cost)
-    pairs = zip(individual, ranges, strict=True)
-    individual.memory = tuple(Recollection(node, *each) for node, each in pairs)
+    individual.node_data = FitnessRanges(list(individual), tuple(ranges))
     return individual
 
 
 def ranges_of(individual):
-    return [(each.best, each.worst) for each in aligned(individual.memory, individual)]
+    return [(each.best, each.worst) for each in individual.memory]
 
 
 def test_generation_0_is_ramped_and_has_no_duplicates():
@@ -147,7 +146,7 @@ def test_memory_stays_with_its_nodes_through_any_mutation(mutation):
     for _ in range(100):
         parent = remembering(toolbox, LONG, [(i, i) for i in range(9)])
         (mutant,) = toolbox.mutate(parent.clone())
-        memory = aligned(mutant.memory, mutant)
+        memory = mutant.memory
         assert [each.node for each in memory] == list(mutant)
         kept = [each for each in memory if each.best == each.worst]
         assert kept == [each for each in parent.memory if each in kept]
@@ -158,8 +157,8 @@ def test_memory_stays_with_its_nodes_through_any_mutation(mutation):
 
 
 def test_a_new_node_starts_with_its_first_trees_fitness():
-    individual = tree(small_toolbox(), "+ black 10", cost=7)
-    assert {(each.best, each.worst) for each in individual.remember_fitness()} == {(7, 7)}
+    for each in next(othello_gp.evolve(small_toolbox(crossover="picky"))).population:
+        assert set(ranges_of(each)) == {(each.cost, each.cost)}
 
 
 def test_point_mutation_changes_exactly_one_node():

@@ -32,8 +32,8 @@ def coin(board):
     return random.choice(board.legal_moves())
 
 
-def half_picky(first, second):
-    return othello_gp.CROSSOVERS[random.choice(["picky", "subtree"])](first, second)
+def total(trees, arena):
+    return arena.play(trees).opponent_discs.sum(axis=1)
 
 
 RICH = {"language": "rich", "mutation_rate": 0.5}
@@ -54,7 +54,6 @@ RUNS = {
     "picky-elitism": {"crossover": "picky", "breeding": "elitism", "generations": 6},
     "picky-biased": {"crossover": {"name": "picky", "preference_bias": 20}, "repair": "turn-round"},
     "picky-deap": {"crossover": "picky", "mutation": "deap.gp:mutUniform", "mutation_rate": 0.5},
-    "picky-inside": {"crossover": half_picky, "crossover_rate": 0.6, "generations": 6},
     "context-preserving": {"crossover": "context-preserving"},
     "share-terms": {**RICH, "crossover": "share-terms"},
     **{f"mutation-{name}": {**RICH, "mutation": name} for name in MUTATIONS.split()},
@@ -84,6 +83,13 @@ RUNS = {
     },
     "own-primitives": {"terminals": rim, "functions": larger, "population": 8, "color": "white"},
     "own-fitness": {"fitness": margin, "breeding": {"name": "brood", "games": 1}},
+    "own-sum-raced": {"fitness": total, "evaluation": "racing", "color": "both"},
+    "own-sum-culled": {
+        "fitness": total,
+        "games": 4,
+        "breeding": {"name": "brood", "games": 3},
+        "penalty": "size",
+    },
     "own-opponent": {"opponent": coin, "population": 4, "games": 1},
 }
 

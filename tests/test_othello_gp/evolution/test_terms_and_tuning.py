@@ -9,8 +9,8 @@ from othello_gp.evolution.operators.influence import effects, influence, size_of
 from othello_gp.evolution.operators.pruning import pruned
 from othello_gp.evolution.operators.synthesis import novel
 from othello_gp.evolution.operators.terms import terms_of
-from othello_gp.evolution.operators.tuning import TUNINGS
 from othello_gp.evolution.operators.weights import even_steps, weights_of, with_weights
+from othello_gp.evolution.registries import TUNINGS
 from tests.test_othello_gp.evolution.helpers import outcomes, small_toolbox, story, tree
 
 keeping_the_shape = pytest.mark.parametrize("name", [name for name in TUNINGS if name != "terms"])

@@ -12,15 +12,17 @@ from deap import algorithms, gp, tools
 import othello_gp
 from evoplay import ConfigError, EvoplayError, OperatorError
 from evoplay.selection import SELECTIONS
-from othello_gp.evolution.fitness.evaluation import EVALUATIONS
-from othello_gp.evolution.fitness.measures import FITNESSES
-from othello_gp.evolution.fitness.opponents import OPPONENTS
-from othello_gp.evolution.fitness.penalties import PENALTIES
-from othello_gp.evolution.operators.breeding import BREEDINGS
-from othello_gp.evolution.operators.crossovers import CROSSOVERS
-from othello_gp.evolution.operators.mutations import MUTATIONS
-from othello_gp.evolution.operators.repairs import REPAIRS
-from othello_gp.evolution.setup import Setup
+from othello_gp.evolution.registries import (
+    BREEDINGS,
+    CROSSOVERS,
+    EVALUATIONS,
+    FITNESSES,
+    MUTATIONS,
+    OPPONENTS,
+    PENALTIES,
+    REPAIRS,
+)
+from othello_gp.evolution.settings import RunSettings
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import league_score
 from tests.test_othello_gp.evolution.helpers import small_toolbox, story, tree
@@ -41,11 +43,12 @@ PARTS = {
 @pytest.mark.parametrize(("key", "name"), [(key, name) for key in PARTS for name in PARTS[key]])
 def test_every_part_runs_the_same_after_a_trip_to_a_worker(key, name):
     language = {"language": "rich"} if name == "prune" or key == "mutation" else {}
+    language |= {"objectives": ["fitness", "size"]} if name == "nsga2" else {}
     setup = small_toolbox(
         **{"crossover": "picky", "mutation_rate": 0.3, **language, key: name}
     ).setup
     assert story(toolbox_for(setup)) == story(toolbox_for(pickle.loads(pickle.dumps(setup))))
-    assert Setup.read(setup.model_dump()).model_dump() == setup.model_dump()
+    assert RunSettings.read(setup.model_dump()).model_dump() == setup.model_dump()
 
 
 def test_a_run_learns_and_records_it():

@@ -7,7 +7,9 @@ preference, and a function of a neutral subtree is neutral.
 from collections.abc import Sequence
 from enum import Enum
 
+from othello_gp.engine.program import Op
 from othello_gp.evolution.individual import Individual
+from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
 
 
@@ -18,21 +20,30 @@ class Preference(Enum):
     CONSTANT = "constant"
 
 
+_BY_OPERATION: dict[int, Preference] = {
+    Op.COUNT_BLACK: Preference.BLACK,
+    Op.COUNT_WHITE: Preference.WHITE,
+    Op.CONSTANT: Preference.CONSTANT,
+}
+
+
 def preferences(nodes: Sequence[Node]) -> list[Preference]:
     """The preference of the subtree at each position."""
     found, stack = [], list[Preference]()
     for node in reversed(nodes):
         arguments = [stack.pop() for _ in range(node.arity)]
-        stack.append(_of_function(node.label, arguments) if arguments else _of_leaf(node.label))
+        stack.append(_of_function(node.label, arguments) if arguments else _of_leaf(node))
         found.append(stack[-1])
     return found[::-1]
 
 
-def _of_leaf(label: str) -> Preference:
-    color = label.partition("_")[0]
-    if color in ("black", "white"):
-        return Preference(color)
-    return Preference.NEUTRAL if label[0].isalpha() else Preference.CONSTANT
+def _of_leaf(node: Node) -> Preference:
+    # By what it computes: a user's `white_threat` need not favour White.
+    return _BY_OPERATION.get(node.packed[0], Preference.NEUTRAL)
+
+
+def has_preferences(language: Language) -> bool:
+    return any(_of_leaf(node) in (Preference.BLACK, Preference.WHITE) for node in language.nodes)
 
 
 def _of_function(label: str, arguments: list[Preference]) -> Preference:
@@ -45,7 +56,7 @@ def _of_function(label: str, arguments: list[Preference]) -> Preference:
     return Preference.NEUTRAL if mixed and label in ("+", "*") else sides[0]
 
 
-def wrongness(tree: Individual) -> list[float]:
+def favours_opponent(tree: Individual) -> list[float]:
     """For each subtree: 0 if it favours the tree's own colour, 1 if the other, else a half."""
     own = Preference(tree.space.language.color)
     other = Preference.WHITE if own is Preference.BLACK else Preference.BLACK

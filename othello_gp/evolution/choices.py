@@ -1,39 +1,44 @@
-"""A setup: every choice that makes one run, as a study file or `make_toolbox` gives it."""
+"""Every choice that makes one run, as a study's setup or `make_toolbox` gives it."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.registry import Part
-from evoplay.selection import SELECTIONS
-from evoplay.settings import OneOrMore, Probability, spelled_as_key
-from othello_gp.evolution.combinations import refuse_senseless
+from evoplay.settings import OneOrMore, Probability, as_list, spelled_as_key
 from othello_gp.evolution.fitness.arena import GameCount, GameRules
-from othello_gp.evolution.fitness.evaluation import EVALUATIONS
-from othello_gp.evolution.fitness.measures import FITNESSES
+from othello_gp.evolution.fitness.objectives import Objective, Objectives, main_objective
 from othello_gp.evolution.fitness.opponents import Opponents, fixed_players
-from othello_gp.evolution.fitness.penalties import PENALTIES
 from othello_gp.evolution.individual import Individual, TreeSpace
-from othello_gp.evolution.operators.breeding import BREEDINGS
-from othello_gp.evolution.operators.crossovers import CROSSOVERS
-from othello_gp.evolution.operators.mutations import MUTATIONS, Depth
-from othello_gp.evolution.operators.repairs import REPAIRS
-from othello_gp.evolution.operators.tuning import TUNINGS
+from othello_gp.evolution.registries import (
+    BREEDINGS,
+    CROSSOVERS,
+    EVALUATIONS,
+    FITNESSES,
+    MUTATIONS,
+    PENALTIES,
+    REPAIRS,
+    SELECTIONS,
+    TUNINGS,
+)
 from othello_gp.rules.squares import Color
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
-from othello_gp.trees.tree import MAX_NODES
+from othello_gp.trees.tree import MAX_DEPTH, MAX_NODES
 
 MAX_POPULATION = 100_000
 MAX_GENERATIONS = 100_000
+
+Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 
 
 def _default(choice: Any) -> Any:
     return Field(default=choice, validate_default=True)
 
 
-class Setup(GameRules):
-    """The defaults are the reports' standard run."""
+class RunChoices(GameRules):
+    """The keys, each checked on its own. The defaults are the reports' standard run."""
 
     language: Annotated[Part, LANGUAGES] = _default("classic")
     """The functions and terminals that trees are made of."""
@@ -72,7 +77,7 @@ class Setup(GameRules):
     mutation_rate: Probability = 0.0
     """The chance that a child, or a reproduced tree, is mutated."""
     repair: Annotated[Part, REPAIRS] = _default("none")
-    """What is done to every new tree before it is judged."""
+    """What is done to every new tree before it is evaluated."""
     elite: Annotated[int, Field(ge=0, le=MAX_POPULATION)] = 0
     """This many of the best distinct trees pass to the next generation unchanged."""
     tuning: Annotated[Part, TUNINGS] | None = None
@@ -84,6 +89,8 @@ class Setup(GameRules):
     """How games become a fitness. Lower is better."""
     penalty: Annotated[list[Annotated[Part, PENALTIES]], OneOrMore] = _default([])
     """Terms added to the fitness: one, or a list."""
+    objectives: Objectives = _default(["fitness"])
+    """What is minimised: `fitness`, `size`, an opponent or a function. Several need `nsga2`."""
     evaluation: Annotated[Part, EVALUATIONS] = _default("equal")
     """How the games are shared out among the trees."""
 
@@ -102,6 +109,19 @@ class Setup(GameRules):
             each.model_copy(update=plain) for each in fixed_players(self.opponent)
         )
 
+    def parts(self, *keys: str) -> Iterator[tuple[str, Part]]:
+        """The parts under these keys or under all, with those inside them, each with its key."""
+        for key in keys or RunChoices.model_fields:
+            for choice in as_list(getattr(self, key)):
+                part = choice.name if isinstance(choice, Objective) else choice
+                if isinstance(part, Part):
+                    yield from ((key, each) for each in part.with_inner_parts())
+
+    @property
+    def measures(self) -> list[Part]:
+        """The fitness measures that play the games."""
+        return [each.name or self.fitness for each in self.objectives if each.plays_games]
+
     def tree_space(self) -> TreeSpace:
         color: Color = "white" if self.color == "white" else "black"
         language = make_language(
@@ -111,7 +131,8 @@ class Setup(GameRules):
             functions=self.functions,
             only=self.primitives,
         )
-        return TreeSpace(language, self.max_depth, self.max_nodes)
+        main = main_objective(self.objectives)
+        return TreeSpace(language, self.max_depth, self.max_nodes, main)
 
     def first_trees(self, space: TreeSpace) -> list[Individual]:
         trees = []
@@ -132,17 +153,3 @@ class Setup(GameRules):
             if "game_budget" in given and "generations" not in given:
                 return values | {"generations": MAX_GENERATIONS}
         return values
-
-    @model_validator(mode="after")
-    def _check_as_a_whole(self) -> Self:
-        try:
-            space = self.tree_space()
-        except EvoplayError as error:
-            keys = (key for key in ("primitives", "terminals", "functions") if getattr(self, key))
-            raise ConfigError(str(error), (" or ".join(keys) or "primitives",)) from None
-        refuse_senseless(self)
-        least = space.language.least_depth[space.language.root]
-        if least > min(self.max_depth, self.max_nodes):
-            raise ConfigError(f"the size limits leave no room: the smallest tree is {least} deep")
-        self.first_trees(space)
-        return self

@@ -1,0 +1,199 @@
+"""Checkpoints: a run's state as versioned JSON, with its trees as text. Loading runs no code."""
+
+import json
+import os
+import random
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from evoplay.errors import EvoplayError, quoted
+from evoplay.files import read_text, user_path, write_atomically
+from evoplay.seeding import RandomStates
+from evoplay.settings import Settings
+from othello_gp.evolution.individual import Individual, TreeSpace
+from othello_gp.evolution.node_data import NodeData
+from othello_gp.evolution.records import State
+from othello_gp.evolution.settings import RunSettings, why_length_matters
+
+FORMAT = "evoplay-othello-checkpoint"
+VERSION = 1
+MAX_BYTES = 2_000_000_000
+
+_LENGTH = ("generations", "game_budget")
+_NO_MATTER = {"threads", "judge", "finalists", "validation_games"}
+
+Count = Annotated[int, Field(ge=0)]
+
+
+class _StoredTree(Settings):
+    tree: str
+    fitness: list[float] = Field(default_factory=list)
+    cases: list[float] | None = None
+    leads: list[list[int]] | None = None
+    node_data: tuple[str, list[tuple[float, ...] | None]] | None = None
+    attributes: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Checkpoint(Settings):
+    format: str
+    version: Literal[1]
+    settings: dict[str, Any]
+    seed: int
+    generation: Annotated[int, Field(ge=-1)]
+    games: Count
+    python_random: tuple[int, tuple[Count, ...], float | None]
+    numpy_random: tuple[
+        Literal["MT19937"], tuple[Count, ...], Annotated[int, Field(ge=0, le=624)], int, float
+    ]
+    population: list[_StoredTree]
+    champions: list[_StoredTree]
+    notes: dict[str, Any]
+
+
+def write_checkpoint(
+    path: str | os.PathLike[str],
+    state: State,
+    settings: RunSettings,
+    seed: int,
+    notes: dict[str, Any],
+) -> None:
+    name, keys, *rest = state.random.numpy
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "settings": _stored_settings(settings),
+        "seed": int(seed),
+        "generation": state.generation,
+        "games": state.games,
+        "python_random": state.random.python,
+        "numpy_random": [name, np.asarray(keys).tolist(), *rest],
+        "population": list(map(_stored, state.population)),
+        "champions": list(map(_stored, state.champions)),
+        "notes": notes,
+    }
+    try:
+        text = json.dumps(document, separators=(",", ":"))
+    except (TypeError, ValueError) as error:
+        raise EvoplayError(f"cannot save the run's notes: {error}") from None
+    if len(text) > MAX_BYTES:
+        raise EvoplayError(f"the checkpoint would be too large: the limit is {MAX_BYTES:,} bytes")
+    file = user_path(path)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(file, text)
+    except OSError as error:
+        raise EvoplayError(f"cannot write the checkpoint {path}: {error.strerror}") from None
+
+
+def _stored_settings(settings: RunSettings) -> dict[str, Any]:
+    table = settings.model_dump(include=RunSettings.model_fields.keys() - _NO_MATTER)
+    # An option of a user's part can be any object, whose text may differ in every process.
+    return json.loads(json.dumps(table, default=lambda value: type(value).__name__))  # type: ignore[no-any-return]
+
+
+def _stored(tree: Individual) -> dict[str, Any]:
+    stored: dict[str, Any] = {"tree": str(tree), "fitness": tree.fitness.values}
+    for key, array in ("cases", tree.cases), ("leads", tree.leads):
+        if array is not None:
+            stored[key] = np.asarray(array).tolist()
+    if data := tree.node_data:
+        stored["node_data"] = type(data).__name__, data.values_for(tree)
+    for name, value in tree.added_attributes().items():
+        if not _survives_json(value):
+            raise EvoplayError(
+                f"cannot save a tree's attribute {name} = {quoted(value)}: a checkpoint holds only "
+                "numbers, text, and lists and dicts of those"
+            )
+        stored.setdefault("attributes", {})[name] = value
+    return stored
+
+
+def _survives_json(value: Any) -> bool:
+    try:
+        return bool(json.loads(json.dumps(value)) == value)
+    except (TypeError, ValueError):
+        return False
+
+
+def read_checkpoint(
+    path: str | os.PathLike[str], settings: RunSettings, space: TreeSpace
+) -> tuple[State, int, dict[str, Any]]:
+    """The state, the seed and the notes."""
+    text = read_text(path, "checkpoint", MAX_BYTES)
+    try:
+        saved = _Checkpoint.read(_document(text))
+        _check_settings(saved.settings, settings)
+        if len(saved.champions) != saved.generation + 1 or (
+            saved.champions and not saved.population
+        ):
+            raise EvoplayError("it is damaged: trees are missing")
+        objectives = len(settings.objectives) if saved.champions else None
+        population, champions = (
+            tuple(_tree(each, space, objectives) for each in trees)
+            for trees in (saved.population, saved.champions)
+        )
+        state = State(_random_states(saved), saved.generation, population, champions, saved.games)
+    except EvoplayError as error:
+        raise EvoplayError(f"cannot load the checkpoint {path}: {error}") from None
+    return state, saved.seed, saved.notes
+
+
+def _document(text: str) -> dict[str, Any]:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        raise EvoplayError("it is not whole JSON") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise EvoplayError(f'it has no "format": "{FORMAT}"')
+    if isinstance(version := document.get("version"), int) and version > VERSION:
+        raise EvoplayError(
+            f"it has format version {version}, and this evoplay reads up to {VERSION}; "
+            "upgrade evoplay"
+        )
+    return document
+
+
+def _check_settings(saved: dict[str, Any], settings: RunSettings) -> None:
+    # A key that a later release added had its default.
+    before, now = _stored_settings(RunSettings()) | saved, _stored_settings(settings)
+    for key, value in now.items():
+        reason = why_length_matters(settings) if key in _LENGTH else "that would be another run"
+        if reason and json.dumps(before[key], sort_keys=True) != json.dumps(value, sort_keys=True):
+            raise EvoplayError(
+                f"it was saved with {key} = {quoted(before[key])}, not {quoted(value)}, "
+                f"and {reason}"
+            )
+
+
+def _random_states(saved: _Checkpoint) -> RandomStates:
+    name, keys, *rest = saved.numpy_random
+    try:
+        states = RandomStates(saved.python_random, (name, np.array(keys, np.uint32), *rest))
+        random.Random().setstate(states.python)
+        np.random.RandomState().set_state(states.numpy)
+    except (ValueError, IndexError, OverflowError):
+        raise EvoplayError("it is damaged: its random state is not one") from None
+    return states
+
+
+def _tree(stored: _StoredTree, space: TreeSpace, objectives: int | None) -> Individual:
+    tree = Individual(space.language.parse(stored.tree), space)
+    if objectives and len(stored.fitness) != objectives:
+        raise EvoplayError(f"it is damaged: {quoted(stored.tree)} has no whole fitness")
+    tree.fitness.values = stored.fitness
+    tree.cases = None if stored.cases is None else np.array(stored.cases)
+    tree.leads = None if stored.leads is None else np.array(stored.leads)
+    if stored.node_data:
+        kinds, (name, values) = (
+            {each.__name__: each for each in NodeData.__subclasses__()},
+            stored.node_data,
+        )
+        if name not in kinds or len(values) != len(tree):
+            raise EvoplayError(f"it has node data {quoted(name)} that no method here keeps")
+        tree.node_data = kinds[name](list(tree), tuple(values))
+    tree.__dict__.update(
+        {key: value for key, value in stored.attributes.items() if not hasattr(tree, key)}
+    )
+    return tree

@@ -1,0 +1,72 @@
+"""What a toolbox knows beside its operators."""
+
+import functools
+from dataclasses import dataclass, field
+from typing import Any
+
+from evoplay import toolboxes
+from evoplay.traits import Traits, traits_of
+from othello_gp.evolution.fitness.arena import Arena
+from othello_gp.evolution.individual import Individual, TreeSpace
+from othello_gp.evolution.settings import RunSettings
+from othello_gp.trees.language import Language
+
+
+@dataclass
+class Context:
+    settings: RunSettings
+    space: TreeSpace
+    arena: Arena
+    """That of the run which took the last step."""
+    waiting: list[Individual] = field(default_factory=list)
+    """The trees that a user's `evaluate` is about to be asked for, in case it asks ours."""
+    ready: dict[int, list[Any]] = field(default_factory=dict)
+    """Their fitnesses, by the trees' ids, once it has asked for one."""
+
+    @classmethod
+    def of(cls, settings: RunSettings) -> "Context":
+        space = settings.tree_space()
+        arena = Arena(settings, space.language)
+        return cls(settings, space, arena)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker of a pool needs none of the games that the arena remembers.
+        return Context.of, (self.settings,)
+
+
+class Toolbox(toolboxes.Toolbox):
+    """DEAP's toolbox, with a `context`. Its other attributes are views of that."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+
+    def traits(self, alias: str) -> Traits:
+        return traits_of(getattr(self, alias))
+
+    @property
+    def setup(self) -> RunSettings:
+        return self.context.settings
+
+    @setup.setter
+    def setup(self, settings: RunSettings) -> None:
+        self.context.settings = settings
+
+    @property
+    def arena(self) -> Arena:
+        return self.context.arena
+
+    @property
+    def space(self) -> TreeSpace:
+        return self.context.space
+
+    @property
+    def language(self) -> Language:
+        return self.context.space.language
+
+    @functools.cached_property
+    def pset(self) -> Any:
+        return self.language.pset
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "pset"}

@@ -1,0 +1,91 @@
+"""Who plays whom: each tree's opponents, colours and seeds, laid out as arrays."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoplay.seeding import draw_seed
+
+Colors = Literal["black", "white", "both"]
+Indices = NDArray[np.intp]
+
+
+class Fixtures(NamedTuple):
+    """Each array has a column for each game, and a row for each tree or one row for them all."""
+
+    rivals: NDArray[np.int64]
+    as_white: NDArray[np.bool_]
+    seeds: NDArray[np.uint64]
+
+    def seats(self, trees: NDArray[np.int64], first_rival: int) -> NDArray[np.int64]:
+        """By colour, tree and game: the number of the player, given those of the trees."""
+        own, rivals = trees[:, np.newaxis], first_rival + self.rivals
+        return np.array(
+            [np.where(self.as_white, rivals, own), np.where(self.as_white, own, rivals)]
+        )
+
+    def without_repeats(self) -> tuple["Fixtures", Indices]:
+        """For one row of games without chance: the distinct ones, and which each game is."""
+        pairings = 2 * self.rivals[0] + self.as_white[0]
+        _, firsts, which = np.unique(pairings, return_index=True, return_inverse=True)
+        return Fixtures(
+            self.rivals[:, firsts], self.as_white[:, firsts], self.seeds[:, firsts]
+        ), which
+
+
+def draw_fixtures(
+    rows: int,
+    games: int,
+    pool_sizes: Sequence[int],
+    weights: Sequence[float],
+    colors: Colors,
+    *,
+    apart: bool = False,
+    first_only: bool = False,
+) -> Fixtures:
+    """Games against pools of rivals, which are numbered through from the first pool to the last.
+
+    Every row meets each pool equally often, as near to its weight as whole games allow, so that
+    no tree owes its fitness to an easier mixture. With `apart`, each row is drawn as if it were
+    the only one. With `first_only`, the other rows are skipped.
+    """
+    both, skipped = colors == "both", (rows - 1) * games if first_only else 0
+    rows = 1 if first_only else rows
+    draws, cells = (rows, games) if apart else (1, rows * games)
+    raw = np.array([_draw(1 + cells, skipped, both + cells) for _ in range(draws)])
+    offsets, members = _uniform(raw[:, :1]), _uniform(raw[:, 1 : 1 + cells]).reshape(rows, games)
+    turns = (np.arange(games) + offsets) / games
+    pools = np.searchsorted(np.cumsum(weights)[:-1] / sum(weights), turns, side="right")
+    sizes = np.asarray(pool_sizes)
+    rivals = (np.cumsum(sizes) - sizes)[pools] + (members * sizes[pools]).astype(np.int64)
+    if both:
+        coins = (raw[:, 1 + cells, np.newaxis] >> np.uint64(31) & np.uint64(1)).astype(np.int64)
+        as_white = np.arange(games) % 2 == coins
+    else:
+        as_white = np.full((1, games), colors == "white")
+    return Fixtures(rivals, as_white, raw[:, -cells:].reshape(rows, games))
+
+
+def _draw(before: int, skipped: int, after: int) -> NDArray[np.uint64]:
+    bits = np.random.PCG64(draw_seed())
+    if not skipped:
+        return bits.random_raw(before + after)
+    return np.concatenate([bits.random_raw(before), bits.advance(skipped).random_raw(after)])
+
+
+def _uniform(raw: NDArray[np.uint64]) -> NDArray[np.float64]:
+    """As numpy's generators make them, which are slow to set up for each tree."""
+    return np.asarray((raw >> np.uint64(11)) * 2.0**-53)
+
+
+def blocks_of(played: int, usual: int) -> Indices:
+    """Rows of `usual` games, in which each of the `played` games stands equally often.
+
+    Each row takes games from start to end, odd and even in turn, so that it has every opponent and
+    both colours in their shares.
+    """
+    rows = played // np.gcd(played, usual)
+    row, place = np.ogrid[:rows, :usual]
+    return np.asarray((rows * place + (row + place) % rows) * played // (rows * usual))
