@@ -1,7 +1,6 @@
 """Checkpoints: a run's state as versioned JSON, with its trees as text. Loading runs no code."""
 
 import json
-import os
 import random
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,6 @@ import numpy as np
 from pydantic import Field
 
 from evoplay.errors import EvoplayError, quoted
-from evoplay.files import read_text, user_path, write_atomically
 from evoplay.seeding import RandomStates
 from evoplay.settings import Settings
 from othello_gp.evolution.individual import Individual, TreeSpace
@@ -52,13 +50,7 @@ class _Checkpoint(Settings):
     notes: dict[str, Any]
 
 
-def write_checkpoint(
-    path: str | os.PathLike[str],
-    state: State,
-    settings: RunSettings,
-    seed: int,
-    notes: dict[str, Any],
-) -> None:
+def checkpoint_text(state: State, settings: RunSettings, seed: int, notes: dict[str, Any]) -> str:
     name, keys, *rest = state.random.numpy
     document = {
         "format": FORMAT,
@@ -79,12 +71,7 @@ def write_checkpoint(
         raise EvoplayError(f"cannot save the run's notes: {error}") from None
     if len(text) > MAX_BYTES:
         raise EvoplayError(f"the checkpoint would be too large: the limit is {MAX_BYTES:,} bytes")
-    file = user_path(path)
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, text)
-    except OSError as error:
-        raise EvoplayError(f"cannot write the checkpoint {path}: {error.strerror}") from None
+    return text
 
 
 def _stored_settings(settings: RunSettings) -> dict[str, Any]:
@@ -118,25 +105,19 @@ def _survives_json(value: Any) -> bool:
 
 
 def read_checkpoint(
-    path: str | os.PathLike[str], settings: RunSettings, space: TreeSpace
+    text: str, settings: RunSettings, space: TreeSpace
 ) -> tuple[State, int, dict[str, Any]]:
     """The state, the seed and the notes."""
-    text = read_text(path, "checkpoint", MAX_BYTES)
-    try:
-        saved = _Checkpoint.read(_document(text))
-        _check_settings(saved.settings, settings)
-        if len(saved.champions) != saved.generation + 1 or (
-            saved.champions and not saved.population
-        ):
-            raise EvoplayError("it is damaged: trees are missing")
-        objectives = len(settings.objectives) if saved.champions else None
-        population, champions = (
-            tuple(_tree(each, space, objectives) for each in trees)
-            for trees in (saved.population, saved.champions)
-        )
-        state = State(_random_states(saved), saved.generation, population, champions, saved.games)
-    except EvoplayError as error:
-        raise EvoplayError(f"cannot load the checkpoint {path}: {error}") from None
+    saved = _Checkpoint.read(_document(text))
+    _check_settings(saved.settings, settings)
+    if len(saved.champions) != saved.generation + 1 or (saved.champions and not saved.population):
+        raise EvoplayError("it is damaged: trees are missing")
+    objectives = len(settings.objectives) if saved.champions else None
+    population, champions = (
+        tuple(_tree(each, space, objectives) for each in trees)
+        for trees in (saved.population, saved.champions)
+    )
+    state = State(_random_states(saved), saved.generation, population, champions, saved.games)
     return state, saved.seed, saved.notes
 
 

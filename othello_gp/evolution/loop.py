@@ -8,10 +8,11 @@ from dataclasses import replace
 from typing import Any, Self
 
 from evoplay.errors import ConfigError, EvoplayError, quoted
+from evoplay.files import read_text, user_path, write_atomically
 from evoplay.plugins import is_built_in
 from evoplay.seeding import GlobalRandom, RandomStates
 from evoplay.toolboxes import name_of
-from othello_gp.evolution.checkpoint import read_checkpoint, write_checkpoint
+from othello_gp.evolution.checkpoint import MAX_BYTES, checkpoint_text, read_checkpoint
 from othello_gp.evolution.checks import checked_breeding, checked_tree, checked_trees
 from othello_gp.evolution.context import Toolbox
 from othello_gp.evolution.evaluation import evaluate_afresh, evaluating
@@ -114,6 +115,11 @@ class Evolution:
         return self._state.generation
 
     @property
+    def games(self) -> int:
+        """The training games so far."""
+        return self._state.games
+
+    @property
     def population(self) -> list[Individual]:
         """The trees that the next step breeds from. Change the list, or assign another.
 
@@ -160,7 +166,12 @@ class Evolution:
         Args:
             path: The file. It holds no functions, and none of the state that yours may keep.
         """
-        write_checkpoint(path, self._settled(), self.toolbox.setup, self.seed, self.notes)
+        file, text = user_path(path), self.to_json()
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(file, text)
+        except OSError as error:
+            raise EvoplayError(f"cannot write the checkpoint {path}: {error.strerror}") from None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], toolbox: Toolbox) -> Self:
@@ -174,8 +185,20 @@ class Evolution:
         Returns:
             The run, ready for its next step.
         """
+        return cls.from_json(read_text(path, "checkpoint", MAX_BYTES), toolbox, path)
+
+    def to_json(self) -> str:
+        """What `save` writes."""
+        return checkpoint_text(self._settled(), self.toolbox.setup, self.seed, self.notes)
+
+    @classmethod
+    def from_json(cls, text: str, toolbox: Toolbox, source: object = "given") -> Self:
+        """What `load` does with the file's text. `source` names that in errors."""
         run = cls(toolbox)
-        state, run.seed, run.notes = read_checkpoint(path, toolbox.setup, toolbox.space)
+        try:
+            state, run.seed, run.notes = read_checkpoint(text, toolbox.setup, toolbox.space)
+        except EvoplayError as error:
+            raise EvoplayError(f"cannot load the checkpoint {source}: {error}") from None
         run._enter(state)
         return run
 
