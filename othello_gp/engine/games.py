@@ -101,6 +101,7 @@ def play_games(
     seats[BLACK], seats[WHITE] = black, white
     if seats.size and not 0 <= seats.min() <= seats.max() < len(players):
         raise EvoplayError(f"a game names a player that is not among the {len(players)} given")
+    strategies = _with_white_programs(strategies, seats)
     position = np.array([start.black, start.white, start.to_move == "white"], np.uint64)
     table = _player_table(strategies, sum(start.discs) - 4)
     schedule = Schedule(table, seats, seeds, position, plies, ties == "random")
@@ -121,6 +122,16 @@ def play_games(
     credits = np.where(voters[seats[BLACK], None] > 1, book.credits[BLACK], book.credits[WHITE])
     moves = book.discs.sum(axis=0) - sum(start.discs)
     return Outcomes(book.discs[BLACK], book.discs[WHITE], moves, credits, book.log)
+
+
+def _with_white_programs(strategies: list[Strategy], seats: Ints) -> list[Strategy]:
+    """A player that has another program for White takes those seats as a player of its own."""
+    added: list[Strategy] = []
+    for player, strategy in enumerate(strategies):
+        if len(strategy.programs) == 1 and (as_white := strategy.programs[0].as_white):
+            seats[WHITE, seats[WHITE] == player] = len(strategies) + len(added)
+            added.append(strategy._replace(programs=[as_white]))
+    return strategies + added
 
 
 def _player_table(strategies: Sequence[Strategy], moves_before: int) -> Ints:

@@ -14,7 +14,7 @@ from evoplay.simd import (
     store,
     where,
 )
-from othello_gp.engine import features, patterns, square_weights
+from othello_gp.engine import features, networks, patterns, square_weights
 from othello_gp.engine.callback import call_python
 from othello_gp.engine.features import as_number
 from othello_gp.engine.program import (
@@ -89,6 +89,8 @@ def _run(
         square_weights.weigh(code.tables[instruction[A] :], signed(operand), out, rows, count)
     elif op == Op.PATTERN:
         patterns.look_up(code.tables[instruction[A] :], out, rows, instruction[ADDEND], count)
+    elif op == Op.NETWORK:
+        networks.look_up(code.tables[instruction[A] :], signed(operand), out, rows, count)
     elif op == Op.PYTHON:
         call_python(python, step * (WIDTH + 1) + count)
     elif op <= Op.AND_NOT:

@@ -77,7 +77,7 @@ class Machine:
 
 def score_moves(program: Program, board: Board) -> dict[str, float]:
     """The program's value of the position after each legal move, in move order."""
-    machine, moves = Machine([program]), board.legal_moves()
+    machine, moves = Machine([program.for_color(board.to_move)]), board.legal_moves()
     after = np.zeros((3, len(moves) + LANES), np.uint64)
     after[2, : len(moves)] = [index_of(move) for move in moves]
     scores = np.zeros(len(moves) + LANES)[: len(moves)]

@@ -50,6 +50,7 @@ class Op(IntEnum):
     MOVES = auto()
     PARITY = auto()
     PHASE = auto()
+    NETWORK = auto()
 
 
 def pack(op: Op, arity: int = 0, operand: int = 0, table: bytes = b"") -> bytes:
@@ -64,6 +65,11 @@ class Program(NamedTuple):
     """The mover's discs are shown to it as White's, not Black's."""
     functions: Mapping[int, "Part"]
     """Users' Python primitives, by the operand of their nodes."""
+    as_white: "Program | None" = None
+    """What runs instead when the mover is White, if that differs."""
+
+    def for_color(self, color: str | None) -> "Program":
+        return self.as_white if color == "white" and self.as_white else self
 
 
 class Code(NamedTuple):

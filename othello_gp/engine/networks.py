@@ -1,0 +1,139 @@
+"""N-tuple networks: the sum of one weight for each of many short lists of squares.
+
+What stands on a list's squares is a number in base 3, which picks the weight from a table. The
+first square is the highest digit: 0 for the opponent's disc, 1 for none, 2 for the mover's own.
+Each phase of the game has its own tables. Players and the learner both use these kernels.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoplay.jit import lean, lean_inlined
+from evoplay.simd import bit_count, loader, signed, store
+from othello_gp.engine.program import (
+    BLACK_ROW,
+    DIGIT_ROWS,
+    FREE_ROWS,
+    WHITE_ROW,
+    Floats,
+    Op,
+    Words,
+    pack,
+)
+
+Indexes = NDArray[np.uint32]
+Weights = NDArray[Any]
+
+MAX_SQUARES = 12
+
+# The columns of `Layout.lookups`: where its table starts within a phase, and its squares.
+TABLE, LENGTH, SQUARES, COLUMNS = 0, 1, 2, 2 + MAX_SQUARES
+
+BLOCK = 32
+"""Positions whose indexes are worked out together."""
+
+_AT_ONCE = 56  # Lookups whose indexes fit in the scratch memory.
+# The scratch memory, in blocks: a digit for each square, four halves of bitboards, the start of
+# each position's phase, and the indexes.
+_HALVES, _PHASES, _INDEXES = 64 * BLOCK, 68 * BLOCK, 69 * BLOCK
+SCRATCH = _INDEXES + _AT_ONCE * BLOCK
+
+_PHASE_BYTES = 4 * 66  # 0 to 64 discs, padded to whole words.
+_ONE = np.uint32(1)
+_load_block = loader(BLOCK)
+
+
+class Layout(NamedTuple):
+    """Where a position's weights are, in the one array that holds them all."""
+
+    lookups: Indexes
+    """`COLUMNS` numbers for each image of each shape, end to end."""
+    phase_starts: Indexes
+    """By the number of discs on the board."""
+
+
+def pack_network(layout: Layout, weights: Weights) -> bytes:
+    """The node of a network, whose weights are int16 or float64. It must be a whole program."""
+    header = layout.phase_starts.tobytes().ljust(_PHASE_BYTES, b"\0") + layout.lookups.tobytes()
+    operand = len(layout.lookups) << 1 | (weights.dtype == np.int16)
+    return pack(Op.NETWORK, 0, operand, header + weights.tobytes())
+
+
+@lean
+def look_up(table: NDArray[np.uint8], operand: int, out: Words, rows: Words, count: int) -> None:
+    """The interpreter's step for a node from `pack_network`."""
+    lookups = operand >> 1
+    end = _PHASE_BYTES + 4 * COLUMNS * lookups
+    layout = Layout(table[_PHASE_BYTES:end].view(np.uint32), table[:_PHASE_BYTES].view(np.uint32))
+    scratch = rows[DIGIT_ROWS:FREE_ROWS].reshape(-1).view(np.uint32)
+    own, opponent, sums = rows[BLACK_ROW], rows[WHITE_ROW], out.view(np.float64)[:count]
+    if operand & 1:
+        add_up(layout, table[end:].view(np.int16), own, opponent, sums, scratch)
+    else:
+        add_up(layout, table[end:].view(np.float64), own, opponent, sums, scratch)
+
+
+@lean
+def add_up(
+    layout: Layout, weights: Weights, own: Words, opponent: Words, sums: Floats, scratch: Indexes
+) -> None:
+    """The values of `len(sums)` positions. `sums` needs room for a multiple of four."""
+    lookups, indexes = len(layout.lookups) // COLUMNS, scratch[_INDEXES:]
+    for start in range(0, len(sums), BLOCK):
+        count = min(BLOCK, len(sums) - start)
+        read_boards(layout, own[start:], opponent[start:], count, scratch)
+        sums[start : start + count] = 0.0
+        for first in range(0, lookups, _AT_ONCE):
+            some = min(_AT_ONCE, lookups - first)
+            find_indexes(layout.lookups[COLUMNS * first :], some, scratch, indexes)
+            for i in range(0, count, 4):
+                _add_four(weights, indexes[i:], some, sums[start + i :])
+
+
+@lean_inlined
+def read_boards(layout: Layout, own: Words, opponent: Words, count: int, scratch: Indexes) -> None:
+    """Turn up to a block of positions on their side, for `find_indexes`. The rest are empty."""
+    for i in range(BLOCK):
+        mine = own[i] if i < count else np.uint64(0)
+        theirs = opponent[i] if i < count else np.uint64(0)
+        scratch[_HALVES + i], scratch[_HALVES + BLOCK + i] = mine, mine >> np.uint64(32)
+        scratch[_HALVES + 2 * BLOCK + i] = theirs
+        scratch[_HALVES + 3 * BLOCK + i] = theirs >> np.uint64(32)
+        scratch[_PHASES + i] = layout.phase_starts[bit_count(mine | theirs)]
+    for half in range(2):
+        ours = _load_block(scratch, _HALVES + BLOCK * half)
+        not_theirs = ~_load_block(scratch, _HALVES + BLOCK * (2 + half))
+        for bit in range(32):
+            digit = (ours >> bit & _ONE) + (not_theirs >> bit & _ONE)
+            store(scratch, BLOCK * (32 * half + bit), digit)
+
+
+@lean_inlined
+def find_indexes(lookups: Indexes, count: int, scratch: Indexes, indexes: Indexes) -> None:
+    """For each of `count` lookups, a block of places among the weights."""
+    phase_starts = _load_block(scratch, _PHASES)
+    for number in range(count):
+        at = np.uint64(COLUMNS * number)
+        index = _load_block(scratch, BLOCK * signed(lookups[at + np.uint64(SQUARES)]))
+        for place in range(SQUARES + 1, SQUARES + signed(lookups[at + np.uint64(LENGTH)])):
+            digit = _load_block(scratch, BLOCK * signed(lookups[at + np.uint64(place)]))
+            index = (index << 1) + (index + digit)
+        store(indexes, BLOCK * number, index + phase_starts + lookups[at + np.uint64(TABLE)])
+
+
+@lean_inlined
+def _add_four(weights: Weights, indexes: Indexes, lookups: int, sums: Floats) -> None:
+    """Four positions at a time, so that no addition waits for the last."""
+    a = b = c = d = weights[0] - weights[0]  # Zero, in the weights' own kind of number.
+    for number in range(lookups):
+        at = np.uint64(BLOCK * number)
+        a += weights[indexes[at]]
+        b += weights[indexes[at + np.uint64(1)]]
+        c += weights[indexes[at + np.uint64(2)]]
+        d += weights[indexes[at + np.uint64(3)]]
+    sums[0] += a
+    sums[1] += b
+    sums[2] += c
+    sums[3] += d
