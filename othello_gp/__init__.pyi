@@ -19,9 +19,11 @@ from .evolution.toolbox import make_toolbox
 from .evolution.winner import choose_winner
 from .export.exporting import export_tree, simplify
 from .gtp.controller import GtpPlayer
+from .networks.network import Network
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
 from .players.game import Game, play_game
 from .players.matches import MatchResult, match
+from .players.network_player import NetworkPlayer
 from .players.searching import SearchPlayer
 from .players.tournaments import TournamentResult, tournament
 from .rules.board import Board
@@ -57,6 +59,8 @@ __all__ = [
     "Individual",
     "Language",
     "MatchResult",
+    "Network",
+    "NetworkPlayer",
     "NotationError",
     "Player",
     "PlayerFileError",

@@ -69,7 +69,7 @@ def evaluate(
 
 
 @lean_inlined
-def _run(
+def _run(  # noqa: C901 (a branch for each kind of instruction)
     code: Code, step: int, discs: tuple[Words, Words], rows: Words, count: int, python: int
 ) -> None:
     instruction = code.instructions[not_negative(step)]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoplay.jit import lean, lean_inlined
-from evoplay.simd import bit_count, loader, signed, store
+from evoplay.simd import LANES, bit_count, load, loader, signed, store
 from othello_gp.engine.program import (
     BLACK_ROW,
     DIGIT_ROWS,
@@ -40,7 +40,9 @@ _AT_ONCE = 56  # Lookups whose indexes fit in the scratch memory.
 _HALVES, _PHASES, _INDEXES = 64 * BLOCK, 68 * BLOCK, 69 * BLOCK
 SCRATCH = _INDEXES + _AT_ONCE * BLOCK
 
-_PHASE_BYTES = 4 * 66  # 0 to 64 discs, padded to whole words.
+# A node's table, in bytes: the unit, a phase for 0 to 64 discs, the lookups, then the weights.
+_PHASES_AT, _LOOKUPS_AT = 8, 8 + 4 * 66
+
 _ONE = np.uint32(1)
 _load_block = loader(BLOCK)
 
@@ -54,25 +56,29 @@ class Layout(NamedTuple):
     """By the number of discs on the board."""
 
 
-def pack_network(layout: Layout, weights: Weights) -> bytes:
-    """The node of a network, whose weights are int16 or float64. It must be a whole program."""
-    header = layout.phase_starts.tobytes().ljust(_PHASE_BYTES, b"\0") + layout.lookups.tobytes()
-    operand = len(layout.lookups) << 1 | (weights.dtype == np.int16)
-    return pack(Op.NETWORK, 0, operand, header + weights.tobytes())
+def pack_network(layout: Layout, weights: Weights, unit: float) -> bytes:
+    """A whole program, whose value is the sum of some int16 or int64 weights over `unit`."""
+    phase_starts = layout.phase_starts.tobytes().ljust(_LOOKUPS_AT - _PHASES_AT, b"\0")
+    header = np.float64(unit).tobytes() + phase_starts + layout.lookups.tobytes()
+    operand = len(header) << 1 | (weights.dtype == np.int16)
+    return pack(Op.NETWORK, 0, operand, b"".join([header, np.ascontiguousarray(weights).data]))
 
 
 @lean
 def look_up(table: NDArray[np.uint8], operand: int, out: Words, rows: Words, count: int) -> None:
     """The interpreter's step for a node from `pack_network`."""
-    lookups = operand >> 1
-    end = _PHASE_BYTES + 4 * COLUMNS * lookups
-    layout = Layout(table[_PHASE_BYTES:end].view(np.uint32), table[:_PHASE_BYTES].view(np.uint32))
+    header, weights = table[: operand >> 1], table[operand >> 1 :]
+    lookups, phase_starts = header[_LOOKUPS_AT:], header[_PHASES_AT:_LOOKUPS_AT]
+    layout = Layout(lookups.view(np.uint32), phase_starts.view(np.uint32))
     scratch = rows[DIGIT_ROWS:FREE_ROWS].reshape(-1).view(np.uint32)
     own, opponent, sums = rows[BLACK_ROW], rows[WHITE_ROW], out.view(np.float64)[:count]
     if operand & 1:
-        add_up(layout, table[end:].view(np.int16), own, opponent, sums, scratch)
+        add_up(layout, weights.view(np.int16), own, opponent, sums, scratch)
     else:
-        add_up(layout, table[end:].view(np.float64), own, opponent, sums, scratch)
+        add_up(layout, weights.view(np.int64), own, opponent, sums, scratch)
+    unit = header.view(np.float64)[0]
+    for i in range(0, count, LANES):
+        store(sums, i, load(sums, i) / unit)
 
 
 @lean

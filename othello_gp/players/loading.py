@@ -1,17 +1,27 @@
 """Finds a player by its name, its file or its expression."""
 
+import functools
 import hashlib
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from evoplay.errors import OperatorError, quoted, unknown_name
-from evoplay.files import read_text
+from evoplay.errors import EvoplayError, OperatorError, quoted, unknown_name
+from evoplay.files import read_text, user_path
 from evoplay.registry import Part, Registry
+from othello_gp.engine.program import Op, Program
 from othello_gp.errors import PlayerFileError
+from othello_gp.networks.foreign import (
+    MAX_CSV_BYTES,
+    MAX_LEAGUE_BYTES,
+    read_league_network,
+    read_square_weights,
+)
+from othello_gp.networks.network import White
+from othello_gp.players.network_player import NetworkPlayer, checked_white
 from othello_gp.players.player import FunctionPlayer, Player, TreePlayer
-from othello_gp.players.saving import player_from_json
+from othello_gp.players.saving import MAX_BYTES, one_line, player_from_json
 from othello_gp.rules.squares import Color, checked_color
 from othello_gp.trees.language import Language
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
@@ -19,16 +29,15 @@ from othello_gp.trees.notation import meanings, words_of
 
 
 class Players(Registry):
-    """In settings, a player is also a `Player`, a path ending in .json, or an expression."""
+    """In settings, a player is also a `Player`, a player file's path, or an expression."""
 
     def part(self, choice: Any, folder: Path | None = None) -> Part:
         choice = os.fspath(choice) if isinstance(choice, os.PathLike) else choice
         if isinstance(choice, Player):
             return _holding(choice.name, choice)
         choice = _searching(choice) or choice
-        if isinstance(choice, str) and _is_file_name(choice):
-            path = (folder or Path()) / Path(choice.strip()).expanduser()
-            return _holding(choice, player_from_json(read_text(path, "player file"), path))
+        if isinstance(choice, str) and (file := _read_file(choice, folder)):
+            return _held_file(choice, file, (*TERMINALS.values(), *FUNCTIONS.values()))
         if isinstance(choice, str) and not self.has(choice) and not _IMPORT_PATH.fullmatch(choice):
             return _holding(choice, read_expression(choice))
         return super().part(choice, folder)
@@ -38,34 +47,94 @@ PLAYERS = Players("player")
 
 _IMPORT_PATH = re.compile(r"[^\[\]]+:\s*[^\W\d][\w.]*\s*")
 _PATH = re.compile(r"\w\.[a-z]+$")
-_SEARCH = re.compile(r"([^@]+|.+\.json)@\s*(\d{1,9})(?:\s*\+\s*(\d{1,9}))?\s*")
+_FILE = r"(.*\.(?:json|player|csv))(?::\s*(\w+))?"
+_SEARCH = re.compile(rf"(?P<player>[^@]+|{_FILE})@\s*(\d{{1,9}})(?:\s*\+\s*(\d{{1,9}}))?\s*", re.I)
+_LIMITS = {"json": MAX_BYTES, "player": MAX_LEAGUE_BYTES, "csv": MAX_CSV_BYTES}
 
 
-def _is_file_name(text: str) -> bool:
-    return text.strip().lower().endswith(".json")
+class _File(NamedTuple):
+    path: Path
+    kind: str
+    text: str
+    white: str | None
+
+
+def _read_file(choice: str, folder: Path | None = None) -> _File | None:
+    """None unless this names a player file, as `best.json` and `theirs.player:negate` do."""
+    if not (found := re.fullmatch(_FILE, choice.strip(), re.I | re.S)):
+        return None
+    path, kind = (folder or Path()) / user_path(found[1]), found[1].rpartition(".")[2].lower()
+    return _File(path, kind, read_text(path, "player file", _LIMITS[kind]), found[2])
+
+
+def _player_in(file: _File) -> Player:
+    if file.kind == "json":
+        return _playing_white(player_from_json(file.text, file.path), file.white)
+    try:
+        read = read_league_network if file.kind == "player" else read_square_weights
+        network = read(file.text)
+    except EvoplayError as error:
+        raise PlayerFileError(f"cannot load the player file {file.path}: {error}") from None
+    return _playing_white(NetworkPlayer(network, one_line(file.path.stem)), file.white)
+
+
+@functools.lru_cache(maxsize=4)
+def _held_file(name: str, file: _File, _primitives: tuple[object, ...]) -> Part:
+    """One load for a file that many setups name, unless it or a user's primitive has changed."""
+    return _holding(name, _player_in(file))
+
+
+def _playing_white(player: Player, white: str | None) -> Player:
+    if white is None:
+        return player
+    if not isinstance(player, NetworkPlayer):
+        raise EvoplayError(f"only a network has a choice of how to play White, not {player!r}")
+    return NetworkPlayer(player.network, player.name, checked_white(white))
 
 
 def _searching(choice: Any) -> dict[str, Any] | None:
     """`swh@4` and `swh@4+12`, the names of searching players, as tables."""
     if not (isinstance(choice, str) and (found := _SEARCH.fullmatch(choice))):
         return None
-    player, depth, endgame = found.groups(default="0")
+    player, *_, depth, endgame = found.groups(default="0")
     return {"name": "search", "player": player, "depth": int(depth), "endgame": int(endgame)}
 
 
-def load_player(player: Any, color: Color = "black", *, language: Any = None) -> Player:
-    """A player by name, from a path ending in .json, or from an expression, tried in that order.
+def load_player(
+    player: Any, color: Color = "black", *, language: Any = None, white: White | None = None
+) -> Player:
+    """A player by name, from a file, or from an expression, tried in that order.
 
-    `color` is the side that an expression was written for. Its `language` is the first that has
-    all its words, unless one is given. A suffix such as `@4` makes the player search that deep.
+    Args:
+        player: A name in `PLAYERS`, a path or an expression. A path ends in .json (from
+            `save_player`), .player (an n-tuple network of the Othello League) or .csv (8 rows of
+            8 weights). The suffix `@4` makes the player search that deep, and `@4+12` also play
+            the last 12 empty squares perfectly.
+        color: The side that an expression was written for.
+        language: An expression's language. By default, the first that has all its words.
+        white: How a network plays White, which a .player file does not say. By default it will
+            `"exchange"` the colours; or it may `"negate"` Black's value. Wherever a player is
+            given as text, `theirs.player:negate` says the same.
+
+    Returns:
+        A player of either colour.
+
+    Example:
+        >>> load_player("swh@4").name
+        'swh@4'
     """
     color = checked_color(color)
+    player = os.fspath(player) if isinstance(player, os.PathLike) else player
     if table := _searching(player):
-        player = table | {"player": load_player(table["player"], color, language=language)}
-    is_text = isinstance(player, str)
-    if is_text and not PLAYERS.has(player) and not _is_file_name(player):
-        return read_expression(player, color, language)
-    return as_player(PLAYERS.part(player))
+        inner = load_player(table["player"], color, language=language, white=white)
+        return as_player(PLAYERS.part(table | {"player": inner}))
+    if not isinstance(player, str) or PLAYERS.has(player):
+        loaded = as_player(PLAYERS.part(player))
+    elif file := _read_file(player):
+        loaded = _player_in(file)
+    else:
+        loaded = read_expression(player, color, language)
+    return _playing_white(loaded, white)
 
 
 def as_player(choice: Any) -> Player:
@@ -90,7 +159,9 @@ def read_expression(text: str, color: Color = "black", language: Any = None) -> 
         language = _likeliest_language(set(words), color)
         if len(words) == 1 and not meanings(words[0], language):
             if _PATH.search(words[0]):
-                raise PlayerFileError(f"a player file's name ends in .json, unlike {quoted(text)}")
+                raise PlayerFileError(
+                    f"a player file's name ends in .json, .player or .csv, unlike {quoted(text)}"
+                )
             raise unknown_name(
                 "player", text, [*PLAYERS, *filter(str.isidentifier, language.overloads)]
             )
@@ -116,8 +187,14 @@ def _likeliest_language(words: set[str], color: Color) -> Language:
 def _holding(name: str, player: Player) -> Part:
     """A part that carries a loaded player to workers. Its digest changes when the player does."""
     programs, *rest = player.strategy
-    digest = hashlib.sha256(repr([program[:2] for program in programs] + rest[1:]).encode())
+    digest = hashlib.sha256(repr([*map(_identity, programs), *rest[1:]]).encode())
     return Part(name, _Held(player), {"digest": digest.hexdigest()[:8]})
+
+
+def _identity(program: Program) -> tuple[object, ...]:
+    if program.packed[:1] == bytes([Op.NETWORK]):  # Too long to write out.
+        return hashlib.sha256(program.packed).digest(), program.as_white is None
+    return program[:2]
 
 
 class _Held:

@@ -1,32 +1,35 @@
-"""Player files: versioned JSON that holds trees as text. Loading one never runs code."""
+"""Player files: versioned JSON with trees as text, or a network. Loading one never runs code."""
 
 import json
 import os
 import re
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
 from evoplay.errors import EvoplayError, quoted, unknown_name
-from evoplay.files import write_atomically
+from evoplay.files import user_path, write_atomically
 from evoplay.registry import Registry
 from evoplay.settings import OneOrMore, Settings, spelled_as_key
 from othello_gp.errors import ExpressionError, PlayerFileError
+from othello_gp.networks.stored import StoredNetwork
+from othello_gp.players.network_player import NetworkPlayer
 from othello_gp.players.player import Player, TreePlayer, VotingPlayer
 from othello_gp.rules.squares import checked_color
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
 from othello_gp.trees.tree import Tree
 
 FORMAT = "evoplay-othello-player"
-VERSION = 1
-MAX_BYTES = 16_000_000
+VERSION = 2
+"""A player that version 1 can hold is still written as that, so that any release reads it."""
+MAX_BYTES = 500_000_000
+"""Room for the largest voting population, with every tree at the default limit of 200 nodes."""
 MAX_TREES = 100_000
 
 _CONTROL_CODE = re.compile(r"\x1b\[[\d;]*\w|[\x00-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]")
 
 
-def _one_line(name: str) -> str:
+def one_line(name: str) -> str:
     """A name is printed, so it must not carry a terminal's control codes."""
     return " ".join(_CONTROL_CODE.sub(" ", name).split())
 
@@ -34,7 +37,7 @@ def _one_line(name: str) -> str:
 class _PlayerFile(Settings):
     format: str
     version: Annotated[int, Field(ge=1, le=VERSION)]
-    name: Annotated[str, AfterValidator(_one_line)] | None = None
+    name: Annotated[str, AfterValidator(one_line)] | None = None
     language: str
     color: str = "black"
     trees: Annotated[list[str], Field(min_length=1, max_length=MAX_TREES), OneOrMore]
@@ -45,9 +48,26 @@ class _PlayerFile(Settings):
     notes: str | None = None
 
 
+class _NetworkFile(Settings):
+    format: str
+    version: Annotated[int, Field(ge=2, le=VERSION)]
+    name: Annotated[str, AfterValidator(one_line)] = "network"
+    notes: str | None = None
+    network: StoredNetwork
+
+
 def save_player(player: Player, path: str | os.PathLike[str], *, notes: str = "") -> None:
-    """Write a tree or a voting population to a .json file, for `load_player`."""
-    path = Path(path)
+    """Write a player to a file, for `load_player`.
+
+    Args:
+        player: A tree, a voting population or a network.
+        path: It ends in .json. Missing folders are made, and an existing file is replaced.
+        notes: Any text to keep in the file, such as how the player was made.
+
+    Example:
+        >>> save_player(load_player("- black_corners white_corners"), "corners.json")
+    """
+    path = user_path(path)
     if path.suffix.lower() != ".json":
         raise PlayerFileError(f"a player file's name ends in .json, unlike {path}")
     text = player_to_json(player, notes)
@@ -58,13 +78,19 @@ def save_player(player: Player, path: str | os.PathLike[str], *, notes: str = ""
 
 
 def player_to_json(player: Player, notes: str = "") -> str:
+    if isinstance(player, NetworkPlayer):
+        network = StoredNetwork.of(player.network, player.white)
+        header = {"format": FORMAT, "version": 2, "name": player.name, "notes": notes}
+        return json.dumps(header | {"network": network.model_dump()}, indent=2) + "\n"
     if not isinstance(player, TreePlayer | VotingPlayer):
-        raise PlayerFileError(f"only a tree or a voting population can be saved, not {player!r}")
+        raise PlayerFileError(
+            f"only a tree or a voting population or a network can be saved, not {player!r}"
+        )
     trees = [player.tree] if isinstance(player, TreePlayer) else player.trees
     own = [(node, dict(node.part.options)) for tree in trees for node in tree if node.part]
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1,
         "name": None if player.name == str(trees[0]) else player.name,
         "language": player.language.name,
         "color": player.language.color,
@@ -83,7 +109,11 @@ def player_to_json(player: Player, notes: str = "") -> str:
 def player_from_json(text: str, source: object) -> Player:
     """`source` names the file in errors."""
     try:
-        return _player(_PlayerFile.read(_document(text)))
+        document = _document(text)
+        if "network" not in map(spelled_as_key, document):
+            return _player(_PlayerFile.read(document))
+        file = _NetworkFile.read(document)
+        return NetworkPlayer(file.network.network(), file.name, file.network.white)
     except EvoplayError as error:
         raise PlayerFileError(f"cannot load the player file {source}: {error}") from None
 

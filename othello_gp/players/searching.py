@@ -1,5 +1,6 @@
 """An evaluator that looks ahead."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from othello_gp.engine.machine import Machine
 from othello_gp.players.loading import as_player
 from othello_gp.players.player import Evaluator, Player
 from othello_gp.rules.board import Board
+from othello_gp.rules.squares import other
 from othello_gp.search.alphabeta import move_values
 from othello_gp.search.endgame import MAX_EMPTIES, exact_leads
 from othello_gp.search.workspace import Watch
@@ -34,7 +36,7 @@ class SearchPlayer(Player):
         self.player = player
         self.depth = checked_whole("a search's depth", depth, 1, MAX_DEPTH)
         self.endgame = checked_whole("the exact endgame's empty squares", endgame, 0, MAX_EMPTIES)
-        self._idle: list[tuple[Machine, Watch]] = []
+        self._idle: dict[str | None, list[tuple[Machine, Watch]]] = defaultdict(list)
         name = f"{player.name}@{depth}" + (f"+{endgame}" if endgame else "")
         one_ply = depth == 1 and not endgame
         super().__init__(name, player.strategy if one_ply else Strategy(choose=self.best_moves))
@@ -52,22 +54,24 @@ class SearchPlayer(Player):
             scores = self.player.scores(board)
             highest = np.fmax.reduce(list(scores.values()))
             return tuple([move for move in legal if scores[move] == highest] or legal)
-        machine, watch = self._memory()
+        # All leaves are scored for the side that has the last ply.
+        color = other(board.to_move or "black") if self.depth % 2 == 0 else board.to_move
+        machine, watch = self._memory(color)
         if exact:
             found = exact_leads(board, watch, margin=1)
         else:
             found = move_values(board, self.depth, machine, watch)
         values = found[: len(legal)].tolist()
-        self._idle.append((machine, watch))
+        self._idle[color].append((machine, watch))
         best = max(values)
         return tuple([move for move, value in zip(legal, values, strict=True) if value == best])
 
-    def _memory(self) -> tuple[Machine, Watch]:
+    def _memory(self, color: str | None) -> tuple[Machine, Watch]:
         """Handed back only after a whole search: threads share none, and an error spoils none."""
         try:
-            return self._idle.pop()
+            return self._idle[color].pop()
         except IndexError:
-            machine = Machine([self.player.program])
+            machine = Machine([self.player.program.for_color(color)])
             return machine, Watch(machine.check)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -119,7 +119,7 @@ DAMAGED = {
     "nested too deeply": "[" * 100_000,
     "thousands of digits": SAMPLE.replace("1,", "1" * 5000 + ","),
     "'color' is given twice": SAMPLE.replace("{", '{"color": "black",'),
-    "version 2, .* upgrade": changed(version=2, novelty=True),
+    "version 9, .* upgrade": changed(version=9, novelty=True),
     "version 3, .* upgrade": changed(version="3"),
     "did you mean 'color'": changed(colour="white"),
     "did you mean 'classic'": changed(language="clasic"),
@@ -128,7 +128,6 @@ DAMAGED = {
     "trees: .*at least 1": changed(trees=[]),
     "tree 2: .*ends too soon": changed(trees=["10", "+ 10"]),
     "limit is 5,000 nodes": changed(trees=[complete(17)]),
-    "limit is 16,000,000 bytes": changed(notes=" " * 16_000_000),
 }
 
 

@@ -1,0 +1,147 @@
+"""Other people's players: the Othello League's `.player` networks, and 8×8 tables of weights."""
+
+import csv
+import math
+import re
+
+import numpy as np
+
+from evoplay.errors import EvoplayError, quoted
+from othello_gp.engine.networks import MAX_SQUARES
+from othello_gp.engine.program import Floats
+from othello_gp.networks.network import MAX_LOOKUPS, Network
+from othello_gp.networks.shapes import Shape
+from othello_gp.rules.squares import READING_ORDER, index_of
+
+MAX_LEAGUE_BYTES = 128_000_000
+MAX_CSV_BYTES = 100_000
+
+_SQUARES = [index_of(name) for name in READING_ORDER]
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+_BRACES_AND_MINUS = str.maketrans("{}−", "  -")
+_SEPARATORS = ";\t|, "
+
+
+def read_league_network(text: str) -> Network:
+    """The count of tuples; then for each its length, its count of images, those, and its table."""
+    numbers, images, tables = _Numbers(text), [], []
+    count = numbers.whole("the count of tuples", 1, MAX_LOOKUPS)
+    for number in range(1, count + 1):
+        length = numbers.whole(f"the length of tuple {number}", 1, MAX_SQUARES)
+        copies = numbers.whole(f"the count of images of tuple {number}", 1, MAX_LOOKUPS)
+        images.append(tuple(numbers.image(number, length) for _ in range(copies)))
+        tables.append(numbers.weights(number, 3**length))
+        if sum(map(len, images)) > MAX_LOOKUPS:
+            raise EvoplayError(f"it has too many images: the limit is {MAX_LOOKUPS:,}")
+    numbers.check_end(count)
+    return Network(tuple(images), np.concatenate(tables)[None]).rounded()
+
+
+class _Numbers:
+    """A file's words, taken from the front."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text.translate(_BRACES_AND_MINUS)
+        self._at = 0
+
+    def whole(self, what: str, least: int, most: int) -> int:
+        start, [word] = self._at, self._take(1, what)
+        value = _number(word)
+        if not (least <= value <= most and value.is_integer()):
+            raise self._wrong(start, word, f"{what} must be from {least} to {most:,}")
+        return int(value)
+
+    def image(self, number: int, length: int) -> Shape:
+        what = f"a square of tuple {number}"
+        return tuple(_SQUARES[self.whole(what, 0, 63)] for _ in range(length))
+
+    def weights(self, number: int, count: int) -> Floats:
+        start, words = self._at, self._take(count, f"the {count:,} weights of tuple {number}")
+        try:
+            values = np.array(words, np.float64)
+        except ValueError:
+            values = np.array([_number(word) for word in words])
+        if not (finite := np.isfinite(values)).all():
+            problem = f"a weight of tuple {number} must be a number such as -1.5"
+            raise self._wrong(start, words[finite.argmin()], problem)
+        return values
+
+    def check_end(self, count: int) -> None:
+        if rest := self._text[self._at :].split(maxsplit=1):
+            raise self._wrong(self._at, rest[0], f"it must end after its {count:,} tuples")
+
+    def _take(self, count: int, what: str) -> list[str]:
+        # Not split all at once: a file of the wrong kind is refused at its first word.
+        found = re.compile(rf"(?:\s*+\S++){{{count}}}+").match(self._text, self._at)
+        if not found:
+            raise EvoplayError(f"it is cut short, at {what}" if self._at else "it is empty")
+        self._at = found.end()
+        return found[0].split()
+
+    def _wrong(self, start: int, word: str, problem: str) -> EvoplayError:
+        line = self._text.count("\n", 0, self._text.find(word, start)) + 1
+        return EvoplayError(f"{problem}, but line {line:,} has {quoted(word)}")
+
+
+def _number(word: str) -> float:
+    """NaN for anything else."""
+    return float(word) if len(word) < 400 and _NUMBER.fullmatch(word) else math.nan
+
+
+Row = tuple[int, list[str]]
+"""A line's number, and its cells."""
+
+
+def read_square_weights(text: str) -> Network:
+    """Eight rows of eight weights, a1 first. A title and the board's coordinates may be there."""
+    rows = max((_rows(text, mark) for mark in _SEPARATORS), key=_numbers_in)
+    heading = []
+    while rows and (_numbers_in(rows[:1]) < 4 or _is_numbered_heading(rows)):
+        heading = [cell.lower() for cell in rows.pop(0)[1][-8:]]
+    while rows and not _numbers_in(rows[-1:]):
+        rows.pop()
+    weights = np.array([_weights(row) for row in _without_labels(rows)])
+    if len(weights) != 8:
+        raise EvoplayError(f"it must have 8 rows of 8 weights, and has {len(weights)} rows")
+    if sorted(heading) == list("abcdefgh"):
+        weights = weights[:, np.argsort(heading)]
+    images = tuple(((square,),) for square in _SQUARES)
+    return Network(images, np.outer(weights, [-1, 0, 1]).reshape(1, -1)).rounded()
+
+
+def _rows(text: str, separator: str) -> list[Row]:
+    """Without comments, empty rows and empty margins, and with points for decimal commas."""
+    rows = []
+    for number, line in enumerate(text.replace("−", "-").split("\n"), 1):
+        [cells] = csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True)
+        cells = [cell.strip().replace(",", ".") for cell in cells]
+        filled = [place for place, cell in enumerate(cells) if cell]
+        if filled and not cells[filled[0]].startswith("#"):
+            rows.append((number, cells[filled[0] : filled[-1] + 1]))
+    return rows
+
+
+def _numbers_in(rows: list[Row]) -> int:
+    return sum(not math.isnan(_number(cell)) for _, cells in rows for cell in cells)
+
+
+def _is_numbered_heading(rows: list[Row]) -> bool:
+    return len(rows) > 8 and "".join(rows[0][1]) in ("01234567", "12345678")
+
+
+def _without_labels(rows: list[Row]) -> list[Row]:
+    """If the rows begin with their numbers, they are put in that order."""
+    labels = "".join(sorted(cells[0] for _, cells in rows if len(cells) == 9))
+    if len(rows) != 8 or labels not in ("01234567", "12345678"):
+        return rows
+    return [(line, cells[1:]) for line, cells in sorted(rows, key=lambda row: row[1][0])]
+
+
+def _weights(row: Row) -> list[float]:
+    line, cells = row
+    if len(cells) != 8:
+        raise EvoplayError(f"it must have 8 rows of 8 weights, and line {line} has {len(cells)}")
+    for cell in cells:
+        if not math.isfinite(_number(cell)):
+            raise EvoplayError(f"line {line} has {quoted(cell)} where a weight should be")
+    return [float(cell) for cell in cells]

@@ -1,0 +1,140 @@
+"""A network's shapes and tables, as Python holds them."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from evoplay.errors import EvoplayError, checked_whole
+from othello_gp.engine.networks import MAX_SQUARES, Indexes, Layout, Weights, pack_network
+from othello_gp.engine.program import Program
+from othello_gp.networks.shapes import Shape, placements, read_shape, shape_text
+
+White = Literal["exchange", "negate"]
+"""How a network that was made for Black plays White."""
+
+MAX_WEIGHTS = 50_000_000
+MAX_LOOKUPS = 10_000
+MOVES = 60
+
+_EXACT_SUM = 2.0**50  # Whole numbers below this add up without rounding, in any order.
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """An n-tuple network: a table of weights for each shape and each phase of the game.
+
+    A position's value, for the side that has just moved, is the sum over all images of the weight
+    for what stands on the image's squares. Begin with `Network.blank`.
+
+    Attributes:
+        images: For each table, the lists of squares that read it.
+        weights: A row for each phase, with the tables end to end. Phases share the moves equally.
+        unit: The sum that makes a value of 1.
+    """
+
+    images: tuple[tuple[Shape, ...], ...]
+    weights: Weights
+    unit: float = 1.0
+
+    def __post_init__(self) -> None:
+        size = checked_size(self.images, len(self.weights))
+        if self.weights.shape[1:] != (size,):
+            raise EvoplayError(f"these shapes need {size:,} weights in each phase")
+
+    @classmethod
+    def blank(cls, shapes: Iterable[str], phases: int = 1) -> Self:
+        """A network that has learned nothing, and reads each shape in all its symmetric images.
+
+        Args:
+            shapes: Each of up to 12 squares, such as `"a1b1c1"`.
+            phases: How many sets of tables, from 1 to 60.
+
+        Returns:
+            The network, with every weight 0.
+
+        Example:
+            >>> Network.blank(["a1b1c1d1", "a1b2c3"], phases=2).weights.shape
+            (2, 108)
+        """
+        texts = shapes.split() if isinstance(shapes, str) else shapes
+        images = tuple(placements(read_shape(text)) for text in texts)
+        size = checked_size(images, phases)
+        return cls(images, np.zeros((phases, size), np.float32))
+
+    @property
+    def shapes(self) -> list[str]:
+        """Each table's first image."""
+        return [shape_text(images[0]) for images in self.images]
+
+    def tables(self) -> list[Weights]:
+        """For each shape, a view of its weights by phase and index."""
+        return np.split(self.weights, table_starts(self.images)[1:-1], axis=1)
+
+    def layout(self) -> Layout:
+        phases, size = self.weights.shape
+        phase = np.clip((np.arange(65) - 5) * phases // MOVES, 0, phases - 1)
+        return Layout(lookups_of(self.images), (phase * size).astype(np.uint32))
+
+    def in_phases(self, phases: int) -> Self:
+        """Each phase starts with the tables that were in force at its middle."""
+        checked_size(self.images, phases)
+        middles = (2 * np.arange(phases) + 1) * len(self.weights) // (2 * phases)
+        return replace(self, weights=self.weights[middles])
+
+    def rounded(self, unit: float | None = None) -> Self:
+        """With whole weights, so that equal sums tie exactly and every machine plays the same.
+
+        Without `unit` about 15 decimal digits are kept.
+        """
+        largest = max(float(self.weights.max()), -float(self.weights.min())) / self.unit
+        if not math.isfinite(largest):
+            raise EvoplayError("a network's weights must be finite")
+        if unit is None:
+            room = _EXACT_SUM / sum(map(len, self.images)) / max(largest, 1e-280)
+            unit = 10.0 ** math.floor(math.log10(room))
+        small = largest * unit < 2**15 - 1
+        factor = (np.float32 if small else np.float64)(unit / self.unit)
+        whole = np.rint(self.weights * factor).astype(np.int16 if small else np.int64)
+        return replace(self, weights=whole, unit=unit)
+
+    def program(self, white: White = "exchange") -> Program:
+        """For a network with whole weights."""
+        as_black = pack_network(self.layout(), self.weights, self.unit)
+        if white == "exchange":
+            return Program(as_black, False, {})
+        negated = pack_network(self.layout(), self.weights, -self.unit)
+        return Program(as_black, False, {}, Program(negated, True, {}))
+
+
+def table_starts(images: Sequence[Sequence[Shape]]) -> list[int]:
+    """Within a phase. The last entry is the end of the last table."""
+    return [0, *itertools.accumulate(3 ** len(each[0]) for each in images)]
+
+
+def lookups_of(images: Sequence[Sequence[Shape]], starts: Sequence[int] = ()) -> Indexes:
+    """`Layout.lookups`. `starts` is needed only if some table has no images."""
+    rows = [
+        (start, len(image), *image, *[0] * (MAX_SQUARES - len(image)))
+        for each, start in zip(images, starts or table_starts(images), strict=False)
+        for image in each
+    ]
+    return np.array(rows, np.uint32).ravel()
+
+
+def checked_size(images: Sequence[Sequence[Shape]], phases: int) -> int:
+    """The weights in one phase. The kernels check no bounds, so all that they rely on is here."""
+    checked_whole("a network's phases", phases, 1, MOVES)
+    checked_whole("a network's images", sum(map(len, images)), 1, MAX_LOOKUPS)
+    for each in images:
+        if len(lengths := set(map(len, each))) != 1:
+            raise EvoplayError("a table needs one image or more, all of the same length")
+        checked_whole("a shape's length", lengths.pop(), 1, MAX_SQUARES)
+        for square in set(itertools.chain(*each)):
+            checked_whole("a square", square, 0, 63)
+    size = table_starts(images)[-1]
+    checked_whole("a network's weights", phases * size, 1, MAX_WEIGHTS)
+    return size

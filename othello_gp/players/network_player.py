@@ -1,0 +1,43 @@
+"""A player that scores positions with an n-tuple network."""
+
+from typing import Any, get_args
+
+import numpy as np
+
+from evoplay.errors import unknown_name
+from othello_gp.networks.network import Network, White
+from othello_gp.players.player import Evaluator
+
+UNIT = 512
+"""Learned weights are rounded to this many parts of 1, far finer than they are known."""
+
+
+class NetworkPlayer(Evaluator):
+    """Scores the position after each legal move with a network, and takes the highest.
+
+    Args:
+        network: If its weights are not whole numbers, they are rounded to 1/512.
+        name: What tables and game records call it.
+        white: How it plays White: it may `"exchange"` the colours, or `"negate"` Black's value.
+
+    Example:
+        >>> NetworkPlayer(Network.blank(["a1b1c1"])).choose(Board())
+        'd3'
+    """
+
+    def __init__(self, network: Network, name: str = "network", white: White = "exchange") -> None:
+        if network.weights.dtype not in (np.int16, np.int64):
+            network = network.rounded(UNIT)
+        self.network, self.white = network, checked_white(white)
+        super().__init__(name, network.program(self.white))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.network, self.name, self.white)  # Not the weights twice.
+
+
+def checked_white(white: object) -> White:
+    ways: tuple[White, ...] = get_args(White)
+    for way in ways:
+        if str(white).strip().lower() == way:
+            return way
+    raise unknown_name("way to play White", white, ways)
