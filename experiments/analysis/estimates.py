@@ -63,6 +63,8 @@ def mean_interval(values: ArrayLike) -> Estimate:
     sample = present(values)
     if len(sample) < 2:
         return Estimate(*map(float, sample))
+    if np.isinf(sample).any():
+        return Estimate(sum(sample.tolist()))
     error = sample.std(ddof=1) / math.sqrt(len(sample)) if np.ptp(sample) else 0.0
     return around(float(sample.mean()), error, len(sample) - 1)
 

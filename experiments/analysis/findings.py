@@ -2,109 +2,168 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
-from experiments.analysis.difference import least_p
-from experiments.analysis.estimates import ALPHA, number
-from experiments.analysis.tables import NO_DIFFERENCE, TOO_FEW, estimate_in
+from experiments.analysis.checks import incomplete
+from experiments.analysis.difference import TEST_NAMES
+from experiments.analysis.estimates import number
+from experiments.analysis.methods import methods_of
+from experiments.analysis.power import least_trials
+from experiments.analysis.tables import (
+    NO_DIFFERENCE,
+    NOT_FINITE,
+    TOO_FEW,
+    compare,
+    estimate_in,
+    summary,
+)
+from experiments.analysis.words import counted, named, p_clause
+from experiments.analysis.words import p_text as p_text
 from experiments.store.folder import some_of
-
-if TYPE_CHECKING:
-    from experiments.store.run import Run
+from experiments.store.run import Run
 
 BRACKETS = "Brackets hold 95% intervals."
 
 _MOST_SENTENCES = 12
+_MOST_TRIALS_TO_SUGGEST = 1_000
 
 
 def findings(run: Run) -> list[str]:
-    summary, comparisons = run.summary(), run.compare()
-    sentences = list(_gaps(run))
-    if len(run.finished):
-        sentences += _too_few(comparisons)
-        by_name = summary.set_index("setup", drop=False)
-        baselines = [name for name, setup in run.setups.items() if setup.baseline is None]
-        for name in baselines[:_MOST_SENTENCES]:
-            most = max(3, _MOST_SENTENCES // len(baselines))
-            sentences += _group(by_name.loc[name], comparisons[comparisons.baseline == name], most)
-        if len(baselines) > _MOST_SENTENCES:
-            sentences.append(f"The tables cover {len(baselines) - _MOST_SENTENCES} more groups.")
-        sentences += _without_success(run, summary)
-        sentences += filter(None, dict.fromkeys(s.scoring.note for s in run.setups.values()))
+    sentences = list(incomplete(run))
+    if not len(run.finished):
+        return sentences
+    means, comparisons = summary(run).set_index("setup", drop=False), compare(run)
+    sentences += _too_few(comparisons)
+    described = _described(run)
+    rest = comparisons[~comparisons["setup"].isin(described)]
+    baselines = [name for name, setup in run.setups.items() if setup.baseline is None]
+    for name in baselines[:_MOST_SENTENCES]:
+        if name not in described:
+            sentences += _baseline(means.loc[name], comparisons)
+        most = max(3, _MOST_SENTENCES // len(baselines))
+        sentences += _group(f"“{name}”", rest[rest["baseline"] == name], most)
+    if len(baselines) > _MOST_SENTENCES:
+        sentences.append(f"The tables cover {len(baselines) - _MOST_SENTENCES} more groups.")
+    sentences += _by_method(run, described, means, comparisons)
+    sentences += _without_success(run, means)
+    sentences += filter(None, dict.fromkeys(s.scoring.note for s in run.setups.values()))
     return sentences
 
 
-def p_text(p: float) -> str:
-    """Never rounded across the level of significance."""
-    return "< 0.001" if p < 0.001 else f"{p:.4f}" if abs(p - ALPHA) < 0.001 else f"{p:.3f}"
+def method_text(table: pd.DataFrame) -> str:
+    """Names the tests and the correction behind a table of comparisons."""
+    sentences = []
+    for paired, test in table[["paired", "test"]].drop_duplicates().itertuples(index=False):
+        if paired:
+            sentences.append(f"Trials are paired by their seed, and compared by the {test}.")
+        else:
+            sentences.append(f"Setups that met different cases are compared unpaired: {test}.")
+    if table["test"].isin([TEST_NAMES["mean", True], TEST_NAMES["mean", False]]).any():
+        sentences.append(
+            "It is a two-sided test of means: p is the t test's, or the exact permutation test's "
+            "if that can be counted and is larger."
+        )
+    if len(table) > 1:
+        sentences.append(
+            f"The p-values are adjusted by Holm's method for all {len(table):,} comparisons, "
+            "which holds the risk of even one false claim to 5%."
+        )
+    else:
+        sentences.append("With one comparison, Holm's correction changes nothing.")
+    return " ".join([*sentences, "A verdict needs an adjusted p of at most 0.05."])
 
 
-def _gaps(run: Run) -> Iterator[str]:
-    if run.missing:
-        planned = len(run.trials) + run.missing
-        yield (
-            f"This run is unfinished: {len(run.trials):,} of {planned:,} trials are stored, so "
-            "every figure may still change."
-        )
-    if run.damaged:
-        yield f"Damaged trial files are left out: {len(run.damaged):,}. Run the study again."
-    failed = run.trials[run.trials["error"].notna()]["setup"].value_counts(sort=False)
-    if failed.any():
-        counts = some_of([f"{count:,} in “{name}”" for name, count in failed.items() if count])
-        yield (
-            f"{failed.sum():,} of {len(run.trials):,} trials failed with an error ({counts}). They "
-            "are left out of the statistics, which may be biased by that."
-        )
+def _described(run: Run) -> dict[str, str]:
+    """The setups whose method the study describes, with that method."""
+    descriptions: Mapping[str, str] = run.report_options.get("methods", {})
+    methods = methods_of(list(run.setups.values())) if descriptions else {}
+    meant = {name: name if name in descriptions else method for name, method in methods.items()}
+    return {name: method for name, method in meant.items() if method in descriptions}
+
+
+def _by_method(
+    run: Run, described: Mapping[str, str], means: pd.DataFrame, comparisons: pd.DataFrame
+) -> list[str]:
+    """For each method: what it is, and how it did in each group."""
+    answers: dict[str, list[str]] = {}
+    compared = comparisons.set_index("setup", drop=False)
+    for name, method in described.items():
+        own = answers.setdefault(method, [f"“{method}”: {run.report_options['methods'][method]}"])
+        if name in compared.index:
+            own.append(_answer(compared.loc[name]))
+        else:
+            own += _baseline(means.loc[name], comparisons)
+    return [" ".join(own) for own in answers.values()]
 
 
 def _too_few(comparisons: pd.DataFrame) -> Iterator[str]:
     few = comparisons[(comparisons.verdict == TOO_FEW) & (comparisons.trials > 0)]
     if few.empty:
         return
-    tests, paired = len(comparisons), bool(few.paired.any())
-    needed = next(n for n in itertools.count(1) if least_p(n, n, paired=paired) * tests <= ALPHA)
-    which = "any result" if len(few) == tests else f"the result of {_names(few)}"
+    tests = len(comparisons)
+    which = "any result" if len(few) == tests else f"the result of {named(few['setup'], 'or')}"
     yield (
         f"There are too few trials for {which} to be significant, however large the difference: "
-        f"{_count(tests, 'comparison')} {'needs' if tests == 1 else 'need'} at least {needed} "
-        "trials a setup."
+        f"with {counted(tests, 'comparison')}, that takes at least "
+        f"{least_trials(tests, paired=bool(few.paired.any()))} trials a setup, and a modest "
+        "difference takes many more."
     )
 
 
-def _group(baseline: Any, comparisons: pd.DataFrame, most: int) -> Iterator[str]:
-    name = f"“{baseline['setup']}”"
-    if baseline["trials"]:
-        subject = name if comparisons.empty else f"The baseline {name}"
-        mean = estimate_in(baseline, "mean")
-        trials = _count(baseline["trials"], "trial")
-        yield f"{subject}: mean {baseline['measure']} {mean} in {trials}."
+def _baseline(row: Any, comparisons: pd.DataFrame) -> Iterator[str]:
+    if not row["trials"]:
+        return
+    is_compared = (comparisons["baseline"] == row["setup"]).any()
+    subject = f"The baseline “{row['setup']}”" if is_compared else f"“{row['setup']}”"
+    start = (
+        "" if math.isnan(row["start"]) else f", from {estimate_in(row, 'start')} in generation 0"
+    )
+    trials = counted(row["trials"], "trial")
+    yield f"{subject}: mean {row['measure']} {estimate_in(row, 'mean')} in {trials}{start}."
+
+
+def _group(baseline: str, comparisons: pd.DataFrame, most: int) -> Iterator[str]:
     clear = comparisons[comparisons.verdict.isin(["better", "worse"])]
     clear = clear.sort_values(["verdict", "superiority"], ascending=[True, False], kind="stable")
     for _, row in clear.head(most).iterrows():
-        yield _difference(row)
+        yield _answer(row)
     for verdict, rest in clear.iloc[most:].groupby("verdict"):
-        yield f"Also {verdict} than {name}: {_names(rest, 'and')}."
+        yield f"Also {verdict} than {baseline}: {named(rest['setup'])}."
     unclear = comparisons[comparisons.verdict == NO_DIFFERENCE]
-    if len(unclear):
-        yield f"There is {NO_DIFFERENCE} between {name} and {_names(unclear)}.{_bound(unclear)}"
-    if len(untested := comparisons[comparisons.trials == 0]):
-        yield f"No finished trials allow a comparison of {name} with {_names(untested)}."
+    if len(unclear) == 1:
+        yield _answer(unclear.iloc[0])
+    elif len(unclear):
+        others = named(unclear["setup"], "or")
+        yield f"There is {NO_DIFFERENCE} between {baseline} and {others}.{_bound(unclear)}"
+    untested = comparisons[(comparisons.trials == 0) | (comparisons.verdict == NOT_FINITE)]
+    if len(untested):
+        yield _untested(baseline, named(untested["setup"], "or"))
 
 
-def _difference(row: Any) -> str:
-    gap = estimate_in(row, "difference")
-    p = p_text(row["p_holm"])
-    p = f"adjusted p {p}" if p.startswith("<") else f"adjusted p = {p}"
-    side = "higher" if gap.value > 0 else "lower"
-    size = f"mean {row['measure']} {side} by {gap if gap.value > 0 else -gap}"
-    verdict = f"“{row['setup']}” is {row['verdict']} than “{row['baseline']}”"
-    if (side == row["better"]) != (row["verdict"] == "better"):
-        return f"{verdict} in a typical trial ({p}), but not on average: {size}."
-    return f"{verdict}: {size} ({p})."
+def _answer(row: Any) -> str:
+    """One comparison in a sentence."""
+    setup, baseline = f"“{row['setup']}”", f"“{row['baseline']}”"
+    if not row["trials"] or row["verdict"] == NOT_FINITE:
+        return _untested(baseline, setup)
+    gap, p = estimate_in(row, "difference"), f"adjusted {p_clause(row['p_holm'])}"
+    mean = f"mean {row['measure']}"
+    size = f"higher by {gap}" if gap.value > 0 else f"lower by {-gap}" if gap.value else "the same"
+    if row["verdict"] in ("better", "worse"):
+        return f"{setup} is {row['verdict']} than {baseline}: {mean} {size} ({p})."
+    if row["verdict"] == TOO_FEW:
+        return f"There are too few trials to tell {baseline} from {setup}, whose {mean} is {size}."
+    text = f"There is {NO_DIFFERENCE} between {baseline} and {setup}, whose {mean} is {size} ({p})."
+    if row["trials_needed"] <= _MOST_TRIALS_TO_SUGGEST:
+        text += f" A difference of that size needs about {row['trials_needed']:,.0f} trials."
+    return text
+
+
+def _untested(baseline: str, others: str) -> str:
+    return f"No finished trials allow a comparison of {baseline} with {others}."
 
 
 def _bound(unclear: pd.DataFrame) -> str:
@@ -116,8 +175,8 @@ def _bound(unclear: pd.DataFrame) -> str:
     return f" The trials leave room for a difference of up to {number(largest)} in mean {measure}."
 
 
-def _without_success(run: Run, summary: pd.DataFrame) -> Iterator[str]:
-    short = summary[summary.successes < summary.trials]
+def _without_success(run: Run, means: pd.DataFrame) -> Iterator[str]:
+    short = means[means.successes < means.trials]
     words = short["setup"].map(lambda name: run.setups[name].scoring.success)
     for word, rows in short.groupby(words, sort=False):
         counts = [
@@ -128,14 +187,3 @@ def _without_success(run: Run, summary: pd.DataFrame) -> Iterator[str]:
             f"Trials that were not {str(word).replace('_', ' ')}: {some_of(counts)}. They stay in "
             "every figure."
         )
-
-
-def _names(rows: pd.DataFrame, word: str = "or") -> str:
-    names = [f"“{name}”" for name in rows["setup"]]
-    if 1 < len(names) <= 6:
-        return f"{', '.join(names[:-1])} {word} {names[-1]}"
-    return some_of(names)
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

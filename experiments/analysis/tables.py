@@ -1,14 +1,17 @@
-"""A run's statistics as tables: each setup by itself, and each against its baseline."""
+"""A run's statistics as tables: each setup by itself, and setups against each other."""
 
 from __future__ import annotations
 
+import itertools
 import math
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, get_args
 
 import pandas as pd
 
 from evoplay.errors import EvoplayError, unknown_name
-from experiments.analysis.difference import Difference, difference, holm
+from experiments.analysis.budgets import check_number, label_at, values_at
+from experiments.analysis.difference import TEST_NAMES, Difference, Test, difference, holm
 from experiments.analysis.estimates import (
     ALPHA,
     Estimate,
@@ -17,65 +20,103 @@ from experiments.analysis.estimates import (
     median_interval,
     rate_interval,
 )
-from experiments.problem import Measure
+from experiments.analysis.methods import groups_of, methods_of
+from experiments.analysis.planned import share_cases
+from experiments.analysis.power import least_p, trials_needed
+from experiments.analysis.samples import (
+    Better,
+    are_alike,
+    at_the_start,
+    by_setup,
+    check_column,
+    measure_of,
+    measures_for,
+    numbers,
+)
 from experiments.store.manifest import Setup
-
-if TYPE_CHECKING:
-    from experiments.store.run import Run
+from experiments.store.run import Run
 
 NO_DIFFERENCE = "no detectable difference"
 TOO_FEW = "too few trials"
+EQUIVALENT = "equivalent"
+DISAGREE = "ranks and means disagree"
+NOT_FINITE = "infinite values"
+
+Pairs = Literal["baseline", "all"]
 
 _COMPARISON_COLUMNS = [
     *("setup", "baseline", "group", "measure", "better", "paired", "trials"),
     *("difference", "difference_low", "difference_high"),
     *("superiority", "superiority_low", "superiority_high", "p", "p_holm", "verdict"),
+    *("test", "trials_needed"),
 ]
 
 
-def summary(run: Run, column: str | None = None) -> pd.DataFrame:
-    _check_column(run, column)
-    trials = _by_setup(run)
-    stored = run.trials["setup"].value_counts()
+def summary(run: Run, column: str | None = None, budget: float | None = None) -> pd.DataFrame:
+    values, trials = values_at(run, column, budget), by_setup(run, run.finished)
+    starts, stored = at_the_start(run, trials), run.trials["setup"].value_counts()
     rows = []
     for name, setup in run.setups.items():
-        own, scoring = trials[name], setup.scoring
-        measure = measure_of(setup, column)
-        values = _numbers(own, measure.column if measure else column)
-        mean = mean_interval(values)
-        successes = _numbers(own, scoring.success)
+        own, scoring, measure = trials[name], setup.scoring, measure_of(setup, column)
+        bounds = (measure.least, measure.most) if measure else (None, None)
+        is_started = budget is None and name in starts and starts[name][0] == measure
+        start = mean_interval(starts[name][1]) if is_started else Estimate()
+        successes = numbers(own, scoring.success)
         rows.append(
-            {"setup": name, "group": setup.group, "measure": measure.label if measure else column}
-            | {"trials": len(own), "failed": int(stored[name]) - len(own)}
-            | _spread("mean", mean.within(measure.least, measure.most) if measure else mean)
-            | _spread("median", median_interval(values))
+            {"setup": name, "group": setup.group, "measure": label_at(run, setup, column, budget)}
+            | {"trials": len(own if budget is None else values[name])}
+            | {"failed": int(stored.get(name, 0)) - len(own)}
+            | _spread("mean", mean_interval(values[name]).within(*bounds))
+            | _spread("median", median_interval(values[name]))
             | {"successes": successes.sum() if scoring.success else math.nan}
             | _spread("success_rate", rate_interval(successes.sum(), len(successes)))
-            | {"cost": _numbers(own, scoring.cost).mean(), "cost_unit": scoring.cost}
+            | {"cost": numbers(own, scoring.cost).mean(), "cost_unit": scoring.cost}
             | {"trial_seconds": own["trial_seconds"].mean()}
+            | _spread("start", start.within(*bounds))
         )
     return pd.DataFrame(rows)
 
 
+class _Tested(NamedTuple):
+    setup: Setup
+    baseline: Setup
+    label: str
+    better: Better
+    paired: bool
+    found: Difference
+
+
 def compare(
-    run: Run, column: str | None = None, better: Literal["lower", "higher"] | None = None
+    run: Run,
+    column: str | None = None,
+    better: Better | None = None,
+    *,
+    pairs: Pairs = "baseline",
+    baseline: str | Sequence[str] | None = None,
+    test: Test = "mean",
+    margin: float | None = None,
+    budget: float | None = None,
 ) -> pd.DataFrame:
     """Holm's correction covers all the rows, so the whole table has one 5% risk."""
-    _check_column(run, column)
-    trials = _by_setup(run)
+    _check_choices(pairs, baseline, test, margin)
+    check_column(run, column, run.finished if budget is None else run.generations)
+    measures, values = measures_for(run, column, better), values_at(run, column, budget)
     tested = []
-    for setup in run.setups.values():
-        if setup.baseline is None or not (measure := _to_compare(run, setup, column, better)):
+    for setup, other in _pairs(run, pairs, baseline):
+        measure, others = measures.get(setup.name), measures.get(other.name)
+        if not (measure and others and are_alike(measure, others)):
             continue
-        ours, theirs = (_numbers(trials[n], measure.column) for n in (setup.name, setup.baseline))
-        if paired := _share_cases(setup, run.setups[setup.baseline]):
+        ours, theirs = values[setup.name], values[other.name]
+        if paired := share_cases(setup, other):
             ours, theirs = ours.align(theirs, join="inner")
-        found = difference(ours, theirs, paired=paired)
+        found = difference(ours, theirs, paired=paired, test=test)
         if found.count or column is None:
-            tested.append((setup, measure, paired, found))
-    adjusted = holm([found.p for *_, found in tested])
-    rows = [_row(*each, p, len(tested)) for each, p in zip(tested, adjusted, strict=True)]
-    return pd.DataFrame(rows, columns=_COMPARISON_COLUMNS)
+            label = measure.label if budget is None else label_at(run, setup, column, budget)
+            tested.append(_Tested(setup, other, label, measure.better, paired, found))
+    adjusted = holm([each.found.p for each in tested])
+    rows = [_row(each, p, test, len(tested)) for each, p in zip(tested, adjusted, strict=True)]
+    table = pd.DataFrame(rows, columns=_COMPARISON_COLUMNS)
+    return table if margin is None else _with_equivalence(table, tested, margin)
 
 
 def estimate_in(row: Any, name: str) -> Estimate:
@@ -88,64 +129,101 @@ def texts_of(table: pd.DataFrame, name: str) -> list[str]:
     return aligned([estimate_in(row, name) for _, row in table.iterrows()])
 
 
-def measure_of(setup: Setup, column: str | None) -> Measure | None:
-    return next((each for each in setup.scoring.measures if column in (None, each.column)), None)
+def _check_choices(pairs: Pairs, baseline: object, test: Test, margin: float | None) -> None:
+    for what, choice, kind in (("value of `pairs`", pairs, Pairs), ("test", test, Test)):
+        if choice not in get_args(kind):
+            raise unknown_name(what, choice, get_args(kind))
+    if pairs == "all" and baseline is not None:
+        raise EvoplayError('pairs="all" has no baseline; give one or the other')
+    if margin is not None:
+        check_number("margin", margin)
+        if margin <= 0:
+            raise EvoplayError(f"the margin should be above 0, not {margin}")
+        if test == "rank":
+            raise EvoplayError('a margin is about means, so it cannot go with test="rank"')
 
 
-def _to_compare(
-    run: Run, setup: Setup, column: str | None, better: Literal["lower", "higher"] | None
-) -> Measure | None:
-    if better not in (None, "lower", "higher"):
-        raise unknown_name("value of `better`", better, ["lower", "higher"])
-    measure = measure_of(setup, column)
-    if better and column:
-        return Measure(column, measure.label if measure else column.replace("_", " "), better)
-    if not any(measure_of(each, column) for each in run.setups.values()):
-        raise EvoplayError(f'to compare {column!r}, pass better="lower" or better="higher"')
-    return measure
+def _pairs(
+    run: Run, pairs: Pairs, baseline: str | Sequence[str] | None
+) -> list[tuple[Setup, Setup]]:
+    """Each setup with the one that it is measured from, always in its own group."""
+    setups = list(run.setups.values())
+    if pairs == "all":
+        groups = groups_of(setups).values()
+        return [(b, a) for members in groups for a, b in itertools.combinations(members, 2)]
+    if baseline is None:
+        return [(setup, run.setups[setup.baseline]) for setup in setups if setup.baseline]
+    chosen = _baselines(run, [baseline] if isinstance(baseline, str) else baseline)
+    return [(s, chosen[s.group]) for s in setups if chosen.get(s.group, s) is not s]
 
 
-def _share_cases(first: Setup, second: Setup) -> bool:
-    return (first.scoring.cases, first.exhaustive) == (second.scoring.cases, second.exhaustive)
+def _baselines(run: Run, names: Sequence[str]) -> dict[str, Setup]:
+    """By group. A method's name stands for its setup in every group."""
+    methods, chosen = methods_of(list(run.setups.values())), dict[str, Setup]()
+    for name in names:
+        meant = [name] if name in run.setups else [s for s in methods if methods[s] == name]
+        if not meant:
+            raise unknown_name("setup", name, {*run.setups, *methods.values()})
+        for setup in (run.setups[each] for each in meant):
+            if (other := chosen.setdefault(setup.group, setup)) is not setup:
+                problem = f"{other.name!r} and {setup.name!r} are in one group"
+                raise EvoplayError(f"{problem}, which has one baseline")
+    return chosen
 
 
-def _row(
-    setup: Setup, measure: Measure, paired: bool, found: Difference, p_holm: float, tests: int
-) -> dict[str, Any]:
-    chance, direction = found.superiority, found.direction
-    if measure.better == "lower":
-        chance, direction = Estimate(1 - chance.value, 1 - chance.high, 1 - chance.low), -direction
-    if p_holm <= ALPHA:
-        verdict = "better" if direction > 0 else "worse"
-    else:
-        verdict = TOO_FEW if found.least_p * tests > ALPHA else NO_DIFFERENCE
+def _row(tested: _Tested, p_holm: float, test: Test, tests: int) -> dict[str, Any]:
+    setup, baseline, label, better, paired, found = tested
+    chance = found.superiority
+    if better == "lower":
+        chance = Estimate(1 - chance.value, 1 - chance.high, 1 - chance.low)
+    verdict = _verdict(found, better, p_holm, test, tests)
+    is_open = verdict in (NO_DIFFERENCE, TOO_FEW) and test != "rank"
     return (
-        {"setup": setup.name, "baseline": setup.baseline, "group": setup.group}
-        | {"measure": measure.label, "better": measure.better}
-        | {"paired": paired, "trials": found.count}
+        {"setup": setup.name, "baseline": baseline.name, "group": setup.group}
+        | {"measure": label, "better": better, "paired": paired, "trials": found.count}
         | _spread("difference", found.mean)
         | _spread("superiority", chance)
-        | {"p": found.p, "p_holm": p_holm, "verdict": verdict}
+        | {"p": found.p, "p_holm": p_holm, "verdict": verdict, "test": TEST_NAMES[test, paired]}
+        | {"trials_needed": _needed(tested, found.gap.value, tests) if is_open else math.nan}
     )
 
 
-def _check_column(run: Run, column: str | None) -> None:
-    if column is None or any(measure_of(setup, column) for setup in run.setups.values()):
-        return
-    if column not in run.finished:
-        raise unknown_name("column", column, run.finished.columns)
-    if pd.to_numeric(run.finished[column].astype(object), errors="coerce").isna().all():
-        raise EvoplayError(f"the column {column!r} holds no numbers")
+def _verdict(found: Difference, better: Better, p_holm: float, test: Test, tests: int) -> str:
+    if test != "rank" and found.count and math.isnan(found.gap.value):
+        return NOT_FINITE
+    if p_holm > ALPHA:
+        return TOO_FEW if found.least_p * tests > ALPHA else NO_DIFFERENCE
+    if found.direction * found.gap.value <= 0:
+        return DISAGREE
+    return "better" if (found.direction > 0) == (better == "higher") else "worse"
 
 
-def _by_setup(run: Run) -> dict[str, pd.DataFrame]:
-    finished = run.finished.set_index("trial")
-    found = {str(name): rows for name, rows in finished.groupby("setup", observed=True)}
-    return {name: found.get(name, finished.iloc[:0]) for name in run.setups}
+def _needed(tested: _Tested, size: float, tests: int) -> float:
+    """To find a difference of this size, if the spread stays as it is."""
+    found = tested.found
+    if math.isnan(found.deviation):
+        return math.nan
+    if not size:
+        return math.inf
+    effect = min(abs(size) / found.deviation, 100) if found.deviation else 100
+    return max(trials_needed(effect, tests, paired=tested.paired), found.count + 1)
 
 
-def _numbers(rows: pd.DataFrame, column: str | None) -> pd.Series[float]:
-    return rows[column].dropna().astype(float) if column in rows else pd.Series(dtype=float)
+def _with_equivalence(table: pd.DataFrame, tested: list[_Tested], margin: float) -> pd.DataFrame:
+    raw = [_p_equivalent(each, margin) for each in tested]
+    adjusted = holm(raw)
+    table = table.assign(p_equivalent=raw, p_equivalent_holm=adjusted, equivalent=adjusted <= ALPHA)
+    settled = table["equivalent"] & table["verdict"].isin([NO_DIFFERENCE, TOO_FEW])
+    table.loc[settled, "verdict"] = EQUIVALENT
+    table.loc[settled, "trials_needed"] = math.nan
+    return table
+
+
+def _p_equivalent(tested: _Tested, margin: float) -> float:
+    """A few trials that happen to agree have no spread, which must not pass for certainty."""
+    found = tested.found
+    floor = least_p(found.count, found.count, paired=tested.paired) / 2
+    return max(found.gap.p_within(margin), floor)
 
 
 def _spread(name: str, estimate: Estimate) -> dict[str, Any]:

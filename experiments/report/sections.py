@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments import plots
-from experiments.analysis.findings import BRACKETS
+from experiments.analysis.findings import BRACKETS, method_text
 from experiments.plots.grids import grids_of
 from experiments.problem import GAME_MODULES, find_game
 from experiments.report import readable
@@ -54,7 +54,7 @@ def _comparisons(run: Run) -> Iterator[Block]:
     table = run.compare()
     if table.empty:
         return
-    yield Text(_method(table))
+    yield Text(method_text(table))
     caption = (
         "Each setup against its baseline, with 95% intervals. The difference is the setup's mean "
         "less the baseline's. The chance of doing better is that of one trial, a tie counting half."
@@ -65,23 +65,6 @@ def _comparisons(run: Run) -> Iterator[Block]:
         "The 95% intervals are not corrected, so one can miss zero by chance."
     )
     yield Chart("effects", caption, plots.effects(run))
-
-
-def _method(table: pd.DataFrame) -> str:
-    sentences = []
-    if table["paired"].any():
-        sentences.append(
-            "Setups that met the same secrets or openings are compared trial by trial, with "
-            "Wilcoxon's signed-rank test."
-        )
-    if not table["paired"].all():
-        sentences.append("Setups that met different ones get the unpaired Mann–Whitney test.")
-    if len(table) > 1:
-        sentences.append(
-            f"The p-values are adjusted by Holm's method for all {len(table):,} comparisons, so "
-            "the risk of even one false claim is at most 5%."
-        )
-    return " ".join([*sentences, "A verdict needs an adjusted p of at most 0.05."])
 
 
 def _grids(run: Run) -> Iterator[Block]:

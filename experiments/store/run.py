@@ -1,8 +1,12 @@
-"""A run folder, read as tables."""
+"""A run folder, read as tables.
+
+Its analyses are methods for convenience. They reach up through one seam, `analysis.of_run`.
+"""
 
 import functools
 import html
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +16,6 @@ import pyarrow as pa
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
-from experiments.analysis import findings, tables
 from experiments.store.folder import some_of
 from experiments.store.manifest import Setup, read_manifest
 from experiments.store.trial_files import StoredTrial, TrialFiles
@@ -40,12 +43,15 @@ class Run:
         self._files = {name: TrialFiles(self.folder, each) for name, each in self.setups.items()}
         self.trials = trials
         """A row for each stored trial. `error` is missing unless the trial raised one."""
+        self._finished_of: tuple[pd.DataFrame, pd.DataFrame] | None = None
 
-    @functools.cached_property
+    @property
     def finished(self) -> pd.DataFrame:
-        """The rows of `trials` without an error."""
-        rows = self.trials[self.trials["error"].isna()]
-        return rows.infer_objects().reset_index(drop=True)
+        """The rows of `trials` without an error, with any columns that you have added to it."""
+        if self._finished_of is None or not self._finished_of[0].equals(self.trials):
+            rows = self.trials[self.trials["error"].isna()]
+            self._finished_of = self.trials.copy(), rows.infer_objects().reset_index(drop=True)
+        return self._finished_of[1]
 
     @property
     def missing(self) -> int:
@@ -76,25 +82,126 @@ class Run:
             raise unknown_name("setup", setup, self.setups)
         return self._stored(setup, int(trial)).details()
 
-    def summary(self, column: str | None = None) -> pd.DataFrame:
-        """For each setup: the mean and median of its headline, or of `column`, success and cost."""
-        return tables.summary(self, column)
+    def summary(self, column: str | None = None, *, budget: float | None = None) -> pd.DataFrame:
+        """Each setup's mean and median with 95% intervals, its success and its cost.
+
+        Args:
+            column: Any numeric column of `trials`. By default, the study's measure.
+            budget: Take each trial's last generation within this many games or evaluations, or
+                generations if it counts neither. `column` is then one of `generations`.
+
+        Returns:
+            A row for each setup. `start` is the mean in generation 0, where that is known.
+        """
+        from experiments.analysis import of_run
+
+        return of_run.summary(self, column, budget)
 
     def compare(
-        self, column: str | None = None, better: Literal["lower", "higher"] | None = None
+        self,
+        column: str | None = None,
+        better: Literal["lower", "higher"] | None = None,
+        *,
+        pairs: Literal["baseline", "all"] = "baseline",
+        baseline: str | Sequence[str] | None = None,
+        test: Literal["mean", "t", "rank"] = "mean",
+        margin: float | None = None,
+        budget: float | None = None,
     ) -> pd.DataFrame:
-        """Each setup against its baseline. A column that is no measure needs `better`."""
-        return tables.compare(self, column, better)
+        """Test setups against others of their group, with Holm's correction over all the rows.
+
+        Args:
+            column: Any numeric column of `trials`, your own included. By default, the measure.
+            better: Which way is better, for a column that is no measure of the study.
+            pairs: Each setup against its "baseline", or "all" pairs within each group.
+            baseline: Another baseline: a setup, one for each of several groups, or a method.
+            test: "mean" is a t test checked by an exact permutation test, and "t" the t test
+                alone. "rank" is Wilcoxon's signed-rank test, or Mann and Whitney's if unpaired.
+            margin: Also test whether the means are equivalent: less than this far apart.
+            budget: Compare at this budget, as in `summary`.
+
+        Returns:
+            A row for each comparison, with its `difference`, `p_holm` and `verdict`. Where it is
+            still open, `trials_needed` would find the difference seen 80% of the time.
+
+        Example:
+            `run.compare(pairs="all", margin=0.02)`
+        """
+        from experiments.analysis import of_run
+
+        return of_run.compare(
+            self, column, better,
+            pairs=pairs, baseline=baseline, test=test, margin=margin, budget=budget,
+        )  # fmt: skip
+
+    def ranks(
+        self,
+        column: str | None = None,
+        better: Literal["lower", "higher"] | None = None,
+        *,
+        budget: float | None = None,
+    ) -> pd.DataFrame:
+        """Rank the methods by their means in each of the study's groups, and test the ranks.
+
+        Args:
+            column: As in `compare`.
+            better: As in `compare`.
+            budget: As in `summary`.
+
+        Returns:
+            A row for each method that every group has, best first, with its `mean_rank`. Each row
+            repeats Friedman's `friedman_p` and Nemenyi's `critical_difference`.
+        """
+        from experiments.analysis import of_run
+
+        return of_run.ranks(self, column, better, budget)
+
+    def reached(
+        self,
+        target: float,
+        column: str | None = None,
+        better: Literal["lower", "higher"] | None = None,
+    ) -> pd.DataFrame:
+        """The share of each setup's trials that have reached a target, by budget.
+
+        Args:
+            target: Reached by this value of the measure, or by a better one.
+            column: A column of `generations`. By default, the one that follows the measure.
+            better: As in `compare`.
+
+        Returns:
+            The corners of a step curve for each setup: `budget`, and `share` with its interval.
+        """
+        from experiments.analysis import of_run
+
+        return of_run.reached(self, target, column, better)
 
     def findings(self) -> list[str]:
-        """The sentences that open the report."""
-        return findings.findings(self)
+        """What the run shows.
+
+        Returns:
+            The sentences that open the report.
+        """
+        from experiments.analysis import of_run
+
+        return of_run.findings(self)
+
+    def warnings(self) -> list[str]:
+        """Reasons to distrust the findings, such as runs that learnt nothing or unequal budgets.
+
+        Returns:
+            A sentence or two for each reason. Empty for a sound study.
+        """
+        from experiments.analysis import of_run
+
+        return of_run.warnings(self)
 
     def __repr__(self) -> str:
         return f"<Run {self.title!r}: {len(self.setups)} setups, {len(self.trials):,} trials>"
 
     def _repr_html_(self) -> str:
-        items = "".join(f"<li>{html.escape(sentence)}</li>" for sentence in self.findings())
+        sentences = dict.fromkeys([*self.warnings(), *self.findings()])
+        items = "".join(f"<li>{html.escape(sentence)}</li>" for sentence in sentences)
         return f"<strong>{html.escape(self.title)}</strong><ul>{items}</ul>"
 
     def _stored(self, setup: str, number: int) -> StoredTrial:

@@ -68,10 +68,73 @@ def test_unsolved_and_failed_trials_are_counted_in_view():
     assert "8 of 8 in “lost”" in text
 
 
-def test_a_rank_verdict_that_the_mean_contradicts_says_so():
+def test_no_verdict_contradicts_the_sign_of_its_difference():
     result = run(study(odd={"step": lambda trial: 1 if trial else -100}), "out")
-    assert "better than “base” in a typical trial" in result.findings()[1]
-    assert "but not on average: mean score lower" in result.findings()[1]
+    by_means, by_ranks = (result.compare(test=test).iloc[0] for test in ("mean", "rank"))
+    assert by_means.difference < 0
+    assert by_means.verdict == "no detectable difference"
+    assert by_ranks.p_holm < 0.001
+    assert by_ranks.verdict == "ranks and means disagree"
+    assert by_ranks.test == "Wilcoxon's signed-rank test"
+
+
+def test_a_column_that_the_user_adds_or_changes_can_be_compared():
+    result = run(study(up={"shift": 1}), "out")
+    result.findings()
+    for factor in (2, -3):
+        result.trials["mine"] = factor * result.trials["score"]
+        row = result.compare("mine", better="higher").iloc[0]
+        assert row.difference == pytest.approx(factor)
+        assert row.verdict == ("better" if factor > 0 else "worse")
+
+
+def test_all_pairs_or_any_baseline_are_corrected_for_their_number():
+    result = run(study(a={"shift": 1, "stream": 1}, b={"shift": 2, "stream": 2}), "out")
+    table = result.compare(pairs="all")
+    assert list(zip(table.setup, table.baseline, strict=True)) == [
+        ("a", "base"),
+        ("b", "base"),
+        ("b", "a"),
+    ]
+    assert table.p_holm.min() == pytest.approx(3 * table.p.min())
+    table = result.compare(baseline="a")
+    assert dict(zip(table.setup, table.verdict, strict=True)) == {"base": "worse", "b": "better"}
+    assert table.p_holm.min() == pytest.approx(2 * table.p.min())
+
+
+def test_equivalence_needs_the_difference_to_be_within_the_margin():
+    result = run(study(30, same={"stream": 1}, up={"shift": 1, "stream": 2}), "out")
+    assert list(result.compare(margin=0.4).verdict) == ["equivalent", "better"]
+    assert list(result.compare(margin=0.01).verdict) == ["no detectable difference", "better"]
+    assert list(result.compare(margin=5).equivalent) == [True, True]
+    assert not run(study(2, twin={}), "twins").compare(margin=1).equivalent.any()
+
+
+def test_an_open_comparison_says_how_many_trials_would_settle_it():
+    """The gaps are 0.5 ± 1 with a sample deviation of 1.05, so the effect is 0.474."""
+    result = run(study(10, near={"step": lambda trial: 0.5 + (-1) ** trial}), "out")
+    assert result.compare().trials_needed[0] == 37
+    assert "needs about 37 trials" in result.findings()[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pairs": "al"}, "did you mean 'all'"),
+        ({"test": "ranks"}, "did you mean 'rank'"),
+        ({"baseline": "bsae"}, "did you mean 'base'"),
+        ({"baseline": ["base", "other"]}, "are in one group"),
+        ({"baseline": "base", "pairs": "all"}, "has no baseline"),
+        ({"margin": 0}, "above 0"),
+        ({"margin": "1"}, "should be a number"),
+        ({"margin": 1, "test": "rank"}, "about means"),
+        ({"budget": 5}, "not recorded for each generation; name one of these columns: .*best"),
+        ({"budget": -1, "column": "best", "better": "higher"}, "no trial has a generation within"),
+    ],
+)
+def test_a_senseless_comparison_is_refused_with_its_reason(options, message):
+    with pytest.raises(EvoplayError, match=message):
+        run(study(2, other={}), "out").compare(**options)
 
 
 def test_any_numeric_column_can_be_analysed():

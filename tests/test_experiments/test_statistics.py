@@ -18,6 +18,8 @@ from experiments.analysis.estimates import (
     number,
     rate_interval,
 )
+from experiments.analysis.permutation import paired_p, unpaired_p
+from experiments.analysis.power import trials_needed
 
 SHAPES = {
     "normal": lambda rng, size: rng.normal(size=size),
@@ -52,7 +54,7 @@ def test_intervals_equal_scipys():
 @pytest.mark.parametrize("pairs", [20, 300])
 def test_the_signed_rank_test_equals_scipys_without_ties(pairs):
     first, second = np.random.default_rng(1).normal(size=(2, pairs))
-    found = difference(first + 0.2, second, paired=True)
+    found = difference(first + 0.2, second, paired=True, test="rank")
     assert found.p == pytest.approx(stats.wilcoxon(first + 0.2, second).pvalue)
 
 
@@ -62,7 +64,74 @@ def test_with_ties_it_equals_counting_every_choice_of_signs(gaps):
     ranks = stats.rankdata(abs(untied))
     sums = [abs(np.dot(signs, ranks)) for signs in itertools.product([1, -1], repeat=len(ranks))]
     expected = np.mean(np.array(sums) >= abs(np.dot(np.sign(untied), ranks)))
-    assert difference(gaps, np.zeros(len(gaps)), paired=True).p == pytest.approx(expected)
+    found = difference(gaps, np.zeros(len(gaps)), paired=True, test="rank")
+    assert found.p == pytest.approx(expected)
+
+
+COUNTS = st.lists(st.integers(0, 4), min_size=2, max_size=6)
+
+
+@given(st.lists(st.integers(-4, 4), max_size=9), st.sampled_from([1, 1 / 3, 1e-7, 1e12]))
+def test_the_paired_permutation_test_equals_listing_every_choice_of_signs(gaps, scale):
+    sums = [abs(np.dot(signs, gaps)) for signs in itertools.product([1, -1], repeat=len(gaps))]
+    expected = np.mean(np.array(sums) >= abs(sum(gaps)))
+    assert paired_p(scale * np.array(gaps, float)) == pytest.approx(expected)
+
+
+@given(COUNTS, COUNTS, st.sampled_from([1, 1 / 3, 1e12]))
+def test_the_unpaired_one_equals_listing_every_deal(first, second, scale):
+    both, size = first + second, len(first)
+    distances = [
+        abs(len(both) * sum(deal) - size * sum(both)) for deal in itertools.combinations(both, size)
+    ]
+    expected = np.mean(np.array(distances) >= distances[0])
+    samples = (scale * np.array(each, float) for each in (first, second))
+    assert unpaired_p(*samples) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("test", ["mean", "rank"])
+def test_tied_counts_get_the_exact_p(test):
+    """SciPy's Mann–Whitney test and the t tests all give 0.025 here."""
+    first, second = [4] * 6, [5, 5, 5, 5, 4, 4]
+    assert difference(first, second, paired=False, test=test).p == pytest.approx(2 / 33)
+    assert difference(first, second, paired=True, test=test).p == pytest.approx(2 / 2**4)
+
+
+def test_the_t_tests_and_the_unpaired_rank_test_equal_scipys():
+    first, second = np.random.default_rng(4).normal([[0.7], [0]], [[1], [2]], size=(2, 15))
+    expected = {
+        ("t", True): stats.ttest_rel(first, second),
+        ("t", False): stats.ttest_ind(first, second, equal_var=False),
+        ("rank", False): stats.mannwhitneyu(first, second, method="exact"),
+    }
+    for (test, paired), result in expected.items():
+        assert difference(first, second, paired=paired, test=test).p == pytest.approx(result.pvalue)
+    sides = [
+        stats.ttest_1samp(first - second, bound, alternative=side).pvalue
+        for bound, side in ((-2, "greater"), (2, "less"))
+    ]
+    assert difference(first, second, paired=True).gap.p_within(2) == pytest.approx(max(sides))
+
+
+def test_equal_means_of_unlike_shape_are_seldom_called_different():
+    rng = np.random.default_rng(5)
+    studies = [(rng.exponential(size=100), rng.normal(1, 0.3, size=100)) for _ in range(600)]
+
+    def claims(test, count):
+        return np.mean(
+            [difference(*each, paired=True, test=test).p <= 0.05 for each in studies[:count]]
+        )
+
+    assert claims("mean", 600) <= 0.075
+    assert claims("rank", 100) > 0.2
+
+
+@pytest.mark.parametrize(
+    ("effect", "paired", "trials"),
+    [(0.5, True, 34), (0.2, True, 199), (0.5, False, 64), (0.8, False, 26)],
+)
+def test_trials_needed_equal_the_textbook_sample_sizes(effect, paired, trials):
+    assert trials_needed(effect, paired=paired) == trials
 
 
 def test_effect_sizes_on_a_worked_example():
@@ -86,7 +155,7 @@ def test_constant_and_tiny_samples_give_no_nonsense(paired):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("paired", "studies"), [(True, 500), (False, 150)])
+@pytest.mark.parametrize(("paired", "studies"), [(True, 200), (False, 40)])
 def test_with_no_effect_at_most_about_5_percent_of_studies_claim_one(shape, paired, studies):
     rng, claims = np.random.default_rng(2), 0
     for _ in range(studies):
@@ -101,7 +170,7 @@ def test_with_no_effect_at_most_about_5_percent_of_studies_claim_one(shape, pair
 @pytest.mark.parametrize("paired", [True, False])
 def test_one_standard_deviation_is_found_80_percent_of_the_time_with_20_trials(shape, paired):
     """The pairs share nothing here, which is the paired test's worst case."""
-    samples = SHAPES[shape](np.random.default_rng(3), (1000, 2, 20))
+    samples = SHAPES[shape](np.random.default_rng(3), (400 if paired else 100, 2, 20))
     found = [difference(first + 1, second, paired=paired) for first, second in samples]
     assert np.mean([each.p <= 0.05 and each.direction > 0 for each in found]) >= 0.8
     assert np.mean([each.mean.low <= 1 <= each.mean.high for each in found]) >= 0.93

@@ -8,6 +8,7 @@ import pandas as pd
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.difference import difference
 from experiments.analysis.estimates import Estimate, mean_interval, rate_interval
+from experiments.analysis.samples import are_alike, as_numbers, measure_of
 from experiments.othello.settings import Claim
 from experiments.report.blocks import Section, Table, Text
 from experiments.store.run import Run
@@ -65,10 +66,13 @@ def _measure(claim: Claim) -> str:
 def _effect(run: Run, claim: Claim) -> tuple[Estimate, int]:
     names = [claim.setup, claim.minus] if claim.minus else [claim.setup]
     values = pd.concat([_values(run, claim, name) for name in names], axis=1).dropna().to_numpy()
+    measures = [measure_of(run.setups[name], claim.column) for name in names]
+    if measures[0] and measures[-1] and not are_alike(measures[0], measures[-1]):
+        raise EvoplayError(f"{measures[0].label} and {measures[-1].label} are different measures")
     if len(values) < 2:
         raise EvoplayError("too few trials")
     if claim.minus:
-        return difference(values[:, 0], values[:, 1], paired=True).mean, len(values)
+        return difference(values[:, 0], values[:, 1], paired=True, test="t").mean, len(values)
     if set(values[:, 0]) <= {0, 1}:
         return rate_interval(int(values.sum()), len(values)), len(values)
     return mean_interval(values[:, 0]), len(values)
@@ -87,5 +91,4 @@ def _values(run: Run, claim: Claim, setup: str) -> "pd.Series[float]":
     values = frame[claim.column]
     if claim.contains:
         values = values.astype(str).str.contains(claim.contains, regex=False)
-    numbers = pd.to_numeric(values, errors="coerce").astype(float)
-    return numbers.groupby(frame["trial"]).mean()
+    return as_numbers(values).groupby(frame["trial"]).mean()

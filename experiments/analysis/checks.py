@@ -1,0 +1,138 @@
+"""A study checks itself: the reasons not to take its verdicts at their word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from experiments.analysis.difference import difference
+from experiments.analysis.estimates import ALPHA, number
+from experiments.analysis.planned import too_few_alone, too_few_to_compare
+from experiments.analysis.samples import at_the_start, by_setup, numbers
+from experiments.analysis.tables import NO_DIFFERENCE, TOO_FEW, compare
+from experiments.analysis.words import listed
+from experiments.store.folder import some_of
+from experiments.store.run import Run
+
+_UNEQUAL_BUDGETS = 1.5  # A ratio.
+_FAR_AHEAD = 0.2  # Of a score from 0 to 1.
+
+Trials = dict[str, pd.DataFrame]
+
+
+def warnings(run: Run) -> list[str]:
+    sentences = list(incomplete(run))
+    if len(run.finished):
+        trials, comparisons = by_setup(run, run.finished), compare(run)
+        sentences += _not_numbers(run, trials)
+        sentences += _no_learning(run, trials)
+        sentences += _learnt_by_heart(run, trials)
+        sentences += _unequal_budgets(run, trials, comparisons)
+        sentences += _too_few(trials, comparisons)
+    return sentences
+
+
+def incomplete(run: Run) -> Iterator[str]:
+    if run.missing:
+        planned = len(run.trials) + run.missing
+        yield (
+            f"This run is unfinished: {len(run.trials):,} of {planned:,} trials are stored, so "
+            "every figure may still change."
+        )
+    if run.damaged:
+        yield f"Damaged trial files are left out: {len(run.damaged):,}. Run the study again."
+    failed = run.trials[run.trials["error"].notna()]["setup"].value_counts(sort=False)
+    if failed.any():
+        counts = some_of([f"{count:,} in “{name}”" for name, count in failed.items() if count])
+        yield (
+            f"{failed.sum():,} of {len(run.trials):,} trials failed with an error ({counts}). They "
+            "are left out of the statistics, which may be biased by that."
+        )
+
+
+def _not_numbers(run: Run, trials: Trials) -> Iterator[str]:
+    missing, infinite = [], []
+    for name, rows in trials.items():
+        values = numbers(rows, run.setups[name].headline.column)
+        if count := len(rows) - len(values):
+            missing.append(f"{count:,} in “{name}”")
+        if count := int(np.isinf(values).sum()):
+            infinite.append(f"{count:,} in “{name}”")
+    if missing:
+        yield (
+            f"Some trials have no number for the measure: {some_of(missing)}. They are left out "
+            "of the statistics, which may be biased by that."
+        )
+    if infinite:
+        yield (
+            f"Some trials' measure is infinite: {some_of(infinite)}. Their means cannot be "
+            'compared, but their ranks can: `run.compare(test="rank")`.'
+        )
+
+
+def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
+    """The burden of proof is on the run: a one-sided t test must show that it gained."""
+    stuck = []
+    for name, (measure, starts) in at_the_start(run, trials).items():
+        ends, starts = numbers(trials[name], measure.column).align(starts, join="inner")
+        found = difference(ends, starts, paired=True, test="t")
+        gain = found.gap if measure.better == "higher" else -found.gap
+        if gain.value <= 0 or (gain.error > 0 and gain.p_above(0) > ALPHA):
+            means = f"{number(ends.mean())} against {number(starts.mean())}"
+            stuck.append(f"“{name}” ({means})")
+    if stuck:
+        yield (
+            f"These setups end no better than generation 0, as far as their trials show: "
+            f"{listed(stuck)}. They may have learnt nothing, so their results say little about "
+            "what their methods can do."
+        )
+
+
+def _learnt_by_heart(run: Run, trials: Trials) -> Iterator[str]:
+    ahead = []
+    for name, setup in run.setups.items():
+        for columns in filter(None, (measure.training for measure in setup.scoring.measures)):
+            trained, fresh = (numbers(trials[name], column).mean() for column in columns)
+            if trained - fresh > _FAR_AHEAD:
+                ahead.append(f"“{name}” ({number(trained)} against {number(fresh)})")
+    if ahead:
+        yield (
+            f"Training fitness is far ahead of what fresh games show. These setups' winners score "
+            f"much more in games like those of their training than in varied ones: "
+            f"{listed(ahead)}. They have probably learnt a few games by heart; vary the training "
+            "games, with `epsilon = 0.1` for example."
+        )
+
+
+def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Iterator[str]:
+    unequal = []
+    for name, baseline in zip(comparisons["setup"], comparisons["baseline"], strict=True):
+        unit = run.setups[name].scoring.cost
+        ours, theirs = numbers(trials[name], unit), numbers(trials[baseline], unit)
+        less, more = sorted([ours.mean(), theirs.mean()])
+        if not more > _UNEQUAL_BUDGETS * less > 0:
+            continue
+        # Where trials stop on success, costs also differ by luck.
+        gap = difference(ours, theirs, paired=False, test="t").gap
+        if not (run.setups[name].scoring.success and gap.error > 0 and gap.p > ALPHA):
+            used = f"{number(ours.mean())} {unit} to the {number(theirs.mean())}"
+            unequal.append((more / less, f"“{name}” used {used} of “{baseline}”"))
+    if unequal:
+        worst_first = [text for _, text in sorted(unequal, key=lambda each: -each[0])]
+        yield (
+            f"Compared setups had very different budgets: {listed(worst_first)}. A difference "
+            "between them may come from the budget, and not from the method."
+        )
+
+
+def _too_few(trials: Trials, comparisons: pd.DataFrame) -> list[str]:
+    """Trials that settled every comparison were enough, however few."""
+    if comparisons.empty:
+        return too_few_alone(min(filter(None, map(len, trials.values()))))
+    is_open = comparisons["verdict"].isin([TOO_FEW, NO_DIFFERENCE]) & (comparisons["trials"] > 0)
+    for row in comparisons[is_open].sort_values("trials").to_dict("records"):
+        if found := too_few_to_compare(row["trials"], len(comparisons), paired=row["paired"]):
+            return found
+    return []

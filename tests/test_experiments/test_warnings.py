@@ -1,0 +1,83 @@
+"""A study checks itself."""
+
+import pytest
+
+from experiments.analysis.planned import too_few_trials
+from experiments.planning.plan import plan_study
+from tests.test_experiments.helpers import run
+
+QUICK = {"progress_games": 0, "test_opponents": "random", "test_games": 300, "validation_games": 60}
+
+
+def othello(trials, out="out", **settings):
+    setups = {"a": QUICK | {"population": 150, "generations": 12} | settings}
+    return run({"game": "othello", "trials": trials, "setups": setups}, out)
+
+
+def test_a_run_that_learns_has_no_warning_and_one_that_selects_at_random_has():
+    assert othello(12).warnings() == []
+    (warning,) = othello(12, "drift", selection="deap.tools:selRandom").warnings()
+    assert "no better than generation 0" in warning
+
+
+def test_learning_one_game_by_heart_is_seen():
+    def warned(out, **settings):
+        result = othello(2, out, opponent="edgar", games=1, generations=4, **settings)
+        return any("Training fitness is far ahead" in each for each in result.warnings())
+
+    assert warned("one game")
+    assert not warned("varied", epsilon=0.1, ties="random", color="both")
+
+
+def test_unequal_budgets_are_named_with_their_sizes():
+    defaults = QUICK | {"population": 10, "generations": 1, "test_games": 2, "validation_games": 2}
+    setups = {"a": {"games": 4}, "near": {"games": 5}, "far": {"games": 16}}
+    result = run({"game": "othello", "trials": 1, "defaults": defaults, "setups": setups}, "out")
+    (warning,) = (each for each in result.warnings() if "budgets" in each)
+    assert "budgets: “far” used 320 games to the 80 of “a”." in warning
+
+
+@pytest.mark.parametrize(("trials", "enough"), [(3, False), (9, False), (10, True)])
+def test_too_few_trials_are_told_before_and_after(trials, enough):
+    study = {"game": "toy", "trials": trials, "setups": {"a": {}, "b": {"stream": 1}}}
+    before = too_few_trials(plan_study(study).manifest.setups)
+    assert run(study, "out").warnings() == before
+    assert (before == []) == enough
+    for sentence in before:
+        assert "only becomes possible at 6 trials" in sentence
+        assert "needs 10 trials, and half of that difference needs 34" in sentence
+
+
+@pytest.mark.parametrize(("value", "words"), [("nan", "no number"), ("inf", "is infinite")])
+def test_a_measure_that_is_no_finite_number_is_not_lost_in_silence(value, words):
+    result = run({"trials": 12, "setups": {"a": {}, "b": {"shift": 1}}}, "out")
+    result.trials.loc[20, "score"] = float(value)
+    (warning,) = result.warnings()
+    assert f"{words}" in warning
+    assert "1 in “b”" in warning
+    assert result.findings()
+    assert list(result.compare(test="rank").verdict) == ["better"]
+
+
+def test_the_default_study_has_enough_trials_one_budget_and_controls():
+    setups = plan_study("othello/methods").manifest.setups
+    assert too_few_trials(setups) == []
+    assert {setup.settings["game_budget"] for setup in setups} == {40_000}
+    baselines = {setup.name: setup.baseline for setup in setups}
+    for opponent in ("random", "edgar"):
+        assert baselines[f"random-search-vs-{opponent}"] == f"standard-vs-{opponent}"
+
+
+def test_each_described_method_gets_its_sentence_and_its_own_answer():
+    overrides = QUICK | {
+        "population": 8,
+        "game_budget": 200,
+        "test_games": 2,
+        "validation_games": 2,
+    }
+    result = run("othello/methods", "out", trials=1, overrides=overrides)
+    for method, description in result.report_options["methods"].items():
+        (finding,) = (each for each in result.findings() if each.startswith(f"“{method}”"))
+        assert description in finding
+        assert f"“{method}-vs-random”" in finding
+        assert f"“{method}-vs-edgar”" in finding
