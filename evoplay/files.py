@@ -21,8 +21,8 @@ def user_path(path: str | os.PathLike[str]) -> Path:
         raise EvoplayError(f"{given}: there is no home folder {given.parts[0]}") from None
 
 
-def read_text(path: str | os.PathLike[str], kind: str, max_bytes: int = 16_000_000) -> str:
-    """A user's file, with any BOM, line ending or usual encoding. `kind` names it in errors."""
+def read_bytes(path: str | os.PathLike[str], kind: str, max_bytes: int) -> bytes:
+    """A user's file as it is. `kind` names it in errors."""
     try:
         with user_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -30,6 +30,12 @@ def read_text(path: str | os.PathLike[str], kind: str, max_bytes: int = 16_000_0
         raise EvoplayError(f"cannot read the {kind} {path}: {error.strerror}") from None
     if len(data) > max_bytes:
         raise EvoplayError(f"the {kind} {path} is too large: the limit is {max_bytes:,} bytes")
+    return data
+
+
+def read_text(path: str | os.PathLike[str], kind: str, max_bytes: int = 16_000_000) -> str:
+    """A user's file, with any BOM, line ending or usual encoding. `kind` names it in errors."""
+    data = read_bytes(path, kind, max_bytes)
     import charset_normalizer  # Slow to import, and most commands read no file.
 
     decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()

@@ -18,15 +18,17 @@ from .evolution.registries import (
 from .evolution.toolbox import make_toolbox
 from .evolution.winner import choose_winner
 from .export.exporting import export_tree, simplify
+from .formats.files import read_games, write_games
 from .gtp.controller import GtpPlayer
 from .networks.network import Network
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
-from .players.game import Game, play_game
+from .players.game import play_game
 from .players.matches import MatchResult, match
 from .players.network_player import NetworkPlayer
 from .players.searching import SearchPlayer
 from .players.tournaments import TournamentResult, tournament
 from .rules.board import Board
+from .rules.game import Game
 from .rules.perft import perft
 from .rules.squares import squares
 from .search.endgame import solve_endgame
@@ -81,10 +83,12 @@ __all__ = [
     "match",
     "perft",
     "play_game",
+    "read_games",
     "save_player",
     "simplify",
     "solve_endgame",
     "squares",
     "tournament",
     "tree_svg",
+    "write_games",
 ]

@@ -4,20 +4,21 @@ import re
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from evoplay.cli import new_app, new_file, run_app
+from evoplay.errors import EvoplayError
 from othello_gp.commands import options
 
 app = new_app("Evolve Othello players, compare them, look inside them and play against them.")
 
-_STARTS_LIKE_AN_OPTION = re.compile(r"-[\s\d.]")
+_STARTS_LIKE_AN_OPTION = re.compile(r"-[\s\d.]|-[-XOxo*]{7}")
 
 
 def main() -> None:
-    # With a space in front, an expression such as `- black white` is not taken for an option.
+    # With a space in front, `- black white` or a position is not taken for an option.
     sys.argv[1:] = [" " * bool(_STARTS_LIKE_AN_OPTION.match(word)) + word for word in sys.argv[1:]]
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
@@ -71,10 +72,11 @@ def evolve(
 def match(
     player: options.PlayerText,
     opponent: options.OpponentText,
-    games: options.Games = 1000,
+    games: options.Games = None,
     epsilon: options.Epsilon = 0.1,
     ties: options.TieRule = "random",
     opening_moves: options.OpeningMoves = 0,
+    openings: options.Openings = None,
     seed: options.Seed = 0,
     written_for: options.WrittenFor = "black",
     timeout: options.Timeout = 60,
@@ -84,7 +86,7 @@ def match(
     """Score one player against another."""
     from othello_gp.commands import arguments, contests
 
-    terms = contests.read_terms(games, epsilon, ties, seed, opening_moves)
+    terms = contests.read_terms(games, epsilon, ties, seed, opening_moves, openings)
     with arguments.players([player, opponent], written_for, timeout) as both:
         contests.run_match(both, terms, new_file(out, force))
 
@@ -92,10 +94,11 @@ def match(
 @app.command()
 def tournament(
     players: options.PlayerTexts,
-    games: options.Games = 1000,
+    games: options.Games = None,
     epsilon: options.Epsilon = 0.1,
     ties: options.TieRule = "random",
     opening_moves: options.OpeningMoves = 0,
+    openings: options.Openings = None,
     seed: options.Seed = 0,
     written_for: options.WrittenFor = "black",
     timeout: options.Timeout = 60,
@@ -105,7 +108,7 @@ def tournament(
     """Play a match between each two players."""
     from othello_gp.commands import arguments, contests
 
-    terms = contests.read_terms(games, epsilon, ties, seed, opening_moves)
+    terms = contests.read_terms(games, epsilon, ties, seed, opening_moves, openings)
     with arguments.players(players, written_for, timeout) as field:
         contests.run_tournament(field, terms, new_file(out, force))
 
@@ -118,7 +121,8 @@ def play(
     ] = "black",
     level: options.Level = None,
     start: Annotated[
-        str, Option(metavar="MOVES", help="Carry on from these moves, as in f5d6c3.")
+        str,
+        Option(metavar="MOVES", help="Carry on from moves such as f5d6c3, a position, or a file."),
     ] = "",
     seed: options.Seed = 0,
     written_for: options.WrittenFor = "black",
@@ -127,8 +131,9 @@ def play(
     """Play a game yourself, in the terminal."""
     from othello_gp.commands import arguments, playing
 
+    board = arguments.game(start, None).board if start.strip() else None
     with arguments.players([player], written_for, timeout) as (opponent,):
-        playing.play_a_person(arguments.at_level(opponent, level), color, start, seed)
+        playing.play_a_person(arguments.at_level(opponent, level), color, board, seed)
 
 
 @app.command()
@@ -139,19 +144,37 @@ def show(
         Path | None, Option(metavar="FILE", help="Draw the tree in this .svg file instead.")
     ] = None,
     force: options.Force = False,
+    form: Annotated[
+        Literal["python", "latex", "sympy", "dot"] | None,
+        Option("--as", case_sensitive=False, help="Print only the tree, for another program."),
+    ] = None,
+    simplify: Annotated[
+        bool,
+        Option("--simplify", help="Fold constants and drop dead branches first. No move changes."),
+    ] = False,
 ) -> None:
     """Print a player's tree as prefix, as infix and as a drawing."""
     from othello_gp.commands import arguments, viewing
+    from othello_gp.export import exporting
 
-    viewing.show(arguments.player(player, written_for), new_file(out, force, ".svg"))
+    if form and out:
+        raise EvoplayError("--as prints its text; send it to a file with >, without --out")
+    shown = arguments.player(player, written_for)
+    if form:
+        print(exporting.export_tree(shown, form, simplify=simplify))
+    else:
+        viewing.show(exporting.simplify(shown) if simplify else shown, new_file(out, force, ".svg"))
 
 
 @app.command()
 def replay(
     moves: Annotated[
-        str, Argument(metavar="MOVES", help="A transcript such as f5d6c3, or a file of games.")
+        str, Argument(metavar="MOVES", help="A transcript such as f5d6c3, a position, or a file.")
     ],
-    game: Annotated[int, Option(metavar="N", help="Which of the file's games.")] = 1,
+    game: Annotated[
+        int | None,
+        Option(metavar="N", help="Which of the file's games.  [default: the first readable one]"),
+    ] = None,
     move: Annotated[
         int | None, Option(metavar="N", help="Show only the position after this move.")
     ] = None,
@@ -164,6 +187,37 @@ def replay(
     from othello_gp.commands import arguments, viewing
 
     viewing.replay(arguments.game(moves, game), move, new_file(out, force, ".html"))
+
+
+@app.command()
+def convert(
+    files: options.Collections,
+    out: Annotated[Path, Option(metavar="FILE", help="A name that ends in .pgn, .ggf or .txt.")],
+    moves: Annotated[
+        int | None,
+        Option(metavar="N", help="Make openings: cut each game after N moves, and drop repeats."),
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Write the games of some files in another format."""
+    from othello_gp.commands import collections
+
+    collections.convert(files, new_file(out, force) or out, moves)
+
+
+@app.command()
+def agreement(
+    player: options.PlayerText,
+    files: options.Collections,
+    seed: options.Seed = 0,
+    written_for: options.WrittenFor = "black",
+    timeout: options.Timeout = 60,
+) -> None:
+    """Count how often a player picks the move that was played in some games."""
+    from othello_gp.commands import arguments, collections
+
+    with arguments.players([player], written_for, timeout) as (asked,):
+        collections.print_agreement(asked, files, seed)
 
 
 @app.command()

@@ -3,27 +3,32 @@
 import importlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from evoplay.cli import notify
 from evoplay.errors import EvoplayError, quoted
-from evoplay.files import read_text
 from othello_gp.commands.options import LEVELS
+from othello_gp.errors import NotationError
+from othello_gp.formats.entries import Entry
+from othello_gp.formats.files import entries_of, numbered_games, read_entry, text_entries
 from othello_gp.gtp.controller import GtpPlayer
 from othello_gp.players import PLAYERS, Player, as_player, load_player
 from othello_gp.players.searching import SearchPlayer
-from othello_gp.rules.board import Board
-from othello_gp.rules.game_file import MAX_BYTES, read_game
+from othello_gp.rules.game import Game
+from othello_gp.rules.positions import FEN
 
 _ENGINE = re.compile(r"\s*gtp:(.*)", re.IGNORECASE | re.DOTALL)
 _OWN_FUNCTION = re.compile(r"[\w.]{2,}:\w+")
-_FILE_NAME = re.compile(r"[/\\]|\.[a-z]{3,4}$", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^\n\[]*(?:[/\\](?<!1/(?=2))|\.[a-z]{3,4}$)|~", re.IGNORECASE)
 
 
 def player(text: str, written_for: str) -> Player:
     """Any form but an engine: see `players`."""
     if _ENGINE.fullmatch(text):
-        raise EvoplayError("an outside engine can take part only in match, tournament and play")
+        raise EvoplayError(
+            "an outside engine can take part only in match, tournament, play and agreement"
+        )
     if _OWN_FUNCTION.fullmatch(text):
         return as_player(PLAYERS.part(text))
     return load_player(text, written_for)  # type: ignore[arg-type]
@@ -49,12 +54,26 @@ def at_level(player: Player, level: int | None) -> Player:
     return player if level in (None, 1) else SearchPlayer(player, *LEVELS[level or 1])
 
 
-def game(text: str, number: int) -> Board:
-    """A transcript, or one of the games in a file."""
+def game(text: str, number: int | None) -> Game:
+    """A game that was typed, or one of a file's. By default, the first that can be read."""
     # Unlike Path.is_file, this does not fail on a transcript that is too long for a file's name.
-    if os.path.isfile(text) or _FILE_NAME.search(text.partition("#")[0]):  # noqa: PTH113
-        text = read_text(text, "game file", MAX_BYTES)
-    return read_game(text, number)
+    is_file = os.path.isfile(text)  # noqa: PTH113
+    if not (is_file or (_FILE_NAME.match(text.partition("#")[0]) and not FEN.match(text))):
+        return _nth(text_entries(text), 1 if number is None else number).read()
+    if number is None:
+        return next(numbered_games(text, notify))[1]
+    return read_entry(text, number, _nth(entries_of(text), number))
+
+
+def _nth(entries: Iterable[Entry], number: int) -> Entry:
+    held = 0
+    for held, entry in enumerate(entries, 1):
+        if held == number:
+            return entry
+    if not held:
+        raise NotationError("there are no moves to read")
+    games = "only one game" if held == 1 else f"games 1 to {held:,}"
+    raise NotationError(f"there is no game {number}: this holds {games}")
 
 
 def import_modules(names: Sequence[str]) -> None:

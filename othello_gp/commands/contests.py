@@ -1,6 +1,6 @@
 """`match` and `tournament`. Whatever stops one, its finished games are reported and saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -10,21 +10,25 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError
-from evoplay.files import write_atomically
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
+from othello_gp.engine.games import USUAL_START
+from othello_gp.formats import lists
+from othello_gp.formats.files import WRITERS, write_with
 from othello_gp.players import Player
-from othello_gp.players.game import Record
-from othello_gp.players.matches import Match, MatchResult, Terms
+from othello_gp.players.matches import Match, MatchResult, Terms, agree_terms
 from othello_gp.players.tournaments import Tournament, TournamentResult
+from othello_gp.rules.game import Game
 
 MAX_SAVED_GAMES = 100_000
 
 _REPEATED = "Two players that leave nothing to chance repeat their games, so there is no interval."
 
 
-def read_terms(games: int, epsilon: float, ties: str, seed: int, opening_moves: int) -> Terms:
+def read_terms(
+    games: int | None, epsilon: float, ties: str, seed: int, opening_moves: int, file: Path | None
+) -> Terms:
     rule: Any = ties.strip().lower()
-    return Terms(games, epsilon, rule, seed, opening_moves)
+    return agree_terms(games, epsilon, rule, seed, opening_moves, file, notify)
 
 
 def run_match(players: Sequence[Player], terms: Terms, out: Path | None) -> None:
@@ -64,14 +68,15 @@ def _play(contest: Match | Tournament, planned: int, out: Path | None) -> None:
             contest.play(lambda games: shown.advance(task, games))
     finally:
         if out and contest.finished:  # Before any printing, which fails in a closed terminal.
-            write_atomically(out, "".join(map(_line, contest.records())))
+            write_with(
+                WRITERS.get(out.suffix.lower(), lists.write), _shortened(contest.games()), out
+            )
         if 0 < contest.finished < planned:
             notify(f"Stopped after {contest.finished:,} of {planned:,} games, which are kept.")
 
 
-def _line(game: Record) -> str:
-    black, white = game.discs
-    return f"{game.transcript} # {short(game.black)} v {short(game.white)}: {black}-{white}\n"
+def _shortened(games: Iterable[Game]) -> Iterator[Game]:
+    return (Game(game.board, short(game.black), short(game.white)) for game in games)
 
 
 def _print_terms(contest: Match | Tournament, terms: Terms, out: Path | None) -> None:
@@ -80,6 +85,8 @@ def _print_terms(contest: Match | Tournament, terms: Terms, out: Path | None) ->
         f"Colours alternate. Random moves: {opening}{terms.epsilon * 100:g}% of all. "
         f"Ties: {terms.ties}. Seed {terms.seed}."
     )
+    if terms.starts is not USUAL_START:
+        print(f"Openings: {len(terms.starts.rows):,}, each played with both colours.")
     print_edgar_note(*(player.name for player in contest.players))
     if out:
         print(f"Games: {out}")

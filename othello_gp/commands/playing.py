@@ -1,6 +1,7 @@
 """`play` and `gtp`: a player faces a person, or another program."""
 
 import io
+import shlex
 import sys
 from contextlib import redirect_stdout
 
@@ -19,8 +20,8 @@ from othello_gp.rules.squares import Color, checked_color
 _HELP = "Type a square such as d3 (* marks your moves), or hint, undo or quit."
 
 
-def play_a_person(opponent: Player, color: str, start: str, seed: int) -> None:
-    person, board = checked_color(color), Board.from_transcript(start)
+def play_a_person(opponent: Player, color: str, start: Board | None, seed: int) -> None:
+    person, board = checked_color(color), start or Board()
     _read_any_bytes()
     _compile_now(opponent)
     letter = "X" if person == "black" else "O"
@@ -43,7 +44,8 @@ def play_a_person(opponent: Player, color: str, start: str, seed: int) -> None:
         print()
     finally:
         if board.moves:
-            print(f"To carry on: --start {board.transcript}" if board.to_move else board.transcript)
+            carry_on = f"To carry on: --start {shlex.quote(board.transcript)}"
+            print(carry_on if board.to_move else board.transcript)
 
 
 def _compile_now(player: Player) -> None:

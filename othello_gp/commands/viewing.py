@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from evoplay.errors import EvoplayError
@@ -11,9 +12,8 @@ from othello_gp.commands.output import print_board, print_table, short
 from othello_gp.drawing import game_html, infix, tree_svg, tree_text
 from othello_gp.drawing.words import captions, positions
 from othello_gp.players import PLAYERS, Player, TreePlayer, VotingPlayer
-from othello_gp.players.game import Game
 from othello_gp.players.searching import SearchPlayer
-from othello_gp.rules.board import Board
+from othello_gp.rules.game import UNKNOWN, Game
 from othello_gp.trees.language import Language
 from othello_gp.trees.tree import Tree
 
@@ -27,7 +27,7 @@ _OTHER_FORMS = [
     ("swh@4", "A tree, swh or edgar that searches 4 plies."),
     ("swh@4+12", "The same, with an exact endgame from 12 empty squares."),
     ("mine:choose", "Your function in mine.py, from a board to a move."),
-    ('"gtp:COMMAND"', "An outside engine, in match, tournament and play."),
+    ('"gtp:COMMAND"', "An outside engine, in match, tournament, play and agreement."),
 ]
 
 
@@ -64,21 +64,28 @@ def _show_tree(tree: Tree, language: Language, out: Path | None) -> None:
     print(f"Drawing:  {out}" if out else f"\n{tree_text(tree)}")
 
 
-def replay(board: Board, move: int | None, out: Path | None) -> None:
-    boards = positions(board)
+def replay(game: Game, move: int | None, out: Path | None) -> None:
+    board, boards = game.board, positions(game.board)
     if move is not None and not 0 <= move < len(boards):
         raise EvoplayError(f"this game's moves run from 0 to {len(board.moves)}, not {move}")
     if out:
         shown = board if move is None else boards[move]
-        write_atomically(out, _PAGE.format(game_html(Game(shown, "", ""))))
+        write_atomically(out, _PAGE.format(game_html(replace(game, board=shown))))
         print(f"Page: {out}")
         return
+    if heading := _heading(game):
+        print(f"{heading}\n")
     said, at = captions(boards), move or 0
     last = len(board.moves) if move is None else move
     while at <= last:
         print(said[at])
         print_board(boards[at])
         at = at + 1 if at == last else _next_position(at, last)
+
+
+def _heading(game: Game) -> str:
+    known = ((tag, game.tags.get(tag, "")) for tag in ("Black", "White", "Event", "Date", "Result"))
+    return "\n".join(f"{tag}: {short(text)}" for tag, text in known if text not in ("", UNKNOWN))
 
 
 def _next_position(at: int, last: int) -> int:

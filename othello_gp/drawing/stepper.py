@@ -5,7 +5,7 @@ from html import escape
 
 from othello_gp.drawing.board import CIRCLES, LAST_MOVE_RING, board_svg, marks, status
 from othello_gp.drawing.words import captions, edgar_note, positions
-from othello_gp.players.game import Game
+from othello_gp.rules.game import UNKNOWN, Game
 
 # Handlers in attributes need no ids and no globals, so they work in a notebook as in a page, and
 # for any number of games. Where scripts are off, the final position stays in view.
@@ -23,7 +23,7 @@ _STEP = """
 const slider = this.querySelector('input');
 slider.value = Number(slider.value) + Number(event.target.dataset.step || 0);
 this.oninput();"""
-_BUTTONS = [("Start", -60), ("Back", -1), ("Next", 1), ("End", 60)]
+_BUTTONS = [("Start", -64), ("Back", -1), ("Next", 1), ("End", 64)]
 
 
 def game_html(game: Game) -> str:
@@ -39,7 +39,7 @@ def game_html(game: Game) -> str:
     )
     names = {"Black": game.black, "White": game.white}
     lines = [
-        *(f"{side}: {name}" for side, name in names.items() if name),
+        *(f"{side}: {name}" for side, name in names.items() if name not in ("", UNKNOWN)),
         edgar_note(*names.values()),
     ]
     players = "".join(f"<div>{escape(line)}</div>" for line in lines if line)

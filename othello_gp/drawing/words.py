@@ -8,7 +8,7 @@ from othello_gp.rules.squares import other
 
 def positions(board: Board) -> list[Board]:
     """The start, and the position after each of the board's moves."""
-    return list(accumulate(board.moves, Board.play, initial=Board()))
+    return list(accumulate(board.moves, Board.play, initial=board.start))
 
 
 def captions(boards: list[Board]) -> list[str]:

@@ -15,7 +15,8 @@ from othello_gp.engine.turn import BATCH, Turn, find_moves, make_moves
 from othello_gp.rules.bitboard import NONE, ONE, nth_square
 
 # The columns of `Schedule.players`. CHANCE is the probability of a random move, times 2**32.
-FIRST_PROGRAM, END_PROGRAM, CHANCE, OPENING_PLIES, ASKS_PYTHON = range(5)
+# With fewer than OPENING_DISCS on the board, every move is random.
+FIRST_PROGRAM, END_PROGRAM, CHANCE, OPENING_DISCS, ASKS_PYTHON = range(5)
 BLACK, WHITE = 0, 1
 
 _CERTAIN = 2**32
@@ -27,8 +28,10 @@ class Schedule(NamedTuple):
     seats: Ints
     """By colour and game: the row of `players`."""
     seeds: Words
-    start: Words
-    """Black's and White's discs, and the colour to move."""
+    starts: Words
+    """A row for each position: Black's and White's discs, and the colour to move."""
+    start_of: Ints
+    """By game: the row of `starts`."""
     plies: int
     """Stop after this many, finished or not."""
     random_ties: bool
@@ -60,9 +63,12 @@ def play_range(
     """Play games `first` to `end`. `python` has the callbacks for primitives and for players."""
     for start in range(first, end, BATCH):
         games = min(BATCH, end - start)
-        color, passes = _set_up(schedule.start, games, turn), 0
-        for _ in range(schedule.plies):
+        start_of = schedule.start_of[start : start + games]
+        color, passes = _set_up(schedule.starts, start_of, turn), 0
+        for ply in range(schedule.plies):
             passes = 0 if find_moves(turn, games) else passes + 1
+            if ply == 0 and len(schedule.starts) > 1:
+                _hold_back(schedule.starts, start_of, color, turn)
             if passes == 2:
                 break
             seats = schedule.seats[color, start : start + games]
@@ -79,14 +85,23 @@ def play_range(
 
 
 @lean_inlined
-def _set_up(start: Words, games: int, turn: Turn) -> int:
-    """Return the colour to move. A spare lane gets an empty board, which has no moves."""
-    color = signed(start[2])
+def _set_up(starts: Words, start_of: Ints, turn: Turn) -> int:
+    """Return the first game's colour to move. A spare lane gets an empty board, with no moves."""
+    color = signed(starts[start_of[0], 2])
     for game in range(BATCH):
-        turn.own[game] = start[color] if game < games else NONE
-        turn.opponent[game] = start[1 - color] if game < games else NONE
-        turn.played[game] = NONE
+        turn.own[game] = turn.opponent[game] = turn.played[game] = NONE
+    for game in range(len(start_of)):
+        turn.own[game] = starts[start_of[game], color]
+        turn.opponent[game] = starts[start_of[game], 1 - color]
     return color
+
+
+@lean_inlined
+def _hold_back(starts: Words, start_of: Ints, color: int, turn: Turn) -> None:
+    """A game that the other colour begins waits for one ply, as if it began with a pass."""
+    for game in range(len(start_of)):
+        if signed(starts[start_of[game], 2]) != color:
+            turn.legal[game] = NONE
 
 
 @lean_inlined
@@ -111,7 +126,7 @@ def _move_without_judging(
         judges = player[FIRST_PROGRAM] < player[END_PROGRAM]
         if player[CHANCE] == _CERTAIN:
             _move_at_random(games, schedule.seeds[first:], turn)
-        elif judges and not (player[CHANCE] or player[OPENING_PLIES] or schedule.random_ties):
+        elif judges and not (player[CHANCE] or player[OPENING_DISCS] or schedule.random_ties):
             for game in games:
                 not_negative(game)
                 turn.to_judge[game], turn.luck[game] = turn.legal[game], NONE
@@ -137,11 +152,12 @@ def _move_at_random(games: range, seeds: Words, turn: Turn) -> None:
 @lean_inlined
 def _draw_lots(games: range, player: Ints, seeds: Words, random_ties: bool, turn: Turn) -> None:
     """Each game gets a random move, or else the first in move order, to be judged."""
-    chance, opening = np.uint64(player[CHANCE]), np.uint64(player[OPENING_PLIES])
+    chance, opening = np.uint64(player[CHANCE]), np.uint64(player[OPENING_DISCS])
     for game in games:
         not_negative(game)
         draw, legal = _draw(seeds[game], turn.played[game]), turn.legal[game]
-        by_chance = (draw & _LOW_HALF < chance) | (turn.played[game] < opening)
+        discs = bit_count(turn.own[game] | turn.opponent[game])
+        by_chance = (draw & _LOW_HALF < chance) | (discs < opening)
         turn.square[game] = _random_square(legal, where(by_chance, draw, NONE))
         turn.to_judge[game] = where(by_chance, NONE, legal)
         turn.luck[game] = where(random_ties, draw, NONE)

@@ -24,16 +24,17 @@ from othello_gp.engine.batch import (
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.judge import new_candidates
 from othello_gp.engine.machine import Machine
-from othello_gp.engine.program import Ints, Program, Words
+from othello_gp.engine.program import END, FIRST, Ints, Program, Words
 from othello_gp.engine.turn import new_turn
-from othello_gp.rules.board import Board
+from othello_gp.rules.board import START, Board
 from othello_gp.rules.squares import COLORS, NAMES, index_of
 
 Ties = Literal["first", "random"]
 
-_START = Board()
 _WHOLE_GAME = 130  # Plies: every move could be followed by a pass.
 _GAMES_A_CALL = 2048  # Between kernel calls Ctrl-C is heard and threads share work.
+_STEPS_A_CALL = 2**20  # Games times a move's instructions: about a quarter of a second.
+_STEPS_A_PROGRAM = 4  # Finding its best move costs about as much as so many instructions.
 
 
 class Strategy(NamedTuple):
@@ -46,6 +47,23 @@ class Strategy(NamedTuple):
     epsilon: float = 0.0
     opening_moves: int = 0
     """Its own first moves, which are random."""
+
+
+class Starts(NamedTuple):
+    """Positions for games to begin from. Make it once, with `of`, and use it many times."""
+
+    rows: Words
+    """Black's discs, White's, and 1 if White is to move."""
+    boards: Sequence[Board] = ()
+    """The same with their moves, which only players that choose in Python need."""
+
+    @classmethod
+    def of(cls, boards: Sequence[Board]) -> "Starts":
+        rows = [(each.black, each.white, each.to_move == "white") for each in boards]
+        return cls(np.array(rows, np.uint64), boards)
+
+
+USUAL_START = Starts.of([START])
 
 
 class Seated(Protocol):
@@ -86,12 +104,14 @@ def play_games(
     ties: Ties = "first",
     threads: int = 1,
     record: bool = False,
-    start: Board = _START,
+    starts: Starts = USUAL_START,
+    start_of: ArrayLike = 0,
     plies: int = _WHOLE_GAME,
 ) -> Outcomes:
     """Game i is `players[black[i]]` against `players[white[i]]`, and depends on `seeds[i]` alone.
 
-    It is fastest when each player's games with one colour are adjacent.
+    It begins from the position `start_of[i]` of `starts`. With `plies`, the same colour must be to
+    move in all of them. It is fastest when each player's games with one colour are adjacent.
     """
     if ties not in ("first", "random"):
         raise unknown_name("tie rule", ties, ["first", "random"])
@@ -102,9 +122,11 @@ def play_games(
     if seats.size and not 0 <= seats.min() <= seats.max() < len(players):
         raise EvoplayError(f"a game names a player that is not among the {len(players)} given")
     strategies = _with_white_programs(strategies, seats)
-    position = np.array([start.black, start.white, start.to_move == "white"], np.uint64)
-    table = _player_table(strategies, sum(start.discs) - 4)
-    schedule = Schedule(table, seats, seeds, position, plies, ties == "random")
+    begins = np.full(len(seeds), start_of, np.int64)
+    if begins.size and not 0 <= begins.min() <= begins.max() < len(starts.rows):
+        raise EvoplayError(f"a game names a start that is not among the {len(starts.rows)} given")
+    table = _player_table(strategies)
+    schedule = Schedule(table, seats, seeds, starts.rows, begins, plies, ties == "random")
 
     voters = table[:, END_PROGRAM] - table[:, FIRST_PROGRAM]
     most_voters = int(voters.max(where=voters > 1, initial=0))
@@ -116,11 +138,11 @@ def play_games(
     )
     machine = Machine([program for strategy in strategies for program in strategy.programs])
     if asks_python:
-        _play_one_by_one(machine, schedule, book, players, start)
+        _play_one_by_one(machine, schedule, book, players, starts.boards)
     else:
         _play_in_step(machine, schedule, book, 1 if machine.calls_python else threads)
     credits = np.where(voters[seats[BLACK], None] > 1, book.credits[BLACK], book.credits[WHITE])
-    moves = book.discs.sum(axis=0) - sum(start.discs)
+    moves = book.discs.sum(axis=0) - np.bitwise_count(starts.rows[:, 0] | starts.rows[:, 1])[begins]
     return Outcomes(book.discs[BLACK], book.discs[WHITE], moves, credits, book.log)
 
 
@@ -134,27 +156,34 @@ def _with_white_programs(strategies: list[Strategy], seats: Ints) -> list[Strate
     return strategies + added
 
 
-def _player_table(strategies: Sequence[Strategy], moves_before: int) -> Ints:
+def _player_table(strategies: Sequence[Strategy]) -> Ints:
     rows, end = [], 0
     for programs, choose, epsilon, opening_moves in strategies:
         first, end = end, end + len(programs)
-        opening_plies = max(2 * opening_moves - max(moves_before, 0), 0)
-        rows.append((first, end, round(epsilon * 2**32), opening_plies, choose is not None))
+        opening_discs = 4 + 2 * opening_moves if opening_moves else 0
+        rows.append((first, end, round(epsilon * 2**32), opening_discs, choose is not None))
     return np.array(rows, np.int64).reshape(-1, 5)
 
 
+def _games_a_call(machine: Machine, voting: bool) -> int:
+    """Fewer for huge trees and for many voters, so that Ctrl-C is heard in time."""
+    lengths = machine.code.programs[:, END] - machine.code.programs[:, FIRST] + _STEPS_A_PROGRAM
+    steps = int(lengths.sum() if voting else lengths.max(initial=0))
+    return min(_STEPS_A_CALL // (steps + 1) + 1, _GAMES_A_CALL)
+
+
 def _play_in_step(machine: Machine, schedule: Schedule, book: Scorebook, threads: int) -> None:
-    games = len(schedule.seeds)
-    waiting = iter(range(0, games, _GAMES_A_CALL))  # Shared: a thread takes the next when free.
+    games, a_call = len(schedule.seeds), _games_a_call(machine, book.credits.shape[2] > 0)
+    waiting = iter(range(0, games, a_call))  # Shared: a thread takes the next when free.
 
     def work(rows: Words) -> None:
         memory = new_turn(), new_candidates(book.credits.shape[2]), rows
         for first in waiting:
-            end = min(first + _GAMES_A_CALL, games)
+            end = min(first + a_call, games)
             play_range(machine.code, schedule, first, end, *memory, book, (machine.python, 0))
             machine.check()
 
-    if threads == 1 or games <= _GAMES_A_CALL:
+    if threads == 1 or games <= a_call:
         work(machine.rows)
         return
     with ThreadPoolExecutor(threads - 1) as pool:
@@ -168,17 +197,22 @@ def _play_in_step(machine: Machine, schedule: Schedule, book: Scorebook, threads
 
 
 def _play_one_by_one(
-    machine: Machine, schedule: Schedule, book: Scorebook, players: Sequence[Seated], start: Board
+    machine: Machine,
+    schedule: Schedule,
+    book: Scorebook,
+    players: Sequence[Seated],
+    starts: Sequence[Board],
 ) -> None:
     """For players that choose in Python, which may keep track of one game at a time."""
     turn, game = new_turn(), 0
 
     def ask(seat: int) -> None:
         own, opponent = int(turn.own[0]), int(turn.opponent[0])
+        start = starts[schedule.start_of[game]]
         moves = (*start.moves, *(NAMES[square] for square in book.log[game, : turn.played[0]]))
         color, player = seat % 2, players[seat // 2]
         discs = (opponent, own) if color == WHITE else (own, opponent)
-        tied = _checked_choice(player, Board(*discs, COLORS[color], moves))
+        tied = _checked_choice(player, Board(*discs, COLORS[color], moves, start.start))
         # The same draw as breaks a program's ties in `judge`.
         turn.square[0] = index_of(tied[(int(turn.luck[0]) >> 32) * len(tied) >> 32])
 

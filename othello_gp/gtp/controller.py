@@ -69,8 +69,8 @@ class GtpPlayer(Player):
         raise EvoplayError("a running engine cannot be copied or sent to a worker")
 
     def _generate(self, board: Board) -> str:
-        if len(board.moves) != sum(board.discs) - 4:
-            raise EvoplayError("an engine needs a game's moves from the start, not a position")
+        if board.start != Board():
+            raise EvoplayError("an engine needs the moves from the usual start, not a position")
         told = self._told
         if told is None or board.moves[: len(told.moves)] != told.moves:
             self._ask("clear_board")

@@ -1,54 +1,32 @@
-"""One game, with its moves."""
+"""Plays one game, and keeps its moves."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from evoplay.seeding import GlobalRandom
 from othello_gp.engine.games import game_seeds, play_games
-from othello_gp.notebook import draw
 from othello_gp.players.loading import as_player
 from othello_gp.players.player import Randomised
-from othello_gp.rules.board import Board
-
-
-@dataclass(frozen=True)
-class Game:
-    """A finished game, and the names of its players."""
-
-    board: Board
-    black: str
-    white: str
-
-    @property
-    def transcript(self) -> str:
-        return self.board.transcript
-
-    @property
-    def discs(self) -> tuple[int, int]:
-        """Black's and White's."""
-        return self.board.discs
-
-    def _repr_html_(self) -> str:
-        return draw("game_html", self)
-
-
-class Record(NamedTuple):
-    """A game as it is written down, which takes far less time to make than a `Game`."""
-
-    transcript: str
-    black: str
-    white: str
-    discs: tuple[int, int]
-
-    def replayed(self) -> Game:
-        return Game(Board.from_transcript(self.transcript), self.black, self.white)
+from othello_gp.rules.board import START, after_moves
+from othello_gp.rules.game import Game
 
 
 def play_game(black: Any, white: Any, seed: int = 0, *, epsilon: float = 0.0) -> Game:
-    """One game, with ties by move order. A player may also be given as `load_player` takes it."""
+    """Play one game from the usual start. A tie goes to the first move in move order.
+
+    Args:
+        black: A `Player`, or anything that `load_player` takes.
+        white: The other player.
+        seed: Decides whatever is left to chance.
+        epsilon: The chance that a move, by either side, is made at random.
+
+    Returns:
+        The finished game.
+
+    Example:
+        >>> play_game("swh", "greedy").transcript[:2]
+        'd3'
+    """
     players = [Randomised(as_player(player), epsilon) for player in (black, white)]
     with GlobalRandom(seed).in_force():
         outcome = play_games(players, 0, 1, game_seeds(seed, 1), record=True)
-    return Game(
-        Board.from_transcript("".join(outcome.squares(0))), *(each.name for each in players)
-    )
+    return Game(after_moves(START, outcome.squares(0)), players[0].name, players[1].name)

@@ -1,41 +1,53 @@
 """A match: many games between two players, with colours in turn."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 
-from evoplay.errors import checked_whole
+from evoplay.errors import EvoplayError, checked_whole
 from evoplay.intervals import wilson_interval
-from evoplay.seeding import GlobalRandom
-from othello_gp.engine.games import Ties, game_seeds, play_games
+from evoplay.seeding import GlobalRandom, derive_seed
+from othello_gp.engine.games import USUAL_START, Starts, Ties, game_seeds, play_games
 from othello_gp.engine.program import Words
 from othello_gp.errors import EngineError
-from othello_gp.players.game import Record
+from othello_gp.formats.files import Skipped
+from othello_gp.formats.openings import Openings, read_openings
 from othello_gp.players.loading import as_player
 from othello_gp.players.player import Randomised
+from othello_gp.rules.board import after_moves
+from othello_gp.rules.game import Game
 from othello_gp.rules.squares import NAMES
 
 MAX_GAMES = 10_000_000
 
-_GAMES_A_CALL = 2**15  # Bounds the memory that a voting player's credits take.
+_DEFAULT_GAMES = 1000
+# Games are played in lots, and an interrupted lot is lost. Many voters make a lot slow and large.
+_LARGEST_LOT, _SMALLEST_LOT = 2**15, 32
 
 
 @dataclass(frozen=True)
 class MatchResult:
-    """A match as its first player sees it."""
+    """A match as its first player sees it.
+
+    Attributes:
+        wins: The games that it won.
+        draws: The games that were drawn.
+        losses: The games that it lost.
+        discs: Its own and its opponent's at the end, on average.
+        repeated: Nothing was left to chance, so the same games were played again.
+    """
 
     wins: int
     draws: int
     losses: int
     discs: tuple[float, float]
-    """Its own and its opponent's, on average."""
     repeated: bool
-    """Nothing was left to chance, so the match is one game with each colour, played again."""
 
     @property
     def games(self) -> int:
+        """How many were played."""
         return self.wins + self.draws + self.losses
 
     @property
@@ -55,20 +67,41 @@ class MatchResult:
 def match(
     a: Any,
     b: Any,
-    games: int = 1000,
+    games: int | None = None,
     epsilon: float = 0.1,
     ties: Ties = "random",
     seed: int = 0,
     *,
     opening_moves: int = 0,
+    openings: Openings | None = None,
 ) -> MatchResult:
-    """Play `games` games, with `a` as Black in every other one, beginning with the first.
+    """Score one player against another, with the colours in turn.
 
-    Each side's first `opening_moves` are random, as is any other move with chance `epsilon`.
     The defaults are the protocol of the Othello Position Evaluation Function League.
-    If an outside engine breaks the match, its `EngineError` carries the finished games.
+
+    Args:
+        a: A `Player`, or anything that `load_player` takes. It has Black in the first game.
+        b: Its opponent.
+        games: The games of a match, up to 10 million. By default 1,000, or two for each opening.
+        epsilon: The chance that a move, by either side, is made at random.
+        ties: Among equally good moves, "random" or the "first" in move order.
+        seed: The same seed gives the same games.
+        opening_moves: How many of each side's first moves are random, counted from move 1.
+        openings: A file that `read_games` reads, or a list of games, boards or transcripts. Each
+            distinct position is played twice in a row, with the colours exchanged. Fewer `games`
+            take a sample of them, and more go through them again.
+
+    Returns:
+        The result as `a` sees it.
+
+    Raises:
+        EngineError: An outside engine broke the match. The error has the finished games.
+
+    Example:
+        >>> match("swh", "random", openings=["f5d6", "f5f6", "f5f4"]).games
+        6
     """
-    contest = Match(a, b, Terms(games, epsilon, ties, seed, opening_moves))
+    contest = Match(a, b, agree_terms(games, epsilon, ties, seed, opening_moves, openings))
     play_out(contest)
     return contest.result()
 
@@ -83,7 +116,7 @@ class Contest(Protocol):
 
     def result(self) -> Any: ...
 
-    def records(self) -> Iterator[Record]: ...
+    def games(self) -> Iterator[Game]: ...
 
 
 def play_out(contest: Contest) -> None:
@@ -92,7 +125,7 @@ def play_out(contest: Contest) -> None:
         contest.play()
     except EngineError as error:
         error.result = contest.result() if contest.finished else None
-        error.games = [record.replayed() for record in contest.records()]
+        error.games = list(contest.games())
         raise
 
 
@@ -105,9 +138,32 @@ class Terms:
     ties: Ties
     seed: int
     opening_moves: int
+    starts: Starts = USUAL_START
+    """Each is played twice in a row, and after the last comes the first again."""
 
     def __post_init__(self) -> None:
         checked_whole("the games of a match", self.games, 1, MAX_GAMES)
+
+
+def agree_terms(
+    games: int | None,
+    epsilon: float,
+    ties: Ties,
+    seed: int,
+    opening_moves: int,
+    openings: Openings | None,
+    skipped: Skipped | None = None,
+) -> Terms:
+    """With the openings read, and with a sample of them if the games are too few for all."""
+    if openings is None:
+        return Terms(_DEFAULT_GAMES if games is None else games, epsilon, ties, seed, opening_moves)
+    boards = read_openings(openings, skipped)
+    terms = Terms(2 * len(boards) if games is None else games, epsilon, ties, seed, opening_moves)
+    if terms.games % 2:
+        raise EvoplayError("each opening is played with both colours, so games must be even")
+    order = np.random.default_rng(derive_seed(seed, "openings")).permutation(len(boards))
+    chosen = np.sort(order[: terms.games // 2])
+    return replace(terms, starts=Starts.of([boards[each] for each in chosen]))
 
 
 class Match:
@@ -120,7 +176,8 @@ class Match:
         self.terms, self.finished = terms, 0
         # A player that chooses in Python is slow and may fail, so each game is kept at once.
         slow = any(player.strategy.choose for player in self.players)
-        self._lot = 1 if slow else _GAMES_A_CALL
+        voters = max(len(player.strategy.programs) for player in self.players)
+        self._lot = 1 if slow else max(_LARGEST_LOT // max(voters, 1), _SMALLEST_LOT)
         self._discs = np.zeros((2, terms.games), np.int8)
         self._record = record or slow
         self._logs: dict[int, bytes] = {}
@@ -137,9 +194,16 @@ class Match:
                 progress(end - start)
 
     def _play_one_colour(self, games: slice, seeds: Words) -> None:
-        black, ties = games.start % 2, self.terms.ties
+        black, starts = games.start % 2, self.terms.starts
         played = play_games(
-            self.players, black, 1 - black, seeds[games], ties=ties, record=self._record
+            self.players,
+            black,
+            1 - black,
+            seeds[games],
+            ties=self.terms.ties,
+            record=self._record,
+            starts=starts,
+            start_of=np.arange(games.start, games.stop, 2) // 2 % len(starts.rows),
         )
         self._discs[black, games] = played.black_discs
         self._discs[1 - black, games] = played.white_discs
@@ -153,18 +217,17 @@ class Match:
         strategies = [player.strategy for player in self.players]
         by_chance = any(each.epsilon or each.opening_moves for each in strategies)
         # Judged by the results, since random ties may or may not vary the games.
-        repeated = not by_chance and bool((discs[:, 2:] == discs[:, :-2]).all())
+        period = 2 * len(self.terms.starts.rows)
+        again = bool((discs[:, period:] == discs[:, :-period]).all())
+        repeated = again and not by_chance and (period == 2 or self.finished > period)
         counts = (int(np.sum(each)) for each in (own > theirs, own == theirs, own < theirs))
         wins, draws, losses = counts
         return MatchResult(wins, draws, losses, (float(own.mean()), float(theirs.mean())), repeated)
 
-    def records(self) -> Iterator[Record]:
+    def games(self) -> Iterator[Game]:
         """The finished games, if they were recorded."""
+        openings, names = self.terms.starts.boards, [player.name for player in self.players]
         for game in range(self.finished if self._record else 0):
-            black, white = game % 2, 1 - game % 2
-            yield Record(
-                "".join([NAMES[square] for square in self._logs[game]]),
-                self.players[black].name,
-                self.players[white].name,
-                (int(self._discs[black, game]), int(self._discs[white, game])),
-            )
+            moves = [NAMES[square] for square in self._logs[game]]
+            board = after_moves(openings[game // 2 % len(openings)], moves)
+            yield Game(board, names[game % 2], names[1 - game % 2])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from evoplay.errors import EvoplayError, checked_whole, quoted
 from evoplay.seeding import draw_seed
-from othello_gp.engine.games import Strategy, play_games
+from othello_gp.engine.games import Starts, Strategy, play_games
 from othello_gp.engine.machine import score_moves
 from othello_gp.engine.program import Program
 from othello_gp.errors import IllegalMoveError
@@ -35,7 +35,8 @@ class Player:
         if board.to_move is None:
             raise IllegalMoveError("there is no move to choose: the game is over")
         seed = draw_seed() if self.strategy.epsilon or self.strategy.opening_moves else 0
-        return play_games([self], 0, 0, seed, record=True, start=board, plies=1).squares(0)[0]
+        played = play_games([self], 0, 0, seed, record=True, starts=Starts.of([board]), plies=1)
+        return played.squares(0)[0]
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"

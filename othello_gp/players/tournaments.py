@@ -9,10 +9,11 @@ from typing import Any
 from evoplay.errors import EvoplayError
 from evoplay.seeding import derive_seed
 from othello_gp.engine.games import Ties
-from othello_gp.players.game import Record
+from othello_gp.formats.openings import Openings
 from othello_gp.players.loading import as_player
-from othello_gp.players.matches import Match, MatchResult, Terms, play_out
+from othello_gp.players.matches import Match, MatchResult, Terms, agree_terms, play_out
 from othello_gp.players.player import Player
+from othello_gp.rules.game import Game
 
 MAX_PLAYERS = 100
 MAX_TOURNAMENT_GAMES = 100_000_000
@@ -20,8 +21,13 @@ MAX_TOURNAMENT_GAMES = 100_000_000
 
 @dataclass(frozen=True)
 class TournamentResult:
+    """The matches of a tournament.
+
+    Attributes:
+        matches: By a player's name and its opponent's, both ways round. Equal names are numbered.
+    """
+
     matches: Mapping[tuple[str, str], MatchResult]
-    """By a player's name and its opponent's, both ways round. Equal names are numbered."""
 
     @property
     def standings(self) -> dict[str, MatchResult]:
@@ -35,20 +41,41 @@ class TournamentResult:
 
 def tournament(
     players: Iterable[Any],
-    games: int = 1000,
+    games: int | None = None,
     epsilon: float = 0.1,
     ties: Ties = "random",
     seed: int = 0,
     *,
     opening_moves: int = 0,
+    openings: Openings | None = None,
 ) -> TournamentResult:
-    """A `match` of `games` games between each two players.
+    """Play a `match` between each two players.
 
-    Each match has its own seed, so adding a player at the end changes none of the others.
+    Each match has its own seed, so adding a player at the end changes none of the others. All the
+    matches have the same openings.
+
+    Args:
+        players: From 2 to 100 of them: each a `Player`, or anything that `load_player` takes.
+        games: The games of a match, up to 10 million. By default 1,000, or two for each opening.
+        epsilon: The chance that a move, by either side, is made at random.
+        ties: Among equally good moves, "random" or the "first" in move order.
+        seed: The same seed gives the same games.
+        opening_moves: How many of each side's first moves are random, counted from move 1.
+        openings: A file that `read_games` reads, or a list of games, boards or transcripts. Each
+            distinct position is played twice in a row, with the colours exchanged. Fewer `games`
+            take a sample of them, and more go through them again.
+
+    Returns:
+        Each match's result, and the standings.
+
+    Example:
+        >>> list(tournament(["random", "swh"], games=100).standings)
+        ['swh', 'random']
     """
     if isinstance(players, str):
         raise EvoplayError("a tournament takes a list of players, not one text")
-    contest = Tournament(list(players), Terms(games, epsilon, ties, seed, opening_moves))
+    terms = agree_terms(games, epsilon, ties, seed, opening_moves, openings)
+    contest = Tournament(list(players), terms)
     play_out(contest)
     return contest.result()
 
@@ -90,9 +117,9 @@ class Tournament:
                 matches[a, b], matches[b, a] = result, _other_side(result)
         return TournamentResult(matches)
 
-    def records(self) -> Iterator[Record]:
+    def games(self) -> Iterator[Game]:
         for each in self._matches:
-            yield from each.records()
+            yield from each.games()
 
 
 def _with_distinct_names(players: Iterable[Player]) -> list[Player]:

@@ -1,17 +1,19 @@
 """A position, with the moves that led to it."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evoplay.errors import quoted
 from evoplay.jit import lean
 from othello_gp.errors import IllegalMoveError, NotationError
 from othello_gp.notebook import draw
 from othello_gp.rules import bitboard
+from othello_gp.rules.positions import Position, read_position, turn_by_count
 from othello_gp.rules.squares import (
     ALL,
+    COLORS,
     NAMES,
     READING_ORDER,
     Color,
@@ -20,26 +22,34 @@ from othello_gp.rules.squares import (
     other,
     squares,
 )
-from othello_gp.rules.transcript import PASS, read_moves
+from othello_gp.rules.transcript import PASS, read_moves, split_start
 
-_MARKS: dict[str, Color | None] = {
-    **dict.fromkeys("xb*", "black"),
-    **dict.fromkeys("ow0", "white"),
-    **dict.fromkeys("-._", None),
-}
+_INDEXES = {name: index for index, name in enumerate(NAMES)}
+_TURNS = (*COLORS, None)
 
 
 @dataclass(frozen=True, repr=False)
 class Board:
-    """An immutable position. `Board()` is the start. A forced pass is taken at once."""
+    """An immutable position. `Board()` is the usual start. A forced pass is taken at once.
+
+    Two boards are equal if their discs and the side to move are, however they were reached.
+
+    Attributes:
+        black: Black's discs as a bitboard: see `squares`.
+        white: White's discs.
+        to_move: "black" or "white", or None at the end of the game.
+        moves: The moves since `start`, without passes.
+
+    Example:
+        >>> Board().play("f5").legal_moves()
+        ['f4', 'f6', 'd6']
+    """
 
     black: int = squares("d5", "e4")
-    """Black's discs as a bitboard: see `squares`."""
     white: int = squares("d4", "e5")
     to_move: Color | None = "black"
-    """None at the end of the game."""
     moves: tuple[str, ...] = field(default=(), compare=False)
-    """The moves since the start, or since the position that `from_text` read. No passes."""
+    _start: "Board | None" = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.black & self.white or not 0 <= self.black | self.white <= ALL:
@@ -47,73 +57,102 @@ class Board:
 
     @classmethod
     def from_transcript(cls, transcript: str) -> "Board":
-        """The position after moves such as "f5d6c3". Case, spaces, numbers and passes are free."""
-        board, may_pass = cls(), False
-        for move in read_moves(transcript):
-            if move != PASS:
-                before, board = board, board.play(move)
-                may_pass = board.to_move == before.to_move
-            elif may_pass or board.to_move is None:
-                may_pass = False
-            else:
-                raise board._illegal("a pass")
-        return board
+        """The position after some moves.
+
+        Args:
+            transcript: Moves such as "f5d6c3". Case, spaces, move numbers and passes are free.
+                They may follow a set-up start, as `to_text` writes it, and a semicolon.
+
+        Returns:
+            The board, which remembers its `start` and its `moves`.
+
+        Raises:
+            NotationError: Some text is not a move.
+            IllegalMoveError: A move is against the rules.
+        """
+        position, moves = split_start(transcript)
+        return after_moves(cls.from_text(position) if position else START, read_moves(moves))
 
     @classmethod
     def from_text(cls, text: str) -> "Board":
-        """64 squares from a1 to h8 by rows (X black, O white, - empty), then the side to move."""
-        marks = re.sub(r"\s|\ufeff", "", text.partition(";")[0]).lower()
-        if unknown := [mark for mark in marks if mark not in _MARKS]:
-            raise NotationError(f"a position is made of X, O and -, not {quoted(unknown[0])}")
-        if len(marks) != 65 or (mover := _MARKS[marks[-1]]) is None:
-            raise NotationError(
-                f"a position is 64 squares, then X or O for the side to move; "
-                f"this has {len(marks)} marks and ends in {marks[-1:]!r}"
-            )
-        owners = {name: _MARKS[mark] for name, mark in zip(READING_ORDER, marks, strict=False)}
-        black = squares(*(name for name, owner in owners.items() if owner == "black"))
-        white = squares(*(name for name, owner in owners.items() if owner == "white"))
-        return cls(black, white, _next_to_move(black, white, mover))
+        """A set-up position.
+
+        Args:
+            text: 64 squares from a1 to h8 by rows (X black, O white, - empty) and the side to
+                move, as in an OBF line; or a FEN; or a diagram of eight rows. If a diagram does
+                not say who is to move, Black is when the number of discs is even.
+
+        Returns:
+            The board, with no moves.
+
+        Raises:
+            NotationError: The text is none of these.
+        """
+        return set_up(read_position(text))
 
     def to_text(self) -> str:
-        """The position as `from_text` reads it."""
+        """The position on one line, as `from_text` reads it."""
         marks = "".join(self._mark(name) for name in READING_ORDER)
         return f"{marks} {'O' if self.to_move == 'white' else 'X'}"
 
     @property
+    def start(self) -> "Board":
+        """The position before `moves`: the usual start, or one that was set up."""
+        return self._start or (START if self.moves else self)
+
+    @property
     def transcript(self) -> str:
-        return "".join(self.moves)
+        """What `from_transcript` turns into this board: the moves, after any set-up start."""
+        return ("" if self.start == START else f"{self.start.to_text()};") + "".join(self.moves)
 
     @property
     def discs(self) -> tuple[int, int]:
-        """Black's and White's."""
+        """How many discs Black and White have."""
         return self.black.bit_count(), self.white.bit_count()
 
     @property
     def winner(self) -> Color | None:
-        """None for a draw, and while the game goes on."""
+        """The colour with more discs. None for a draw, and while the game goes on."""
         black, white = self.discs
         if self.to_move or black == white:
             return None
         return "black" if black > white else "white"
 
     def owner(self, square: str) -> Color | None:
+        """Whose disc is on a square.
+
+        Args:
+            square: Its name, such as "d4".
+
+        Returns:
+            "black" or "white", or None if it is empty.
+        """
         bit = squares(square)
         return "black" if self.black & bit else "white" if self.white & bit else None
 
     def legal_moves(self) -> list[str]:
-        """In move order: rows 1 to 8, and within a row columns h to a."""
+        """The squares that can be played, in move order: rows 1 to 8, each from h to a."""
         return names_of(_legal_moves(*sides(self)))
 
     def play(self, move: str) -> "Board":
-        """The board after the move."""
+        """Make a move.
+
+        Args:
+            move: Its square, such as "f5".
+
+        Returns:
+            A new board. If the opponent must pass, the same side is to move again.
+
+        Raises:
+            IllegalMoveError: The rules do not allow it here.
+        """
         index = index_of(move)
         if self.to_move is None or not _legal_moves(*sides(self)) >> index & 1:
             raise self._illegal(NAMES[index])
         own, opponent = _after_move(*sides(self), np.uint64(index))
         black, white = (own, opponent) if self.to_move == "black" else (opponent, own)
         to_move = _next_to_move(black, white, other(self.to_move))
-        return Board(black, white, to_move, (*self.moves, NAMES[index]))
+        return Board(black, white, to_move, (*self.moves, NAMES[index]), self.start)
 
     def _illegal(self, move: str) -> IllegalMoveError:
         problem = f"{move} is illegal at move {len(self.moves) + 1}"
@@ -127,6 +166,8 @@ class Board:
 
     def __str__(self) -> str:
         rows = [f"{r} " + " ".join(self._mark(c + r) for c in "abcdefgh") for r in "12345678"]
+        if self.to_move and self.to_move != turn_by_count(self.black, self.white):
+            rows.append(f"{self.to_move.title()} to move")  # Or `from_text` could not tell.
         return "\n".join(["  a b c d e f g h", *rows])
 
     def __repr__(self) -> str:
@@ -134,6 +175,71 @@ class Board:
 
     def _repr_svg_(self) -> str:
         return draw("board_svg", self)
+
+
+START = Board()
+_MIRRORED = Board(START.white, START.black)
+
+
+def set_up(position: Position) -> Board:
+    black, white, turn = position
+    return Board(black, white, _next_to_move(black, white, turn))
+
+
+def after_moves(start: Board, moves: Sequence[str]) -> Board:
+    """The board after squares in lower case, and any `PASS`es among them. Quicker than `play`."""
+    played = [move for move in moves if move != PASS] if PASS in moves else moves
+    rows = trail(start, played)
+    made, (black, white, turn) = len(rows) - 1, rows[-1].tolist()
+    # The shared names take far less memory than each game's own copies.
+    names = [NAMES[_INDEXES[move]] for move in played[:made]]
+    board = Board(black, white, _TURNS[turn], (*start.moves, *names), start.start)
+    if played is not moves:
+        _check_passes(start, moves, rows)
+    if made < len(played):
+        if not board.moves and start == START and len(trail(_MIRRORED, played)) > len(played):
+            raise _mirrored(played)
+        raise board._illegal(played[made])
+    return board
+
+
+def trail(start: Board, played: Sequence[str]) -> NDArray[np.uint64]:
+    """A row for the start and for the position after each move, up to the first illegal one.
+
+    A row has Black's discs, White's, and who is to move: 0 for Black, 1 for White, 2 for nobody.
+    """
+    rows = np.empty((len(played) + 1, 3), np.uint64)
+    rows[0] = start.black, start.white, _TURNS.index(start.to_move)
+    indexes = np.frombuffer(bytes(map(_INDEXES.__getitem__, played)), np.uint8)
+    return rows[: _follow(indexes, rows) + 1]
+
+
+def move_counts(rows: NDArray[np.uint64]) -> NDArray[np.uint8]:
+    """How many legal moves each of a `trail`'s positions has."""
+    moves = np.empty(len(rows), np.uint64)
+    _find_moves(rows, moves)
+    return np.bitwise_count(moves)
+
+
+def _check_passes(start: Board, moves: Sequence[str], rows: NDArray[np.uint64]) -> None:
+    turns = rows[:, 2].tolist()
+    places = [place for place, move in enumerate(moves) if move == PASS]
+    for earlier, place in enumerate(places):
+        made = place - earlier
+        if made >= len(turns) or _TURNS[turns[made]] is None:
+            return
+        forced = turns[made] == turns[made - 1] if made else not _legal_moves(*sides(start)[::-1])
+        if not forced or (place and moves[place - 1] == PASS):
+            played = [move for move in moves[:place] if move != PASS]
+            raise after_moves(start, played)._illegal("a pass")
+
+
+def _mirrored(played: Sequence[str]) -> IllegalMoveError:
+    turned = "".join(NAMES[_INDEXES[move] ^ 7] for move in played)
+    return IllegalMoveError(
+        f"{played[0]} is illegal at move 1: the game began from the mirrored start, with Black on "
+        f"d4 and e5. From the usual start, with columns a to h reversed, it is {turned}"
+    )
 
 
 def sides(board: Board) -> tuple[np.uint64, np.uint64]:
@@ -154,6 +260,32 @@ def _next_to_move(black: int, white: int, turn: Color) -> Color | None:
 def _legal_moves(own: np.uint64, opponent: np.uint64) -> int:
     moves: int = bitboard.legal_moves(own, opponent)
     return moves
+
+
+@lean
+def _follow(indexes: NDArray[np.uint8], rows: NDArray[np.uint64]) -> int:
+    """Fill the rows of a `trail` after the first, and return how many moves were legal."""
+    for made in range(len(indexes)):
+        turn, square = np.int64(rows[made, 2]), np.uint64(indexes[made])
+        if turn == 2:
+            return made
+        own, opponent = rows[made, turn], rows[made, 1 - turn]
+        if not bitboard.legal_moves(own, opponent) >> square & bitboard.ONE:
+            return made
+        own, opponent = bitboard.after_move(own, opponent, square)
+        rows[made + 1, turn], rows[made + 1, 1 - turn] = own, opponent
+        if bitboard.legal_moves(opponent, own):
+            rows[made + 1, 2] = 1 - turn
+        else:
+            rows[made + 1, 2] = turn if bitboard.legal_moves(own, opponent) else 2
+    return len(indexes)
+
+
+@lean
+def _find_moves(rows: NDArray[np.uint64], moves: NDArray[np.uint64]) -> None:
+    for row in range(len(rows)):
+        turn = np.int64(rows[row, 2]) % 2
+        moves[row] = bitboard.legal_moves(rows[row, turn], rows[row, 1 - turn])
 
 
 @lean

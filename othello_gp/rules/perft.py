@@ -6,18 +6,38 @@ from evoplay.errors import checked_whole
 from evoplay.jit import lean
 from evoplay.simd import bit_count, signed, trailing_zeros
 from othello_gp.rules.bitboard import ONE, after_move, legal_moves
-from othello_gp.rules.board import Board
+from othello_gp.rules.board import Board, sides
+from othello_gp.rules.squares import Color, other
 
-MAX_DEPTH = (
-    13  # About a minute, which cannot be interrupted; each further ply takes ten times more.
-)
+MAX_DEPTH = 13  # About a minute; each further ply takes ten times more.
+
+_DEPTH_A_CALL = 8  # Ctrl-C is heard between kernel calls.
 
 
 def perft(depth: int) -> int:
-    """The leaves `depth` plies from the start. A pass uses a ply; a finished game is one leaf."""
-    depth = checked_whole("perft's depth", depth, 0, MAX_DEPTH)
-    start = Board()
-    return _leaves(np.uint64(start.black), np.uint64(start.white), depth) if depth else 1
+    """Count the move tree, to check the rules against published figures.
+
+    Args:
+        depth: The plies from the start, up to 13. A pass uses a ply.
+
+    Returns:
+        The number of leaves. A finished game is one leaf.
+
+    Example:
+        >>> perft(3)
+        56
+    """
+    return _count(Board(), "black", checked_whole("perft's depth", depth, 0, MAX_DEPTH))
+
+
+def _count(board: Board, turn: Color, depth: int) -> int:
+    if not (depth and board.to_move):
+        return 1
+    if board.to_move != turn:
+        return _count(board, other(turn), depth - 1)
+    if depth <= _DEPTH_A_CALL:
+        return _leaves(*sides(board), depth)
+    return sum(_count(board.play(move), other(turn), depth - 1) for move in board.legal_moves())
 
 
 @lean

@@ -1,4 +1,5 @@
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -21,12 +22,14 @@ from othello_gp import (
     make_toolbox,
     match,
     play_game,
+    read_games,
     tournament,
+    write_games,
 )
 from othello_gp.commands.app import app
 from othello_gp.commands.output import score
-from othello_gp.rules.game_file import read_game
 from tests.test_othello_gp.engines import left_behind, mock_command
+from tests.test_othello_gp.test_formats import CASES
 
 SMALL = ["--set", "population=20", "--set", "generations=2"]
 
@@ -82,6 +85,11 @@ def test_bad_input_gets_one_line_and_status_2(python):
         ("show swh --out a.svg", "not a tree"),
         ("show 10 --out a.png", r"ends in \.svg"),
         ("replay game.txt", "cannot read the game file"),
+        ("replay ~nouser/x.pgn", "no home folder ~nouser"),
+        ("match swh ~nouser/x.json", "no home folder ~nouser"),
+        ("match swh swh --openings ~nouser/x", "no home folder ~nouser"),
+        ("match swh swh --out ~nouser/x", "no home folder ~nouser"),
+        ("convert x.pgn --out y.wtb", r"ends in \.pgn"),
         ("replay f5d6 --move 3", "0 to 2"),
         ("evolve --set populaton=5", "did you mean 'population'"),
         ("evolve --set population", "KEY=VALUE"),
@@ -184,6 +192,41 @@ def test_show_and_replay_write_files(run, tmp_path):
     assert run("replay", "f5d6c3").count("Move") == 3
 
 
+def test_replay_names_a_files_broken_game_and_shows_the_next(run, tmp_path):
+    handicap = (CASES / "handicap-fen.pgn").read_text()
+    (tmp_path / "g.pgn").write_text(f'[Event "x"]\n1. a1\n\n{handicap}')
+    shown = CliRunner().invoke(app, ["replay", "g.pgn"])
+    assert "Skipped g.pgn, game 1, line 1: a1 is illegal" in shown.stderr
+    assert shown.stdout.startswith("Black: first\nWhite: second")
+    assert shown.stdout.endswith("Black 7, White 5. Black to move.\n")
+    assert run("replay", "g.pgn", "--game", "2") == shown.stdout
+    with pytest.raises(EvoplayError, match="holds games 1 to 2"):
+        run("replay", "g.pgn", "--game", "3")
+
+
+def test_a_game_from_a_diagram_can_be_carried_on(run):
+    said = run("play", "swh", "--start", str(CASES / "diagram.txt"), stdin="d3\nquit\n")
+    start = shlex.split(said.splitlines()[-1])[-1]
+    assert Board.from_transcript(start).start == read_games(CASES / "diagram.txt")[0].board
+    assert "Black 3, White 5." in run("play", "swh", f"--start={start}", stdin="undo\nq\n")
+
+
+def test_a_collection_becomes_openings_and_a_match_becomes_pgn(run, tmp_path):
+    sources = [str(CASES / name) for name in ("two-games.wtb", "game.sgf")]
+    assert run("convert", *sources, "--moves", "4", "--out", "o.ggf") == "2 games: o.ggf\n"
+    assert "Games 4:" in run("match", "swh", "edgar", "--openings", "o.ggf", "--out", "m.pgn")
+    assert [(game.transcript[:8], game.black) for game in read_games(tmp_path / "m.pgn")] == [
+        (opening, black) for opening in ("f5f4g3g4", "f5f6f7c5") for black in ("swh", "edgar")
+    ]
+    with pytest.raises(EvoplayError, match="opening 1 is a finished game"):
+        run("tournament", "swh", "edgar", "--openings", "m.pgn")
+
+
+def test_a_player_agrees_with_its_own_games(run, tmp_path):
+    write_games([play_game("swh", "swh")] * 2, tmp_path / "own.pgn")
+    assert "was played: 1.000 [0.9" in run("agreement", "swh", "own.pgn")
+
+
 def test_every_listed_name_is_a_player(run):
     names = [line.split()[0] for line in run("players").split("\n\n")[0].splitlines()]
     assert {"edgar", "swh"} <= {load_player(name).name for name in names}
@@ -216,7 +259,7 @@ def test_a_match_that_an_engine_breaks_reports_and_saves_its_games(python, tmp_p
     assert "Games 3:" in done.stdout
     assert "exited with status 1" in done.stderr
     assert "Traceback" not in done.stderr
-    assert read_game((tmp_path / "games.txt").read_text(), 3).to_move is None
+    assert read_games(tmp_path / "games.txt")[2].board.to_move is None
 
 
 def start(folder, *arguments):

@@ -1,4 +1,4 @@
-"""Player files, pasted expressions, transcripts and files of games."""
+"""Player files and pasted expressions."""
 
 import json
 from pathlib import Path
@@ -12,8 +12,6 @@ from othello_gp import (
     TERMINALS,
     Board,
     ExpressionError,
-    IllegalMoveError,
-    NotationError,
     PlayerFileError,
     TreePlayer,
     VotingPlayer,
@@ -23,14 +21,11 @@ from othello_gp import (
     save_player,
 )
 from othello_gp.players import saving
-from othello_gp.rules.game_file import read_game
 from othello_gp.trees.languages import LANGUAGES
 from tests.test_othello_gp.samples import random_tree, seeds
 
 DATA = Path(__file__).with_name("data")
 SAMPLE = (DATA / "player-v1.json").read_text(encoding="utf-8")
-WIPEOUT = "d3c3b3d2e1d6d7e3f4"
-WITH_A_PASS = "d3c3b3b2f5a3a1c1e3"
 
 # Each distinct player that Tripp's report lists, spaced as it is there.
 VOTING_REPORT = """\
@@ -186,59 +181,3 @@ def test_what_could_not_be_loaded_is_not_saved(tmp_path, monkeypatch):
     with pytest.raises(PlayerFileError, match="too large"):
         save_player(load_player("10"), tmp_path / "player.json")
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "D3 C3 B3 B2 F5 A3 A1 C1 E3",
-        "d3c3b3b2f5a3a1c1pae3",
-        "\ufeffd3,c3,b3,b2,f5,a3,a1,c1,PASS,e3\r\n",
-        "1. d3 c3 2. b3 b2 3. f5 a3 4. a1 c1 5. -- e3",
-        "1 d3 2 c3 3 b3 4 b2 5 f5 6 a3 7 a1 8 c1 9 e3",
-        "1.d32.c33.b34.b25.f56.a37.a18.c19.e3",
-        "# Round a1\nd3-c3\nb3-b2\n\nf5-a3 # oops\na1-c1\ne3\n",
-    ],
-)
-def test_a_transcript_as_people_write_it(text):
-    assert Board.from_transcript(text).transcript == read_game(text).transcript == WITH_A_PASS
-
-
-@pytest.mark.parametrize(
-    ("text", "error", "message"),
-    [
-        ("f5 d9", NotationError, "move 2 at 'd9'"),
-        ("f5 d66", NotationError, "move 2 at 'd66'"),
-        ("f5 d6 3", NotationError, "move 3 at '3'"),
-        ("f5 a1", IllegalMoveError, "a1 is illegal at move 2: white can play"),
-        ("f5 pass", IllegalMoveError, "a pass is illegal at move 2"),
-        (WIPEOUT + "a1", IllegalMoveError, "the game is over"),
-        ("\n# nothing\n", NotationError, "no moves"),
-    ],
-)
-def test_a_wrong_transcript(text, error, message):
-    with pytest.raises(error, match=message):
-        read_game(text)
-
-
-def test_a_file_of_games():
-    other = play_game("swh", "first-move").transcript
-    text = f"# Two games\n{WIPEOUT} 13-0\n\n{other} # a v b\nf5f5\n"
-    assert [read_game(text, n).transcript for n in (1, 2)] == [WIPEOUT, other]
-    with pytest.raises(IllegalMoveError, match="line 5: f5 is illegal"):
-        read_game(text, 3)
-    with pytest.raises(NotationError, match="holds games 1 to 3"):
-        read_game(text, 4)
-
-
-def test_a_game_with_tags_and_a_result():
-    text = (
-        '[Event "B2 cup"]\n[Result "64-0"]\n1. D3 C3\n2. B3 D2\n3. E1 D6\n4. D7 E3\n5. F4\n64-0\n'
-    )
-    assert read_game(text).transcript == WIPEOUT
-
-
-def test_the_tournament_file_reads_as_it_is(shared_data):
-    text = shared_data("tournament-games-1980.txt")
-    for number, line in enumerate(text.splitlines(), 1):
-        assert read_game(text, number).transcript == line.split()[0]

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from scipy import stats
 
 from evoplay import EvoplayError, OperatorError
+from evoplay.registry import needs_no_options
 from evoplay.simd import LANES
 from othello_gp import (
     PLAYERS,
@@ -20,7 +21,7 @@ from othello_gp import (
     match,
     play_game,
 )
-from othello_gp.engine.games import game_seeds, play_games
+from othello_gp.engine.games import Starts, game_seeds, play_games
 from othello_gp.players import Randomised, edgar
 from othello_gp.rules.squares import CLASSES
 from tests.test_othello_gp import naive
@@ -102,9 +103,8 @@ def test_a_game_depends_on_its_seed_alone():
 @pytest.mark.parametrize(("name", "ties"), [("random", "first"), ("10", "random")])
 def test_random_moves_and_random_ties_are_uniform(name, ties):
     board = Board.from_transcript("f5d6c3d3c4f4f6")
-    played = play_games(
-        [load_player(name)], 0, 0, game_seeds(0, 5000), ties=ties, record=True, start=board, plies=1
-    )
+    terms = {"ties": ties, "record": True, "starts": Starts.of([board]), "plies": 1}
+    played = play_games([load_player(name)], 0, 0, game_seeds(0, 5000), **terms)
     counts = Counter(played.squares(game)[0] for game in range(5000))
     assert sorted(counts) == sorted(board.legal_moves())
     assert stats.chisquare(list(counts.values())).pvalue > 0.01
@@ -176,15 +176,7 @@ def test_a_python_function_plays_like_its_compiled_twin():
         play_game(lambda board: "a1", "swh")
 
 
-def named_players():
-    for name in PLAYERS:
-        try:
-            yield PLAYERS.part(name).name
-        except EvoplayError:  # It needs options, and has tests of its own.
-            continue
-
-
-@pytest.mark.parametrize("name", list(named_players()))
+@pytest.mark.parametrize("name", [name for name in PLAYERS if needs_no_options(PLAYERS[name])])
 def test_every_named_player_plays_either_colour_and_travels(name):
     player = pickle.loads(pickle.dumps(PLAYERS.part(name)))()
     for board in (Board(), Board().play("f5")):

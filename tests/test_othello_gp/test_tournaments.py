@@ -41,6 +41,5 @@ def test_recorded_games_are_those_that_were_scored():
     contest = Match("swh", "edgar", Terms(5, 0.0, "first", 0, 0), record=True)
     contest.play()
     pair = [play_game("swh", "edgar"), play_game("edgar", "swh")]
-    assert [record.replayed() for record in contest.records()] == [*pair, *pair, pair[0]]
-    assert all(record.discs == record.replayed().discs for record in contest.records())
+    assert list(contest.games()) == [*pair, *pair, pair[0]]
     assert contest.result() == match("swh", "edgar", 5, 0.0, "first")

@@ -1,0 +1,146 @@
+"""Reads and writes files of games, in whichever format they have."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from evoplay.errors import EvoplayError, quoted
+from evoplay.files import read_bytes, read_text, user_path, write_atomically
+from othello_gp.errors import IllegalMoveError, NotationError
+from othello_gp.formats import ggf, lists, pgn, tables, wthor
+from othello_gp.formats.entries import Entry
+from othello_gp.rules.game import Game
+
+MAX_BYTES = 256_000_000
+MAX_GAMES = 2_000_000
+MAX_BROKEN = 10_000
+"""A file that begins with so many broken games is taken to be no file of games."""
+
+WRITERS = {".pgn": pgn.write, ".ggf": ggf.write, ".txt": lists.write}
+
+_SAMPLE_CHARACTERS = 100_000
+
+FileName = str | os.PathLike[str]
+Skipped = Callable[[str], object]
+
+
+def read_games(path: FileName, *, skipped: Skipped | None = None) -> list[Game]:
+    """Read a PGN, WTHOR, GGF, SGF or CSV file, a list of transcripts, or positions.
+
+    Every move is checked. An unfinished game is a game, and a position is one without moves.
+
+    Args:
+        path: The file, of at most 256 MB and 2 million games. A WTHOR file's name ends in .wtb;
+            the other formats are known by what the file holds.
+        skipped: Is given a sentence that names each game that is left out, because it is broken or
+            is not on an 8×8 board, and the cause. By default each is a warning.
+
+    Returns:
+        The games, in the file's order.
+
+    Raises:
+        EvoplayError: The file cannot be read, is too large, or has no game that can be read.
+
+    Example:
+        >>> write_games([play_game("swh", "greedy")], "games.pgn")
+        >>> [game.black for game in read_games("games.pgn")]
+        ['swh']
+    """
+    problems: list[str] = []
+    games = [game for _, game in numbered_games(path, skipped or problems.append)]
+    for problem in problems:
+        warnings.warn(problem, stacklevel=2)
+    return games
+
+
+def numbered_games(path: FileName, skipped: Skipped) -> Iterator[tuple[int, Game]]:
+    """Each game that can be read, with its number among the file's. There is at least one."""
+    untold: list[EvoplayError] = []  # Kept until a game shows that this is a file of games.
+    begun = False
+    for number, entry in enumerate(entries_of(path), 1):
+        game = None
+        try:
+            game, begun = read_entry(path, number, entry), True
+        except (NotationError, IllegalMoveError) as error:
+            untold.append(type(error)(str(error)))
+        if begun:
+            for problem in untold:
+                skipped(f"Skipped {problem}")
+            untold.clear()
+        if game:
+            yield number, game
+        if len(untold) == MAX_BROKEN:
+            break
+    if len(untold) > 1:
+        raise type(untold[0])(f"{untold[0]}; nor can the {len(untold) - 1:,} after it be read")
+    if not begun:
+        raise untold[0] if untold else NotationError(f"{path}: there are no moves to read")
+
+
+def read_entry(path: FileName, number: int, entry: Entry) -> Game:
+    try:
+        return entry.read()
+    except (NotationError, IllegalMoveError) as error:
+        line = f", line {entry.line}" if entry.line else ""
+        raise type(error)(f"{path}, game {number}{line}: {error}") from None
+
+
+def entries_of(path: FileName) -> Iterator[Entry]:
+    if not isinstance(path, str | os.PathLike):
+        raise EvoplayError(f"a file of games is given by its path, not by {quoted(path)}")
+    try:
+        for number, entry in enumerate(_entries(user_path(path))):
+            if number == MAX_GAMES:
+                raise NotationError(f"a file holds at most {MAX_GAMES:,} games; split it")
+            yield entry
+    except NotationError as error:
+        raise NotationError(f"{path}: {error}") from None
+
+
+def _entries(path: Path) -> Iterator[Entry]:
+    if path.suffix.lower() == ".wtb":
+        return wthor.entries(read_bytes(path, "game file", MAX_BYTES), path.parent)
+    return text_entries(read_text(path, "game file", MAX_BYTES), path.suffix.lower())
+
+
+def text_entries(text: str, suffix: str = "") -> Iterator[Entry]:
+    """The format is known by the text. The `suffix` of its file's name only settles doubts."""
+    text = text.rstrip()
+    sample = text.lstrip()[:_SAMPLE_CHARACTERS]
+    tag, node = pgn.LOOKS_LIKE.search(sample), ggf.LOOKS_LIKE.search(sample)
+    if node and not (tag and tag.start() < node.start()):
+        return ggf.entries(text)
+    if tag or (suffix == ".pgn" and "1." in sample):
+        return pgn.entries(text)
+    layout = tables.layout_of(text, named_csv=suffix in (".csv", ".tsv"))
+    return tables.entries(text, layout) if layout else lists.entries(text)
+
+
+def write_games(games: Iterable[Game], path: FileName) -> None:
+    """Write games so that `read_games` gives them back, with their starts, names and tags.
+
+    Args:
+        games: Games from `play_game` or `read_games`.
+        path: A name that ends in .pgn or .ggf, or in .txt for a plain list of transcripts, which
+            keeps no tags. A file of that name is replaced.
+
+    Raises:
+        EvoplayError: The name has another ending, or the file cannot be written.
+    """
+    file = user_path(path)
+    if not (write := WRITERS.get(file.suffix.lower())):
+        raise EvoplayError(f"games are written as .pgn, .ggf or .txt, unlike {path}")
+    write_with(write, [games] if isinstance(games, Game) else games, file)
+
+
+def write_with(write: Callable[[Game], str], games: Iterable[Game], path: Path) -> None:
+    texts = []
+    for game in games:
+        if not isinstance(game, Game):
+            raise EvoplayError(f"only a Game can be written, and {quoted(game)} is none")
+        texts.append(write(game))
+    try:
+        write_atomically(path, "".join(texts).encode(errors="replace"))
+    except OSError as error:
+        raise EvoplayError(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,144 @@
+"""PGN: tags such as `[Black "name"]`, then numbered moves, and perhaps a result."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from evoplay.errors import quoted
+from othello_gp.errors import NotationError
+from othello_gp.formats.entries import (
+    Entry,
+    LineCounter,
+    Tags,
+    other_size,
+    tagged_game,
+    tags_to_write,
+    too_long,
+    turns,
+)
+from othello_gp.rules.board import START, Board, after_moves
+from othello_gp.rules.game import Game
+from othello_gp.rules.positions import MAX_CHARACTERS
+from othello_gp.rules.transcript import SQUARE, read_moves
+
+LOOKS_LIKE = re.compile(r'^[ \t]*+\[[ \t]*+\w++[ \t]++["“\']', re.MULTILINE)
+
+_TAG = re.compile(
+    r"""\{[^{}]*+\} | ;[^\n]*+ | \#[^\n]*+  # Comments, which may look like anything.
+    | \[[ \t]*+(?P<name>\w++)[ \t]++
+      (?: "(?P<quoted>(?:[^"\\\n]++|\\.|"(?![ \t]*+\]))*+)"? | (?P<bare>[^\[\]\n]*+) )
+      [ \t]*+(?P<closed>\])?""",
+    re.VERBOSE,
+)
+_ANNOTATION = re.compile(r"\{[^{}]*+\}|[;#][^\n]*+|\n%[^\n]*+|\$\d++|[!?]++")
+_RESULT = re.compile(r"(?<!\S)(\d\d? ?[-–:] ?\d\d?(?![.\w])|1/2[-–]1/2|½[-–]½|\*)")
+_ESCAPED = re.compile(r'\\(["\\])')
+
+
+def entries(text: str) -> Iterator[Entry]:
+    """A game ends at its result, or where tags follow its moves."""
+    lines, start, end = LineCounter(text), 0, 0
+    tags: list[re.Match[str]] = []
+    stray = ""  # What stands among the tags is read with the moves, so that it is not lost.
+    for tag in _TAG.finditer(text):
+        if not tag["name"]:
+            continue
+        between = text[end : tag.start()]
+        if not tags or tag["name"] == tags[0]["name"] != tags[-1]["name"] or _is_play(between):
+            yield from _games(lines.at(start), tags, stray + between)
+            start, tags, stray = tag.start(), [], ""
+        elif not between.isspace():
+            stray += between
+        tags.append(tag)
+        end = tag.end()
+        if end - start > MAX_CHARACTERS:
+            yield too_long(lines.at(start))
+            start, tags, stray = end, [], ""
+    yield from _games(lines.at(start), tags, stray + text[end:])
+
+
+def _is_play(text: str) -> bool:
+    if len(text) < 2:
+        return text == "*"
+    text = _ANNOTATION.sub(" ", text[:MAX_CHARACTERS])
+    return bool(SQUARE.search(text) or _RESULT.search(text))
+
+
+def _games(line: int, tags: list[re.Match[str]], text: str) -> Iterator[Entry]:
+    """The game that has the tags, and any that follow it without tags of their own."""
+    if tags and len(text) > MAX_CHARACTERS and text[MAX_CHARACTERS:].strip():
+        yield too_long(line)
+        return
+    pieces = _RESULT.split(_ANNOTATION.sub(" ", text))
+    for moves, result in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        if tags or SQUARE.search(moves):  # Not a title, or a last remark.
+            yield Entry(line, partial(_read, tags, moves, result))
+        tags = []
+
+
+def _read(found: list[re.Match[str]], moves: str, result: str) -> Game:
+    tags, start = {}, START
+    for tag in found:
+        if not tag["closed"]:
+            raise NotationError(f"the tag {quoted(tag[0])} is not closed")
+        name, value = tag["name"], _value(tag)
+        if name.lower() == "fen":
+            start = Board.from_text(value) if value.strip() else START
+        elif name.lower() in ("size", "boardsize") and not re.fullmatch("8([x×]8)?", value):
+            raise other_size(value)
+        elif name.lower() != "setup":  # It says only that there is a FEN.
+            tags[name] = value
+    if result and "result" not in map(str.lower, tags):
+        tags["Result"] = result
+    return tagged_game(after_moves(start, read_moves(_main_line(moves))), tags)
+
+
+def _value(tag: re.Match[str]) -> str:
+    if (value := tag["quoted"]) is None:
+        return tag["bare"].strip().strip("“”'")
+    return _ESCAPED.sub(r"\1", value) if "\\" in value else value
+
+
+def _main_line(moves: str) -> str:
+    """Without the variations, which stand in round brackets."""
+    if "(" not in moves:
+        return moves
+    kept, depth = [], 0
+    for piece in re.split("([()])", moves):
+        depth += piece == "("
+        kept.append(" " if depth else piece)
+        depth -= piece == ")" and depth > 0
+    if depth:
+        raise NotationError("a variation's round bracket is not closed")
+    return "".join(kept)
+
+
+def write(game: Game) -> str:
+    tags, start = tags_to_write(game), game.board.start
+    result = tags["Result"] if _RESULT.fullmatch(tags["Result"]) else "*"
+    tags = {name: value for name, value in tags.items() if name.lower() not in ("fen", "setup")}
+    if start != START:
+        tags |= {"SetUp": "1", "FEN": _fen(start)}
+    words: list[str] = []
+    for ply, (color, move) in enumerate(turns(game.board), 2 + (start.to_move == "white")):
+        number = f"{ply // 2}. " if color == "black" else "" if words else "1... "
+        words.append(number + move)
+    words.append(result)
+    rows = "\n".join(" ".join(words[at : at + 14]) for at in range(0, len(words), 14))
+    return f"{_tag_lines(tags)}\n{rows}\n\n"
+
+
+def _tag_lines(tags: Tags) -> str:
+    lines = []
+    for name, value in tags.items():
+        word = re.sub(r"\W", "_", name) or "_"
+        text = re.sub(r"[\0\r\n]", " ", value).replace("\\", "\\\\").replace('"', '\\"')
+        lines.append(f'[{word} "{text}"]\n')
+    return "".join(lines)
+
+
+def _fen(board: Board) -> str:
+    marks, turn = board.to_text().replace("X", "p").replace("O", "P").split()
+    rows = "/".join(marks[at : at + 8] for at in range(56, -1, -8))
+    counted = re.sub("-+", lambda run: str(len(run[0])), rows)
+    return f"{counted} {'b' if turn == 'p' else 'w'} - - 0 1"

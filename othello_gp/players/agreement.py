@@ -1,0 +1,91 @@
+"""How often a player picks the move that was played in other people's games."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoplay.errors import EvoplayError
+from evoplay.intervals import wilson_interval
+from evoplay.seeding import GlobalRandom, derive_seed
+from othello_gp.engine.games import Starts, game_seeds, play_games
+from othello_gp.players.player import Player
+from othello_gp.rules.board import Board, move_counts, trail
+from othello_gp.rules.game import Game
+from othello_gp.rules.squares import NAMES, index_of
+
+_GAMES_A_LOT = 64  # Bounds the memory that a voting player's credits take.
+_INDEXES = {name: index_of(name) for name in NAMES}
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Forced moves are left out, since every player agrees with them."""
+
+    agreed: NDArray[np.int64]
+    """By game: how often the player picked the move that was played."""
+    choices: NDArray[np.int64]
+    """By game: the positions with two legal moves or more. Never 0."""
+    by_chance: float
+    """The rate that a random player would have."""
+
+    @property
+    def rate(self) -> float:
+        return float(self.agreed.sum() / self.choices.sum())
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Wilson's 95% interval, for as many independent moves as these are worth.
+
+        The moves of one game hang together, so their worth is found from the spread between the
+        games (Kish's design effect). One game gives no interval.
+        """
+        games, moves, rate = len(self.choices), int(self.choices.sum()), self.rate
+        if games < 2:
+            return None
+        spread = np.sum((self.agreed - rate * self.choices) ** 2) * games / (games - 1)
+        if_independent = moves * rate * (1 - rate)
+        worth = round(moves * if_independent / spread) if spread > if_independent else moves
+        return wilson_interval(rate * worth, worth) if worth else (0.0, 1.0)
+
+
+def agreement(player: Player, games: Iterable[Game], seed: int = 0) -> Agreement:
+    """The player chooses as in `Player.choose`: a tie goes to the first in move order."""
+    boards = (game.board for game in games if game.board.moves)
+    lots: list[NDArray[np.float64]] = []
+    with GlobalRandom(seed).in_force():
+        while lot := list(islice(boards, _GAMES_A_LOT)):
+            lots.append(_by_game(player, lot, derive_seed(seed, len(lots))))
+    agreed, choices, lucky = np.hstack([np.zeros((3, 0)), *lots])
+    if not (some := choices > 0).any():
+        raise EvoplayError("these games have no move at which there was a choice")
+    by_chance = float(lucky.sum() / choices.sum())
+    return Agreement(agreed[some].astype(np.int64), choices[some].astype(np.int64), by_chance)
+
+
+def _by_game(player: Player, boards: Sequence[Board], seed: int) -> NDArray[np.float64]:
+    """Three rows: the moves agreed with, the choices, and a random player's expected agreements."""
+    rows = np.vstack([trail(board.start, board.moves)[:-1] for board in boards])
+    played = np.array([_INDEXES[move] for board in boards for move in board.moves])
+    game_of = np.repeat(range(len(boards)), [len(board.moves) for board in boards])
+    legal = move_counts(rows)
+    chosen = _asked(player, boards) if player.strategy.choose else _computed(player, rows, seed)
+    terms = chosen == played, 1, 1 / legal
+    return np.array([np.bincount(game_of, (legal > 1) * each) for each in terms])
+
+
+def _asked(player: Player, boards: Sequence[Board]) -> NDArray[np.uint8]:
+    games = (accumulate(board.moves[:-1], Board.play, initial=board.start) for board in boards)
+    return np.array([index_of(player.choose(each)) for game in games for each in game], np.uint8)
+
+
+def _computed(player: Player, rows: NDArray[np.uint64], seed: int) -> NDArray[np.uint8]:
+    chosen, seeds = np.zeros(len(rows), np.uint8), game_seeds(seed, len(rows))
+    for color in (0, 1):
+        at = np.flatnonzero(rows[:, 2] == color)
+        chosen[at] = play_games(
+            [player], 0, 0, seeds[at], record=True, starts=Starts(rows), start_of=at, plies=1
+        ).log[:, 0]
+    return chosen
