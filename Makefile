@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 BENCHMARKS ?= othello_games othello_evolution othello_players othello_search othello_profile \
 	mastermind_ga mastermind_knuth mastermind_profile studies startup
 
-.PHONY: run test lint bench
+.PHONY: run test lint site test-lowest test-platforms bench
 
 run: $(VENV)/installed
 	$(BIN)/python -m experiments.mastermind_sweep
@@ -19,6 +19,15 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+site: $(VENV)/installed-dev
+	$(BIN)/python -m sphinx --quiet --fresh-env --fail-on-warning --conf-dir docs . build/site
+
+test-lowest:
+	PYTHON=$(PYTHON) .ci/lowest --numprocesses 2 --dist worksteal
+
+test-platforms: $(VENV)/installed-dev
+	PYTHON=$(BIN)/python .ci/platforms
 
 # Run it with nothing else going on. Peers that are not installed are left out.
 bench: $(VENV)/installed-dev

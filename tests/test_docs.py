@@ -1,21 +1,17 @@
 import importlib
 import re
-from pathlib import Path
 
 import pytest
 
+import evoplay
 import mastermind
 import othello_gp
+from docs.public import MODULES, ROOT
 from evoplay.plugins import is_built_in
 from evoplay.registry import Registry
 from othello_gp.trees.languages import LANGUAGES
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PUBLIC = [
-    *("evoplay", "mastermind", "othello_gp", "experiments", "experiments.plots"),
-    *("experiments.mastermind.charts", "experiments.othello.charts", "experiments.panels"),
-]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def text_of(page):
@@ -55,7 +51,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target), f"{file}#{anchor}"
 
 
-@pytest.mark.parametrize("package", PUBLIC)
+@pytest.mark.parametrize("package", MODULES)
 def test_every_public_name_exists_and_is_listed(package):
     module, listed = importlib.import_module(package), text_of(ROOT / "docs" / "api.md")
     section = listed.partition(f"## `{package.partition('.')[0]}`")[2].partition("\n## ")[0]
@@ -71,3 +67,7 @@ def test_the_table_of_methods_has_every_part_with_its_module():
     for registry in [LANGUAGES, *(each for each in exported if isinstance(each, Registry))]:
         for name, function in registry.items():
             assert (name, function.__module__) in listed or not is_built_in(function)
+
+
+def test_the_citation_has_this_version():
+    assert f"\nversion: {evoplay.__version__}\n" in text_of(ROOT / "CITATION.cff")

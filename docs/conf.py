@@ -1,0 +1,79 @@
+"""The site, which `make site` builds with Sphinx.
+
+Its source is the whole repository, so that links to the README and the notebooks work as they do
+in a clone.
+"""
+
+import inspect
+import re
+from pathlib import Path
+
+import evoplay
+from docs.public import PUBLIC, public_members, public_objects
+from evoplay.registry import Registry
+
+# The sidebar. A page that is missing here fails the build.
+CONTENTS = {
+    "Start": ["getting-started", "Installing, and limits <../README>"],
+    "Mastermind": ["mastermind"],
+    "Othello": ["othello", "evolution", "othello-commands", "exporting", "master"],
+    "Studies": ["experiments", "extending"],
+    "Notebooks": ["../notebooks/*"],
+    "Evidence": ["results", "replication", "performance", "methods"],
+    "Reference": ["api", *(f"reference/{package}" for package in PUBLIC)],
+    "Project": ["architecture", "../CONTRIBUTING"],
+}
+
+project = html_title = "evoplay"
+release = evoplay.__version__
+root_doc = "docs/index"
+include_patterns = ["docs/**", "notebooks/*.ipynb", "README.md", "CONTRIBUTING.md"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+
+myst_heading_anchors = 4
+myst_update_mathjax = False
+nb_execution_mode = "off"  # The tests run the notebooks. The site shows their saved outputs.
+
+default_role = "literal"  # Docstrings mark code as Markdown does.
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+autodoc_inherit_docstrings = False
+napoleon_use_ivar = True
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_copy_source = html_show_copyright = False
+
+
+def setup(app):
+    app.connect("source-read", _complete_page)
+    app.connect("build-finished", _write_front_door)
+
+
+def _complete_page(_app, name, source):
+    # A folder is no page, so a link to the notebooks leads to the first.
+    source[0] = re.sub(r"(\]\([./]*notebooks)\)", r"\1/1-mastermind.ipynb)", source[0])
+    if name == root_doc:
+        for caption, pages in CONTENTS.items():
+            lines = ["```{toctree}", ":hidden:", ":glob:", f":caption: {caption}", *pages, "```"]
+            source[0] += "\n" + "\n".join(lines) + "\n"
+    elif name.startswith("docs/reference/"):
+        for module in PUBLIC[name.rpartition("/")[2]]:
+            entries = [_entry(*each) for each in public_objects(module)]
+            source[0] += "\n\n".join(["", f".. currentmodule:: {module}", *entries])
+
+
+def _entry(name, value):
+    if isinstance(value, Registry):
+        entries = ", ".join(f"`{entry}`" for entry in value) or "none"
+        return f".. data:: {name}\n\n   A :doc:`registry <../extending>`. Built in: {entries}."
+    if inspect.isclass(value):
+        members = ", ".join(public_members(value))
+        return f".. autoclass:: {name}" + (f"\n   :members: {members}" if members else "")
+    return f".. autofunction:: {name}"
+
+
+def _write_front_door(app, _error):
+    page = f'<!doctype html><meta http-equiv="refresh" content="0; url={root_doc}.html">\n'
+    Path(app.outdir, "index.html").write_text(page, encoding="utf-8")
