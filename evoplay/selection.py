@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from evoplay import lexicase as kernels
-from evoplay.array_forms import with_array_form
+from evoplay.array_forms import state_for_a_call, with_array_form
 from evoplay.costs import Costs, cases_of, costs_of, objectives_of
 from evoplay.errors import OperatorError
 from evoplay.jit import kernel, lean_inlined
 from evoplay.pareto import crowded_places
 from evoplay.registry import Registry
-from evoplay.rng import State, below, new_state, uniform
-from evoplay.seeding import draw_seed
+from evoplay.rng import State, below, uniform
 from evoplay.traits import declare
 
 SELECTIONS = Registry("selection")
@@ -219,5 +218,5 @@ def _select(
         return []
     if not individuals:
         raise OperatorError("cannot select from an empty population")
-    chosen = form(read(individuals), k, new_state(draw_seed()), *options)
+    chosen = form(read(individuals), k, state_for_a_call(), *options)
     return [individuals[i] for i in chosen.tolist()]

@@ -75,6 +75,8 @@ class Traits:
     """It gives trees of the run itself, and is no fixed player."""
     sees_secret: bool = False
     """It reads the Mastermind secret, and so cannot be compared with players."""
+    most_codes: int | None = None
+    """It lists every Mastermind code, and so plays no game that has more than this."""
 
     # Another library's functions.
     refusal: str = ""

@@ -1,10 +1,10 @@
 """A setup: the size of a game, its player, and the player's options, in one flat table."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from deap import base
 from pydantic import (
     Field,
     SerializerFunctionWrapHandler,
@@ -15,13 +15,14 @@ from pydantic import (
 )
 
 from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
-from evoplay.plugins import is_built_in
+from evoplay.plugins import is_built_in, load_function
 from evoplay.registry import Part, Registry, options_of
 from evoplay.settings import Settings, folder_of, spelled_as_key
-from mastermind.evolution.toolbox import Toolbox
+from evoplay.traits import traits_of
+from mastermind.evolution.toolbox import PlayerToolbox, Toolbox
 from mastermind.history import MAX_TURNS
 from mastermind.players.demonstration import DEMONSTRATIONS
-from mastermind.players.registry import BUILDERS, PLAYERS, SIZE_LIMITS, has_room
+from mastermind.players.registry import BUILDERS, PLAYERS
 from mastermind.rules import MAX_COLORS, MAX_PEGS, CodeError, Rules, as_code, spelled
 
 
@@ -78,7 +79,7 @@ class PlayerSettings(Settings):
         """Check a key. A table without a name, as from `selection.size`, keeps the part."""
         key = spelled_as_key(typed)
         if key not in player.options and is_built_in(player.function):
-            everyone = {**PLAYERS, **DEMONSTRATIONS}
+            everyone = every_player()
             if owners := [name for name, each in everyone.items() if key in options_of(each)]:
                 problem = f"is an option of {', '.join(owners)}, but not of {player.name}"
                 raise ConfigError(problem, (key,))
@@ -90,10 +91,10 @@ class PlayerSettings(Settings):
     @model_validator(mode="after")
     def _check_size(self) -> Self:
         rules, player = self.rules, self.player
-        if not has_room(player.function, rules):
+        if (most := player.traits.most_codes) is not None and rules.size > most:
             raise ConfigError(
                 f"{player.name} lists every code, and {rules} has {rules.size:,}; its limit is "
-                f"{SIZE_LIMITS[player.function]:,}. The players champion and ga play any size"
+                f"{most:,}. The players champion and ga play any size"
             )
         return self
 
@@ -145,10 +146,35 @@ class DemonstrationSettings(PlayerSettings):
 def read_settings(
     values: Mapping[str, Any], folder: Path | None = None
 ) -> GuesserSettings | DemonstrationSettings:
-    player = next((v for key, v in values.items() if spelled_as_key(key) == "player"), None)
-    name = player.get("name") if isinstance(player, Mapping) else player
-    sees_secret = isinstance(name, str) and DEMONSTRATIONS.has(name)
-    return (DemonstrationSettings if sees_secret else GuesserSettings).read(values, folder)
+    """The demonstration's settings if the player declares that it sees the secret."""
+    key = next((key for key in values if spelled_as_key(key) == "player"), "player")
+    choice = values.get(key)
+    table = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
+    name = next((each for each in table if spelled_as_key(each) == "name"), "name")
+    function = _function_of(table.get(name), folder)
+    if function is None or not traits_of(function).sees_secret:
+        return GuesserSettings.read(values, folder)
+    if function in PLAYERS.values():  # A user registered it there, under another name.
+        values = {**values, key: table | {name: function}}
+    return DemonstrationSettings.read(values, folder)
+
+
+def _function_of(choice: Any, folder: Path | None) -> Callable[..., Any] | None:
+    """None if the choice names none. Reading the settings then says what is wrong."""
+    if isinstance(choice, Part):
+        return choice.function
+    if not isinstance(choice, str):
+        return choice if callable(choice) else None
+    if ":" not in choice:
+        return every_player().get(spelled_as_key(choice).replace("_", "-"))
+    with contextlib.suppress(EvoplayError):
+        return load_function(choice, folder)
+    return None
+
+
+def every_player() -> dict[str, Callable[..., Any]]:
+    """The players, and the demonstration."""
+    return {**PLAYERS, **DEMONSTRATIONS}
 
 
 def make_toolbox(**settings: Any) -> Toolbox:
@@ -161,10 +187,14 @@ def make_toolbox(**settings: Any) -> Toolbox:
 
 def toolbox_of(setup: PlayerSettings) -> Toolbox:
     player = setup.player
-    if player.function in BUILDERS:
+    if player.traits.sees_secret:
+        toolbox = player(setup.rules)
+        if not hasattr(toolbox, "run"):
+            raise EvoplayError(f"{player.name} sees the secret, which only the demonstration may")
+    elif player.function in BUILDERS:
         toolbox = BUILDERS[player.function](setup.rules, **player.options)
     else:
-        toolbox = base.Toolbox()
+        toolbox = PlayerToolbox()
         toolbox.register("play", player.function, **player.options)
     toolbox.setup = setup
     return toolbox

@@ -43,6 +43,19 @@ def solve(
         setup = setup.model_copy(
             update={"max_guesses": GuesserSettings.read({"max_guesses": max_guesses}).max_guesses}
         )
+    return play_out(answer, toolbox, seed, setup=setup)
+
+
+def play_out(
+    answer: Answerer,
+    toolbox: Toolbox,
+    seed: int,
+    on_generation: Callable[[Generation], None] | None = None,
+    *,
+    setup: GuesserSettings | None = None,
+) -> Game:
+    """The loop of `solve`. `setup` stands in for the toolbox's."""
+    setup = setup or toolbox.setup
     turns, progress, evaluations = [], [], 0
     with GlobalRandom(seed).in_force():
         for record in _game(answer, toolbox, setup):
@@ -50,6 +63,8 @@ def solve(
                 if setup.record_generations:
                     progress.append(Progress(*record[:5]))
                 evaluations += len(record.population.codes)
+                if on_generation:
+                    on_generation(record)
             elif type(record) is Work:
                 evaluations += record.evaluations
             elif type(record) is Turn:

@@ -8,7 +8,7 @@ import numpy as np
 from evoplay.errors import EvoplayError
 from mastermind.kernels.codes import Codes
 from mastermind.kernels.scoring import split
-from mastermind.players.exhaustive import CRITERIA, best_guess, codes_of
+from mastermind.players.exhaustive import best_guess, codes_of
 from mastermind.players.registry import PLAYERS
 from mastermind.settings import GuesserSettings
 
@@ -18,10 +18,12 @@ def guess_counts(player: str, pegs: int, colors: int, *, repeats: bool = True) -
     setup = GuesserSettings.read(
         {"player": player, "pegs": pegs, "colors": colors, "repeats": repeats}
     )
-    if setup.player.function not in CRITERIA:
-        names = ", ".join(name for name, function in PLAYERS.items() if function in CRITERIA)
+    if not hasattr(setup.player.function, "criterion"):
+        names = ", ".join(
+            name for name, function in PLAYERS.items() if hasattr(function, "criterion")
+        )
         raise EvoplayError(f"guess_counts takes one of {names}; for {player}, run a study")
-    criterion, rules = CRITERIA[setup.player.function], setup.rules
+    criterion, rules = vars(setup.player.function)["criterion"], setup.rules
     return walk(lambda codes: best_guess(criterion, rules, codes)[0], codes_of(rules), rules.colors)
 
 

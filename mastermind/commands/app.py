@@ -28,10 +28,9 @@ def score(
 def players() -> None:
     """List the players, with the options that --set can change."""
     from evoplay.registry import options_of, purpose_of
-    from mastermind.players import PLAYERS
-    from mastermind.players.demonstration import DEMONSTRATIONS
+    from mastermind.settings import every_player
 
-    for name, function in {**PLAYERS, **DEMONSTRATIONS}.items():
+    for name, function in every_player().items():
         print(f"{name:<18} {purpose_of(function)}")
         for key, option in options_of(function).items():
             print(f"{'':<21}{key} = {_as_typed(option.default)}")

@@ -12,11 +12,12 @@ import numpy as np
 from evoplay.array_forms import with_array_form
 from evoplay.jit import kernel, lean, lean_inlined
 from evoplay.registry import Registry
-from evoplay.rng import State, below, new_state, two_below, uniform
-from evoplay.seeding import draw_seed
+from evoplay.rng import State, below, two_below, uniform
 from evoplay.settings import Probability
-from mastermind.evolution.population import Individual, unpacked
+from mastermind.evolution.population import Individual
+from mastermind.evolution.variation import vary
 from mastermind.kernels.codes import Codes, Rows, repair
+from mastermind.rules import Rules
 
 CROSSOVERS = Registry("crossover")
 
@@ -190,9 +191,13 @@ def cycle(first: Individual, second: Individual) -> Pair:
 def _mate(
     form: Callable[..., None], first: Individual, second: Individual, *options: float
 ) -> Pair:
-    (codes, history), state = unpacked(first, second), new_state(draw_seed())
-    form(codes, np.zeros(1, np.int64), state, *options)
-    if not history.rules.repeats:
-        repair(codes, history.rules.colors, state)
-    first[:], second[:] = codes.tolist()
+    vary((first, second), _mate_rows, form, *options)
     return first, second
+
+
+def _mate_rows(
+    codes: Codes, rows: Rows, rules: Rules, state: State, form: Callable[..., None], *options: float
+) -> None:
+    form(codes, rows, state, *options)
+    if not rules.repeats:
+        repair(codes, rules.colors, state)

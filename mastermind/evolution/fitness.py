@@ -1,76 +1,125 @@
 """Fitness: how far a code is from fitting the history. It is minimised; 0 means that it fits."""
 
-import functools
+import contextlib
 from collections.abc import Callable
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
-from evoplay.array_forms import array_form, with_array_form
-from evoplay.costs import Costs
+from evoplay.array_forms import array_form, unwrapped, with_array_form, without_partials
+from evoplay.costs import Cases, Costs
 from evoplay.registry import Registry
-from mastermind.evolution.population import Individual, unpacked
+from mastermind.evolution.population import Individual, Population, unpacked
 from mastermind.history import History
 from mastermind.kernels.codes import Codes
-from mastermind.kernels.scoring import distances
+from mastermind.kernels.scoring import distances, distances_by_turn
 
 FITNESSES = Registry("fitness")
 
 Weight = Annotated[float, Field(gt=0, le=1e6)]
 Weights = tuple[float, float, float]
 
+ONE_OBJECTIVE = (
+    "Mastermind has one objective; return `(cost,)`, or for lexicase `(costs,)` with a cost for "
+    "each past guess"
+)
+NO_CASES = (
+    "gives only a total, and the selection needs a cost for each case; return `(costs,)` with a "
+    "cost for each past guess"
+)
 
-class Distance:
-    """The array form of a fitness that sums weighted errors, in exact, misplaced and both."""
 
-    def __init__(self, weights: Callable[..., Weights]) -> None:
-        self.weights = weights
+class Distance(NamedTuple):
+    """A sum of weighted errors: in exact pegs, in misplaced pegs, and in the two together."""
 
-    def __call__(self, codes: Codes, history: History, **options: float) -> Costs:
-        weights = self.weights(**options)
-        return distances(codes, history.rules.colors, history.guesses, history.answers, weights)
+    weights: Weights
 
-    def worst(self, history: History, **options: float) -> float:
+    def totals(self, codes: Codes, history: History) -> Costs:
+        colors = history.rules.colors
+        return distances(codes, colors, history.guesses, history.answers, self.weights)
+
+    def by_turn(self, codes: Codes, history: History) -> Cases:
+        colors = history.rules.colors
+        return distances_by_turn(codes, colors, history.guesses, history.answers, self.weights).T
+
+    def of(self, individual: Individual) -> tuple[float]:
+        """Its fitness. Its `cases` are set too."""
+        codes, history = unpacked(individual)
+        individual.cases = self.by_turn(codes, history)[0]
+        return (self.totals(codes, history).item(),)
+
+    def worst(self, history: History) -> float:
         """The cost of a code that would give the farthest answer to every guess."""
-        pegs, weights = history.rules.pegs, self.weights(**options)
+        pegs = history.rules.pegs
 
         def cost(exact: int, misplaced: int) -> float:
             errors = exact, misplaced, exact + misplaced
-            return sum(weight * abs(error) for weight, error in zip(weights, errors, strict=True))
+            return sum(w * abs(error) for w, error in zip(self.weights, errors, strict=True))
 
         return sum(
             max(cost(e, m), cost(e - pegs, m), cost(e, m - pegs)) for _, (e, m) in history.turns
         )
 
 
-_distance = Distance(lambda: (1.0, 1.0, 0.0))
-_weighted = Distance(lambda exact, misplaced: (float(exact), float(misplaced), 0.0))
-_places_and_colours = Distance(lambda: (1.0, 0.0, 1.0))
+@dataclass(frozen=True)
+class _Form:
+    """The array form of a fitness that is a distance."""
+
+    distance: Callable[..., Distance]
+    """Takes the fitness's options."""
+
+    def __call__(self, codes: Codes, history: History, **options: float) -> Costs:
+        return self.distance(**options).totals(codes, history)
+
+
+_PLAIN, _PLACES_AND_COLOURS = Distance((1.0, 1.0, 0.0)), Distance((1.0, 0.0, 1.0))
+
+
+def _weighted(exact: float, misplaced: float) -> Distance:
+    return Distance((float(exact), float(misplaced), 0.0))
 
 
 @FITNESSES.register("distance")
-@with_array_form(_distance)
+@with_array_form(_Form(lambda: _PLAIN))
 def distance(individual: Individual) -> tuple[float]:
-    """The sum over past guesses of |Δexact| + |Δmisplaced|."""
-    return (_distance(*unpacked(individual)).item(),)
+    """f(I) = Σ (|Δc| + |Δd|), summed over the past guesses.
+
+    Δc and Δd are the errors in exact and in misplaced pegs.
+    """
+    return _PLAIN.of(individual)
 
 
 @FITNESSES.register("weighted")
-@with_array_form(_weighted)
+@with_array_form(_Form(_weighted))
 def weighted(individual: Individual, *, exact: Weight = 2, misplaced: Weight = 1) -> tuple[float]:
-    """The distance, with a weight for each kind of error."""
-    return (_weighted(*unpacked(individual), exact=exact, misplaced=misplaced).item(),)
+    """f(I) = Σ (exact · |Δc| + misplaced · |Δd|), summed over the past guesses."""
+    return _weighted(exact, misplaced).of(individual)
 
 
 @FITNESSES.register("places-and-colours")
-@with_array_form(_places_and_colours)
+@with_array_form(_Form(lambda: _PLACES_AND_COLOURS))
 def places_and_colours(individual: Individual) -> tuple[float]:
-    """The sum of |Δexact| + |Δ(exact + misplaced)|. Moving pegs changes only the first term."""
-    return (_places_and_colours(*unpacked(individual)).item(),)
+    """f(I) = Σ (|Δc| + |Δc + Δd|), summed over the past guesses.
+
+    Moving pegs changes only the first term.
+    """
+    return _PLACES_AND_COLOURS.of(individual)
 
 
-def worst_fitness(evaluate: Callable[..., Any], history: History) -> float | None:
-    """The worst value that a toolbox's `evaluate` can take, if that is known."""
-    form: Any = array_form(evaluate)
-    form, options = (form.func, form.keywords) if type(form) is functools.partial else (form, {})
-    return form.worst(history, **options) if isinstance(form, Distance) else None
+def distance_in(evaluate: Callable[..., Any]) -> Distance | None:
+    """What a toolbox's `evaluate` measures, if it is one of the distances."""
+    form, options = without_partials(array_form(evaluate) or evaluate)
+    return form.distance(**options) if isinstance(form, _Form) else None
+
+
+def worst_fitness(evaluate: Callable[..., Any], first: Population) -> float:
+    """The worst value that `evaluate` can take or, if that is unknown, this population's worst."""
+    if measure := distance_in(evaluate):
+        return measure.worst(first.history)
+    with contextlib.suppress(TypeError):  # A wrapper may have options of its own.
+        measure = distance_in(unwrapped(evaluate))
+    if measure and np.allclose(measure.totals(first.codes, first.history), first.costs):
+        return measure.worst(first.history)  # A wrapper that leaves the values as they are.
+    return float(np.abs(first.costs).max())

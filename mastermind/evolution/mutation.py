@@ -14,11 +14,12 @@ from pydantic import Field
 from evoplay.array_forms import with_array_form
 from evoplay.jit import kernel, lean, lean_inlined
 from evoplay.registry import Registry
-from evoplay.rng import State, below, new_state, two_below, uniform
-from evoplay.seeding import draw_seed
+from evoplay.rng import State, below, two_below, uniform
 from evoplay.settings import Probability
-from mastermind.evolution.population import Individual, unpacked
+from mastermind.evolution.population import Individual
+from mastermind.evolution.variation import vary
 from mastermind.kernels.codes import Codes, Rows, colors_in, repair, unused_color
+from mastermind.rules import Rules
 
 MUTATIONS = Registry("mutation")
 
@@ -181,10 +182,13 @@ def chain(
 def _mutate(
     form: Callable[..., None], individual: Individual, *options: float
 ) -> tuple[Individual]:
-    (codes, history), state = unpacked(individual), new_state(draw_seed())
-    rules = history.rules
+    vary((individual,), _mutate_rows, form, *options)
+    return (individual,)
+
+
+def _mutate_rows(
+    codes: Codes, rows: Rows, rules: Rules, state: State, form: Callable[..., None], *options: float
+) -> None:
     if not rules.repeats:  # DEAP's own loops repair nothing after a stock crossover.
         repair(codes, rules.colors, state)
-    form(codes, np.zeros(1, np.int64), rules.colors, rules.repeats, state, *options)
-    individual[:] = codes[0].tolist()
-    return (individual,)
+    form(codes, rows, rules.colors, rules.repeats, state, *options)

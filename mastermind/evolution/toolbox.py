@@ -1,20 +1,22 @@
 """The toolbox that every evolving player starts from, and the loop that runs it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from deap import base
 
-from evoplay.costs import Costs, checked_costs
+from evoplay import toolboxes
+from evoplay.array_forms import drawing_from, state_for_a_call, unwrapped
+from evoplay.costs import Cases, Costs, checked_costs, checked_table
 from evoplay.errors import OperatorError
 from evoplay.plugins import is_built_in
 from evoplay.registry import Part
-from evoplay.rng import State, new_state
-from evoplay.seeding import draw_seed
+from evoplay.rng import State
 from mastermind.evolution import operators
+from mastermind.evolution.compiled import adapted
 from mastermind.evolution.mutation import draw_rows
 from mastermind.evolution.population import (
+    MAX_POPULATION,
     UNSCORED,
     Individual,
     Minimised,
@@ -25,14 +27,26 @@ from mastermind.evolution.population import (
 )
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, redraw_copies, repair
-from mastermind.rules import Rules
 
 Toolbox = Any  # DEAP's, whose aliases come and go at run time.
 
 
+class PlayerToolbox(toolboxes.Toolbox):
+    """DEAP's toolbox, which also takes operators under `numba.njit`."""
+
+    def register(self, alias: str, function: Any, *arguments: Any, **options: Any) -> None:
+        operator = function if arguments else adapted(alias, function)
+        super().register(alias, operator, *arguments, **options)
+
+    def decorate(self, alias: str, *decorators: Callable[..., Any]) -> None:
+        wrapped = getattr(self, alias)
+        super().decorate(alias, *decorators)
+        getattr(self, alias).__wrapped__ = wrapped  # Also if a decorator uses no functools.wraps.
+
+
 def new_toolbox(history: History, parts: dict[str, Part], fitness: type = Minimised) -> Toolbox:
     """A toolbox with `parts` under their aliases. The caller adds `breed`."""
-    toolbox = base.Toolbox()
+    toolbox = PlayerToolbox()
     toolbox.history, toolbox.fitness_type = history, fitness
     toolbox.register("individual", random_individual, toolbox)
     toolbox.register("population", random_population, toolbox)
@@ -43,7 +57,7 @@ def new_toolbox(history: History, parts: dict[str, Part], fitness: type = Minimi
 
 
 def random_individual(toolbox: Toolbox) -> Individual:
-    code = draw_codes(toolbox.history.rules, 1, new_state(draw_seed()))[0].tolist()
+    code = draw_codes(toolbox.history.rules, 1, state_for_a_call())[0].tolist()
     return Individual(code, toolbox.history, toolbox.fitness_type())
 
 
@@ -51,19 +65,25 @@ def random_population(toolbox: Toolbox, n: int) -> list[Any]:
     return [toolbox.individual() for _ in range(n)]
 
 
-def first_codes(toolbox: Toolbox, count: int, state: State) -> Codes:
+def first_codes(toolbox: Toolbox, history: History, count: int, state: State) -> Codes:
     """What `toolbox.population` makes, without its lists unless a user has replaced it."""
-    rules = toolbox.history.rules
-    if count == 0 or (is_built_in(toolbox.population) and is_built_in(toolbox.individual)):
-        return draw_codes(rules, count, state)
+    toolbox.history, makers = history, (toolbox.population, toolbox.individual)
+    if count == 0 or all(map(is_built_in, makers)):
+        return draw_codes(history.rules, count, state)
+    only_wrapped = all(is_built_in(unwrapped(each)) for each in makers)
+    with drawing_from(state if only_wrapped else None):
+        made = toolbox.population(n=count)
     alias = "individual" if is_built_in(toolbox.population) else "population"
-    source = operators.described(alias, getattr(toolbox, alias))
-    return _valid(toolbox.population(n=count), rules, source, state)
+    return valid_codes(toolbox, alias, made, state, least=count)
 
 
-def evaluate_population(toolbox: Toolbox, population: Population) -> Costs:
-    """The fitness of every individual, by `toolbox.evaluate`."""
-    return operators.evaluate(toolbox.evaluate, population)
+def evaluate_population(toolbox: Toolbox, population: Population) -> Costs | Cases:
+    """Each fitness by `toolbox.evaluate`; for a selection that needs cases, a row of those."""
+    return operators.evaluate(toolbox.evaluate, population, _needs_cases(toolbox), toolbox.map)
+
+
+def _needs_cases(toolbox: Toolbox) -> bool:
+    return operators.needs_cases(getattr(toolbox, "select", None))
 
 
 def breed(
@@ -76,7 +96,7 @@ def breed(
     elitism: float,
 ) -> Codes:
     """Select, mate and mutate as DEAP's simple algorithm does, and keep a share of the best."""
-    codes, history, costs, fitness = population
+    codes, history, costs, fitness, _ = population
     if len(costs) != len(codes):
         raise OperatorError("breed needs a population with a cost for each code")
     chosen = operators.select(toolbox.select, population, len(codes), state)
@@ -114,31 +134,62 @@ def share_of(count: int, share: float) -> int:
     return min(count, max(1, round(share * count))) if share > 0 else 0
 
 
-def evolve(toolbox: Toolbox, codes: Codes, history: History, state: State) -> Iterator[Population]:
+def evolve(
+    toolbox: Toolbox, codes: Codes, history: History, state: State, *, may_shrink: bool = False
+) -> Iterator[Population]:
     """These codes and then each generation bred from them, evaluated, until none is left."""
-    fitness = toolbox.fitness_type
-    sign = -fitness.weights[0]
     # Kernels check no bounds, so what a user's own population-level function returns is checked.
-    check_costs, check_codes = (
-        not is_built_in(toolbox.evaluate_population),
-        not is_built_in(toolbox.breed),
-    )
+    our_costs, our_codes = is_built_in(toolbox.evaluate_population), is_built_in(toolbox.breed)
+    fitness = toolbox.fitness_type
+    maximised, least = fitness.weights[0] > 0, 1 if may_shrink else len(codes)
     while len(codes):
-        values = toolbox.evaluate_population(Population(codes, history, UNSCORED, fitness))
-        if check_costs:
-            source = operators.described("evaluate_population", toolbox.evaluate_population)
-            values = checked_costs(values, len(codes), source)
-        population = Population(
-            codes, history, values if sign > 0 else np.negative(values), fitness
-        )
+        toolbox.history = history  # Anew at each step, since runs may take turns on one toolbox.
+        if our_costs:
+            values = toolbox.evaluate_population(Population(codes, history, UNSCORED, fitness))
+        else:
+            codes, values = _users_costs(toolbox, codes, state)
+        values = np.negative(values) if maximised else values
+        if values.ndim == 1:
+            population = Population(codes, history, values, fitness)
+        else:
+            population = Population(codes, history, np.add.reduce(values, 1), fitness, values)
         yield population
-        codes = toolbox.breed(population, state)
-        if check_codes:
-            codes = _valid(codes, history.rules, operators.described("breed", toolbox.breed), state)
+        toolbox.history = history
+        if our_codes:
+            codes = toolbox.breed(population, state)
+        else:
+            bred = toolbox.breed(copy_of(population), state)
+            codes = valid_codes(toolbox, "breed", bred, state, least=least)
 
 
-def _valid(made: Any, rules: Rules, source: str, state: State) -> Codes:
+def _users_costs(toolbox: Toolbox, codes: Codes, state: State) -> tuple[Codes, Costs | Cases]:
+    """The codes as a user's `evaluate_population` leaves them, and the values that it gives."""
+    population = Population(codes.copy(), toolbox.history, UNSCORED, toolbox.fitness_type)
+    values, count = toolbox.evaluate_population(population), len(codes)
+    codes = valid_codes(toolbox, "evaluate_population", population.codes, state)
+    source = operators.described("evaluate_population", toolbox.evaluate_population)
+    if not _needs_cases(toolbox):
+        return codes, checked_costs(values, count, source)
+    return codes, checked_table(
+        values, count, f"for this selection, {source}", len(toolbox.history)
+    )
+
+
+def copy_of(population: Population) -> Population:
+    """For a user's function, which may work in place: the records must stay as they were."""
+    cases = None if population.cases is None else population.cases.copy()
+    codes, costs = population.codes.copy(), population.costs.copy()
+    return population._replace(codes=codes, costs=costs, cases=cases)
+
+
+def valid_codes(toolbox: Toolbox, alias: str, made: Any, state: State, least: int = 1) -> Codes:
+    """What a user's function made, checked and repaired."""
+    rules, source = toolbox.history.rules, operators.described(alias, getattr(toolbox, alias))
     codes = checked_codes(made, rules, source)
+    if len(codes) < least:
+        raise OperatorError(f"{source} gave {len(codes):,} codes, not {least:,}")
+    if len(codes) > MAX_POPULATION:
+        raise OperatorError(f"{source} gave {len(codes):,} codes; the most is {MAX_POPULATION:,}")
     if not rules.repeats:
         repair(codes, rules.colors, state)
     return codes

@@ -48,12 +48,33 @@ def distances(
             store(errors, BLOCK, in_misplaced)
             store(errors, 2 * BLOCK, in_common)
             for lane in range(np.uint64(lanes)):
-                costs[np.uint64(start) + lane] += (
-                    weights[0] * errors[0, lane]
-                    + weights[1] * errors[1, lane]
-                    + weights[2] * errors[2, lane]
-                )
+                costs[np.uint64(start) + lane] += _weighed(errors, lane, weights)
     return costs
+
+
+@kernel
+def distances_by_turn(
+    codes: Codes, colors: int, guesses: Codes, answers: Codes, weights: tuple[float, float, float]
+) -> Numbers:
+    """The terms of `distances`, with a row for each guess and a column for each code."""
+    costs, errors = np.empty((len(guesses), len(codes))), np.empty((3, BLOCK), np.uint8)
+    block, copies = new_block(codes.shape[1], colors), earlier_copies(guesses)
+    for start in range(0, len(codes), BLOCK):
+        lanes = lay_out(block, codes, start)
+        for turn in range(len(guesses)):
+            exact, common = matches(block, guesses, copies, turn)
+            store(errors, 0, gap(exact, answers[turn, 0]))
+            store(errors, BLOCK, gap(common - exact, answers[turn, 1]))
+            store(errors, 2 * BLOCK, gap(common, answers[turn, 0] + answers[turn, 1]))
+            for lane in range(np.uint64(lanes)):
+                costs[turn, np.uint64(start) + lane] = _weighed(errors, lane, weights)
+    return costs
+
+
+@lean_inlined
+def _weighed(errors: Codes, lane: int, weights: tuple[float, float, float]) -> float:
+    exact, misplaced, common = errors[0, lane], errors[1, lane], errors[2, lane]
+    return weights[0] * exact + weights[1] * misplaced + weights[2] * common  # type: ignore[no-any-return]
 
 
 @lean_inlined

@@ -9,15 +9,14 @@ starts, up to `attempts` in all, and after that the fittest code is played.
 
 # ruff: noqa: B008 (a Part is frozen, and so a safe default)
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from evoplay.registry import Part
-from evoplay.rng import State, new_state
+from evoplay.rng import new_state
 from evoplay.seeding import draw_seed
 from evoplay.selection import SELECTIONS
 from mastermind.evolution.crossover import CROSSOVERS
@@ -28,7 +27,13 @@ from mastermind.evolution.toolbox import Toolbox, breed_distinct, first_codes, n
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, distinct, redraw_copies
 from mastermind.kernels.scoring import part_sizes
-from mastermind.players.evolving import Generations, PopulationSize, best_new_code, recorded
+from mastermind.players.evolving import (
+    Generations,
+    PopulationSize,
+    Selection,
+    best_new_code,
+    recorded,
+)
 from mastermind.players.registry import PLAYERS, Moves, from_toolbox
 from mastermind.records import Generation
 from mastermind.rules import Code, Rules
@@ -49,7 +54,7 @@ def berghman(
     generations: Generations | None = None,
     collect: Annotated[int, Field(ge=1, le=10_000)] | None = None,
     attempts: Annotated[int, Field(ge=1, le=1000)] = 20,
-    selection: Annotated[Part, SELECTIONS] = SELECTIONS.part("roulette"),
+    selection: Selection = SELECTIONS.part("roulette"),
 ) -> Toolbox:
     """Berghman's GA: collects codes that fit, and plays the one that leaves the fewest of them."""
     # The paper's limits for 4×6 and 5×8, for 6×9, and for 8×12.
@@ -75,23 +80,22 @@ def play(
     if not history:
         history = yield opening(history.rules)
     while True:
-        toolbox.history = history
         for attempt in range(attempts):
-            start = attempt * (generations + 1)
-            found, last = yield from _collect(toolbox, state, size, start, generations, wanted)
+            codes = first_codes(toolbox, history, size, state)
+            redraw_copies(codes, history.rules.colors, history.rules.repeats, state)
+            records = recorded(toolbox, codes, history, state, attempt * (generations + 1))
+            found, last = yield from _collect(islice(records, generations + 1), history, wanted)
             if len(found):
                 break
         history = yield _best_splitter(found, history) if len(found) else best_new_code(last, state)
 
 
 def _collect(
-    toolbox: Toolbox, state: State, size: int, start: int, generations: int, wanted: int
+    records: Iterator[Generation], history: History, wanted: int
 ) -> Generator[Generation, Any, tuple[Codes, Population]]:
-    history = toolbox.history
-    codes = first_codes(toolbox, size, state)
-    redraw_copies(codes, history.rules.colors, history.rules.repeats, state)
-    found = codes[:0]
-    for record in islice(recorded(toolbox, codes, history, state, start), generations + 1):
+    """The fitting codes of these generations, until there are enough; and the last generation."""
+    found = history.guesses[:0]
+    for record in records:
         yield record
         if len(fitting := history.keep_fitting(record.population.codes)):
             found = distinct(np.concatenate([found, fitting]))[:wanted]

@@ -7,7 +7,7 @@ reaches the operators as the one turn of each individual's `history`.
 # ruff: noqa: B008 (a Part is frozen, and so a safe default)
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +19,7 @@ from evoplay.registry import Part, Registry
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
 from evoplay.selection import Indices
+from evoplay.traits import declare
 from mastermind.evolution import operators
 from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.mutation import MUTATIONS, recolour
@@ -34,7 +35,6 @@ from mastermind.history import History
 from mastermind.kernels.codes import Codes, draw_uniform
 from mastermind.kernels.scoring import distances
 from mastermind.players.evolving import Generations, PopulationSize
-from mastermind.players.registry import BUILDERS
 from mastermind.records import DemonstrationRecord, Ending
 from mastermind.rules import Code, Rules
 
@@ -81,7 +81,17 @@ def cull(individuals: Sequence[Individual], k: int, *, full: bool = False) -> li
     return [individuals[row] for row in _cull(costs_of(individuals), k, new_state(0), full)]
 
 
+class _Seen(History):
+    """The secret as a game's one turn, with what a run remembers."""
+
+    def __init__(self, rules: Rules, secret: Code) -> None:
+        super().__init__(rules, [(secret, (rules.pegs, 0))])
+        self.tried: set[bytes] = set()
+        self.created = 0
+
+
 @DEMONSTRATIONS.register("demonstration")
+@declare(sees_secret=True)
 def demonstration(
     rules: Rules,
     *,
@@ -107,17 +117,14 @@ def demonstration(
     return toolbox
 
 
-BUILDERS[demonstration] = demonstration
-
-
 def breed(
     toolbox: Toolbox, population: Population, state: State, *, cap: int, once: bool, swap_pegs: bool
 ) -> Codes:
     """The survivors and a child of each adjacent pair. Past the cap, the oldest give way."""
-    history = population.history
+    history = cast(_Seen, population.history)
     kept = operators.select(toolbox.select, population, len(population.codes), state)
     survivors, firsts = population.codes[kept], np.arange(0, len(kept) - 1, 2)
-    brood = population._replace(codes=survivors.copy(), costs=population.costs[kept])
+    brood = population._replace(codes=survivors.copy(), costs=population.costs[kept], cases=None)
     operators.mate(toolbox.mate, brood, firsts, state)
     operators.mutate(toolbox.mutate, brood, firsts, state)
     if swap_pegs:  # The more of its parents' pegs are misplaced, the likelier a child is to swap.
@@ -126,8 +133,8 @@ def breed(
         swapping = firsts[draw_uniform(len(firsts), state) < chances]
         operators.mutate(MUTATIONS["swap"], brood, swapping, state)
     if once:
-        firsts = _untried(toolbox.tried, brood, firsts, state)
-    toolbox.created += len(firsts)
+        firsts = _untried(history.tried, brood, firsts, state)
+    history.created += len(firsts)
     return np.concatenate([survivors, brood.codes[firsts]])[-cap:]
 
 
@@ -152,12 +159,11 @@ def _note(tried: set[bytes], codes: Codes) -> Any:
 def run(
     toolbox: Toolbox, secret: Code, *, size: int, generations: int, once: bool
 ) -> Iterator[DemonstrationRecord]:
-    rules, state = toolbox.history.rules, new_state(draw_seed())
-    toolbox.history = history = History(rules, [(secret, (rules.pegs, 0))])
-    codes, toolbox.tried = first_codes(toolbox, size, state), set()
-    codes = codes[_note(toolbox.tried, codes)] if once else codes
-    toolbox.created = len(codes)
-    for number, population in enumerate(evolve(toolbox, codes, history, state)):
+    history, state = _Seen(toolbox.history.rules, secret), new_state(draw_seed())
+    codes = first_codes(toolbox, history, size, state)
+    codes = codes[_note(history.tried, codes)] if once else codes
+    history.created = len(codes)
+    for number, population in enumerate(evolve(toolbox, codes, history, state, may_shrink=True)):
         ending: Ending | None = None
         if len(history.keep_fitting(population.codes)):
             ending = "solved"
@@ -166,8 +172,8 @@ def run(
         elif number == generations:
             ending = "out of generations"
         best, mean = -population.costs.min(), -population.costs.mean()
-        yield DemonstrationRecord(number, best, mean, population, toolbox.created, ending)
+        yield DemonstrationRecord(number, best, mean, population, history.created, ending)
         if ending:
             return
     nobody = population._replace(codes=codes[:0], costs=np.empty(0))
-    yield DemonstrationRecord(number + 1, 0.0, 0.0, nobody, toolbox.created, "extinct")
+    yield DemonstrationRecord(number + 1, 0.0, 0.0, nobody, history.created, "extinct")

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from evoplay.errors import EvoplayError
+from evoplay.registry import Part
 from evoplay.rng import State
+from evoplay.selection import SELECTIONS
+from evoplay.toolboxes import selection_problem
 from mastermind.evolution.fitness import worst_fitness
 from mastermind.evolution.population import (
     MAX_GENERATIONS,
@@ -21,6 +25,14 @@ from mastermind.kernels.codes import Codes
 from mastermind.records import Generation
 from mastermind.rules import Code
 
+
+def _usable(selection: Part) -> Part:
+    if problem := selection_problem(selection.bound()):
+        raise EvoplayError(problem)
+    return selection
+
+
+Selection = Annotated[Part, SELECTIONS, AfterValidator(_usable)]
 PopulationSize = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
 Generations = Annotated[int, Field(ge=0, le=MAX_GENERATIONS)]
 
@@ -29,10 +41,10 @@ def recorded(
     toolbox: Toolbox, codes: Codes, history: History, state: State, start: int = 0
 ) -> Iterator[Generation]:
     """`evolve`, with a record of each generation, numbered from `start`."""
-    step, worst = len(history) + 1, worst_fitness(toolbox.evaluate, history)
+    step, worst = len(history) + 1, None
     for number, population in enumerate(evolve(toolbox, codes, history, state), start):
         if worst is None:
-            worst = float(np.abs(population.costs).max())
+            worst = worst_fitness(toolbox.evaluate, population)
         best, mean = least_and_mean(population.costs)
         yield Generation(step, number, best, mean, worst, population)
 

@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 from evoplay.rng import below, new_state
 from evoplay.seeding import draw_seed
+from evoplay.traits import declare
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, all_codes
 from mastermind.kernels.scoring import Sizes, part_sizes
-from mastermind.players.registry import PLAYERS, SIZE_LIMITS, Moves
+from mastermind.players.registry import PLAYERS, Moves
 from mastermind.records import Work
 from mastermind.rules import Code, Rules, Turn
 
 Criterion = Callable[[Sizes], NDArray[Any]]
 """From the sizes of the parts (a column for each guess) to each guess's cost."""
 
-CRITERIA: dict[Callable[..., Moves], Criterion] = {}
 
 MOST_FILTERED = 10_000_000
 MOST_SCORED = 100_000
@@ -35,19 +35,18 @@ def codes_of(rules: Rules) -> Codes:
 
 
 @PLAYERS.register("first-consistent")
+@declare(most_codes=MOST_FILTERED)
 def first_consistent(history: History) -> Moves:
     """The lexicographically first code that fits the answers."""
     return _among_fitting(history, lambda _count: 0)
 
 
 @PLAYERS.register("random-consistent")
+@declare(most_codes=MOST_FILTERED)
 def random_consistent(history: History) -> Moves:
     """A uniformly random code that fits the answers."""
     state = new_state(draw_seed())
     return _among_fitting(history, lambda count: below(state, count))
-
-
-SIZE_LIMITS[first_consistent] = SIZE_LIMITS[random_consistent] = MOST_FILTERED
 
 
 def _among_fitting(history: History, choose: Callable[[int], int]) -> Moves:
@@ -76,8 +75,8 @@ def one_step(criterion: Criterion) -> Callable[[History], Moves]:
             yield Work(weighed)
             history = yield guess
 
-    CRITERIA[player], SIZE_LIMITS[player] = criterion, MOST_SCORED
-    return player
+    vars(player)["criterion"] = criterion  # For `guess_counts`.
+    return declare(most_codes=MOST_SCORED)(player)
 
 
 @PLAYERS.register("knuth")

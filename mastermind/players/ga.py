@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
@@ -18,11 +19,25 @@ from evoplay.settings import Probability
 from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
-from mastermind.evolution.population import Population, draw_codes
-from mastermind.evolution.toolbox import Toolbox, breed, first_codes, new_toolbox, share_of
+from mastermind.evolution.population import Population, copy_best, draw_codes
+from mastermind.evolution.toolbox import (
+    Toolbox,
+    breed,
+    copy_of,
+    first_codes,
+    new_toolbox,
+    share_of,
+    valid_codes,
+)
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, draw_uniform
-from mastermind.players.evolving import Generations, PopulationSize, best_new_code, recorded
+from mastermind.players.evolving import (
+    Generations,
+    PopulationSize,
+    Selection,
+    best_new_code,
+    recorded,
+)
 from mastermind.players.registry import PLAYERS, Moves, from_toolbox
 from mastermind.rules import Rules
 
@@ -35,7 +50,7 @@ def ga(
     population: PopulationSize = 200,
     generations: Generations = 500,
     stop_early: bool = True,
-    selection: Annotated[Part, SELECTIONS] = SELECTIONS.part("tournament"),
+    selection: Selection = SELECTIONS.part("tournament"),
     elitism: Probability = 0.02,
     crossover: Annotated[Part, CROSSOVERS] = CROSSOVERS.part("two-point"),
     crossover_rate: Probability = 0.7,
@@ -63,6 +78,32 @@ def ga(
     return toolbox
 
 
+@PLAYERS.register("random-search", replaceable=True)
+@from_toolbox
+def random_search(
+    rules: Rules,
+    *,
+    population: PopulationSize = 200,
+    generations: Generations = 500,
+    stop_early: bool = True,
+    fitness: Annotated[Part, FITNESSES] = FITNESSES.part("distance"),
+) -> Toolbox:
+    """The control for `ga`: each generation is random codes, beside the best one so far."""
+    toolbox = new_toolbox(History(rules), {"evaluate": fitness})
+    toolbox.register("breed", draw_anew)
+    toolbox.register("carry", carry, share=0.0, best=True)
+    toolbox.register(
+        "play", play, toolbox, size=population, generations=generations, stop_early=stop_early
+    )
+    return toolbox
+
+
+def draw_anew(population: Population, state: State) -> Codes:
+    codes = draw_codes(population.history.rules, len(population.codes), state)
+    copy_best(population.codes, population.costs, codes[-1:])
+    return codes
+
+
 def play(
     toolbox: Toolbox, history: History, *, size: int, generations: int, stop_early: bool
 ) -> Moves:
@@ -71,15 +112,22 @@ def play(
     if not history:
         history = yield tuple(draw_codes(history.rules, 1, state)[0].tolist())
     while True:
-        toolbox.history = history
-        codes = np.vstack([carried, first_codes(toolbox, size - len(carried), state)])
+        codes = np.vstack([carried, first_codes(toolbox, history, size - len(carried), state)])
         for record in islice(recorded(toolbox, codes, history, state), generations + 1):
             yield record
             # A user's fitness may be 0 for other codes too, or never.
             if stop_early and record.best_fitness <= 0 and history.fits(record.population.best):
                 break
-        carried = toolbox.carry(record.population, state)[:size]
+        carried = _carried(toolbox, record.population, state)[:size]
         history = yield best_new_code(record.population, state)
+
+
+def _carried(toolbox: Toolbox, last: Population, state: State) -> Codes:
+    if is_built_in(toolbox.carry):
+        codes: Codes = toolbox.carry(last, state)
+        return codes
+    made, toolbox.history = toolbox.carry(copy_of(last), state), last.history
+    return valid_codes(toolbox, "carry", made, state) if np.size(made) else last.codes[:0]
 
 
 def carry(population: Population, state: State, *, share: float, best: bool) -> Codes:

@@ -13,17 +13,14 @@ from evoplay.registry import Registry
 from mastermind.evolution.toolbox import Toolbox
 from mastermind.history import History
 from mastermind.records import Generation, Work
-from mastermind.rules import Code, Rules
+from mastermind.rules import Code
 
 PLAYERS = Registry("player")
 
 Moves = Generator[Code | Generation | Work, Any, None]
 
 BUILDERS: dict[Callable[..., Any], Callable[..., Toolbox]] = {}
-"""For each evolving player, the function that makes its toolbox."""
-
-SIZE_LIMITS: dict[Callable[..., Any], int] = {}
-"""For each player that lists every code, the most codes that it accepts."""
+"""For each evolving player, the function that makes its toolbox. A wrapper must run instead."""
 
 
 def from_toolbox(build: Callable[..., Toolbox]) -> Callable[..., Moves]:
@@ -36,7 +33,3 @@ def from_toolbox(build: Callable[..., Toolbox]) -> Callable[..., Moves]:
 
     BUILDERS[player] = build
     return player
-
-
-def has_room(player: Callable[..., Any], rules: Rules) -> bool:
-    return rules.size <= SIZE_LIMITS.get(player, rules.size)

@@ -13,7 +13,7 @@ from evoplay.selection import SELECTIONS
 from evoplay.traits import traits_of
 from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, History, Individual, Population, Rules
 from mastermind.evolution import operators
-from mastermind.evolution.fitness import worst_fitness
+from mastermind.evolution.fitness import distance_in
 from mastermind.evolution.population import UNSCORED, draw_codes
 from tests.test_mastermind.helpers import EDGE_SIZES, any_rules, every_code, histories
 
@@ -167,7 +167,7 @@ def test_fitness_is_zero_just_for_codes_that_fit_and_never_above_its_worst(name,
     codes = np.array(every_code(history.rules), np.uint8)
     costs = array_form(fitness)(codes, history)
     assert codes[costs == 0].tolist() == sorted(history.find(999).codes.tolist())
-    assert costs.max() <= worst_fitness(fitness, history)
+    assert costs.max() <= distance_in(fitness).worst(history)
     assert fitness(Individual(code, history)) == (costs[every_code(history.rules).index(code)],)
 
 
@@ -176,4 +176,4 @@ def test_each_fitness_on_a_worked_example():
     code = Individual([0, 1, 2, 3], History(Rules(4, 6), [("0214", (2, 0)), ("4455", (0, 1))]))
     values = {name: fitness(code) for name, fitness in FITNESSES.items()}
     assert values == {"distance": (4,), "weighted": (5,), "places-and-colours": (3,)}
-    assert worst_fitness(FITNESSES["distance"], code.history) == (2 + 4) + (4 + 1)
+    assert distance_in(FITNESSES["distance"]).worst(code.history) == (2 + 4) + (4 + 1)

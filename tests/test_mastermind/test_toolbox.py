@@ -1,13 +1,27 @@
-import functools
+import multiprocessing
+import os
 import pickle
 import random
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from deap import algorithms, tools
 
 from evoplay import ConfigError, OperatorError
-from mastermind import Generation, History, Rules, make_toolbox, solve, suggest, watch
+from mastermind import (
+    FITNESSES,
+    SELECTIONS,
+    Generation,
+    History,
+    Rules,
+    Turn,
+    demonstrate,
+    make_toolbox,
+    solve,
+    watch,
+)
 from mastermind.settings import read_settings
 from tests.test_mastermind.helpers import holder
 
@@ -45,28 +59,6 @@ def test_a_stock_operator_runs_and_repeats_from_its_seed(alias, operator, option
     assert game == solve(holder(SECRET), toolbox=toolbox) != usual
 
 
-@pytest.mark.parametrize("player", ["ga", "berghman", "champion"])
-@pytest.mark.parametrize(
-    "alias", ["evaluate", "select", "mate", "mutate", "individual", "breed", "evaluate_population"]
-)
-def test_a_wrapper_around_a_built_in_is_what_runs(player, alias):
-    calls = []
-
-    def counting(inner):
-        @functools.wraps(inner)
-        def wrapper(*arguments, **options):
-            calls.append(alias)
-            return inner(*arguments, **options)
-
-        return wrapper
-
-    brief = {"effort": 4000} if player == "champion" else {"generations": 2, "population": 10}
-    toolbox = make_toolbox(pegs=5, colors=8, player=player, **brief)
-    toolbox.decorate(alias, counting)
-    assert len(suggest(History(HISTORY.rules, HISTORY.turns[1:]), toolbox=toolbox)) == 5
-    assert calls
-
-
 def test_own_functions_decide_the_population():
     def sevens(individual):
         individual[:] = [7] * 5
@@ -97,6 +89,13 @@ def test_own_functions_decide_the_population():
         ("evaluate_population", [0.0], "each of 30"),
         ("breed", np.full((30, 5), 200), "colours run from"),
         ("individual", [9] * 5, "outside"),
+        ("evaluate", (1.0, 2.0), "one objective"),
+        ("evaluate", np.ones(2), "one objective"),
+        ("evaluate", ([1.0, 2.0],), "each of 1 past guesses"),
+        ("evaluate_population", np.ones((30, 2)), "one number"),
+        ("breed", np.zeros((15, 5), int), "15 codes, not 30"),
+        ("breed", np.zeros((100_001, 5), int), "the most is 100,000"),
+        ("carry", [[9] * 5], "outside"),
     ],
 )
 def test_a_bad_result_is_refused_and_its_operator_named(alias, result, cause):
@@ -107,6 +106,149 @@ def test_a_bad_result_is_refused_and_its_operator_named(alias, result, cause):
     toolbox.register(alias, culprit)
     with pytest.raises(OperatorError, match=f"the {alias} operator culprit .*{cause}"):
         solve(holder(SECRET), toolbox=toolbox)
+
+
+@pytest.mark.parametrize("alias", ["evaluate", "select"])
+def test_an_operator_that_should_only_read_may_not_change_an_individual(alias):
+    def culprit(given, k=None):
+        (given if k is None else given[0])[:] = [7, 6, 5, 4, 3]
+        return (0,) if k is None else given
+
+    toolbox = small(stop_early=False)
+    toolbox.register(alias, culprit)
+    with pytest.raises(OperatorError, match=f"the {alias} operator culprit changed"):
+        solve(holder(SECRET), toolbox=toolbox)
+
+
+def test_too_few_first_individuals_are_refused():
+    toolbox = small()
+    toolbox.register("population", lambda n: [[0] * 5] * (n // 2))
+    with pytest.raises(OperatorError, match="15 codes, not 30"):
+        solve(holder(SECRET), toolbox=toolbox)
+
+
+def test_working_in_place_changes_no_record_and_leaves_each_cost_with_its_code():
+    def breed_in_place(population, state):
+        population.codes[:, 0] = (population.codes[:, 0] + 1) % 8
+        population.costs[:] = -1
+        return population.codes
+
+    def sort_and_sum(population):
+        population.codes[:] = sorted(population.codes.tolist())
+        return population.codes.sum(axis=1)
+
+    toolbox = small(stop_early=False)
+    toolbox.register("breed", breed_in_place)
+    toolbox.register("evaluate_population", sort_and_sum)
+    populations = [record.population for record in generations(toolbox)]
+    assert len({each.codes.tobytes() for each in populations}) == 7
+    assert all((each.costs == each.codes.sum(axis=1)).all() for each in populations)
+
+
+@pytest.mark.parametrize(
+    ("selection", "advice"),
+    [
+        (tools.selRoulette, "favours the worst.*'roulette'"),
+        (tools.selStochasticUniversalSampling, "favours the worst.*'stochastic-universal'"),
+        (tools.selLexicase, "one parent for all.*'lexicase'"),
+        (tools.selNSGA2, "keeps everybody"),
+        (SELECTIONS["nsga2"], "two objectives"),
+    ],
+)
+@pytest.mark.parametrize("player", ["ga", "berghman"])
+def test_a_selection_that_would_go_wrong_is_refused(player, selection, advice):
+    with pytest.raises(ConfigError, match=f"^selection: .*{advice}"):
+        small(player=player, selection=selection)
+    toolbox = small(player=player)
+    toolbox.register("select", selection)
+    with pytest.raises(OperatorError, match=advice):
+        solve(holder(SECRET), toolbox=toolbox)
+
+
+def test_deaps_roulette_is_taken_where_points_are_maximised():
+    toolbox = make_toolbox(player="demonstration", generations=8)
+    toolbox.register("select", tools.selRoulette)
+    first, *_, last = demonstrate("01234567", toolbox)
+    assert last.mean_points > 1.5 * first.mean_points
+
+
+def sleepy_mutation(individual):
+    time.sleep(0)  # Lets another thread run.
+    return tools.mutUniformInt(individual, 0, 7, 0.3)
+
+
+def test_games_in_threads_follow_their_seeds():
+    toolbox = small(mutation=sleepy_mutation, population=10)
+
+    def turns(seed):
+        if seed % 2:
+            return solve(holder(SECRET), toolbox=toolbox, seed=seed).turns
+        return tuple(r for r in watch(holder(SECRET), toolbox, seed=seed) if isinstance(r, Turn))
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(turns, range(4))) == list(map(turns, range(4)))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"player": "berghman", "generations": 0, "population": 9},
+        {"player": "demonstration", "no_guess_twice": True},
+    ],
+)
+def test_runs_may_take_turns_on_one_toolbox(settings):
+    toolbox = small(**settings)
+
+    def story(secret):
+        sees = settings["player"] == "demonstration"
+        for record in demonstrate(secret, toolbox) if sees else watch(holder(secret), toolbox):
+            yield [getattr(field, "best", field) for field in record]
+
+    secrets = SECRET, "77650"
+    apart = [list(story(secret)) for secret in secrets]
+    assert list(zip(*map(story, secrets), strict=False)) == list(zip(*apart, strict=False))
+
+
+def noisy_sum(individual):
+    return (sum(individual) + random.random(),)
+
+
+def process_id(individual):
+    return (os.getpid(),)
+
+
+def test_a_fitness_of_ones_own_is_evaluated_through_a_pools_map():
+    def costs(fitness, mapper):
+        toolbox = small(fitness=fitness, generations=1, stop_early=False)
+        toolbox.register("map", mapper)
+        return [record.population.costs.tolist() for record in generations(toolbox)]
+
+    with multiprocessing.Pool(2) as pool:
+        assert os.getpid() not in costs(process_id, pool.map)[0]
+        assert costs(noisy_sum, pool.map) == costs(noisy_sum, pool.map)
+        assert costs(sum_of_pegs, pool.map) == costs(sum_of_pegs, map)
+        toolbox = small()
+        toolbox.history = HISTORY
+        toolbox.register("map", pool.map)
+        last, _ = algorithms.eaSimple(toolbox.population(n=9), toolbox, 0.5, 0.5, 2, verbose=False)
+    assert [each.fitness.values for each in last] == list(map(FITNESSES["distance"], last))
+
+
+def sum_of_pegs(individual):
+    return (sum(individual),)
+
+
+def test_a_population_pickles_and_suits_deaps_hall_of_fame_and_statistics():
+    record = generations(small(stop_early=False))[2]
+    individuals = pickle.loads(pickle.dumps(record.population.individuals()))
+    assert individuals == pickle.loads(pickle.dumps(record.population)).individuals()
+    famous, statistics = tools.HallOfFame(1), tools.Statistics(lambda each: each.fitness.values)
+    statistics.register("mean", np.mean)
+    individuals[0].note = ["mine"]
+    famous.update(individuals)
+    assert famous[0].fitness.values == (record.best_fitness,)
+    assert statistics.compile(individuals) == {"mean": pytest.approx(record.mean_fitness)}
+    assert small().clone(individuals[0]).note == ["mine"]
 
 
 def test_deaps_own_loop_runs_on_the_toolbox():

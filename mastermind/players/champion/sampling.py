@@ -49,15 +49,15 @@ def sampler_toolbox(rules: Rules) -> Toolbox:
 
 
 def mutants(toolbox: Toolbox, population: Population, state: State) -> Codes:
-    children = Population(population.codes.copy(), *population[1:])
+    children = population._replace(codes=population.codes.copy())
     operators.mutate(toolbox.mutate, children, np.arange(len(children.codes)), state)
     return children.codes
 
 
 def gather(toolbox: Toolbox, history: History, start: Codes, effort: int, state: State) -> Gathered:
     """Spend about `effort` evaluations, with walkers that set out from `start` or at random."""
-    toolbox.history, start = history, start[:WALKERS]
-    codes = np.vstack([start, first_codes(toolbox, WALKERS - len(start), state)])
+    start = start[:WALKERS]
+    codes = np.vstack([start, first_codes(toolbox, history, WALKERS - len(start), state)])
     generations = max(1, effort // WALKERS)
     between = max(_BETWEEN_LOOKS, generations // _MOST_LOOKS)
     populations = evolve(toolbox, codes, history, state)

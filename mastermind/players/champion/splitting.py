@@ -101,12 +101,10 @@ def search_guesses(
     whole = SampledHistory(
         sampled, sample, complete=sampled.complete and len(sampled.sample) <= budget.final
     )
-    codes, generations = _first_guesses(toolbox, sample, budget, state)
+    codes, generations = _first_guesses(toolbox, whole, budget, state)
     # Each generation is judged on other codes: that is cheap, and no guess learns one sample.
     in_windows = len(sample) > window and generations > 0
-    toolbox.history = view = (
-        SampledHistory(whole, sample[:window], complete=False) if in_windows else whole
-    )
+    view = SampledHistory(whole, sample[:window], complete=False) if in_windows else whole
     for record in islice(recorded(toolbox, codes, view, state), generations + 1):
         yield record
         if in_windows:
@@ -123,16 +121,16 @@ def search_guesses(
 
 
 def _first_guesses(
-    toolbox: Toolbox, sample: Codes, budget: Budget, state: State
+    toolbox: Toolbox, sampled: SampledHistory, budget: Budget, state: State
 ) -> tuple[Codes, int]:
     """Generation 0, and how many generations follow it."""
-    rules = toolbox.history.rules
+    rules, sample = sampled.rules, sampled.sample
     if not budget.uses("evolution"):
         return sample[: budget.guesses], 0
     if rules.size <= 2 * budget.guesses:
         return codes_of(rules), 0
     fitting = sample[-POPULATION:]
-    codes = np.vstack([fitting, first_codes(toolbox, POPULATION - len(fitting), state)])
+    codes = np.vstack([fitting, first_codes(toolbox, sampled, POPULATION - len(fitting), state)])
     return codes, budget.guesses // POPULATION
 
 
