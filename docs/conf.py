@@ -16,7 +16,7 @@ from evoplay.registry import Registry
 CONTENTS = {
     "Start": ["getting-started", "Installing, and limits <../README>"],
     "Mastermind": ["mastermind"],
-    "Othello": ["othello", "evolution", "othello-commands", "exporting", "master"],
+    "Othello": ["othello", "evolution", "othello-commands", "formats", "exporting", "master"],
     "Studies": ["experiments", "extending"],
     "Notebooks": ["../notebooks/*"],
     "Evidence": ["results", "replication", "performance", "methods"],
@@ -70,7 +70,9 @@ def _entry(name, value):
         return f".. data:: {name}\n\n   A :doc:`registry <../extending>`. Built in: {entries}."
     if inspect.isclass(value):
         members = ", ".join(public_members(value))
-        return f".. autoclass:: {name}" + (f"\n   :members: {members}" if members else "")
+        return f".. autoclass:: {name}" + (
+            f"\n   :members: {members}\n   :undoc-members:" if members else ""
+        )
     return f".. autofunction:: {name}"
 
 

@@ -20,7 +20,7 @@ def callables():
         if inspect.isclass(value):
             yield name, value
             for member in public_members(value):
-                if inspect.isroutine(method := getattr(value, member)):
+                if callable(method := getattr(value, member)):
                     yield f"{name}.{member}", method
         elif inspect.isroutine(inspect.unwrap(value)):
             yield name, value
