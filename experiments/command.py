@@ -94,12 +94,12 @@ def run_command(
     run_app(app, module)
 
 
-def finish(run: Run, folder: Path) -> None:
+def finish(run: Run, folder: Path, **report_options: Any) -> None:
     """Write the report, print the summary, and exit with a status that tells of failed trials."""
     from experiments.report.build import write_report
     from experiments.report.terminal import print_summary
 
-    page = write_report(run)
+    page = write_report(run, **report_options)
     print_summary(run)
     print(f"\nReport: {folder / page.name}")
     if len(run.finished) < len(run.trials):

@@ -5,8 +5,8 @@ from experiments.command import Flag, run_command
 FLAGS = [
     Flag("--step", "report.step", "The guess whose generations are charted."),
     Flag("--generation", "report.generation", "The generation at which guesses are charted."),
-    Flag("--author", "report.author", "The name in report.md.", text=True),
-    Flag("--id", "report.id", "The student id in report.md.", text=True),
+    Flag("--author", "report.author", "The name on the report.", text=True),
+    Flag("--id", "report.id", "The student id on the report.", text=True),
 ]
 
 if __name__ == "__main__":

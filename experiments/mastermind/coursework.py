@@ -1,42 +1,53 @@
 """`report.md`: the report in the order of the coursework's template, for a student to finish."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from experiments.mastermind.report import PARAMETERS, SAMPLES
-from experiments.mastermind.setups import parameter_block
+from experiments.mastermind.report import PARAMETERS
 from experiments.report import markdown
-from experiments.report.blocks import Block, Chart, ExtraFile, Section, Table
+from experiments.report.blocks import ExtraFile, Numbers, Section, Table, all_blocks, numbers_of
+from experiments.report.markdown import escape
+from experiments.report.sections import PROVENANCE
 from experiments.store.run import Run
 
-_COURSEWORK_CHARTS = ("guesses-by-setup", "fitness-by-generation", "fitness-by-step")
+_HEADING = "CEng 713 Homework 1"
 
 
 def editable_report(run: Run, sections: Sequence[Section]) -> ExtraFile:
-    author, number = (markdown.escape(run.report_options.get(key, "")) for key in ("author", "id"))
+    author, number = (escape(run.report_options.get(key, "")) for key in ("author", "id"))
+    numbers = numbers_of(sections)
     parts = [
-        f"# {markdown.escape(run.title)}",
-        "Experiment Results",
+        f"# {_HEADING}",
+        "**Experiment Results**",
         "Topic: Mastermind game",
         f"Name surname: {author}".rstrip(),
         f"Id: {number}".rstrip(),
-        "## GA Parameters",
+        "" if run.title.startswith(_HEADING) else f"**{escape(run.title)}**",
+        escape(run.question),
     ]
-    for name, setup in run.setups.items():
-        lines = parameter_block(setup.settings).items()
-        parts.append(f"### {markdown.escape(name)}")
-        parts.append("\n".join(f"- {key}: {markdown.escape(value)}" for key, value in lines))
-    parts += ["## Results", markdown.blocks(_results(sections)), "## Discussion"]
-    parts.append(
-        "<!-- Write your discussion here. Once edited, this file is never overwritten. -->"
-    )
-    return ExtraFile("report.md", "\n\n".join(parts) + "\n", editable=True)
+    for section in (each for each in sections if each.title == PARAMETERS):
+        parts += ["## GA Parameters", *_parameters(section, numbers)]
+    parts.append("## Results")
+    for section in (each for each in sections if each.title not in (PARAMETERS, PROVENANCE)):
+        if paragraphs := list(markdown.paragraphs(section.blocks, numbers)):
+            parts += [f"### {section.title}", *paragraphs]
+    parts += [
+        "## Discussion",
+        "<!-- Write your discussion here. Once edited, this file is never overwritten. -->",
+    ]
+    return ExtraFile("report.md", "\n\n".join(filter(None, parts)) + "\n", editable=True)
 
 
-def _results(sections: Sequence[Section]) -> list[Block]:
-    """The findings, then the coursework's charts as figures 1 to 3, then the other evidence."""
-    findings, *others = (each for each in sections if each.title not in (PARAMETERS, SAMPLES))
-    blocks = [block for section in others for block in section.blocks]
-    figures = [block for block in blocks if isinstance(block, Chart)]
-    figures.sort(key=lambda chart: chart.name not in _COURSEWORK_CHARTS)
-    tables = [block for block in blocks if isinstance(block, Table)]
-    return [*findings.blocks, *figures, *tables]
+def _parameters(section: Section, numbers: Numbers) -> Iterator[str]:
+    """The page's tables as the template's blocks: one for each column."""
+    for block in all_blocks([section]):
+        if not isinstance(block, Table):
+            yield from markdown.paragraphs([block], numbers)
+            continue
+        yield markdown.caption(block, numbers)
+        for column, name in list(enumerate(block.frame.columns))[1:]:
+            yield f"### {escape(name)}"
+            lines = []
+            for row, (key, value) in enumerate(block.frame.iloc[:, [0, column]].to_numpy()):
+                bold = "**" if (row, column) in block.marked else ""
+                lines.append(f"- {key}: {bold}{escape(value)}{bold}")
+            yield "\n".join(lines)

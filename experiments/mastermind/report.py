@@ -3,19 +3,30 @@
 from collections.abc import Iterator
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 
 from experiments import plots
 from experiments.mastermind import charts, published
 from experiments.mastermind.setups import NOT_USED, parameter_block, rules_of, setups_of
-from experiments.report.blocks import Block, Chart, Folded, Html, Section, Table, Text
+from experiments.report.blocks import Block, Chart, Code, Folded, Html, Section, Table, Text
+from experiments.report.glossary import described
+from experiments.store.folder import some_of
 from experiments.store.run import Run
+from mastermind import FITNESSES
 from mastermind.records import Ending
 from mastermind.rules import Turn, as_code, score
 from mastermind.text.drawing import code_html, game_html
-from mastermind.text.notation import COLOR_NAMES, Alphabet
+from mastermind.text.notation import COLOR_NAMES, Alphabet, format_turn
 
-PARAMETERS, SAMPLES = "GA parameters", "Sample games"
+PARAMETERS = "GA parameters"
+
+_HOW_IT_PLAYS = (
+    "Fitness is minimised. For an individual I and a past guess G, Δc and Δd are how far "
+    "score(G, I) = <+c,-d> is from the score that G really got, so a code that fits every answer "
+    "has the fitness 0. After each search the GA plays the best code of its last generation that "
+    "it has not played before, since a repeated guess would tell it nothing."
+)
 
 _SIDE_BY_SIDE = 5
 _MOST_SHOWN = 12
@@ -23,34 +34,51 @@ _MOST_COLUMNS = 14
 
 
 def sections(run: Run) -> Iterator[Section]:
+    """The coursework's parameters and three charts lead, so that those are figures 1 to 3."""
     players, demonstrations = setups_of(run, "guesses"), setups_of(run, "generations")
     if evolving := [name for name in players if "selection" in run.setups[name].settings]:
-        yield Section(PARAMETERS, _parameters(run, evolving))
+        yield Section(PARAMETERS, _parameters(run, evolving), leading=True)
     if players:
-        yield Section("Guesses needed", list(_guesses(run, players)))
+        yield Section("Guesses needed", list(_guesses(run, players)), leading=True)
     if len(charts.search_rows(run)):
-        yield Section("Fitness", list(_fitness(run)))
+        warnings = list(_step_warnings(run))
+        yield Section("Fitness", list(_fitness(run)), leading=True, warnings=warnings)
+    if charts.effort_series(run):
+        caption = "Effort against the champion's mean guesses, with 95% intervals."
+        yield Section(
+            "Effort", [Chart("guesses-by-effort", caption, charts.guesses_by_effort(run))]
+        )
     if demonstrations:
         yield Section("The demonstration", list(_demonstration(run, demonstrations)))
-    yield Section(SAMPLES, list(_samples(run, players + demonstrations)))
+    yield Section("Sample games", list(_samples(run, players + demonstrations)))
 
 
 def _parameters(run: Run, names: list[str]) -> list[Block]:
-    blocks = pd.DataFrame({name: parameter_block(run.setups[name].settings) for name in names})
-    caption = "Each setup, in the terms of the coursework's template."
+    blocks = pd.DataFrame({name: _parameter_block(run, name) for name in names})
+    baselines = {name: run.setups[name].baseline or name for name in names}
+    others = {name: each if each in names else names[0] for name, each in baselines.items()}
+    differs = blocks != blocks[list(others.values())].set_axis(names, axis=1)
+    caption = (
+        "Each setup, in the terms of the coursework's template. What differs from its baseline is "
+        "in bold."
+    )
+    tables: list[Block] = []
+    for number, start in enumerate(range(0, len(names), _SIDE_BY_SIDE), 1):
+        part = names[start : start + _SIDE_BY_SIDE]
+        frame = blocks[part].reset_index(names="Parameter", allow_duplicates=True)
+        marked = {(row, column + 1) for row, column in np.argwhere(differs[part]).tolist()}
+        tables.append(Table(f"parameters-{number}", caption, frame, marked=marked))
     if len(names) > _MOST_SHOWN:
-        table = Table("parameters", caption, blocks.T.reset_index(names="Setup"))
-        return [Folded(f"The parameters of {len(names):,} setups", [table])]
-    return [
-        Table(
-            f"parameters-{start // _SIDE_BY_SIDE + 1}",
-            caption,
-            blocks.iloc[:, start : start + _SIDE_BY_SIDE].reset_index(
-                names="Parameter", allow_duplicates=True
-            ),
-        )
-        for start in range(0, len(names), _SIDE_BY_SIDE)
-    ]
+        tables = [Folded(f"The parameters of {len(names):,} setups", tables)]
+    return [*tables, Text(_HOW_IT_PLAYS)]
+
+
+def _parameter_block(run: Run, name: str) -> dict[str, str]:
+    settings = run.setups[name].settings
+    block = parameter_block(settings)
+    if formula := described(FITNESSES, (settings.get("fitness") or {}).get("name", "")):
+        block["Fitness function"] += f": {formula}"
+    return block
 
 
 def _guesses(run: Run, names: list[str]) -> Iterator[Block]:
@@ -58,13 +86,11 @@ def _guesses(run: Run, names: list[str]) -> Iterator[Block]:
     unsolved = int((~games["solved"].astype(bool)).sum())
     yield Chart(
         "guesses-by-setup",
-        "Setup against guesses needed, the winning one included: the mean with its 95% interval, "
-        f"over the games. Unsolved games ({unsolved:,} of {len(games):,}) count as the move limit.",
+        "Parameter setup vs guesses needed, the winning one included: the average with its 95% "
+        f"interval, over a dot for each game. Unsolved games "
+        f"({unsolved:,} of {len(games):,}) count as the move limit.",
         charts.guesses_by_setup(run),
     )
-    if charts.effort_series(run):
-        caption = "Effort against the champion's mean guesses, with 95% intervals."
-        yield Chart("guesses-by-effort", caption, charts.guesses_by_effort(run))
     caption = "How many games were won at each guess."
     table = Table("games-by-guesses", caption, _distribution(games))
     yield table if len(names) <= _MOST_SHOWN else Folded("Games won at each guess", [table])
@@ -85,24 +111,40 @@ def _distribution(games: pd.DataFrame) -> pd.DataFrame:
     return won.rename(columns=lambda n: names.get(n, str(n))).reset_index(names="Setup")
 
 
+def _step_warnings(run: Run) -> Iterator[str]:
+    step = charts.common_step(run)
+    counts = charts.games_at(run, step).items()
+    short = [
+        f"{playing} of {games} in “{name}”" for name, (games, playing) in counts if playing < games
+    ]
+    if short and step >= charts.search_rows(run)["step"].min():
+        yield (
+            f"Not every game lasted until guess {step}: only {some_of(short)}. In the chart of "
+            "that step, the others count with their last search. Choose an earlier --step to "
+            "compare all games at one guess."
+        )
+
+
 def _fitness(run: Run) -> Iterator[Block]:
     step, generation = charts.common_step(run), charts.common_generation(run)
     if (charts.search_rows(run)["step"] == step).any():
+        over = any(playing < games for games, playing in charts.games_at(run, step).values())
+        finished = "A game that was over by then counts with its last search."
         yield Chart(
             "fitness-by-generation",
-            f"Generation against best and mean fitness, in the search for guess {step}. Lower is "
-            "better. Lines are means over the n trials that searched there, with 95% bands. A "
-            "setup whose games were all shorter is left out.",
+            f"Generation vs best and average fitness, in the search for guess {step}. Lower is "
+            "better. Lines are averages of each setup's n games, with 95% bands. "
+            + (finished if over else "Every game lasted until this guess."),
             charts.fitness_by_generation(run, step),
         )
     else:
-        yield Text(f"No trial searched for guess {step}. Choose another with --step.")
+        yield Text(f"No game searched for guess {step}. Choose another with --step.")
     yield Chart(
         "fitness-by-step",
-        f"Guess step against normalised fitness, at generation {generation}: the share of the "
-        "worst fitness possible for that history, with 95% bands. A search that had stopped counts "
-        "with its last generation. Only the slower games reach the later steps, and a curve ends "
-        "where too few of them are left.",
+        f"Guess step vs normalised fitness, at generation {generation}: the share of the worst "
+        "fitness possible after those guesses. Lines are averages of each setup's n games, with "
+        "95% bands. A game that is over counts with its last search, and a search that had stopped "
+        "with its last generation. A line ends with its setup's longest game.",
         charts.fitness_by_step(run, generation),
     )
 
@@ -134,20 +176,25 @@ def _demonstration(run: Run, names: list[str]) -> Iterator[Block]:
 
 def _samples(run: Run, names: list[str]) -> Iterator[Block]:
     yield Text(
-        "Each setup's first trial. A black key is an exact peg, and a white one a misplaced."
+        "Each setup's first game: the secret, and then each guess with its score. In <+c,-d>, c "
+        "digits are in their exact place (black keys) and d are misplaced (white keys)."
     )
     for place, name in enumerate(names[:_MOST_SHOWN]):
         setup, row = run.setups[name], run.finished[run.finished["setup"] == name].iloc[0]
         rules, secret = rules_of(setup.settings), as_code(row["secret"])
-        sees_secret = setup.headline.column == "generations"
+        sees_secret = name in setups_of(run, "generations")
         named = sees_secret and rules.colors <= len(COLOR_NAMES)
         alphabet = Alphabet.of(rules, "colors" if named else "digits")
         codes = [as_code(code) for code in run.details(name, row["trial"])["guesses"][:100]]
         turns = [Turn(code, score(secret, code)) for code in codes]
         note = "<p>The best individual of each generation:</p>" if sees_secret else ""
-        secret_line = f"<p>Secret: {code_html(secret, alphabet)}</p>"
-        board = Html(secret_line + note + game_html(turns, alphabet, 0 if sees_secret else 1))
+        pegs = game_html(turns, alphabet, 0 if sees_secret else 1)
+        board = f'<p>Secret: {code_html(secret, alphabet)}</p>{note}<div class="pegs">{pegs}</div>'
+        lines = [alphabet.format(secret), *(format_turn(turn, alphabet) for turn in turns)]
+        blocks: list[Block] = (
+            [Html(board)] if sees_secret else [Code("\n".join(lines)), Html(board)]
+        )
         if place:
-            yield Folded(name, [board])
+            yield Folded(name, blocks)
         else:
-            yield from (Text(f"{name}:"), board)
+            yield from (Text(f"{name}:"), *blocks)

@@ -46,7 +46,7 @@ class Canvas:
         self.letters = Lettering()
         if ax is None:
             self.width = theme.inches(width)
-            self.figure: Any = NotebookFigure(figsize=(self.width, 1), layout="constrained")
+            self.figure: Figure = NotebookFigure(figsize=(self.width, 1), layout="constrained")
         elif width is not None:
             raise EvoplayError("give `ax` or `width`, not both: axes have their own size")
         elif not isinstance(ax, Axes):
@@ -115,7 +115,7 @@ class Canvas:
             for axis in (axes.xaxis, axes.yaxis):
                 axis.set_tick_params(labelsize=axis.majorTicks[0].label1.get_fontsize())
         self.letters.add_fonts(self.figure)
-        self.figure.savefig = functools.partial(theme.save_with_truetype, self.figure)
+        vars(self.figure)["savefig"] = functools.partial(theme.save_with_truetype, self.figure)
 
     def _in_new_figure(self, blocks: Sequence[Block]) -> list[Any]:
         heights = [sum(block.heights) + self._heading_height(block) for block in blocks]

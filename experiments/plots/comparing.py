@@ -45,7 +45,7 @@ def by_setup(
         The new figure, or `ax`.
 
     Example:
-        >>> plots.by_setup(run, width="column").savefig("scores.pdf")  # doctest: +SKIP
+        >>> plots.by_setup(run, width="column").savefig("scores.pdf")
     """
     table = run.summary(column)
     if setups is not None:
@@ -153,7 +153,7 @@ def _panels(
     margins = (
         max(map(letters.width, itertools.chain(*each)), default=0) for each in (names, notes)
     )
-    beside = sum(margins) < page.width / 2
+    beside = not page.narrow and sum(margins) < page.width / 2
     if not beside:
         names = [
             [_heading(page, *each) for each in zip(rows["setup"], own, strict=True)]

@@ -122,16 +122,20 @@ def _draw(
     room = _cell_width(page, table) > 1.1 * max(page.letters.width(f"{n:{form}}") for n in scale)
     few = table.size <= _MOST_CELLS_LABELLED
     height = _cells_height(page, table)
+    above = {"label": page.text(label, 0.55), "location": "top"}
+    beside = {"label": page.letters.fit(label, height + 0.2), "aspect": 8 * height}
     sns.heatmap(
         table.astype(float).set_axis(rows).set_axis(columns, axis=1),
         ax=axes,
         cmap=colours,
         vmin=scale[0],
         vmax=scale[1],
-        annot=few and room,
+        annot=bool(few and room),
+        xticklabels=len(columns) <= 16 or "auto",
+        yticklabels=len(rows) <= 24 or "auto",
         fmt=form,
         linewidths=0.5 if few else 0,
-        cbar_kws={"label": page.letters.fit(label, height + 0.2), "aspect": 8 * height},
+        cbar_kws=above if page.narrow else beside,
     )
     axes.grid(False)
     axes.tick_params(axis="x", rotation=0 if upright else 90)
@@ -149,7 +153,7 @@ def _names(page: Canvas, table: pd.DataFrame) -> tuple[list[str], list[str], boo
 
 def _cell_width(page: Canvas, table: pd.DataFrame) -> float:
     names = max((page.letters.width(page.text(name, 0.3)) for name in table.index), default=0)
-    return (0.95 * page.width - names - 0.85) / max(1, table.shape[1])
+    return (0.95 * page.width - names - (0.3 if page.narrow else 0.85)) / max(1, table.shape[1])
 
 
 def _name_axes(page: Canvas, axes: Axes, across: str, down: str) -> None:
@@ -169,4 +173,4 @@ def _cells_height(page: Canvas, table: pd.DataFrame) -> float:
 def _height(page: Canvas, table: pd.DataFrame) -> float:
     _, columns, upright = _names(page, table)
     below = max(map(page.letters.height if upright else page.letters.width, columns), default=0)
-    return _cells_height(page, table) + below + 3 * page.letters.line
+    return _cells_height(page, table) + below + (7 if page.narrow else 3) * page.letters.line

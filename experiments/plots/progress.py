@@ -4,14 +4,16 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from experiments.analysis.estimates import number
 from experiments.plots import scales, theme
 from experiments.plots.averages import Curves, cut_thin_ends, mean_curves
 from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.comparing import known_setups
 from experiments.plots.theme import Width
 from experiments.store.run import Run
 
@@ -90,7 +92,7 @@ def curves(
         The new figure, or `ax`.
 
     Example:
-        >>> plots.curves(run, y={"best_score": "Score"}, at="games", ax=ax)  # doctest: +SKIP
+        >>> plots.curves(run, y={"best_score": "Score"}, at="games", ax=ax)
     """
     frame = run.generations if frame is None else frame
     labels = {y: as_label(y)} if isinstance(y, str) else dict(y)
@@ -99,6 +101,42 @@ def curves(
     note = "Points are left out where few of a setup's trials remain." if cut else ""
     chart = CurveChart(found, labels, xlabel or as_label(at or x), references=references, note=note)
     return draw_curves(run, chart, width, ax)
+
+
+def reached(
+    run: Run,
+    target: float,
+    column: str | None = None,
+    better: Literal["lower", "higher"] | None = None,
+    *,
+    setups: Iterable[str] | None = None,
+    width: Width | None = None,
+    ax: Axes | None = None,
+) -> Drawn:
+    """The share of each setup's trials that have reached a target, by budget, with 95% bands.
+
+    Args:
+        run: The results.
+        target: Reached by this value of the measure, or by a better one.
+        column: As for `run.reached`.
+        better: As for `run.reached`.
+        setups: The setups to show, by default all.
+        width: "column", "page" or inches.
+        ax: Axes to draw in, in place of a new figure.
+
+    Returns:
+        The new figure, or `ax`.
+    """
+    table = run.reached(target, column, better)
+    if setups is not None:
+        table = table[table["setup"].isin(known_setups(run, setups))]
+    table = table.rename(
+        columns={"budget": "x", "share": "mean", "share_low": "low", "share_high": "high"}
+    )
+    found = {str(name): {"share": rows} for name, rows in table.groupby("setup", sort=False)}
+    xlabel = as_label(" or ".join(table["budget_unit"].unique()))
+    labels = {"share": f"Share that reached {number(target)}"}
+    return draw_curves(run, CurveChart(found, labels, xlabel, steps=True), width, ax)
 
 
 def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | None) -> Drawn:

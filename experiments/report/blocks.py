@@ -1,8 +1,9 @@
 """What a report is made of. Every string is plain text, and is escaped, except in `Html`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -23,6 +24,19 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Terms:
+    meanings: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Links:
+    """Text, followed by links to files of the run folder."""
+
+    text: str
+    paths: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Code:
     """Text in a fixed-width font, with its line breaks."""
 
@@ -36,6 +50,8 @@ class Chart:
     name: str
     caption: str
     figure: Figure
+    svg: str = ""
+    """What the page shows in its place, if the picture is too large for paper."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,8 @@ class Table:
     frame: pd.DataFrame
     data: pd.DataFrame | None = None
     """For the CSV file, where `frame` holds formatted text: the same figures as numbers."""
+    marked: Collection[tuple[int, int]] = ()
+    """The row and column of each cell that is to stand out."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +82,19 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = Text | Bullets | Code | Chart | Table | Html | Folded
+Block = Text | Bullets | Terms | Links | Code | Chart | Table | Html | Folded
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence[Block]
+    leading: bool = False
+    """A game's section that stands before the statistics."""
+    warnings: Sequence[str] = ()
+    """Sentences for the top of the report."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """Meanings, each to be given where the report first uses its term."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +107,30 @@ class ExtraFile:
     """Once the user has changed it, it stays, and the new text goes to `STEM.new.SUFFIX`."""
 
 
-def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield from unfolded(block.blocks) if isinstance(block, Folded) else [block]
+class Numbers(NamedTuple):
+    """By name. Every form of a report has the same."""
+
+    figures: dict[str, int]
+    tables: dict[str, int]
+
+
+def all_blocks(parts: Iterable[Section | Block]) -> Iterator[Block]:
+    for part in parts:
+        yield from all_blocks(part.blocks) if isinstance(part, Section | Folded) else [part]
+
+
+def numbers_of(sections: Iterable[Section]) -> Numbers:
+    numbers = Numbers({}, {})
+    for block in all_blocks(sections):
+        if isinstance(block, Chart | Table):
+            own = numbers.figures if isinstance(block, Chart) else numbers.tables
+            own[block.name] = len(own) + 1
+    return numbers
+
+
+def with_minus(text: str) -> str:
+    """With a minus sign for each hyphen that is one."""
+    return re.sub(r"(?:(?<![\w-])|(?<=\de))-(?=\.?\d)", "−", text)
 
 
 def cell_text(cell: Any) -> str:

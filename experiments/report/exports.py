@@ -1,4 +1,4 @@
-"""Tables for a spreadsheet and for a paper, in which a user's text stays text."""
+"""Tables for a spreadsheet, in which a user's text stays text."""
 
 import re
 from typing import Any
@@ -6,26 +6,6 @@ from typing import Any
 import pandas as pd
 
 from experiments.report.blocks import cell_text
-
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': "''",
-    "–": "--",
-    "−": "$-$",
-    "×": r"$\times$",
-    "±": r"$\pm$",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-    "ε": r"$\varepsilon$",
-    "“": "``",
-    "”": "''",
-}
 
 
 def as_csv(frame: pd.DataFrame) -> str:
@@ -38,26 +18,12 @@ def as_csv(frame: pd.DataFrame) -> str:
     return text if text.isascii() else f"\N{BYTE ORDER MARK}{text}"  # Excel needs it for UTF-8.
 
 
-def as_latex(frame: pd.DataFrame) -> str:
-    """A `tabular` with the rules of the booktabs package."""
-    columns = "".join("r" if numeric else "l" for numeric in numeric_columns(frame))
-    rows = [_latex_row(map(cell_text, row)) for row in frame.itertuples(index=False)]
-    head = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", _latex_row(map(str, frame.columns))]
-    return "\n".join([*head, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
-
-
 def numeric_columns(frame: pd.DataFrame) -> list[bool]:
     """Those that hold figures, formatted or not, and so align to the right."""
-    figures = re.compile(r"([-+−–<±%\d.,/\[\]() ]|of|to)*")
+    figures = re.compile(r"([-+−–<>±%\d.,/\[\]() ]|of|to|inf|(?<=\d)e)*")
     return [all(figures.fullmatch(cell_text(cell)) for cell in cells) for _, cells in frame.items()]
 
 
 def _inert(cell: Any) -> Any:
     risky = isinstance(cell, str) and re.match(r"[\t\r]|\s*[-+=@]", cell)
     return f"'{cell}" if risky else cell
-
-
-def _latex_row(cells: Any) -> str:
-    line = " & ".join(" ".join(cell.split()).translate(str.maketrans(_LATEX)) for cell in cells)
-    # After a line's end, LaTeX would take [ or * for an argument of it.
-    return f"{'{}' if line.startswith(('[', '*')) else ''}{line} \\\\"

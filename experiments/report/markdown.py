@@ -1,12 +1,22 @@
 """Blocks as Markdown, in which a user's text stays text."""
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Table, Text, cell_text
+from experiments.report.blocks import (
+    Block,
+    Bullets,
+    Chart,
+    Code,
+    Folded,
+    Numbers,
+    Table,
+    Terms,
+    Text,
+    cell_text,
+)
 
 _SPECIAL = re.compile(r"[\\`*<|$~]|&(?=#?\w+;)|(?<=\])[(\[:]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -22,28 +32,28 @@ def table(frame: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def blocks(items: Iterable[Block]) -> str:
-    """Figures and tables are numbered from 1. `Html` blocks are left out."""
-    return "\n\n".join(_paragraphs(items, itertools.count(1), itertools.count(1)))
+def caption(block: Table, numbers: Numbers) -> str:
+    return f"Table {numbers.tables[block.name]}: {escape(block.caption)}"
 
 
-def _paragraphs(
-    items: Iterable[Block], figures: Iterator[int], tables: Iterator[int]
-) -> Iterator[str]:
+def paragraphs(items: Iterable[Block], numbers: Numbers) -> Iterator[str]:
+    """`Html` and `Links` blocks are left out."""
     for block in items:
         match block:
             case Text():
                 yield escape(block.text)
             case Bullets():
                 yield "\n".join(f"- {escape(item)}" for item in block.items)
+            case Terms():
+                yield from (f"**{escape(k)}:** {escape(v)}" for k, v in block.meanings.items())
             case Code():
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
                 yield f"{fence}\n{block.text}\n{fence}"
             case Chart():
-                name = f"Figure {next(figures)}"
+                name = f"Figure {numbers.figures[block.name]}"
                 yield f"![{name}](figures/{block.name}.png)\n\n{name}: {escape(block.caption)}"
             case Table():
-                yield f"Table {next(tables)}: {escape(block.caption)}\n\n{table(block.frame)}"
+                yield from (caption(block, numbers), table(block.frame))
             case Folded():
                 yield f"**{escape(block.summary)}**"
-                yield from _paragraphs(block.blocks, figures, tables)
+                yield from paragraphs(block.blocks, numbers)

@@ -6,11 +6,15 @@ from collections.abc import Mapping, Sequence
 
 import jinja2
 
-from experiments.report.blocks import Chart, Section, Table, cell_text, unfolded
+from experiments.plots.theme import DPI
+from experiments.problem import GAME_MODULES
+from experiments.report.blocks import Section, cell_text, numbers_of, with_minus
 from experiments.report.exports import numeric_columns
 from experiments.store.run import Run
 
 _MOST_ROWS_SHOWN = 200
+# CSS pixels to an inch of a figure. Its 8 pt text is 11.3 px at the least, and 14 px given room.
+_LEAST_SCALE, _MOST_SCALE = 102, 126
 
 
 def render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, bytes]) -> str:
@@ -25,17 +29,31 @@ def render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, by
     templates.filters |= {
         "kind": lambda block: type(block).__name__,
         "cell": cell_text,
+        "minus": with_minus,
         "figures": numeric_columns,
         "anchor": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-"),
+        "base64": lambda data: base64.b64encode(data).decode(),
+        "size": _size,
     }
-    blocks = [block for section in sections for block in unfolded(section.blocks)]
-    charts = [block.name for block in blocks if isinstance(block, Chart)]
-    tables = [block.name for block in blocks if isinstance(block, Table)]
     return templates.get_template("report.html").render(
         run=run,
+        facts=_facts(run),
         sections=sections,
-        charts=charts,
-        tables=tables,
-        pictures={name: base64.b64encode(data).decode() for name, data in pictures.items()},
+        numbers=numbers_of(sections),
+        pictures=pictures,
         most_rows=_MOST_ROWS_SHOWN,
     )
+
+
+def _facts(run: Run) -> list[str]:
+    counts = {"setup": len(run.setups), "trial": len(run.trials)}
+    return [
+        *([f"Topic: {run.game.capitalize()} game"] if run.game in GAME_MODULES else []),
+        *(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()),
+        f"seed {run.seed}",
+    ]
+
+
+def _size(png: bytes) -> str:
+    inches = int.from_bytes(png[16:20]) / DPI  # The width's place in a PNG's header.
+    return f"min-width:{inches * _LEAST_SCALE:.0f}px;max-width:{inches * _MOST_SCALE:.0f}px"

@@ -2,33 +2,54 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from experiments import plots
+from experiments.analysis.estimates import number
 from experiments.analysis.findings import BRACKETS, method_text
+from experiments.analysis.ranks import can_rank, ranks_text
 from experiments.plots.grids import grids_of
+from experiments.plots.progress import as_label
 from experiments.problem import GAME_MODULES, find_game
 from experiments.report import readable
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
+from experiments.report.glossary import with_terms_explained
 from experiments.store.plain import label, slug_of
 from experiments.store.run import Run
 
+PROVENANCE = "How this was run"
+
+_FEWEST_GROUPS_RANKED = 3
+_MOST_CURVES = 8
 _MOST_ERRORS = 10
 _MOST_GRIDS = 8
 
 
 def all_sections(run: Run) -> list[Section]:
-    sections = [Section("Findings", [Bullets(run.findings()), Text(BRACKETS)])]
-    sections.append(Section("Failed trials", list(_failures(run))))
+    ours = run.game in GAME_MODULES and len(run.finished)
+    games = list(find_game(run.game).sections(run)) if ours else []
+    warnings = run.warnings() + [each for section in games for each in section.warnings]
+    findings = [each for each in run.findings() if each not in warnings]
+    sections = [
+        Section("Warnings", [Bullets(warnings)] if warnings else []),
+        Section("Findings", [Bullets(findings), Text(BRACKETS)] if findings else []),
+        Section("Failed trials", list(_failures(run))),
+    ]
     if len(run.finished):
-        sections.append(Section("Results", list(_results(run))))
-        sections.append(Section("Against the baseline", list(_comparisons(run))))
-        sections.append(Section("Grids", list(_grids(run))))
-        if run.game in GAME_MODULES:
-            sections += find_game(run.game).sections(run)
-        sections.append(Section("Other measures", list(_other_measures(run))))
-    sections.append(Section("How this was run", list(_provenance(run))))
-    return [section for section in sections if section.blocks]
+        sections += [
+            *(each for each in games if each.leading),
+            Section("Results", list(_results(run))),
+            Section("Against the baseline", list(_comparisons(run))),
+            Section("Ranks", list(_ranks(run))),
+            Section("Grids", list(_grids(run))),
+            *(each for each in games if not each.leading),
+            Section("Progress", list(_progress(run))),
+            Section("Reaching a target", list(_targets(run))),
+            Section("Other measures", list(_other_measures(run))),
+        ]
+    sections.append(Section(PROVENANCE, list(_provenance(run))))
+    return [section for section in with_terms_explained(sections) if section.blocks]
 
 
 def _results(run: Run) -> Iterator[Block]:
@@ -43,6 +64,9 @@ def _results(run: Run) -> Iterator[Block]:
         if (data["median_low"] == data["median_high"]).any():
             caption += " An interval that is a single value is shown as that value."
         yield Table(f"summary-{place + 1}" if place else "summary", caption, frame, data)
+    if run.game not in GAME_MODULES:
+        caption = "Each setup's mean with its 95% interval, over a dot for each trial."
+        yield Chart("by-setup", caption, plots.by_setup(run))
     if any(setup.exhaustive for setup in run.setups.values()):
         yield Text(
             "Where a setup played every case, the mean of a player that draws no random numbers "
@@ -59,12 +83,50 @@ def _comparisons(run: Run) -> Iterator[Block]:
         "Each setup against its baseline, with 95% intervals. The difference is the setup's mean "
         "less the baseline's. The chance of doing better is that of one trial, a tie counting half."
     )
-    yield Table("comparisons", caption, readable.comparisons(table), table)
+    frame = readable.comparisons(table)
+    if "Trials needed" in frame:
+        caption += " The trials needed give an 80% chance of detecting the difference seen."
+    yield Table("comparisons", caption, frame, table)
     caption = (
         "Mean differences from the baseline. A filled mark is significant after the correction. "
         "The 95% intervals are not corrected, so one can miss zero by chance."
     )
     yield Chart("effects", caption, plots.effects(run))
+
+
+def _ranks(run: Run) -> Iterator[Block]:
+    if not can_rank(run) or (table := run.ranks())["groups"].iloc[0] < _FEWEST_GROUPS_RANKED:
+        return
+    yield Text(ranks_text(table))
+    caption = (
+        "The methods' mean ranks over the groups. A thick bar joins methods that are not told "
+        "apart, and CD is the critical difference of Nemenyi's test."
+    )
+    yield Chart("critical-difference", caption, plots.critical_difference(run))
+    ranks = [f"{each:.2f}" for each in table["mean_rank"]]
+    frame = pd.DataFrame({"Method": list(table["method"]), "Mean rank": ranks})
+    yield Table("ranks", f"Mean ranks, where 1 is best. {ranks_text(table)}", frame, table)
+
+
+def _targets(run: Run) -> Iterator[Block]:
+    """For a user's own problem, whose target we do not know: what each baseline typically got."""
+    if run.game in GAME_MODULES or not _has_generations(run):
+        return
+    medians = run.summary().set_index("setup")["median"]
+    baselines = [s for s in run.setups.values() if s.baseline is None and s.headline.progress]
+    for place, baseline in enumerate(baselines[:_MOST_CURVES], 1):
+        target, measure = medians[baseline.name], baseline.headline
+        if np.isfinite(target) and measure.progress in run.generations:
+            names = [name for name, s in run.setups.items() if baseline.name in (name, s.baseline)]
+            caption = (
+                f"The share of trials whose {measure.label} had reached {number(target)}, the "
+                f"median result of “{baseline.name}”, with 95% bands."
+            )
+            yield Chart(f"reached-{place}", caption, plots.reached(run, target, setups=names))
+
+
+def _has_generations(run: Run) -> bool:
+    return "generation" in run.generations and run.generations["generation"].nunique() > 1
 
 
 def _grids(run: Run) -> Iterator[Block]:
@@ -77,6 +139,24 @@ def _grids(run: Run) -> Iterator[Block]:
             caption += " Each panel averages over the settings that it does not show."
         caption += " Colours span only the range found: the tests say which differences are real."
         yield Chart(f"grid-{place}", caption, plots.grid_heatmap(run, family))
+
+
+def _progress(run: Run) -> Iterator[Block]:
+    """The user's own columns by generation: a game's metrics, or all that a trial yields."""
+    columns = [name for setup in run.setups.values() for name in setup.settings.get("metrics", [])]
+    if run.game not in GAME_MODULES:
+        measures = [each.column for s in run.setups.values() for each in s.scoring.measures]
+        columns = [*measures, *run.generations.columns]
+    if not columns or not _has_generations(run):
+        return
+    rows = run.generations
+    numeric = set(rows.select_dtypes(["number", "bool"])) - {"trial", "generation"}
+    repeated = rows.duplicated(["setup", "trial", "generation"]).any()
+    for column in [each for each in dict.fromkeys(columns) if each in numeric][:_MOST_CURVES]:
+        caption = f"{as_label(column)} by generation: means over trials, with 95% bands."
+        if repeated:
+            caption += " A trial's several rows for one generation count by their mean."
+        yield Chart(f"progress-{slug_of(column)}", caption, plots.curves(run, y=column))
 
 
 def _other_measures(run: Run) -> Iterator[Block]:

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from html import escape
 
 
-def picture(width: float, height: float, description: str, shapes: Iterable[str]) -> str:
+def picture(
+    width: float, height: float, description: str, shapes: Iterable[str], *, shrinks: bool = True
+) -> str:
+    style = "max-width:100%;height:auto" if shrinks else "max-width:none"
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
         f'viewBox="0 0 {width:.0f} {height:.0f}" role="img" aria-label="{escape(description)}" '
-        'style="max-width:100%;height:auto" font-size="12" text-anchor="middle" '
+        f'style="{style}" font-size="12" text-anchor="middle" '
         'font-family="Menlo,Consolas,DejaVu Sans Mono,monospace">'
         f'<rect width="100%" height="100%" fill="#fff"/>{"".join(shapes)}</svg>'
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 from itertools import accumulate
+from typing import NamedTuple
 
 from othello_gp.drawing.svg import label, picture
 from othello_gp.drawing.tree_text import Word, short_label
@@ -12,7 +13,7 @@ Point = tuple[float, float]
 Outline = list[tuple[float, float]]
 """For each level of a subtree, how far it reaches either side of its root."""
 
-_HEIGHT, _LETTER, _PADDING, _GAP, _LINK = 20, 7.3, 14, 6, 22
+BOX_HEIGHT, LETTER, _PADDING, _GAP, _LINK = 20, 7.3, 14, 6, 22
 _WIDEST_UPRIGHT = 900
 _FILLS = {
     "Number": "#dcebf7",
@@ -24,28 +25,63 @@ _FILLS = {
 }
 
 
+class Layout(NamedTuple):
+    """In pixels, for letters of 12, from the top left corner."""
+
+    width: float
+    height: float
+    centres: list[Point]
+    widths: list[float]
+    links: list[tuple[Point, Point, Point]]
+
+
 def tree_svg(tree: Sequence[Word]) -> str:
-    """The tree, coloured by type. Hovering over a node shows its type and meaning."""
-    children, depths = _shape(tree)
-    widths = [_LETTER * len(short_label(node)) + _PADDING for node in tree]
-    across = _spread(children, widths)
-    upright = max(across) < _WIDEST_UPRIGHT
-    if upright:
-        down = [_GAP + _HEIGHT / 2 + depth * (_HEIGHT + _LINK) for depth in depths]
-    else:
-        across, down = _columns(depths, widths), _spread(children, [_HEIGHT] * len(tree))
-    centres = list(zip(across, down, strict=True))
+    """A picture of a tree, coloured by type. Hovering over a node shows its type and meaning.
+
+    Args:
+        tree: A `Tree` or an `Individual`.
+
+    Returns:
+        An SVG image, which keeps its size so that its labels can be read. Let a wide one scroll.
+
+    Example:
+        >>> Path("tree.svg").write_text(tree_svg(winner), encoding="utf-8")
+    """
+    layout = lay_out(tree, _WIDEST_UPRIGHT)
     links = "".join(
+        "M" + "L".join(f"{x:.0f} {y:.0f}" for x, y in points) for points in layout.links
+    )
+    boxes = map(_box, tree, layout.centres, layout.widths)
+    return picture(
+        layout.width,
+        layout.height,
+        "The tree " + " ".join(map(short_label, tree)),
+        [f'<path d="{links}" stroke="#777" fill="none"/>', *boxes],
+        shrinks=False,
+    )
+
+
+def lay_out(tree: Sequence[Word], widest_upright: float) -> Layout:
+    children, depths = _shape(tree)
+    widths = [LETTER * len(short_label(node)) + _PADDING for node in tree]
+    across = _spread(children, widths)
+    upright = _right_edge(across, widths) <= widest_upright
+    if upright:
+        down = [_GAP + BOX_HEIGHT / 2 + depth * (BOX_HEIGHT + _LINK) for depth in depths]
+    else:
+        across, down = _columns(depths, widths), _spread(children, [BOX_HEIGHT] * len(tree))
+    centres = list(zip(across, down, strict=True))
+    links = [
         _link(centres[parent], centres[child], widths[child], upright)
         for parent in range(len(tree))
         for child in children[parent]
-    )
-    return picture(
-        max(x + width / 2 for x, width in zip(across, widths, strict=True)) + _GAP,
-        max(down) + _HEIGHT / 2 + _GAP,
-        "The tree " + " ".join(map(short_label, tree)),
-        [f'<path d="{links}" stroke="#777" fill="none"/>', *map(_box, tree, centres, widths)],
-    )
+    ]
+    height = max(down) + BOX_HEIGHT / 2 + _GAP
+    return Layout(_right_edge(across, widths), height, centres, widths, links)
+
+
+def _right_edge(across: Sequence[float], widths: Sequence[float]) -> float:
+    return max(x + width / 2 for x, width in zip(across, widths, strict=True)) + _GAP
 
 
 def _shape(tree: Sequence[Word]) -> tuple[list[list[int]], list[int]]:
@@ -103,11 +139,11 @@ def _columns(depths: list[int], widths: list[float]) -> list[float]:
     return [starts[depth] + width / 2 for depth, width in zip(depths, widths, strict=True)]
 
 
-def _link(parent: Point, child: Point, width: float, upright: bool) -> str:
+def _link(parent: Point, child: Point, width: float, upright: bool) -> tuple[Point, Point, Point]:
     """Straight along its own level first, so that a link never crosses a wider neighbour."""
-    x, y = (child[0], child[1] - _HEIGHT / 2) if upright else (child[0] - width / 2, child[1])
+    x, y = (child[0], child[1] - BOX_HEIGHT / 2) if upright else (child[0] - width / 2, child[1])
     bend = (parent[0], y - _LINK) if upright else (x - _LINK, parent[1])
-    return f"M{parent[0]:.0f} {parent[1]:.0f}L{bend[0]:.0f} {bend[1]:.0f}L{x:.0f} {y:.0f}"
+    return parent, bend, (x, y)
 
 
 def _box(node: Word, centre: Point, width: float) -> str:
@@ -117,8 +153,8 @@ def _box(node: Word, centre: Point, width: float) -> str:
         kind, hint = node.ret.__name__, f"{node.ret.__name__}: {node.meaning}"
     return (
         f"<g><title>{escape(hint)}</title>"
-        f'<rect x="{x - width / 2:.0f}" y="{y - _HEIGHT / 2:.0f}" width="{width:.0f}" '
-        f'height="{_HEIGHT}" rx="{10 if node.arity else 3}" '
+        f'<rect x="{x - width / 2:.0f}" y="{y - BOX_HEIGHT / 2:.0f}" width="{width:.0f}" '
+        f'height="{BOX_HEIGHT}" rx="{10 if node.arity else 3}" '
         f'fill="{_FILLS.get(kind, _FILLS["Number"])}" stroke="#555"/>'
         f"{label(x, y, short_label(node))}</g>"
     )

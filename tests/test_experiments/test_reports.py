@@ -14,9 +14,11 @@ from evoplay import EvoplayError
 from experiments import plots
 from experiments.plots import theme
 from experiments.report import markdown
-from experiments.report.exports import as_csv, as_latex
+from experiments.report.exports import as_csv
 from experiments.store.report_files import Output
 from tests.test_experiments.helpers import run
+
+pytestmark = pytest.mark.filterwarnings("ignore::experiments.plots.lettering.MissingFontWarning")
 
 NAMES = ["<script>alert(1)</script>", "$x^$ & _y_", "=1+1", "+ white 10", "[b]a|b[/b]", "名前"]
 
@@ -48,7 +50,10 @@ def test_the_page_is_whole_in_itself_and_names_stay_text(reported):
     page = Page((reported.folder / "report.html").read_text(encoding="utf-8"))
     assert "script" not in page.tags
     assert set(NAMES) <= set(page.texts)
-    assert all(address.startswith(("data:", "#")) for address in page.addresses)
+    assert all(
+        address.startswith(("data:", "#")) or (reported.folder / address).is_file()
+        for address in page.addresses
+    )
     assert reported.findings()[0] in page.texts
     assert "script" not in Page(reported._repr_html_()).tags
 
@@ -112,12 +117,6 @@ def test_a_spreadsheet_finds_no_formula():
     rows = list(csv.reader(io.StringIO(as_csv(frame))))
     assert [row[0] for row in rows] == ["'=tree", "'+ a b", "'- a b", "' =1", "'@x", "* a b"]
     assert rows[1][1] == "-1.5"
-
-
-def test_latex_gets_no_commands_from_a_name():
-    text = as_latex(pd.DataFrame({"Setup": [r"\input{x} 5%", "* a b"], "Mean": [1.5, 2.0]}))
-    assert text.splitlines()[0] == r"\begin{tabular}{lr}"
-    assert text.splitlines()[4:6] == [r"\textbackslash{}input\{x\} 5\% & 1.5 \\", r"{}* a b & 2 \\"]
 
 
 @pytest.mark.parametrize(

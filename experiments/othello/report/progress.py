@@ -6,10 +6,11 @@ from itertools import islice
 import pandas as pd
 
 from experiments import plots
-from experiments.analysis.estimates import aligned, mean_interval
+from experiments.analysis.estimates import mean_interval
 from experiments.othello import charts
 from experiments.othello.settings import Published
 from experiments.report.blocks import Block, Chart, Section, Table, Text
+from experiments.report.readable import in_one_format
 from experiments.store.run import Run
 
 _MOST_SCALES = 8
@@ -35,7 +36,8 @@ def _strength_charts(run: Run) -> Iterator[Block]:
     )
     yield Chart(
         "strength-by-games",
-        "The same against the training games played, since some methods play more a generation.",
+        "The score of each generation's fittest tree by the training games played, since some "
+        f"methods play more a generation. {_BANDS}",
         charts.strength_by_generation(run, by_games=True),
     )
 
@@ -43,9 +45,11 @@ def _strength_charts(run: Run) -> Iterator[Block]:
 def _fitness_charts(run: Run) -> Iterator[Block]:
     """A chart for each scale of fitness, since different ones cannot share an axis."""
     scales: dict[str, list[str]] = {}
-    for name, setup in run.setups.items():
-        fitness, games = setup.settings["fitness"]["name"], setup.settings["games"]
-        scale = fitness if fitness == "gauntlet" else f"{fitness}, games = {games}"
+    firsts = run.finished.drop_duplicates("setup")
+    for name, trial in zip(firsts["setup"], firsts["trial"], strict=True):
+        settings = run.setups[name].settings
+        by_settings = f"{settings['fitness']['name']}, games = {settings['games']}"
+        scale = run.details(name, trial).get("fitness_scale", by_settings)  # Older runs have none.
         scales.setdefault(scale, []).append(name)
     y = {"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
     for number, (scale, names) in enumerate(islice(scales.items(), _MOST_SCALES), 1):
@@ -60,7 +64,9 @@ def _children(run: Run) -> list[Block]:
     by_setup = trials.groupby("setup", observed=True)
     data = by_setup.mean().reset_index()
     rows = {"Setup": list(data["setup"])} | {
-        each.capitalize(): aligned([mean_interval(part[each]).within(0, 1) for _, part in by_setup])
+        each.capitalize(): in_one_format(
+            [mean_interval(part[each]).within(0, 1) for _, part in by_setup]
+        )
         for each in shares
     }
     method = Text(

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments import plots
-from experiments.analysis.estimates import aligned, mean_interval
+from experiments.analysis.estimates import mean_interval
 from experiments.othello import charts
 from experiments.report.blocks import Block, Chart, Section, Table, Text
+from experiments.report.readable import in_one_format
 from experiments.store.run import Run
 
 _METHOD = (
     "A trial's winner is the best of its last generation's top few on validation games. It is then "
-    "scored on other games: 1 for a win and a half for a draw, with colours alternating. Two "
-    "deterministic players would repeat one game, so both sides make a random move one time in ten "
-    "and break ties at random, as in the Othello league. Edgar is a reconstruction: the original's "
-    "weights are not available."
+    "scored against the judge on other games: 1 for a win and a half for a draw, with colours "
+    "alternating. Two deterministic players would repeat one game, so both sides make a random "
+    "move one time in ten and break ties at random, as in the Othello league."
 )
 
 
@@ -48,7 +48,9 @@ def _cross_table(run: Run) -> Table:
         if column.startswith(prefix) and len(scores := trials[column].dropna())
     ]
     rows: dict[str, dict[str, str]] = {}
-    for (name, opponent, _), text in zip(cells, aligned([each for *_, each in cells]), strict=True):
+    for (name, opponent, _), text in zip(
+        cells, in_one_format([each for *_, each in cells]), strict=True
+    ):
         rows.setdefault(name, {"Setup": name})[opponent] = text
     data = pd.DataFrame(
         [(name, opponent, each.value, each.low, each.high) for name, opponent, each in cells],

@@ -2,11 +2,23 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from experiments.report.blocks import Block, Code, ExtraFile, Folded, Html, Section, Table, Text
+from experiments.othello.tree_figure import StoredNode, tree_figure
+from experiments.report.blocks import (
+    Block,
+    Chart,
+    Code,
+    ExtraFile,
+    Folded,
+    Html,
+    Links,
+    Section,
+    Table,
+    Text,
+)
 from experiments.store.run import Run
 from othello_gp import Board, Game, game_html, infix, tree_svg
 
@@ -14,18 +26,12 @@ _WINNERS_SHOWN = 3
 _SETUPS_SHOWN = 40
 
 
-class _Word(NamedTuple):
-    """A node as stored: a report never loads a language, which may hold a user's code."""
-
-    label: str
-    arity: int
-
-
 def tree_sections(run: Run) -> Iterator[Section]:
-    intro = Text(
+    intro = Links(
         "Each setup's highest-scoring winners, in prefix and infix. They were picked by these very "
-        "scores, which therefore flatter them. The file tables/trials.csv has them all, and "
-        "the folder players has each setup's first as a player file."
+        "scores, which therefore flatter them. Simplifying a tree changes none of its moves. "
+        "Every trial's winner is in",
+        ["tables/trials.csv"],
     )
     by_setup = run.finished.groupby("setup", observed=True)
     shown = islice(by_setup, _SETUPS_SHOWN)
@@ -55,16 +61,40 @@ def _best_first(trials: pd.DataFrame) -> pd.DataFrame:
 
 def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
     best = _best_first(trials)
-    for row in best.head(_WINNERS_SHOWN).to_dict("records"):
-        yield Text(f"Trial {row['trial']}: score {row['score']:.3f}, {row['winner_size']} nodes.")
-        tree = [_Word(*each) for each in run.details(name, row["trial"])["drawing"]]
-        yield Code(f"{row['winner']}\n\n{infix(tree)}")
-        yield Html(f'<div style="overflow:auto;max-height:36em">{tree_svg(tree)}</div>')
+    slug = run.setups[name].slug
+    for place, row in enumerate(best.head(_WINNERS_SHOWN).to_dict("records")):
+        details = run.details(name, row["trial"])
+        tree = [StoredNode(*each) for each in details.get("simplified_drawing", details["drawing"])]
+        sizes = _sizes(details, tree)
+        yield Text(f"Trial {row['trial']}: score {row['score']:.3f}, {sizes}.")
+        if len(tree) < len(details["drawing"]):
+            yield Folded("As it evolved", [Code(row["winner"])])
+        for number, (title, span) in enumerate([("", slice(None))], 1):
+            part, heading = tree[span], f"{title}:\n" * bool(title)
+            yield Code(f"{heading}{' '.join(node.label for node in part)}\n\n{infix(part)}")
+            if place:
+                yield Html(tree_svg(part))
+                continue
+            figure, whole = tree_figure(part)
+            caption = f"The highest-scoring winner of “{name}” ({sizes})"
+            caption += f": its tree for {title}." if title else "."
+            caption += "" if whole else " On paper, …N stands for a subtree of N nodes."
+            suffix = f"--{number}" if title else ""
+            yield Chart(f"tree-{slug}{suffix}", caption, figure, tree_svg(part))
+    yield Links("The first of these as a player file:", [f"players/{slug}.json"])
     game = run.details(name, best["trial"].iloc[0])["game"]
     yield Text("A game of the first of these against its judge, with no random moves added:")
     yield Html(
         game_html(Game(Board.from_transcript(game["transcript"]), game["black"], game["white"]))
     )
+
+
+def _sizes(details: dict[str, Any], shown: list[StoredNode]) -> str:
+    evolved = len(details["drawing"])
+    text = f"{evolved} node{'' if evolved == 1 else 's'}"
+    if "simplified_drawing" not in details:
+        return text
+    return f"{text} as evolved, {len(shown)} simplified"
 
 
 def _passers(run: Run) -> Iterator[Block]:
