@@ -1,12 +1,15 @@
 """Reading files as people save them, and writing files so that a crash leaves no half of one."""
 
+import math
 import os
+import time
 import uuid
 from pathlib import Path
 
 from evoplay.errors import EvoplayError
 
-_INVISIBLE = {0xFEFF: None, 0x200B: None, 0xA0: " "}  # BOM, zero-width and no-break spaces
+# Line ends, a BOM, and zero-width and no-break spaces.
+_TIDIED = {"\r\n": "\n", "\r": "\n", "\ufeff": "", "\u200b": "", "\xa0": " "}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -25,10 +28,11 @@ def read_bytes(path: str | os.PathLike[str], kind: str, max_bytes: int) -> bytes
     """A user's file as it is. `kind` names it in errors."""
     try:
         with user_path(path).open("rb") as file:
-            data = file.read(max_bytes + 1)
+            size = os.fstat(file.fileno()).st_size  # A pipe has none.
+            data = b"" if size > max_bytes else file.read(size or max_bytes + 1)
     except OSError as error:
         raise EvoplayError(f"cannot read the {kind} {path}: {error.strerror}") from None
-    if len(data) > max_bytes:
+    if max(size, len(data)) > max_bytes:
         raise EvoplayError(f"the {kind} {path} is too large: the limit is {max_bytes:,} bytes")
     return data
 
@@ -38,10 +42,14 @@ def read_text(path: str | os.PathLike[str], kind: str, max_bytes: int = 16_000_0
     data = read_bytes(path, kind, max_bytes)
     import charset_normalizer  # Slow to import, and most commands read no file.
 
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # Tables and expressions look like no language, so its guesses at one must not count.
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    decoded = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise EvoplayError(f"the {kind} {path} is not a text file; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n").translate(_INVISIBLE)
+    for odd, usual in _TIDIED.items():
+        text = text.replace(odd, usual)
+    return text
 
 
 def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) -> None:
@@ -56,6 +64,19 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while another program has the file open, often only for a moment."""
+    for pause in (0.01, 0.05, 0.2, 0.5, 0):
+        try:
+            draft.replace(path)
+            return
+        except PermissionError as error:
+            if not pause:  # Still an OSError, which callers catch.
+                reason = f"{error.strerror}; if another program has the file open, close it"
+                raise PermissionError(error.errno, reason, str(path)) from None
+            time.sleep(pause)

@@ -1,4 +1,4 @@
-"""The command line that both games' experiments share. It imports little, so --help is quick."""
+"""The command line that every study shares. It imports little, so --help is quick."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ import typer
 from typer import Argument, Option
 
 from evoplay.cli import new_app, notify, run_app
+from evoplay.errors import EvoplayError
+from evoplay.files import user_path
 
 if TYPE_CHECKING:
     from experiments.planning.plan import StudyPlan
@@ -34,11 +36,16 @@ class Flag:
 
 
 def run_command(
-    module: str, *, game: str, default_study: str, summary: str, flags: Sequence[Flag] = ()
+    module: str,
+    *,
+    game: str | None,
+    default_study: str | None,
+    summary: str,
+    flags: Sequence[Flag] = (),
 ) -> None:
     def command(
         study: Annotated[
-            str, Argument(metavar="[STUDY]", help="A TOML file, or a bundled study's name.")
+            str | None, Argument(metavar="[STUDY]", help="A TOML file, or a bundled study's name.")
         ] = default_study,
         out: Annotated[
             Path | None, Option(metavar="DIR", help="The run folder.  [default: runs/STUDY]")
@@ -77,6 +84,9 @@ def run_command(
     ) -> None:
         if listing:
             return _list(game)
+        if study is None:
+            raise EvoplayError("name a study: a TOML file, or one of those that --list shows")
+        out = out and user_path(out)
         if copy:
             return _copy(module, game, study, out)
         from experiments.planning.plan import plan_study
@@ -95,13 +105,16 @@ def run_command(
 
 
 def finish(run: Run, folder: Path, **report_options: Any) -> None:
-    """Write the report, print the summary, and exit with a status that tells of failed trials."""
+    """Write the report, and print the summary and warnings. The status tells of failed trials."""
+    from experiments.listing import warning_lines
     from experiments.report.build import write_report
     from experiments.report.terminal import print_summary
 
     page = write_report(run, **report_options)
     print_summary(run)
     print(f"\nReport: {folder / page.name}")
+    for line in warning_lines(run.warnings()):
+        print(line)
     if len(run.finished) < len(run.trials):
         raise typer.Exit(TRIALS_FAILED)
 
@@ -140,14 +153,14 @@ def _overrides(
     return overrides | {key: value for key, value in given.items() if value is not None}
 
 
-def _list(game: str) -> None:
+def _list(game: str | None) -> None:
     from experiments.listing import catalogue
-    from experiments.problem import find_game
+    from experiments.problem import find_problem
 
-    print("\n".join(catalogue(find_game(game))))
+    print("\n".join(catalogue(find_problem(game) if game else None)))
 
 
-def _copy(module: str, game: str, study: str, out: Path | None) -> None:
+def _copy(module: str, game: str | None, study: str, out: Path | None) -> None:
     from experiments.planning.bundled import copy_bundled
 
     file = copy_bundled(study, out, game)

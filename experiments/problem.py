@@ -1,7 +1,7 @@
-"""What a game gives the experiment runner.
+"""What a study can be about: either game, or a user's own `trial` function.
 
-A game subclasses `Problem` and holds an instance as `GAME` in the module that `GAME_MODULES` names.
-Workers import that module, so it leaves pandas and the plots to the modules of its report.
+Each is a `Problem`, held as `PROBLEM` in the module that `find_problem` imports. Workers import
+that module too, so it leaves pandas and the plots to the modules of its report.
 """
 
 from __future__ import annotations
@@ -9,16 +9,17 @@ from __future__ import annotations
 import importlib
 import importlib.util
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from evoplay.errors import EvoplayError, unknown_name
+from evoplay.errors import EvoplayError, Place, unknown_name
 from evoplay.registry import Registry
 from evoplay.settings import Settings
+from experiments.own_code.metrics import Metrics
 
 if TYPE_CHECKING:
     from experiments.report.blocks import ExtraFile, Section
@@ -28,8 +29,20 @@ GAME_MODULES = {
     "mastermind": "experiments.mastermind.game",
     "othello": "experiments.othello.game",
 }
+OWN_PROBLEM = "own"
+"""What `run.game` is for a study that names a `trial` function."""
 
 ProblemSettings = TypeVar("ProblemSettings", bound=Settings)
+
+
+class Checkpoint:
+    """Lets a long trial go on from where it was stopped. This one keeps nothing."""
+
+    saved = b""
+    """A state that this trial offered or ended with before, perhaps under lower `length_keys`."""
+
+    def offer(self, state: Callable[[], bytes]) -> None:
+        """Call it between generations. It asks for the state only when a checkpoint is due."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,9 @@ class Trial:
     """From the study's seed and `number`. The global generators are seeded from it too."""
     exhaustive: bool = False
     """The study says `trials = "all"`: play case `number` of `Problem.count_cases`."""
+    metrics: Metrics = field(default_factory=Metrics)
+    """The user's further columns, for the problem to add to each row of its generations."""
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
 
 
 @dataclass(frozen=True)
@@ -49,11 +65,13 @@ class TrialResult:
     """What one trial found. The names of timings, and only those, end in `_seconds`."""
 
     row: Mapping[str, Any]
-    """Its row of `run.trials`. The runner adds `setup`, `trial`, `error` and `trial_seconds`."""
+    """Its row of `run.trials`. The runner adds the settings and `RUNNERS_COLUMNS`."""
     generations: Sequence[Mapping[str, Any]] | Mapping[str, Any] = ()
     """Its part of `run.generations`: a list of rows or, faster, a dict of equally long arrays."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """Any JSON data that fits no table, such as a sample game. `run.details` reads it back."""
+    state: bytes = b""
+    """What a longer run of this trial would go on from."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +100,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Scoring:
-    """How one setup's trials are judged. It is stored in the run folder."""
+    """How one setup's trials are scored. It is stored in the run folder."""
 
     measures: tuple[Measure, ...]
     """The first is the headline. Setups whose headlines differ are never compared or ranked."""
@@ -106,22 +124,32 @@ class PaperOptions(Settings):
     methods: dict[str, str] = Field(default_factory=dict)
     """For a method's name, the sentence with which the findings introduce it."""
 
+    def setups_named(self) -> Iterable[tuple[Place, str]]:
+        """The setups that these options speak of, each with its place, to be checked early."""
+        return ()
+
 
 class Problem(ABC, Generic[ProblemSettings]):
     name: str
     """The value of `game` in a study file, and the folder of its bundled studies."""
 
     settings: type[ProblemSettings]
-    """The keys of a setup, except `group`, `grid` and `trials`, which are the runner's.
+    """The keys of a setup, except `group`, `grid`, `trials` and `metrics`, which are the runner's.
 
     An instance is pickled to workers that may share no files with the driver: load a file that a
     setting names while validating. `model_dump()` is what the run folder and the report see.
     """
 
+    sources: tuple[str, ...] = ("evoplay",)
+    """The built-in code that its trials run. After an edit there, stored trials are out of date."""
+
+    length_keys: tuple[str, ...] = ("generations",)
+    """The settings that say how long a trial goes on."""
+
     report_options: type[PaperOptions] = PaperOptions
     """The keys of a study's `[report]` table. They change no trial. See `run.report_options`."""
 
-    registries: Mapping[str, Registry]
+    registries: Mapping[str, Registry] = {}
     """For `--list`, under the key of the setting that chooses from each."""
 
     def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> ProblemSettings:
@@ -135,33 +163,43 @@ class Problem(ABC, Generic[ProblemSettings]):
     def run_trial(self, settings: ProblemSettings, trial: Trial) -> TrialResult:
         """Apart from timings, the result depends on the arguments alone. It may raise."""
 
-    @abstractmethod
     def warm_up(self, settings: ProblemSettings) -> None:
         """Compile what this setup's trials need, by a tiny run. Each process does so once."""
 
+    def try_out(self, settings: ProblemSettings, metrics: Metrics) -> TrialResult | None:
+        """A tiny run for `--dry-run`. Returns its result, if that has every column of a trial's."""
+        self.warm_up(settings)
+        return None
+
+    def why_not_extendable(self, settings: ProblemSettings) -> str:
+        """Empty if a trial with higher `length_keys` starts as this one does, and can go on."""
+        return "its trials keep no state to go on from"
+
     def count_cases(self, settings: ProblemSettings) -> int:
         """How many trials `trials = "all"` stands for, such as the number of secrets."""
-        raise EvoplayError(f"a study of {self.name} cannot play all cases; give a number")
+        raise EvoplayError("this study cannot play all cases; give a number")
 
-    @abstractmethod
     def sections(self, run: Run) -> Iterable[Section]:
         """The game's part of the report, which follows the findings and the statistics.
 
         It is a function of `run` alone: never validate a setup's settings again here, which would
         run a user's code. At least one trial has succeeded, but any setup may have none.
         """
+        return ()
 
     def extra_files(self, run: Run, sections: Sequence[Section]) -> Iterable[ExtraFile]:
         """Files to write beside the page. `sections` is the whole report, findings first."""
         return ()
 
 
-def find_game(name: str) -> Problem[Any]:
-    if name not in GAME_MODULES:
+def find_problem(name: str) -> Problem[Any]:
+    """By the name that `run.game` holds."""
+    modules = GAME_MODULES | {OWN_PROBLEM: "experiments.own_problem"}
+    if name not in modules:
         raise unknown_name("game", name, GAME_MODULES)
     _refuse_hidden_packages()
-    game: Problem[Any] = importlib.import_module(GAME_MODULES[name]).GAME
-    return game
+    problem: Problem[Any] = importlib.import_module(modules[name]).PROBLEM
+    return problem
 
 
 def _refuse_hidden_packages() -> None:

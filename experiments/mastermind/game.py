@@ -13,9 +13,11 @@ from pydantic import Field, field_validator
 from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.selection import SELECTIONS
+from experiments.own_code.metrics import Metrics
 from experiments.problem import Measure, PaperOptions, Problem, Scoring, Trial, TrialResult
-from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, score, solve
+from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, score
 from mastermind.players.demonstration import DEMONSTRATIONS
+from mastermind.records import Generation
 from mastermind.rules import Code, Rules, spelled
 from mastermind.secrets import drawn_secret
 from mastermind.settings import (
@@ -25,6 +27,7 @@ from mastermind.settings import (
     read_settings,
     toolbox_of,
 )
+from mastermind.solver import play_out
 
 if TYPE_CHECKING:
     from experiments.report.blocks import ExtraFile, Section
@@ -55,6 +58,7 @@ class ReportOptions(PaperOptions):
 class Mastermind(Problem[PlayerSettings]):
     name = "mastermind"
     settings = GuesserSettings
+    sources = ("evoplay", "mastermind", "experiments/mastermind/game.py")
     report_options = ReportOptions
     registries = {  # noqa: RUF012
         "player": PLAYERS,
@@ -72,19 +76,29 @@ class Mastermind(Problem[PlayerSettings]):
         headline = GENERATIONS if isinstance(settings, DemonstrationSettings) else GUESSES
         return Scoring((headline,), "evaluations", success="solved", cases=str(settings.rules))
 
+    def why_not_extendable(self, settings: PlayerSettings) -> str:
+        if isinstance(settings, DemonstrationSettings):
+            return super().why_not_extendable(settings)
+        return "`generations` limits the search for each guess, and every later guess depends on it"
+
     def count_cases(self, settings: PlayerSettings) -> int:
         return settings.rules.size
 
     def run_trial(self, settings: PlayerSettings, trial: Trial) -> TrialResult:
         play = _demonstration if isinstance(settings, DemonstrationSettings) else _game
-        return play(settings, secret_of(settings.rules, trial), trial.seed)
+        return play(settings, secret_of(settings.rules, trial), trial.seed, trial.metrics)
 
     def warm_up(self, settings: PlayerSettings) -> None:
+        self.try_out(settings, Metrics())
+
+    def try_out(self, settings: PlayerSettings, metrics: Metrics) -> TrialResult:
         player = settings.player
         ours = _WARM_UP if is_built_in(player.function) else {}
         options = {key: ours.get(key, value) for key, value in player.options.items()}
         brief = Part(player.name, player.function, options)
-        self.run_trial(settings.model_copy(update={"player": brief}), Trial(0, 0))
+        return self.run_trial(
+            settings.model_copy(update={"player": brief}), Trial(0, 0, metrics=metrics)
+        )
 
     def sections(self, run: Run) -> Iterable[Section]:
         from experiments.mastermind.report import sections
@@ -101,15 +115,23 @@ def secret_of(rules: Rules, trial: Trial) -> Code:
     return rules.code_at(trial.number) if trial.exhaustive else drawn_secret(rules, trial.seed)
 
 
-def _game(setup: PlayerSettings, secret: Code, seed: int) -> TrialResult:
-    game = solve(functools.partial(score, secret), toolbox=toolbox_of(setup), seed=seed)
+def _game(setup: PlayerSettings, secret: Code, seed: int, metrics: Metrics) -> TrialResult:
+    measured = []
+
+    def measure(record: Generation) -> None:
+        measured.append(metrics.of(record, seed, record.step, record.generation))
+
+    if metrics.parts:
+        setup = setup.model_copy(update={"record_generations": True})
+    answer = functools.partial(score, secret)
+    game = play_out(answer, toolbox_of(setup), seed, measure if metrics.parts else None)
     row = {
         "secret": spelled(secret),
         "guesses": len(game.turns),
         "solved": game.solved,
         "evaluations": game.evaluations,
     }
-    generations = {}
+    generations: dict[str, Any] = {}
     if game.progress:
         step, number, best, mean, worst = map(np.array, zip(*game.progress, strict=True))
         scale = np.where(worst > 0, worst, 1)
@@ -120,15 +142,19 @@ def _game(setup: PlayerSettings, secret: Code, seed: int) -> TrialResult:
             "mean_fitness": mean,
         }
         generations |= {"normalized_best": best / scale, "normalized_mean": mean / scale}
+        metrics.check_columns([*row, *generations])
+        generations |= {name: [each[name] for each in measured] for name in metrics.parts}
     return TrialResult(row, generations, {"guesses": [spelled(guess) for guess in game.guesses]})
 
 
-def _demonstration(setup: PlayerSettings, secret: Code, seed: int) -> TrialResult:
+def _demonstration(setup: PlayerSettings, secret: Code, seed: int, metrics: Metrics) -> TrialResult:
     rows, bests = [], []
     for record in demonstrate(secret, toolbox_of(setup), seed=seed):
         if size := len(record.population.codes):
             points = {"best_points": record.best_points, "mean_points": record.mean_points}
-            rows.append({"generation": record.generation, **points, "population": size})
+            figures = {"generation": record.generation, **points, "population": size}
+            metrics.check_columns(figures)
+            rows.append(figures | metrics.of(record, seed, record.generation))
             bests.append(spelled(record.population.best))
     solved = record.ending == "solved"
     row = {
@@ -140,7 +166,9 @@ def _demonstration(setup: PlayerSettings, secret: Code, seed: int) -> TrialResul
         "last_generation": record.generation,
         "evaluations": record.evaluations,
     }
-    return TrialResult(row, rows if setup.record_generations else (), {"guesses": bests})
+    metrics.check_columns(row)
+    recorded = setup.record_generations or metrics.parts
+    return TrialResult(row, rows if recorded else (), {"guesses": bests})
 
 
-GAME = Mastermind()
+PROBLEM = Mastermind()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from experiments.store.manifest import Setup
 from experiments.store.run import Run
 from mastermind.rules import Rules
 
@@ -15,8 +16,13 @@ def setups_of(run: Run, headline: str) -> list[str]:
     return [
         name
         for name, setup in run.setups.items()
-        if name in played and setup.headline.column == headline
+        if name in played and _counted_in(setup) == headline
     ]
+
+
+def _counted_in(setup: Setup) -> str:
+    """Whichever `measure` the study has put first."""
+    return "guesses" if "max_guesses" in setup.settings else "generations"
 
 
 def rules_of(settings: Mapping[str, Any]) -> Rules:

@@ -9,6 +9,7 @@ from evoplay.selection import SELECTIONS
 from experiments.othello.measures import score_measures
 from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
+from experiments.own_code.metrics import Metrics
 from experiments.problem import Problem, Scoring, Trial, TrialResult
 from othello_gp.drawing.words import edgar_note
 from othello_gp.evolution.registries import (
@@ -22,6 +23,7 @@ from othello_gp.evolution.registries import (
     REPAIRS,
     TUNINGS,
 )
+from othello_gp.evolution.settings import why_length_matters
 from othello_gp.players import PLAYERS
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS
 
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
 class Othello(Problem[TrialSettings]):
     name = "othello"
     settings = TrialSettings
+    sources = ("evoplay", "othello_gp", "experiments/othello/trial.py")
+    length_keys = ("generations", "game_budget")
     report_options = ReportOptions
     registries = {  # noqa: RUF012
         "language": LANGUAGES,
@@ -60,10 +64,16 @@ class Othello(Problem[TrialSettings]):
     def run_trial(self, settings: TrialSettings, trial: Trial) -> TrialResult:
         return run_trial(settings, trial)
 
+    def why_not_extendable(self, settings: TrialSettings) -> str:
+        return why_length_matters(settings)
+
     def warm_up(self, settings: TrialSettings) -> None:
+        self.try_out(settings, Metrics())
+
+    def try_out(self, settings: TrialSettings, metrics: Metrics) -> TrialResult:
         games = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
         tiny = games | {"population": 4, "generations": 1, "elite": 0, "tuning": None}
-        run_trial(settings.model_copy(update=tiny), Trial(0, seed=0))
+        return run_trial(settings.model_copy(update=tiny), Trial(0, 0, metrics=metrics))
 
     def sections(self, run: Run) -> Iterable[Section]:
         from experiments.othello.report import sections
@@ -76,4 +86,4 @@ class Othello(Problem[TrialSettings]):
         return player_files(run)
 
 
-GAME = Othello()
+PROBLEM = Othello()

@@ -1,11 +1,12 @@
 """The keys of an Othello study: those of a setup, and those of its `[report]` table."""
 
 import itertools
+from collections.abc import Iterator
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from evoplay.errors import ConfigError
+from evoplay.errors import ConfigError, Place
 from evoplay.settings import Settings
 from experiments.problem import PaperOptions
 from othello_gp.evolution.fitness.arena import MAX_GAMES, GameCount
@@ -78,9 +79,15 @@ class Published(Settings):
 
 
 class ReportOptions(PaperOptions):
-    methods: dict[str, str] = Field(default_factory=dict)
-    """A sentence on what each method is. The findings then give an answer for each."""
     claims: list[Claim] = Field(default_factory=list)
     """Statements for the report to judge, each with a column, setups and a bound."""
     published: list[Published] = Field(default_factory=list)
     """Published curves to draw beside ours."""
+
+    def setups_named(self) -> Iterator[tuple[Place, str]]:
+        for number, claim in enumerate(self.claims):
+            yield ("claims", number, "setup"), claim.setup
+            if claim.minus is not None:
+                yield ("claims", number, "minus"), claim.minus
+        for number, curve in enumerate(self.published):
+            yield from ((("published", number), name) for name in (*curve.setups, *curve.like))

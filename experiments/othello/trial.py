@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom, derive_seed
 from experiments.othello.settings import TrialSettings
 from experiments.problem import Trial, TrialResult
+from othello_gp import simplify
 from othello_gp.evolution.fitness.arena import Arena, GameRules
 from othello_gp.evolution.fitness.opponents import fixed_players
 from othello_gp.evolution.individual import Individual, cost_of
-from othello_gp.evolution.loop import evolve
+from othello_gp.evolution.loop import Evolution
+from othello_gp.evolution.records import Generation
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import choose_winner, league_score
 from othello_gp.players import Player, TreePlayer, VotingPlayer
@@ -24,52 +27,95 @@ _MOST_GAMES_AS_IN_TRAINING = 200
 
 
 def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
-    toolbox, seed, test = toolbox_for(setup), trial.seed, derive_seed(trial.seed, "test")
-    generations, passed = [], dict[str, int]()
-    for record in evolve(toolbox, seed):
-        if record.generation == 0:  # Chosen and tested as the winner will be.
-            first = choose_winner(toolbox, record.population, seed)
-            first_score = _score(first, setup, setup.test_games, test)
-        figures = record.figures()
-        if setup.progress_games:
-            progress = derive_seed(seed, "progress", record.generation)
-            figures["best_score"] = _score(record.best, setup, setup.progress_games, progress)
-        generations.append(figures)
-        for tree in record.passed:
-            passed.setdefault(str(tree), record.generation)
+    toolbox, test = toolbox_for(setup), derive_seed(trial.seed, "test")
+    saved = trial.checkpoint.saved.decode()
+    run = Evolution.from_json(saved, toolbox) if saved else Evolution(toolbox, trial.seed)
+    for record in run:
+        _take_notes(run, record, setup, trial, test)
+        trial.checkpoint.offer(lambda: _state_of(run))
+    state = _state_of(run)
+    row, details = _results(run, setup, trial, test)
+    trial.metrics.check_columns(row)
+    return TrialResult(row, run.notes["generations"], details, state)
 
-    winner = choose_winner(toolbox, record.population, seed)
+
+def _state_of(run: Evolution) -> bytes:
+    try:
+        return run.to_json().encode()
+    except EvoplayError:  # A user's operator keeps objects on the trees, which no file can hold.
+        return b""
+
+
+def _take_notes(
+    run: Evolution, record: Generation, setup: TrialSettings, trial: Trial, test: int
+) -> None:
+    """All that the results need of a generation. A checkpoint keeps the notes."""
+    notes, number = run.notes, record.generation
+    if number == 0:  # Chosen and tested as the winner will be.
+        first = choose_winner(run.toolbox, record.population, trial.seed)
+        notes["first_score"] = _score(first, setup, setup.test_games, test)
+        notes |= {"generations": [], "passed": {}, "fronts": []}
+    figures = record.figures()
+    if setup.progress_games:
+        progress = derive_seed(trial.seed, "progress", number)
+        figures["best_score"] = _score(record.best, setup, setup.progress_games, progress)
+    trial.metrics.check_columns(figures)
+    notes["generations"].append(figures | trial.metrics.of(record, trial.seed, number))
+    for tree in record.passed:
+        notes["passed"].setdefault(str(tree), number)
+    if len(setup.objectives) > 1:
+        notes["fronts"].append(sorted({tree.fitness.values for tree in record.front}))
+
+
+def _results(
+    run: Evolution, setup: TrialSettings, trial: Trial, test: int
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The trial's row and its details."""
+    toolbox, population, notes = run.toolbox, run.population, run.notes
+    winner = choose_winner(toolbox, population, trial.seed)
     player = TreePlayer(winner, toolbox.language)
+    simplified = simplify(player).tree
     row: dict[str, Any] = {
         **_scores("score", player, setup, setup.test_games, test),
-        "generation_0_score": first_score,
+        "generation_0_score": notes["first_score"],
         "plain_score": _plain_score(winner, setup, test),
         **_as_in_training(winner, setup, test),
         "winner": str(winner),
         "winner_size": len(winner),
-        "games": record.games,
-        "generations": record.generation,
-        "final_variety": record.variety,
+        "simplified_size": len(simplified),
+        "games": run.games,
+        "generations": run.generation,
+        "final_variety": notes["generations"][-1]["variety"],
     }
     details = {
         "player": player_to_json(player),
         "drawing": [[node.label, node.arity] for node in winner],
+        "simplified_drawing": [[node.label, node.arity] for node in simplified],
         "game": _sample_game(player, setup, test),
         "front": [
             {"size": len(tree), "score": _score(tree, setup, setup.test_games, test)}
-            for tree in size_front(record.population)
+            for tree in size_front(population)
         ],
-        "passed": passed,
+        "passed": notes["passed"],
+        "fitness_scale": _fitness_scale(setup),
     }
-    if setup.fitness.name == "voting":
-        voters = VotingPlayer(record.population, toolbox.language)
+    if notes["fronts"]:
+        details |= {"objectives": list(map(str, setup.objectives)), "fronts": notes["fronts"]}
+    if any(each.traits.whole_population for each in setup.measures):
+        voters = VotingPlayer(population, toolbox.language)
         games = 2 * max(1, round(_VOTING_SHARE_OF_GAMES * setup.test_games / 2))
         row |= _scores("population_score", voters, setup, games, test)
         if trial.number == 0:  # A population's text is too large to keep for every trial.
             details["voters"] = player_to_json(voters)
-    if setup.fitness.name == "gauntlet":
-        row |= {"passers": len(passed), "any_passed": bool(passed)}
-    return TrialResult(row, generations, details)
+    if any(each.traits.has_passers for each in setup.measures):
+        row |= {"passers": len(notes["passed"]), "any_passed": bool(notes["passed"])}
+    return row, details
+
+
+def _fitness_scale(setup: TrialSettings) -> str:
+    """Equal for setups whose fitness can share an axis."""
+    name = setup.fitness.name
+    return name if setup.fitness.traits.fixes_games else f"{name}, games = {setup.games}"
 
 
 def _score(tree: Individual, setup: TrialSettings, games: int, seed: int) -> float:

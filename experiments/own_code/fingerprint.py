@@ -110,6 +110,8 @@ def _function_parts(function: FunctionType) -> Iterator[Any]:
     constants = tuple(None if each is function.__doc__ else each for each in code.co_consts)
     yield code.replace(co_consts=constants)
     yield function.__defaults__, function.__kwdefaults__
+    if attributes := {key: each for key, each in vars(function).items() if key[:2] != "__"}:
+        yield attributes  # Its declared traits, or a count that it keeps.
     names = {name for each in nested_code(code) for name in each.co_names}
     used = operands(code, "LOAD_GLOBAL", "LOAD_NAME")
     reached = [function.__globals__[name] for name in used if name in function.__globals__]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evoplay.errors import EvoplayError, unknown_name
+from evoplay.files import user_path
 
 _FOLDER = Path(__file__).parents[1] / "studies"
 
@@ -30,7 +31,7 @@ def find_bundled(name: str, game: str | None = None) -> Path:
 def copy_bundled(name: str, destination: Path | None = None, game: str | None = None) -> Path:
     """Copy a study to a new file, or into a folder, by default the current one."""
     source = find_bundled(name, game)
-    target = destination or Path()
+    target = user_path(destination or "")
     if target.suffix.lower() != ".toml":
         target /= source.name
     if target.exists():

@@ -67,6 +67,7 @@ def _expand(
     except EvoplayError as error:
         raise ConfigError(str(error), (*place, "trials")) from None
     written = [
+        Layer((), {} if study.trial is None else {"trial": study.trial}),
         Layer(("defaults",), spelled_keys(study.defaults, ("defaults",))),
         Layer(place, table),
     ]

@@ -7,7 +7,7 @@ from evoplay.errors import ConfigError, Place, quoted, unknown_name
 from experiments.planning.drafts import Draft
 from experiments.planning.study import Study
 
-_RUNNERS_KEYS = ("grid", "group", "trials")
+_RUNNERS_KEYS = ("grid", "group", "metrics", "trials")
 
 
 def in_setup(error: ConfigError, draft: Draft) -> ConfigError:

@@ -8,7 +8,7 @@ from evoplay.errors import ConfigError, quoted, unknown_name
 from evoplay.settings import spelled_as_key
 from experiments.planning.study import Study
 
-_CHANGE_NO_TRIAL = ("title", "question", "trials", "baseline", "group_by", "report")
+_CHANGE_NO_TRIAL = ("title", "question", "trials", "baseline", "group_by", "measure", "report")
 
 
 def apply_overrides(
@@ -23,6 +23,8 @@ def apply_overrides(
             for_all[path] = value
         elif not rest:
             study[key] = value
+        elif key == "measure" and isinstance(study.get(key), str):
+            study[key] = _with({"column": study[key]}, rest, value)
         elif key == "setups":
             study[key] = _with_setup_changed(_table(study, key), rest, value)
         else:

@@ -1,18 +1,21 @@
 """A checked study: everything that is needed to run its trials and to store them."""
 
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import evoplay
 from evoplay.assignments import merge
-from evoplay.errors import ConfigError, EvoplayError
-from evoplay.settings import Settings, checked_keys
+from evoplay.errors import ConfigError, EvoplayError, unknown_name
+from evoplay.settings import Settings, checked_keys, spelled_as_key
+from experiments.own_code.built_in import code_version
 from experiments.own_code.fingerprint import fingerprint
+from experiments.own_code.metrics import Metrics
 from experiments.own_code.packing import PackedSettings
 from experiments.planning.drafts import Draft, draft_setups
 from experiments.planning.groups import grouped
+from experiments.planning.measures import with_measures
 from experiments.planning.mistakes import in_setup
 from experiments.planning.overrides import apply_overrides, changes_trials
 from experiments.planning.study import (
@@ -23,7 +26,8 @@ from experiments.planning.study import (
     StudySource,
     read_document,
 )
-from experiments.problem import GAME_MODULES, Problem, find_game
+from experiments.problem import GAME_MODULES, OWN_PROBLEM, PaperOptions, Problem, find_problem
+from experiments.store.folder import Leeway
 from experiments.store.manifest import Manifest, Setup, library_versions
 from experiments.store.plain import label, plain, slug_of
 
@@ -33,7 +37,13 @@ class StudyPlan:
     problem: Problem[Any]
     manifest: Manifest
     packed: Mapping[str, PackedSettings]
-    """Each setup's settings, ready for a worker."""
+    """Each setup's settings and metrics, ready for a worker."""
+    leeway: Mapping[str, Leeway]
+    """For each setup, how it may differ from stored trials and still build on them."""
+    names_measure: bool
+    """The study chose the headline's column, so that the results may lack it."""
+    report_mistakes: Sequence[str]
+    """They spoil only a part of the report, and can be mended without running a trial again."""
     default_folder: Path
 
 
@@ -57,30 +67,38 @@ def plan_study(
 def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None) -> StudyPlan:
     values, for_all = apply_overrides(document.values, overrides)
     _check_format(values)
-    game = _choose_game(values.get("game", expected), expected)
-    _check_top_keys(values, game)
+    problem = _choose_problem(values, expected)
+    _check_top_keys(values, problem)
     study = Study.read(values)
     folder = document.file.parent if document.file else None
     try:
-        report_options = game.report_options.read(study.report, folder)
+        report_options = problem.report_options.read(study.report, folder)
     except ConfigError as error:
         raise error.inside("report") from None
     drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
-    setups, packed = [], {}
+    setups, packed, leeway = [], {}, {}
     for draft in _widest_first(drafts):
         try:
-            settings = game.read_settings(merge(draft.layers, game.settings), folder)
-            packed[draft.name] = PackedSettings(settings)
-            setups.append(_resolve(draft, game, settings, study.seed))
+            merged = merge(draft.layers, problem.settings)
+            metrics = Metrics(merged.pop("metrics", ()), folder)
+            settings = problem.read_settings(merged, folder)
+            packed[draft.name] = PackedSettings((settings, metrics))
+            leeway[draft.name] = Leeway(
+                set(_keys_in(merged)), problem.length_keys, problem.why_not_extendable(settings)
+            )
+            setup = _resolve(draft, problem, settings, metrics, study.seed)
         except ConfigError as error:
             raise in_setup(error, draft) from None
+        scoring = with_measures(setup.scoring, study.measure)
+        setups.append(setup.model_copy(update={"scoring": scoring}))
     _check_total(setup.trials for setup in setups)
     order = {draft.name: place for place, draft in enumerate(drafts)}
     setups.sort(key=lambda setup: order[setup.name])
-    name = document.file.stem if document.file else study.title or game.name
+    subject = setups[0].settings["trial"] if problem.name == OWN_PROBLEM else problem.name
+    name = document.file.stem if document.file else study.title or subject
     manifest = Manifest(
-        game=game.name,
+        game=problem.name,
         title=study.title or name,
         question=study.question.strip(),
         seed=study.seed,
@@ -88,7 +106,27 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         versions=library_versions(),
         setups=grouped(setups, study),
     )
-    return StudyPlan(game, manifest, packed, _default_folder(name, document, overrides))
+    default_folder = _default_folder(name, document, overrides)
+    mistakes = list(_unknown_setups(report_options, list(order)))
+    return StudyPlan(
+        problem, manifest, packed, leeway, bool(study.measure), mistakes, default_folder
+    )
+
+
+def _unknown_setups(options: PaperOptions, names: list[str]) -> Iterator[str]:
+    for place, name in options.setups_named():
+        if name not in names:
+            yield str(ConfigError(str(unknown_name("setup", name, names)), ("report", *place)))
+
+
+def _keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, functools.partial):
+        value = value.keywords
+    if isinstance(value, Mapping):
+        yield from map(spelled_as_key, value)
+        value = list(value.values())
+    for each in value if isinstance(value, list | tuple) else ():
+        yield from _keys_in(each)
 
 
 def _check_total(trials: Iterable[int]) -> None:
@@ -106,9 +144,11 @@ def _widest_first(drafts: list[Draft]) -> list[Draft]:
     return sorted(drafts, key=lambda draft: draft.name not in early)
 
 
-def _resolve(draft: Draft, game: Problem[Any], settings: Settings, seed: int) -> Setup:
+def _resolve(
+    draft: Draft, problem: Problem[Any], settings: Settings, metrics: Metrics, seed: int
+) -> Setup:
     try:
-        trials = game.count_cases(settings) if draft.trials == "all" else draft.trials
+        trials = problem.count_cases(settings) if draft.trials == "all" else draft.trials
     except EvoplayError as error:
         raise ConfigError(str(error)) from None
     if trials > MAX_TRIALS:
@@ -120,12 +160,12 @@ def _resolve(draft: Draft, game: Problem[Any], settings: Settings, seed: int) ->
         grid=draft.grid,
         group=draft.group,
         trials=trials,
-        scoring=game.scoring(settings),
-        settings=plain(settings.model_dump()),
+        scoring=problem.scoring(settings),
+        settings=plain(settings.model_dump() | metrics.as_settings()),
         seed=seed,
         exhaustive=draft.trials == "all",
-        own_code=fingerprint(settings),
-        evoplay=evoplay.__version__,
+        own_code=fingerprint((settings, metrics)),
+        evoplay=code_version(problem.sources),
     )
 
 
@@ -136,21 +176,28 @@ def _check_format(values: Mapping[str, Any]) -> None:
         raise ConfigError(problem, ("format",))
 
 
-def _choose_game(written: Any, expected: str | None) -> Problem[Any]:
-    if written is None:
-        raise ConfigError(f"is missing; choose from {', '.join(GAME_MODULES)}", ("game",))
-    try:
-        game = find_game(str(written).strip().lower())
-    except EvoplayError as error:
-        raise ConfigError(str(error), ("game",)) from None
-    if expected not in (None, game.name):
-        raise ConfigError(f"this is a study of {game.name}, and this command plays {expected}")
-    return game
+def _choose_problem(values: Mapping[str, Any], expected: str | None) -> Problem[Any]:
+    trial, written = values.get("trial"), values.get("game")
+    if isinstance(trial, int):
+        raise ConfigError("names a function; did you mean 'trials'?", ("trial",))
+    if trial is not None and written is not None:
+        raise ConfigError("takes the place of `game`; give one of the two", ("trial",))
+    if written is None and "trial" in _keys_in(values):
+        return find_problem(OWN_PROBLEM)
+    name = str(written or expected or "").strip().lower()
+    if not name:
+        advice = f"choose from {', '.join(GAME_MODULES)}, or name your own function as `trial`"
+        raise ConfigError(f"is missing; {advice}", ("game",))
+    if name not in GAME_MODULES:
+        raise ConfigError(str(unknown_name("game", name, GAME_MODULES)), ("game",))
+    if expected not in (None, name):
+        raise ConfigError(f"this is a study of {name}, and this command plays {expected}")
+    return find_problem(name)
 
 
-def _check_top_keys(values: Mapping[str, Any], game: Problem[Any]) -> None:
+def _check_top_keys(values: Mapping[str, Any], problem: Problem[Any]) -> None:
     for key in values.keys() - Study.model_fields.keys():
-        if key in game.settings.model_fields:
+        if key in (*problem.settings.model_fields, "metrics"):
             raise ConfigError("belongs under [defaults] or [setups.NAME]", (key,))
     checked_keys("key", values, dict.fromkeys(Study.model_fields))
     if isinstance(values.get("setups"), list):

@@ -11,9 +11,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PlainValidator
 
 from evoplay.errors import EvoplayError, quoted
-from evoplay.files import read_text
+from evoplay.files import read_text, user_path
 from evoplay.settings import OneOrMore, Settings
 from experiments.planning.bundled import find_bundled
+from experiments.planning.measures import MeasureChoice
 
 STUDY_FORMAT = 1
 MAX_TRIALS = 1_000_000
@@ -37,6 +38,8 @@ def trial_count(value: Any) -> int | Literal["all"]:
 class Study(Settings):
     format: int = Field(STUDY_FORMAT, ge=1)
     game: str | None = None
+    trial: Any = None
+    measure: Annotated[list[MeasureChoice], OneOrMore] = Field(default_factory=list)
     title: str = Field("", max_length=200)
     question: str = Field("", max_length=5_000)
     trials: Annotated[int | Literal["all"], PlainValidator(trial_count)] = 20
@@ -63,7 +66,7 @@ def read_document(source: StudySource, game: str | None = None) -> Document:
         return Document(source)
     if not isinstance(source, str | os.PathLike):
         raise EvoplayError(f"a study is a file, a bundled name or a dict, not {quoted(source)}")
-    file = Path(source)
+    file = user_path(source)
     if not file.suffix and not file.is_file():
         file = find_bundled(os.fspath(source), game)
     values = _parse(read_text(file, "study file", MAX_FILE_BYTES), file)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from evoplay.cli import new_app, run_app
+from evoplay.files import user_path
 from experiments.command import finish
 
 app = new_app()
@@ -32,7 +33,12 @@ def report(
 
     pairs = (each.partition("=") for each in columns or [])
     chosen = {name.strip(): text.split(",") if text else [] for name, _, text in pairs}
-    finish(load_run(folder), folder, width=width and parse_value(width.lower()), columns=chosen)
+    finish(
+        load_run(user_path(folder)),
+        folder,
+        width=width and parse_value(width.lower()),
+        columns=chosen,
+    )
 
 
 if __name__ == "__main__":

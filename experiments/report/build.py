@@ -12,7 +12,7 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.plots import theme
 from experiments.plots.theme import Width
-from experiments.problem import GAME_MODULES, find_game
+from experiments.problem import GAME_MODULES, find_problem
 from experiments.report import latex, markdown
 from experiments.report.blocks import Chart, Section, Table, all_blocks
 from experiments.report.exports import as_csv
@@ -46,13 +46,8 @@ def write_report(run: Run, *, width: Width | None = None, columns: Columns | Non
         sections = all_sections(run)
         shortened = _shortened_tables(run, sections, columns or {})
         output = Output(run.folder)
-        try:
-            _write_files(run, sections, shortened, inches, output)
-        except BaseException:
-            with contextlib.suppress(OSError):
-                output.save_ledger(complete=False)
-            raise
-        output.save_ledger(complete=True)
+        _write_files(run, sections, shortened, inches, output)
+        output.finish()
     for section in sections:
         for sentence in section.warnings:
             notify(sentence)
@@ -147,6 +142,6 @@ def _write_files(
     output.write("tables/trials.csv", as_csv(run.trials))
     output.write("tables/generations.parquet", run.generations.to_parquet(index=False))
     if run.game in GAME_MODULES and len(run.finished):
-        for file in find_game(run.game).extra_files(run, sections):
+        for file in find_problem(run.game).extra_files(run, sections):
             write = output.write_unless_edited if file.editable else output.write
             write(file.path, file.content)

@@ -11,7 +11,7 @@ from experiments.analysis.findings import BRACKETS, method_text
 from experiments.analysis.ranks import can_rank, ranks_text
 from experiments.plots.grids import grids_of
 from experiments.plots.progress import as_label
-from experiments.problem import GAME_MODULES, find_game
+from experiments.problem import GAME_MODULES, find_problem
 from experiments.report import readable
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
@@ -28,7 +28,7 @@ _MOST_GRIDS = 8
 
 def all_sections(run: Run) -> list[Section]:
     ours = run.game in GAME_MODULES and len(run.finished)
-    games = list(find_game(run.game).sections(run)) if ours else []
+    games = list(find_problem(run.game).sections(run)) if ours else []
     warnings = run.warnings() + [each for section in games for each in section.warnings]
     findings = [each for each in run.findings() if each not in warnings]
     sections = [

@@ -6,7 +6,10 @@ import contextlib
 import logging
 import threading
 import time
+import uuid
+import weakref
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import distributed
@@ -16,6 +19,7 @@ from joblib._dask import DaskDistributedBackend
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, quoted
 from experiments.running.dispatch import Workers
+from experiments.store.checkpoints import CheckpointFile
 
 _SECONDS_TO_CONNECT = 10
 _LOST = (concurrent.futures.CancelledError, distributed.comm.core.CommClosedError)
@@ -56,6 +60,39 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
         return future
 
 
+@dataclass(frozen=True)
+class _RemoteCheckpoint:
+    topic: str
+    key: str
+    stored: bytes
+
+    def read(self) -> bytes:
+        return self.stored
+
+    def write(self, encoded: bytes) -> None:
+        distributed.get_worker().log_event(self.topic, (self.key, encoded))
+
+
+class _Relay:
+    """A checkpoint goes out with its task, and newer ones come back as Dask's events."""
+
+    def __init__(self, client: Any) -> None:
+        self._topic = f"evoplay-{uuid.uuid4().hex}"
+        self._files = weakref.WeakValueDictionary[str, CheckpointFile]()  # While a task holds it.
+        client.subscribe_topic(self._topic, self._store)
+
+    def reach(self, file: CheckpointFile) -> _RemoteCheckpoint:
+        key = f"{file.path.parent.name}/{file.path.name}"
+        self._files[key] = file
+        return _RemoteCheckpoint(self._topic, key, file.read())
+
+    def _store(self, event: tuple[float, tuple[str, bytes]]) -> None:
+        _, (key, encoded) = event
+        if file := self._files.get(key):
+            with contextlib.suppress(OSError):  # Storing the trial will tell of a full disk.
+                file.write(encoded)
+
+
 @contextlib.contextmanager
 def cluster_workers(address: str) -> Iterator[Workers]:
     with _without_tracebacks_of_a_loss(), _connect(address) as client:
@@ -68,7 +105,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
             backend = _Backend(client)
             threading.Thread(target=backend.fail_once_closed, daemon=True).start()
             with joblib.parallel_config(backend, n_jobs=-1):
-                yield Workers(threads, (distributed.KilledWorker,))
+                yield Workers(threads, (distributed.KilledWorker,), _Relay(client).reach)
         except _LOST:
             raise EvoplayError(
                 f"lost the scheduler at {address}. The finished trials are stored, and the same "

@@ -1,9 +1,11 @@
 """Handing trials to joblib, and carrying on when a worker dies."""
 
 import contextlib
+import ctypes
 import itertools
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +15,8 @@ import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from evoplay.cli import notify
-from experiments.running.worker import Outcome, Task, run_task, start_worker
+from experiments.running.worker import CheckpointStore, Outcome, Task, run_task, start_worker
+from experiments.store.checkpoints import CheckpointFile
 
 # joblib dispatches however slowly results are stored. Rounds bound what can wait in memory.
 _ROUND_PER_WORKER = 250
@@ -25,6 +28,8 @@ class Workers:
     count: int
     deaths: tuple[type[BaseException], ...]
     """How the backend says that a worker died."""
+    reach: Callable[[CheckpointFile], CheckpointStore] = lambda file: file
+    """How a worker gets at a checkpoint."""
 
 
 @contextlib.contextmanager
@@ -47,6 +52,9 @@ def _ctrl_c_ignored() -> Iterator[None]:
         if threading.current_thread() is threading.main_thread():
             usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
             restore.callback(signal.signal, signal.SIGINT, usual)
+        if sys.platform == "win32":  # There a child inherits only the console's own setting.
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+            restore.callback(ctypes.windll.kernel32.SetConsoleCtrlHandler, None, False)
         yield
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,16 +13,19 @@ import joblib
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, checked_whole
-from evoplay.seeding import derive_seed
+from evoplay.files import user_path
+from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan, plan_study
 from experiments.planning.study import StudySource
 from experiments.problem import Trial
 from experiments.running.dispatch import Workers, local_workers, run_tasks
 from experiments.running.progress import progress_bar
 from experiments.running.worker import Outcome, Task, warm_up_once
+from experiments.store.checkpoints import CheckpointFile, checkpoint_files
 from experiments.store.folder import FolderContents, check_folder, locked, read_contents, some_of
-from experiments.store.manifest import write_manifest
-from experiments.store.trial_files import TrialFiles
+from experiments.store.manifest import Manifest, Setup, write_manifest
+from experiments.store.report_files import remove_report
+from experiments.store.trial_files import TrialFiles, remove_drafts
 
 if TYPE_CHECKING:
     from experiments.store.run import Run
@@ -42,17 +46,42 @@ def run_study(
     report: bool = True,
     progress: bool = True,
 ) -> Run:
-    """Run the trials that the folder `out` lacks, write its report, and return the results.
+    """Run the trials that a study's folder lacks, write its report, and return the results.
 
-    `study` is a TOML file, the name of a bundled study, or a dict with a file's keys. The other
-    arguments are the command line's options; `overrides` is `--set`. A trial that raises stops
-    nothing: its message is in the `error` column of `run.trials`.
+    A trial that raises stops nothing: its message is in the `error` column of `run.trials`.
+
+    Args:
+        study: A TOML file, the name of a bundled study, or a dict with a file's keys. It names a
+            `game`, or your own `trial` function and its `measure`.
+        out: The run folder. By default `runs/` and the study's name.
+        jobs: Worker processes, by default one a core. With 1, trials run in this process.
+        trials: Replaces the study's number of trials, in every setup.
+        seed: Replaces the study's seed.
+        overrides: Settings for every setup, or keys of the study, as `--set` takes them:
+            `{"population": 50, "setups.fast.generations": 5}`.
+        scheduler: The address of a Dask cluster to run the trials on.
+        rerun: Run afresh the setups that have changed since the folder's results.
+        report: Whether to write the report.
+        progress: Whether to show progress, on standard error.
+
+    Returns:
+        The results, with their statistics.
+
+    Raises:
+        EvoplayError: The study is not valid, or would displace other results in the folder.
+
+    Example:
+        >>> def throw(seed, *, dice: int = 1):
+        ...     return {"eyes": sum(random.randint(1, 6) for _ in range(dice))}
+        >>> measure = {"column": "eyes", "better": "higher"}
+        >>> run = run_study({"trial": throw, "measure": measure, "grid": {"dice": [1, 2]}})
+        >>> run.compare()
     """
     given = {
         key: each for key, each in {"trials": trials, "seed": seed}.items() if each is not None
     }
     plan = plan_study(study, {**(overrides or {}), **given})
-    folder = plan.default_folder if out is None else Path(out)
+    folder = plan.default_folder if out is None else user_path(out)
     with running(plan, folder, jobs, scheduler, rerun=rerun, progress=progress) as run:
         if report:
             from experiments.report.build import write_report  # Plotting is slow to import.
@@ -73,14 +102,20 @@ def running(
 ) -> Iterator[Run]:
     """Run the missing trials, and hold the folder while the caller uses the results."""
     jobs = checked_jobs(jobs)
-    check_folder(folder, plan.manifest, rerun=rerun)  # A refused folder gets no lock file.
+    check_folder(folder, plan.manifest, plan.leeway, rerun=rerun)  # If refused, it gets no lock.
     with locked(folder):
-        for notice in check_folder(folder, plan.manifest, rerun=rerun):
-            notify(notice)
-        write_manifest(folder, plan.manifest)
+        takeover = check_folder(folder, plan.manifest, plan.leeway, rerun=rerun)
+        plan = dataclasses.replace(plan, manifest=takeover.manifest)
         contents = read_contents(folder, plan.manifest)
+        check_stored_headlines(plan, folder, contents)
+        for notice in (*plan.report_mistakes, *takeover.notices):
+            notify(notice)
+        unfinished = contents.finished < plan.manifest.trials
+        if unfinished or _reported(takeover.earlier) != _reported(plan.manifest):
+            remove_report(folder)
+        write_manifest(folder, plan.manifest)
         _tell_contents(contents, plan, folder, progress=progress)
-        if contents.finished < plan.manifest.trials:
+        if unfinished:
             _run_missing(plan, folder, contents, jobs, scheduler, progress=progress)
         from experiments.store.run import load_run  # Not before: pandas would delay the trials.
 
@@ -95,6 +130,25 @@ def checked_jobs(jobs: int | None) -> int:
     if jobs is None or jobs == -1:
         return int(joblib.cpu_count())
     return checked_whole("jobs, unless it is -1 for every core,", jobs, 1, MAX_JOBS)
+
+
+def check_stored_headlines(plan: StudyPlan, folder: Path, contents: FolderContents) -> None:
+    for setup in plan.manifest.setups if plan.names_measure else ():
+        if (number := contents.done[setup.name].find(1)) >= 0:
+            _check_headline(setup, TrialFiles(folder, setup), number)
+
+
+def _check_headline(setup: Setup, files: TrialFiles, number: int) -> None:
+    if trial := files.read(number):
+        check_headline(setup, trial.last_generation() | trial.head["row"])
+
+
+def _reported(manifest: Manifest | None) -> list[Any]:
+    """What decides the numbers in a report."""
+    return [
+        (setup.name, setup.fingerprint, setup.trials, setup.baseline, setup.headline.column)
+        for setup in (manifest.setups if manifest else ())
+    ]
 
 
 def _tell_contents(
@@ -118,8 +172,13 @@ def _run_missing(
     progress: bool,
 ) -> None:
     files = {setup.name: TrialFiles(folder, setup) for setup in plan.manifest.setups}
-    for each in files.values():
-        each.remove_drafts()
+    unchecked = {
+        setup.name: setup
+        for setup in plan.manifest.setups
+        if plan.names_measure and not any(contents.done[setup.name])
+    }
+    checkpoints = _checkpoint_files(plan, folder)
+    remove_drafts(folder)
     if scheduler is None:
         _compile(plan, contents)
     jobs = min(jobs, max(2, plan.manifest.trials - contents.finished))
@@ -131,14 +190,35 @@ def _run_missing(
         def store(outcome: Outcome) -> None:
             try:
                 files[outcome.setup].write(outcome.number, outcome.encoded)
+                _keep_or_drop(checkpoints[outcome.setup](outcome.number), outcome)
             except OSError as error:
                 raise EvoplayError(
                     f"cannot store a trial in {folder}: {error.strerror}. The finished trials are "
                     "kept, and the same command carries on"
                 ) from None
+            if not outcome.failed and (setup := unchecked.pop(outcome.setup, None)):
+                _check_headline(setup, files[setup.name], outcome.number)
             advance(outcome.failed)
 
-        run_tasks(_missing_tasks(plan, contents), workers, store)
+        run_tasks(_missing_tasks(plan, contents, checkpoints, workers), workers, store)
+
+
+def _checkpoint_files(plan: StudyPlan, folder: Path) -> dict[str, Callable[[int], CheckpointFile]]:
+    keys = {
+        name: () if each.why_not_extendable else each.length_keys
+        for name, each in plan.leeway.items()
+    }
+    return {
+        each.name: checkpoint_files(folder, each, keys[each.name]) for each in plan.manifest.setups
+    }
+
+
+def _keep_or_drop(file: CheckpointFile, outcome: Outcome) -> None:
+    """A finished trial's checkpoint is of use only if the trial can be extended."""
+    if outcome.checkpoint and file.length:
+        file.write(outcome.checkpoint)
+    elif not outcome.failed and not file.length:
+        file.path.unlink(missing_ok=True)
 
 
 def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:
@@ -161,14 +241,28 @@ def _compile(plan: StudyPlan, contents: FolderContents) -> None:
             warm_up_once(plan.problem, plan.packed[setup.name], setup.fingerprint)
 
 
-def _missing_tasks(plan: StudyPlan, contents: FolderContents) -> Iterator[Task]:
+def _missing_tasks(
+    plan: StudyPlan,
+    contents: FolderContents,
+    checkpoints: Mapping[str, Callable[[int], CheckpointFile]],
+    workers: Workers,
+) -> Iterator[Task]:
     """Trial by trial across the setups, so that a run in progress can already compare them."""
     setups = [(setup, setup.fingerprint) for setup in plan.manifest.setups]
     for number in range(max(setup.trials for setup, _ in setups)):
         setups = [(setup, fingerprint) for setup, fingerprint in setups if number < setup.trials]
-        seed = derive_seed(plan.manifest.seed, "trial", number)
+        seed = plan.manifest.seed_of(number)
         for setup, fingerprint in setups:
             if not contents.done[setup.name][number]:
-                trial = Trial(number, seed, setup.exhaustive)
-                settings = plan.packed[setup.name]
-                yield Task(plan.problem, settings, setup.name, fingerprint, setup.evoplay, trial)
+                file = checkpoints[setup.name](number)
+                yield Task(
+                    problem=plan.problem,
+                    settings=plan.packed[setup.name],
+                    setup=setup.name,
+                    fingerprint=fingerprint,
+                    evoplay=setup.evoplay,
+                    trial=Trial(number, seed, setup.exhaustive),
+                    checkpoint_file=file,
+                    checkpoint_store=workers.reach(file),
+                    has_own_code=bool(setup.own_code),
+                )

@@ -1,5 +1,7 @@
 """One trial, wherever it runs."""
 
+import contextlib
+import dataclasses
 import os
 import random
 import signal
@@ -7,15 +9,20 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
-import evoplay
 from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom
+from experiments.own_code.built_in import code_version
+from experiments.own_code.fingerprint import fingerprint
 from experiments.own_code.packing import PackedSettings
-from experiments.problem import Problem, Trial, TrialResult
+from experiments.problem import Checkpoint, Problem, Trial, TrialResult
+from experiments.store.checkpoints import CheckpointFile
 from experiments.store.trial_files import encode
+
+SECONDS_BETWEEN_CHECKPOINTS = 15.0
 
 _LONGEST_ERROR = 2_000
 
@@ -25,12 +32,20 @@ _ONE_AT_A_TIME = threading.RLock()
 _warm: set[str] = set()  # The fingerprints of the setups that this process has warmed up.
 
 
+class CheckpointStore(Protocol):
+    """A worker's way to its trial's checkpoint: the file itself, or the driver that holds it."""
+
+    def read(self) -> bytes: ...
+    def write(self, encoded: bytes) -> None: ...
+
+
 @dataclass(frozen=True)
 class Outcome:
     setup: str
     number: int
     encoded: bytes
     failed: bool
+    checkpoint: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,9 @@ class Task:
     fingerprint: str
     evoplay: str
     trial: Trial
+    checkpoint_file: CheckpointFile
+    checkpoint_store: CheckpointStore
+    has_own_code: bool
 
     def failure(self, error: str, trace: str = "", seconds: float = 0.0) -> Outcome:
         result = TrialResult({}, details={"traceback": _encodable(trace)})
@@ -50,38 +68,73 @@ class Task:
 
 
 def run_task(task: Task) -> Outcome:
-    if task.evoplay != evoplay.__version__:
+    if task.evoplay != (here := code_version(task.problem.sources)):
         raise EvoplayError(
-            f"a worker has evoplay {evoplay.__version__}, and this machine has {task.evoplay}; "
-            "install the same version everywhere"
+            f"a worker has evoplay {here}, and this process has {task.evoplay}; install the same "
+            "version everywhere or, if you have edited evoplay, start Python again"
         )
     _keep_dask_off_the_global_generator()
     with _ONE_AT_A_TIME:
         warm_up_once(task.problem, task.settings, task.fingerprint)
         start = time.perf_counter()
         try:
-            with task.settings.opened() as settings, GlobalRandom(task.trial.seed).in_force():
-                start = time.perf_counter()
-                result = task.problem.run_trial(settings, task.trial)
-            seconds = time.perf_counter() - start
-            encoded = encode(task.fingerprint, task.trial.number, result, seconds)
+            return _run(task)
         except (Exception, SystemExit) as error:  # One trial's error must not stop the others.
             _pass_on_ctrl_c(error)
             return task.failure(describe(error), _trace(error), time.perf_counter() - start)
-    return Outcome(task.setup, task.trial.number, encoded, failed=False)
 
 
-def warm_up(problem: Problem[Any], settings: PackedSettings) -> None:
-    with settings.opened() as opened, GlobalRandom(0).in_force():
-        problem.warm_up(opened)
+def _run(task: Task) -> Outcome:
+    with task.settings.opened() as (settings, metrics), GlobalRandom(task.trial.seed).in_force():
+        checkpoint = _TimedCheckpoint(task, (settings, metrics))
+        trial = dataclasses.replace(task.trial, metrics=metrics, checkpoint=checkpoint)
+        result = task.problem.run_trial(settings, trial)
+        encoded = encode(task.fingerprint, trial.number, result, checkpoint.seconds)
+        return Outcome(task.setup, trial.number, encoded, False, checkpoint.encoded(result.state))
 
 
-def warm_up_once(problem: Problem[Any], settings: PackedSettings, fingerprint: str) -> None:
+class _TimedCheckpoint(Checkpoint):
+    def __init__(self, task: Task, code: Any) -> None:
+        self._task, self._code = task, code
+        self._code_at_start = self._code_now()
+        self.saved, earlier_seconds = task.checkpoint_file.decode(task.checkpoint_store.read())
+        self._last = time.perf_counter()
+        self._start = self._last - earlier_seconds
+
+    @property
+    def seconds(self) -> float:
+        """The trial's, with those before it was stopped."""
+        return time.perf_counter() - self._start
+
+    def offer(self, state: Callable[[], bytes]) -> None:
+        if time.perf_counter() - self._last >= SECONDS_BETWEEN_CHECKPOINTS:
+            if encoded := self.encoded(state()):
+                with contextlib.suppress(OSError):  # The driver will tell of a full disk.
+                    self._task.checkpoint_store.write(encoded)
+            self._last = time.perf_counter()
+
+    def encoded(self, state: bytes) -> bytes:
+        """Nothing if the user's code keeps a state of its own, which would be lost on the way."""
+        if not state or self._code_now() != self._code_at_start:
+            return b""
+        return self._task.checkpoint_file.encode(state, self.seconds)
+
+    def _code_now(self) -> str:
+        return fingerprint(self._code) if self._task.has_own_code else ""
+
+
+def try_out(problem: Problem[Any], packed: PackedSettings) -> TrialResult | None:
+    with packed.opened() as (settings, metrics), GlobalRandom(0).in_force():
+        return problem.try_out(settings, metrics)
+
+
+def warm_up_once(problem: Problem[Any], packed: PackedSettings, setup: str) -> None:
     """Loading compiled code takes a second, which must not count as the first trial's cost."""
-    if fingerprint not in _warm:
-        _warm.add(fingerprint)
+    if setup not in _warm:
+        _warm.add(setup)
         try:
-            warm_up(problem, settings)
+            with packed.opened() as (settings, _), GlobalRandom(0).in_force():
+                problem.warm_up(settings)
         except (Exception, SystemExit) as error:  # The trials will raise it too, and record it.
             _pass_on_ctrl_c(error)
 

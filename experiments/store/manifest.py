@@ -11,13 +11,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 import evoplay
 from evoplay.errors import EvoplayError
-from evoplay.files import read_text, write_atomically
-from experiments.problem import Measure, Scoring
+from evoplay.files import write_atomically
+from evoplay.seeding import derive_seed
+from experiments.problem import OWN_PROBLEM, Measure, Scoring
 from experiments.store.plain import digest
 
 FOLDER_FORMAT = 1
 MANIFEST_FILE = "run.json"
 
+_LARGEST_MANIFEST = 256_000_000
 _LIBRARIES = ("deap", "numpy", "numba", "scipy", "pandas", "joblib")
 
 # What a setup's trials depend on, and how a message says that it has changed.
@@ -56,6 +58,9 @@ class Setup(BaseModel):
     exhaustive: bool
     own_code: str
     evoplay: str
+    """The version, and after a `+` the hash of its code. The first release stored no hash."""
+    stored_as: str = ""
+    """The fingerprint under which the first release stored its trials, if it carries those on."""
 
     @property
     def headline(self) -> Measure:
@@ -64,17 +69,20 @@ class Setup(BaseModel):
     @property
     def fingerprint(self) -> str:
         """Equal for two setups exactly when their trials are."""
-        return digest([getattr(self, key) for key in _DEPENDS_ON])
+        return self.stored_as or digest([getattr(self, key) for key in _DEPENDS_ON])
 
     def changes_since(self, old: "Setup") -> list[str]:
         changed = [key for key in _DEPENDS_ON if _differ(getattr(self, key), getattr(old, key))]
         keys = old.settings | self.settings
         settings = [key for key in keys if _differ(old.settings.get(key), self.settings.get(key))]
+        was, now = (each.evoplay.partition("+")[0] for each in (old, self))
         words = _DEPENDS_ON | {
             "settings": ", ".join(settings) or _DEPENDS_ON["settings"],
             "seed": f"the seed, from {old.seed} to {self.seed}",
-            "evoplay": f"evoplay's version, from {old.evoplay} to {self.evoplay}",
+            "evoplay": f"evoplay's version, from {was} to {now}",
         }
+        if was == now:
+            words["evoplay"] = "evoplay's built-in code"
         return [words[key] for key in changed]
 
 
@@ -94,14 +102,21 @@ class Manifest(BaseModel):
     def trials(self) -> int:
         return sum(setup.trials for setup in self.setups)
 
+    def seed_of(self, trial: int) -> int:
+        seed = derive_seed(self.seed, "trial", trial)
+        # A user's function may hand its seed to numpy or scikit-learn, which take 32 bits.
+        return seed % 2**32 if self.game == OWN_PROBLEM else seed
+
 
 def read_manifest(folder: Path) -> Manifest:
     file = folder / MANIFEST_FILE
     if not file.is_file():
         reason = f"it has no {MANIFEST_FILE}" if folder.is_dir() else "there is no such folder"
         raise EvoplayError(f"{folder} is not a run folder: {reason}")
+    if file.stat().st_size > _LARGEST_MANIFEST:
+        raise EvoplayError(f"{file} is too large: the limit is {_LARGEST_MANIFEST:,} bytes")
     try:
-        values = json.loads(read_text(file, "run record", max_bytes=256_000_000))
+        values = json.loads(file.read_bytes())  # Not `read_text`, which tidies what people type.
         version = values["format"]
         if version <= FOLDER_FORMAT:
             return Manifest.model_validate(values)
@@ -118,7 +133,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     text = json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False)
-    write_atomically(folder / MANIFEST_FILE, text + "\n")
+    # JSON's own escape, for half a character that a command line can hold.
+    write_atomically(folder / MANIFEST_FILE, f"{text}\n".encode(errors="backslashreplace"))
 
 
 def library_versions() -> dict[str, str]:

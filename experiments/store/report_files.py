@@ -1,6 +1,8 @@
-"""Writing a report's files, without touching what the user has edited."""
+"""A report's files: none outlives the results that it shows, and none that was edited is lost."""
 
+import contextlib
 import hashlib
+import itertools
 import json
 from pathlib import Path, PurePosixPath
 
@@ -8,15 +10,20 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
 
-_LEDGER = ".written.json"
+_LEDGER = "report-files.txt"  # Not hidden, so that a copy of the folder has it too.
+_RELEASED_LEDGER = ".written.json"
+_GENERATED = ("report.html", "figures", "tables", "players")
 
 
 class Output:
-    """A ledger holds the hash of each file as it was written, which tells an edit from our own."""
+    """A ledger holds the hash of each file as it was written, which tells an edit from our own.
+
+    A file is entered before it is written, so a report that is killed leaves no unknown file.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._before = _read_ledger(folder / _LEDGER)
+        self._before = _read_ledger(folder)
         self._now: dict[str, str] = {}
 
     def write(self, path: str, content: str | bytes) -> None:
@@ -24,6 +31,8 @@ class Output:
             raise EvoplayError(f"a report cannot write {path!r}: it is outside or written twice")
         data = content.encode() if isinstance(content, str) else content
         file = self._folder / path
+        with (self._folder / _LEDGER).open("a", encoding="utf-8") as ledger:
+            ledger.write(f"\n{_hash(data)} {path}")
         file.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(file, data, durable=False)
         self._now[path] = _hash(data)
@@ -31,37 +40,59 @@ class Output:
     def write_unless_edited(self, path: str, content: str) -> None:
         found = self._hash_of(path)
         fresh = _hash(content.encode())
-        if found in (None, fresh, self._before.get(path)):
+        ours = self._before.get(path, [])
+        if found in (None, fresh, *ours):
             self.write(path, content)
             return
-        self._now[path] = self._before.get(path, "")
-        if fresh != self._before.get(path):  # Otherwise there is nothing new to offer.
+        self._now[path] = ours[-1] if ours else ""
+        if fresh not in ours:  # Otherwise there is nothing new to offer.
             other = PurePosixPath(path)
             other = other.with_name(f"{other.stem}.new{other.suffix}")
             notify(f"{path} has been edited, so it stays. The new text goes to {other}.")
             self.write_unless_edited(str(other), content)
 
-    def save_ledger(self, *, complete: bool) -> None:
-        """A complete report also removes an earlier one's files, unless they were edited."""
-        stale = {path: was for path, was in self._before.items() if path not in self._now}
-        if complete:
-            for path, was in stale.items():
-                if self._hash_of(path) == was:
-                    (self._folder / path).unlink(missing_ok=True)
-        ledger = self._now if complete else stale | self._now
-        write_atomically(self._folder / _LEDGER, json.dumps(ledger, indent=1))
+    def finish(self) -> None:
+        """Remove the files that only an earlier report had, unless they were edited."""
+        for path, ours in self._before.items():
+            if path not in self._now and self._hash_of(path) in ours:
+                (self._folder / path).unlink()
+        lines = (f"{hashed} {path}" for path, hashed in self._now.items())
+        write_atomically(self._folder / _LEDGER, "\n".join(lines), durable=False)
+        (self._folder / _RELEASED_LEDGER).unlink(missing_ok=True)
 
     def _hash_of(self, path: str) -> str | None:
         file = self._folder / path
         return _hash(file.read_bytes()) if file.is_file() else None
 
 
-def _read_ledger(file: Path) -> dict[str, str]:
-    try:
-        ledger = json.loads(file.read_bytes())
-        return {path: str(was) for path, was in ledger.items() if _is_inside(path)}
-    except (OSError, ValueError, AttributeError):  # Without it, every file counts as edited.
-        return {}
+def remove_report(folder: Path) -> None:
+    """Before the results change. What the user has edited or added stays."""
+    if (folder / _LEDGER).exists() or (folder / _RELEASED_LEDGER).exists():
+        Output(folder).finish()
+    elif found := [name for name in _GENERATED if (folder / name).exists()]:
+        # Nothing tells our files from the user's, so none is deleted.
+        names = (f"earlier-report-{number}" for number in itertools.count(1))
+        aside = folder / next(name for name in names if not (folder / name).exists())
+        aside.mkdir()
+        for name in found:
+            (folder / name).rename(aside / name)
+        notify(f"The files of an earlier report have been moved to {aside}.")
+
+
+def _read_ledger(folder: Path) -> dict[str, list[str]]:
+    """For each path, the hashes of what we may have left there. Any other file counts as edited."""
+    entries: list[tuple[str, str]] = []
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        entries += json.loads((folder / _RELEASED_LEDGER).read_bytes()).items()
+    with contextlib.suppress(OSError):
+        for line in (folder / _LEDGER).read_text("utf-8", "replace").split("\n"):
+            hashed, _, path = line.partition(" ")
+            entries.append((path, hashed))
+    ledger: dict[str, list[str]] = {}
+    for path, hashed in entries:
+        if path and _is_inside(path):
+            ledger.setdefault(path, []).append(str(hashed))
+    return ledger
 
 
 def _is_inside(path: str) -> bool:

@@ -15,6 +15,7 @@ from experiments.problem import TrialResult
 from experiments.store.manifest import Setup
 
 TRIALS_FOLDER = "trials"
+CHECKPOINTS_FOLDER = "checkpoints"
 
 _LARGEST_TRIAL = 1_000_000_000  # Bytes, once unpacked.
 
@@ -39,6 +40,9 @@ class StoredTrial:
         columns: dict[str, list[Any]] = from_json(self.generations_line)
         return columns
 
+    def last_generation(self) -> dict[str, Any]:
+        return {key: values[-1] for key, values in self.generations().items() if values}
+
 
 def encode(
     fingerprint: str, number: int, result: TrialResult, seconds: float, error: str | None = None
@@ -50,7 +54,7 @@ def encode(
         "seconds": seconds,
         "row": dict(result.row),
     }
-    parts = (head, dict(result.details), _columns(result))
+    parts = (head, dict(result.details), generation_columns(result))
     lines = [to_json(part, fallback=_from_numpy, inf_nan_mode="constants") for part in parts]
     return gzip.compress(b"\n".join(lines) + b"\n", compresslevel=1, mtime=0)
 
@@ -80,7 +84,7 @@ class TrialFiles:
         """None if the file is missing, damaged, or another trial's."""
         try:
             with gzip.open(self.path(number)) as file:
-                head, details, generations = _read_all(file).splitlines()
+                head, details, generations = read_all(file).splitlines()
             trial = StoredTrial(from_json(head), details, generations)
             found = trial.head["fingerprint"], trial.head["trial"]
             whole = {"error", "seconds", "row"} <= trial.head.keys()
@@ -88,17 +92,18 @@ class TrialFiles:
             return None
         return trial if whole and found == (self._fingerprint, number) else None
 
-    def remove_drafts(self) -> None:
-        """A process that was killed while writing leaves one behind."""
-        for file in self._files():
-            if file.suffix == ".tmp":
-                file.unlink(missing_ok=True)
-
     def _files(self) -> Iterator[Path]:
         return self.folder.iterdir() if self.folder.is_dir() else iter(())
 
 
-def _read_all(file: gzip.GzipFile) -> bytes:
+def remove_drafts(run_folder: Path) -> None:
+    """A process that was killed while writing leaves one behind."""
+    for draft in run_folder.glob("*/*/.*.tmp"):
+        if draft.parts[-3] in (TRIALS_FOLDER, CHECKPOINTS_FOLDER):
+            draft.unlink(missing_ok=True)
+
+
+def read_all(file: gzip.GzipFile) -> bytes:
     data = bytearray()
     while chunk := file.read(1 << 17):
         data += chunk
@@ -107,7 +112,7 @@ def _read_all(file: gzip.GzipFile) -> bytes:
     return bytes(data)
 
 
-def _columns(result: TrialResult) -> dict[str, Any]:
+def generation_columns(result: TrialResult) -> dict[str, Any]:
     rows = result.generations
     if isinstance(rows, Mapping):
         if len(set(map(len, rows.values()))) > 1:

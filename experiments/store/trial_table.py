@@ -1,22 +1,26 @@
 """The table `run.trials`: a row for each stored trial."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from experiments.store.manifest import Manifest
-from experiments.store.trial_files import TrialFiles
+from experiments.store.manifest import Manifest, Setup
+from experiments.store.plain import digest, label
+from experiments.store.trial_files import StoredTrial, TrialFiles
 
 
 def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, list[Path]]:
     """The table, and the trial files that could not be read."""
-    heads, names, damaged = [], [], []
+    heads: list[dict[str, Any]] = []
+    names, damaged = [], []
     for setup in manifest.setups:
         files = TrialFiles(folder, setup)
         for number in files.numbers():
             if trial := files.read(number):
-                heads.append(trial.head)
+                heads.append(trial.head | {"row": _row(trial, setup)})
                 names.append(setup.name)
             else:
                 damaged.append(files.path(number))
@@ -26,4 +30,44 @@ def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, list[Pa
     frame.insert(1, "trial", np.array([head["trial"] for head in heads], dtype=np.int64))
     frame["error"] = pd.Series([head["error"] for head in heads], dtype="string")
     frame["trial_seconds"] = np.array([head["seconds"] for head in heads], dtype=float)
-    return frame, damaged
+    frame["seed"] = np.array([manifest.seed_of(head["trial"]) for head in heads], dtype=np.int64)
+    places = frame["setup"].cat.codes.to_numpy()
+    settings = {
+        f"{key}_setting" if key in frame else key: _column(values).array[places]
+        for key, values in _varying_settings(manifest.setups).items()
+    }
+    return pd.concat([frame, pd.DataFrame(settings, index=frame.index)], axis=1), damaged
+
+
+def _row(trial: StoredTrial, setup: Setup) -> dict[str, Any]:
+    """A metric, or a measure that is a column of the generations, has its last value here."""
+    row: dict[str, Any] = trial.head["row"]
+    measured = [each.column for each in setup.scoring.measures if each.column != "trial_seconds"]
+    wanted = [key for key in (*measured, *setup.settings.get("metrics", ())) if key not in row]
+    last = trial.last_generation() if wanted else {}
+    return row | {key: last[key] for key in wanted if key in last}
+
+
+def _varying_settings(setups: Sequence[Setup]) -> dict[str, list[Any]]:
+    """Each setup's value of them, and of the options that a grid varies, as `selection.size`."""
+    keys = dict.fromkeys(key for setup in setups for key in (*setup.settings, *setup.grid))
+    columns = {key: [_value_at(setup.settings, key) for setup in setups] for key in keys}
+    return {
+        key: values
+        for key, values in columns.items()
+        if len(set(map(digest, values))) > 1 and key not in ("metrics", "metric_options")
+    }
+
+
+def _value_at(settings: Any, path: str) -> Any:
+    for key in path.split("."):
+        settings = settings.get(key) if isinstance(settings, dict) else None
+    return settings
+
+
+def _column(values: list[Any]) -> "pd.Series[Any]":
+    """Numbers stay numbers. Anything else is text, as in the name of a grid's setup."""
+    kinds = {type(value) for value in values if value is not None}
+    if kinds <= {int, float} or kinds == {bool}:
+        return pd.Series(values)
+    return pd.Series([None if value is None else label(value) for value in values], dtype="string")

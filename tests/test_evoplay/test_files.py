@@ -21,7 +21,19 @@ def test_an_unusable_file_is_refused_with_the_cause(tmp_path, content, cause):
         read_text(tmp_path / "file", "study", max_bytes=3)
 
 
-@pytest.mark.parametrize("text", ["", "a", "f5d6", "+ μ 名前 x", 'title = "Größe – 5 €"\n' * 3])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "a",
+        "f5d6",
+        "9\t0\t0\t0\t0\t0\t0\t9\n" * 3 + "0\t−1\n",
+        "é1é1",
+        "○·●" * 9,
+        "+ μ 名前 x",
+        'title = "Größe – 5 €"\n' * 3,
+    ],
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_short_and_foreign_texts_are_read_exactly(tmp_path, text, encoding):
     (tmp_path / "file").write_bytes(text.encode(encoding))

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,12 @@ def test_a_dry_run_counts_and_writes_nothing(command):
     assert "--rerun" in command("--dry-run", "--out", "runs/study", "--seed", 1)[2]
 
 
+def test_too_few_trials_are_told_before_and_after_the_run(command):
+    for options in (["--dry-run"], ["--jobs", 1]):
+        output = command(*options, "--trials", 2, "--set", "setups.b={}")[1]
+        assert re.match("Warning: .*trials", output.splitlines()[-1])
+
+
 def test_a_dry_run_tries_the_users_code(command):
     write(Path("own.py"), "def step(): ...")
     status, _, notices = command("--dry-run", "--set", "step=own:step")
@@ -70,6 +77,8 @@ def test_the_listing_has_settings_and_parts_with_their_options(command):
         (["--set", "shift"], "--set takes KEY=VALUE"),
         (["--set", "game=othello"], "a study of othello, and this command plays toy"),
         (["absent.toml"], "cannot read the study file"),
+        (["~nouser/x.toml"], "no home folder ~nouser"),
+        (["--out", "~nouser/x"], "no home folder ~nouser"),
         (["--out", "study.toml"], "is a file"),
     ],
 )

@@ -11,7 +11,7 @@ import experiments
 import othello_gp
 from evoplay.seeding import derive_seed
 from experiments.analysis.estimates import Estimate
-from experiments.othello.game import GAME
+from experiments.othello.game import PROBLEM
 from experiments.othello.report.claims import verdict
 from experiments.othello.settings import Claim, ReportOptions, TrialSettings
 from experiments.othello.trial import size_front
@@ -96,7 +96,7 @@ def test_the_number_of_jobs_changes_no_table(study, run, tmp_path):
 
 def test_a_winners_score_is_that_of_a_match_on_its_trials_test_seed():
     setup = TrialSettings.read(tomllib.loads(STUDY)["defaults"] | {"color": "white"})
-    one, other = (GAME.run_trial(setup, Trial(0, seed)) for seed in (5, 6))
+    one, other = (PROBLEM.run_trial(setup, Trial(0, seed)) for seed in (5, 6))
     winner = othello_gp.load_player(one.row["winner"], color="white")
     test = derive_seed(5, "test")
     assert one.row["score_vs_edgar"] == othello_gp.match(winner, "edgar", 20, seed=test).score

@@ -1,10 +1,13 @@
 """The runner with the two real games, their bundled studies, and files of the first format."""
 
+import gzip
 import json
 import re
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import experiments
@@ -13,7 +16,7 @@ from evoplay import EvoplayError
 from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
 from tests.conftest import ROOT
-from tests.test_experiments.helpers import assert_same_tables, run, write
+from tests.test_experiments.helpers import assert_same_tables, run, trial_files, write
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -144,6 +147,46 @@ def test_an_othello_run_of_the_first_format_still_loads_and_reports():
     assert len(othello_gp.load_player("old/players/voting.voters.json").trees) == 8
     study = plan_study(SAMPLES / "othello-study-format-1.toml")
     assert [setup.name for setup in study.manifest.setups] == list(old.setups)
+
+
+@pytest.mark.parametrize("game", ["", "othello-"])
+def test_a_released_folder_opens_whole_and_its_study_carries_on(game, capsys):
+    folder, study = SAMPLES / f"{game}run-format-1", SAMPLES / f"{game}study-format-1.toml"
+    old = experiments.load_run(shutil.copytree(folder, "old"))
+    for name, setup in old.setups.items():
+        for file in sorted(folder.glob(f"trials/{setup.slug}-*/*.gz")):
+            head, details, columns = map(
+                json.loads, gzip.decompress(file.read_bytes()).splitlines()
+            )
+            this = f"setup == {name!r} and trial == {head['trial']}"
+            assert old.trials.query(this).iloc[0][list(head["row"])].to_dict() == head["row"]
+            assert old.details(name, head["trial"]) == details
+            np.testing.assert_equal(
+                old.generations.query(this)[list(columns)].to_dict("list"), columns
+            )
+    stored = {file: file.read_bytes() for file in trial_files("old")}
+    more = len(old.trials) // len(old.setups) + 1
+    for _ in range(2):
+        grown = run(study, "old", trials=more)
+        assert len(grown.finished) == len(trial_files("old")) == len(stored) + len(old.setups)
+    assert capsys.readouterr().err.count("did not record its code") == 1
+    assert all(file.read_bytes() == content for file, content in stored.items())
+    columns = [key for key in old.trials if not key.endswith("_seconds")]
+    fresh = run(study, "fresh", trials=more)
+    pd.testing.assert_frame_equal(grown.trials[columns], fresh.trials[columns])
+    shutil.copytree(folder, "other")
+    with pytest.raises(EvoplayError, match="changed: population"):
+        run(
+            study, "other", overrides={f"setups.{list(old.setups)[-1].split(',')[0]}.population": 7}
+        )
+
+
+def test_a_dry_run_refuses_a_claim_about_an_unknown_setup(command):
+    text = (SAMPLES / "othello-study-format-1.toml").read_text(encoding="utf-8")
+    write(Path("study.toml"), text.replace('setup = "voting"', 'setup = "votng"'))
+    status, _, notices = command("--dry-run", game="othello")
+    assert status == 2
+    assert "report.claims.0.setup: unknown setup 'votng'; did you mean 'voting'?" in notices
 
 
 @pytest.mark.parametrize("page", ["experiments.md", "extending.md"])

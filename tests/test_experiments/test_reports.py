@@ -162,7 +162,7 @@ def test_an_edited_file_is_never_overwritten(tmp_path):
     def build(text):
         output = Output(tmp_path)
         output.write_unless_edited("notes.md", text)
-        output.save_ledger(complete=True)
+        output.finish()
         return {file.name: file.read_text() for file in tmp_path.glob("*.md")}
 
     build("one")
@@ -171,7 +171,7 @@ def test_an_edited_file_is_never_overwritten(tmp_path):
     assert build("two") == {"notes.md": "mine"}
     assert build("three") == {"notes.md": "mine", "notes.new.md": "three"}
     (tmp_path / "notes.new.md").write_text("also mine")
-    (tmp_path / ".written.json").unlink()
+    (tmp_path / "report-files.txt").unlink()
     assert set(build("four").values()) == {"mine", "also mine", "four"}
 
 
@@ -179,11 +179,11 @@ def test_a_rebuild_removes_only_its_own_outdated_files(tmp_path):
     first = Output(tmp_path)
     for name in ("kept", "outdated", "edited"):
         first.write(f"figures/{name}", "ours")
-    first.save_ledger(complete=True)
+    first.finish()
     (tmp_path / "figures/edited").write_text("mine")
     second = Output(tmp_path)
     second.write("figures/kept", "new")
-    second.save_ledger(complete=True)
+    second.finish()
     assert {file.name for file in (tmp_path / "figures").iterdir()} == {"kept", "edited"}
     with pytest.raises(EvoplayError, match="outside"):
         second.write("../up", "")

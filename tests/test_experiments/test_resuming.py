@@ -1,7 +1,11 @@
+import ast
+import functools
 import gzip
 import json
 import random
+import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -9,6 +13,9 @@ import pytest
 import evoplay
 import experiments
 from evoplay import EvoplayError
+from experiments.own_code import built_in
+from experiments.store.report_files import Output
+from tests.conftest import ROOT
 from tests.test_experiments.helpers import assert_same_tables, run, trial_files, write
 
 STUDY = {"trials": 4, "setups": {"a": {}, "b": {"shift": 1}}}
@@ -93,6 +100,82 @@ def test_another_version_of_evoplay_is_a_change(monkeypatch):
     monkeypatch.setattr(evoplay, "__version__", "99.0")
     with pytest.raises(EvoplayError, match=r"evoplay's version, from \S+ to 99.0"):
         run(STUDY, "out")
+
+
+def test_an_edit_of_built_in_code_is_a_change_and_a_comment_is_none(tmp_path, monkeypatch):
+    def edit(text):
+        write(tmp_path / "checkout" / "evoplay" / "selection.py", text)
+        built_in._digest.cache_clear()  # As in a new process.
+
+    monkeypatch.setattr(built_in, "_ROOT", tmp_path / "checkout")
+    monkeypatch.setattr(built_in, "_digest", functools.cache(built_in._digest.__wrapped__))
+    edit('def pick():\n    return "#", 1\n')
+    run(STUDY, "out")
+    before = snapshot("out")
+    edit('"""Picks."""\n\ndef pick():\n    """It\'s\n    one."""\n    return "#", 1  # One.\n')
+    run(STUDY, "out")
+    assert not rewritten(before, "out")
+    edit('def pick():\n    return "#", 2\n')
+    with pytest.raises(EvoplayError, match="changed: evoplay's built-in code"):
+        run(STUDY, "out")
+    run(STUDY, "out", rerun=True)
+    assert len(rewritten(before, "out")) == 8
+
+
+def test_the_hashed_code_is_all_of_the_code_but_its_docstrings():
+    def statements(source):
+        nodes = ast.walk(ast.parse(source))
+        return Counter(each.id for each in nodes if isinstance(each, ast.Name))
+
+    for file in (ROOT / "mastermind").rglob("*.py"):
+        kept = built_in.without_comments(file.read_bytes()).decode()
+        assert not statements(file.read_bytes()) - Counter(re.findall(r"\w+", kept)), file
+
+
+@pytest.mark.parametrize("odd", ["\xa0", "\u200b", "\ufeff", "\r", "\u2028", "\0"])
+def test_what_is_written_reads_back_exactly(odd):
+    def echo(seed, *, text: str):
+        return {"length": len(text), "copy": text}
+
+    study = {"trial": echo, "measure": {"column": "length", "better": "lower"}, "trials": 1}
+    study |= {"game": None, "question": f"a{odd}b", "grid": {"text": [f"a{odd}b", "ab", "a b"]}}
+    result = run(study, "out")
+    assert (result.missing, result.question) == (0, f"a{odd}b")
+    assert list(result.trials.text) == list(result.trials["copy"]) == study["grid"]["text"]
+    before = snapshot("out")
+    run(study, "out")
+    assert not rewritten(before, "out")
+
+
+def report_files(folder):
+    return {file.relative_to(folder).as_posix() for file in Path(folder).glob("[ft][ia]*/*.*")}
+
+
+@pytest.mark.parametrize("mishap", ["none", "killed", "copied", "copied from the release"])
+def test_no_file_of_an_earlier_report_outlives_its_results(mishap):
+    run(STUDY, "out")
+    earlier = Output(Path("out"))
+    for path in ("figures/a.png", "tables/a.csv", "players/a.json", "report.html"):
+        earlier.write(path, "of the earlier run")
+    if mishap != "killed":
+        earlier.finish()
+    write(Path("out/figures/mine.png"), "mine")
+    if mishap.startswith("copied"):
+        left_out = shutil.ignore_patterns(".*", "*.txt" if "release" in mishap else "")
+        shutil.copytree("out", "copy", ignore=left_out)
+    folder = Path("copy" if mishap.startswith("copied") else "out")
+    run(STUDY, folder)
+    assert (folder / "report.html").exists()
+    run(STUDY | {"seed": 1}, folder, rerun=True)
+    mine = "earlier-report-1/figures/mine.png" if "release" in mishap else "figures/mine.png"
+    assert (folder / mine).read_text() == "mine"
+    assert report_files(folder) <= {mine}
+    assert not any((folder / path).exists() for path in ("report.html", "players/a.json"))
+
+
+def test_the_author_is_remembered():
+    run(STUDY | {"report": {"author": "Ada"}}, "out")
+    assert run(STUDY, "out").report_options["author"] == "Ada"
 
 
 def test_a_folder_of_other_files_is_not_written_over(tmp_path):

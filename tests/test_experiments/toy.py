@@ -86,7 +86,7 @@ class Toy(Problem):
         yield ExtraFile("notes.md", text, editable=True)
 
 
-GAME = Toy()
+PROBLEM = Toy()
 
 if __name__ == "__main__":
     flags = [Flag("--author", "report.author", "Who ran it.", text=True)]

@@ -1,0 +1,220 @@
+"""A user's own problem: a study's `trial` function, in the place of a game."""
+
+import functools
+import inspect
+import itertools
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field, model_serializer
+
+from evoplay.errors import ConfigError, EvoplayError, OperatorError, quoted, unknown_name
+from evoplay.plugins import load_function
+from evoplay.registry import Registry
+from evoplay.settings import Settings, spelled_as_key
+from experiments.own_code.metrics import RUNNERS_COLUMNS, Metrics
+from experiments.problem import OWN_PROBLEM, Problem, Scoring, Trial, TrialResult
+
+MAX_ROWS = 1_000_000
+
+_RUNNERS_KEYS = ("trial", "trials", "group", "grid", "metrics")
+_PLAIN = (type(None), bool, int, float, str)
+
+
+class OwnSettings(Settings):
+    trial: Callable[..., Any]
+    """Takes a seed, and the setup's other keys as keywords."""
+    name: str = Field(exclude=True)
+    values: dict[str, Any] = Field(exclude=True)
+
+    @model_serializer
+    def _flat(self) -> dict[str, Any]:
+        return {"trial": self.name, **self.values}
+
+
+class OwnProblem(Problem[OwnSettings]):
+    name = OWN_PROBLEM
+    settings = Settings  # type: ignore[assignment]  # The keys are each function's own.
+    sources = ("evoplay", "mastermind", "othello_gp")  # The function may call any of them.
+
+    def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> OwnSettings:
+        given = dict(values)
+        name, function, bound = _find(given.pop("trial", None), folder)
+        checked = _checked_settings(name, function, bound | given, folder)
+        # `run.json` cannot hold a table of data exactly. Bound to the function, it is hashed.
+        others = {key: value for key, value in checked.items() if not _is_plain(value)}
+        return OwnSettings(trial=functools.partial(function, **others), name=name, values=checked)
+
+    def scoring(self, settings: OwnSettings) -> Scoring:
+        return Scoring((), cost="evaluations", cases="seeds")
+
+    def run_trial(self, settings: OwnSettings, trial: Trial) -> TrialResult:
+        random.seed(trial.seed)  # So that plain code can repeat the trial from its seed.
+        np.random.seed(trial.seed)
+        result = _call(settings, trial.seed)
+        if isinstance(result, Mapping):
+            row = _checked_row(result, trial.seed)
+            trial.metrics.check_columns(row)
+            return TrialResult(row | trial.metrics.of(row, trial.seed))
+        ending: dict[str, Any] = {}
+        rows = list(_rows(result, trial, ending))
+        if not rows and not ending:
+            raise OperatorError(f"{settings.name} yielded no row")
+        _check_kinds(rows)
+        return TrialResult((rows[-1] if rows else {}) | ending, rows)
+
+    def try_out(self, settings: OwnSettings, metrics: Metrics) -> None:
+        """Up to its first row. A function that yields none has no short run."""
+        if inspect.isgeneratorfunction(settings.trial):
+            next(_rows(_call(settings, 0), Trial(0, 0, metrics=metrics), {}), None)
+
+
+def _find(choice: Any, folder: Path | None) -> tuple[str, Callable[..., Any], dict[str, Any]]:
+    """The function's name, the function, and the settings that a `partial` gives it."""
+    if isinstance(choice, functools.partial) and not choice.args:
+        name, function, _ = _find(choice.func, folder)
+        return name, function, {spelled_as_key(key): v for key, v in choice.keywords.items()}
+    if callable(choice):
+        return getattr(choice, "__name__", type(choice).__name__), choice, {}
+    try:
+        if not isinstance(choice, str) or ":" not in choice:
+            raise EvoplayError(f'should be a function or "module:function", not {quoted(choice)}')
+        return choice.rpartition(":")[2].strip(), load_function(choice, folder), {}
+    except EvoplayError as error:
+        raise ConfigError(str(error), ("trial",)) from None
+
+
+def _checked_settings(
+    name: str, function: Callable[..., Any], given: Mapping[str, Any], folder: Path | None
+) -> dict[str, Any]:
+    """Every setting with its value, as the function spells it, checked by its annotation."""
+    seed, parameters, takes_any = _parameters(name, function)
+    values = {each.name: each.default for each in parameters.values()}
+    others = {key: value for key, value in given.items() if key not in parameters}
+    for key in others:
+        if key == seed:
+            raise ConfigError("is the trial's own; the study's `seed` decides it", (key,))
+        if not takes_any:
+            raise ConfigError(str(unknown_name("setting", key, parameters)))
+    values |= {parameters[key].name: given[key] for key in given.keys() - others.keys()}
+    for key, each in parameters.items():
+        value = values[each.name]
+        if value is each.empty:
+            raise ConfigError(f"is missing; {name} needs it", (key,))
+        if _wants_function(each) and isinstance(value, str) and ":" in value:
+            values[each.name] = _find_setting(key, value, folder)
+    seeded = {seed: 0} if _seed_is_keyword(function) else {}
+    part = Registry("trial").part(functools.partial(function, **values, **seeded), folder)
+    return {key: part.options[key] for key in values} | others
+
+
+def _wants_function(parameter: inspect.Parameter) -> bool:
+    has_default = parameter.default is not parameter.empty
+    return (has_default and callable(parameter.default)) or "Callable" in str(parameter.annotation)
+
+
+def _find_setting(key: str, path: str, folder: Path | None) -> Callable[..., Any]:
+    try:
+        return load_function(path, folder)
+    except EvoplayError as error:
+        raise ConfigError(str(error), (key,)) from None
+
+
+def _parameters(
+    name: str, function: Callable[..., Any]
+) -> tuple[str, dict[str, inspect.Parameter], bool]:
+    """The name of its seed, its settings by their keys, and whether it takes any keyword."""
+    every = list(inspect.signature(function).parameters.values())
+    seed = next((each for each in every if each.name == "seed"), every[0] if every else None)
+    if seed is None or (seed.name != "seed" and seed.kind >= seed.KEYWORD_ONLY):
+        raise ConfigError(f"{name} should take a seed, and then its settings", ("trial",))
+    named = (seed.POSITIONAL_OR_KEYWORD, seed.KEYWORD_ONLY)
+    settings = [each for each in every if each is not seed and each.kind in named]
+    keys = [spelled_as_key(each.name) for each in settings]
+    for each, key in zip(settings, keys, strict=True):
+        if key in _RUNNERS_KEYS or keys.count(key) > 1:
+            problem = f"a study cannot set {name}'s {each.name!r}, as that key is taken; rename it"
+            raise ConfigError(problem, ("trial",))
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in every)
+    return seed.name, dict(zip(keys, settings, strict=True)), takes_any
+
+
+def _seed_is_keyword(function: Callable[..., Any]) -> bool:
+    seed = inspect.signature(function).parameters.get("seed")
+    return seed is not None and seed.kind in (seed.POSITIONAL_OR_KEYWORD, seed.KEYWORD_ONLY)
+
+
+def _call(settings: OwnSettings, seed: int) -> Any:
+    if _seed_is_keyword(settings.trial):
+        return settings.trial(seed=seed, **settings.values)
+    return settings.trial(seed, **settings.values)
+
+
+def _is_plain(value: Any) -> bool:
+    return type(value) in _PLAIN or (type(value) in (list, tuple) and all(map(_is_plain, value)))
+
+
+def _rows(result: Any, trial: Trial, ending: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The checked rows. What a generator returns at its end goes into `ending`."""
+    if isinstance(result, str) or not isinstance(result, Iterable):
+        raise OperatorError(f"a trial should yield dicts or return one, not {quoted(result)}")
+    given = iter(result)
+    for number in itertools.count():
+        try:
+            row = _checked_row(next(given), trial.seed)
+        except StopIteration as end:
+            ending.update(_checked_row({} if end.value is None else end.value, trial.seed))
+            return
+        if number == MAX_ROWS:
+            raise OperatorError(f"a trial may yield at most {MAX_ROWS:,} rows")
+        row = {"generation": number} | row
+        trial.metrics.check_columns(row)
+        yield row | trial.metrics.of(dict(row), trial.seed, number)
+
+
+def _checked_row(row: Any, seed: int) -> dict[str, Any]:
+    """A copy, since the function may go on changing what it gave."""
+    if not isinstance(row, Mapping) or not all(isinstance(key, str) for key in row):
+        raise OperatorError(f"a row should be a dict with a name for each value, not {quoted(row)}")
+    cells = {key: _cell(key, value) for key, value in row.items()}
+    if cells.get("seed") == seed:
+        del cells["seed"]
+    for key in cells.keys() & RUNNERS_COLUMNS:
+        raise OperatorError(f"every study has its own column {key!r}; give yours another name")
+    return cells
+
+
+def _cell(column: str, value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_cell(column, each) for each in value]
+    if not isinstance(value, _PLAIN):
+        raise OperatorError(
+            f"the column {column!r} holds a {type(value).__name__}; give a number, a list of "
+            "numbers, or text such as str(individual)"
+        )
+    # A table's whole numbers have 64 bits.
+    return float(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+
+
+def _check_kinds(rows: list[dict[str, Any]]) -> None:
+    """A column of `run.generations` holds one kind of value."""
+    kinds: dict[str, str] = {}
+    for row in rows:
+        for column, value in row.items():
+            if value is not None and kinds.setdefault(column, _kind(value)) != _kind(value):
+                both = f"{kinds[column]} and {_kind(value)}"
+                raise OperatorError(f"the column {column!r} mixes {both}; use None for no value")
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, bool):
+        return "truth values"
+    return "text" if isinstance(value, str) else "lists" if isinstance(value, list) else "numbers"
+
+
+PROBLEM = OwnProblem()
