@@ -25,6 +25,7 @@ from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, sav
 from .players.game import play_game
 from .players.matches import MatchResult, match
 from .players.network_player import NetworkPlayer
+from .players.positions import score_positions
 from .players.searching import SearchPlayer
 from .players.tournaments import TournamentResult, tournament
 from .rules.board import Board
@@ -85,6 +86,7 @@ __all__ = [
     "play_game",
     "read_games",
     "save_player",
+    "score_positions",
     "simplify",
     "solve_endgame",
     "squares",

@@ -1,25 +1,34 @@
 """A tree as a formula, and drawn with characters."""
 
 from collections.abc import Sequence
-from typing import Protocol
+
+from othello_gp.trees.parts import Word, spans_of, titles_of
+
+__all__ = ["Word", "infix", "short_label", "tree_text"]
 
 _BINDING = {"or": 1, "and": 2, "not": 3, "<": 4, ">": 4, "=": 4, "+": 5, "-": 5, "*": 6, "/": 6}
 _TIGHTEST = 7
 _LONGEST_LABEL = 28
 
 
-class Word(Protocol):
-    """All that drawing needs of a node, so that a stored tree is drawn without its language."""
-
-    @property
-    def label(self) -> str: ...
-
-    @property
-    def arity(self) -> int: ...
-
-
 def infix(tree: Sequence[Word]) -> str:
-    """The tree as a formula, such as `white / (black * black_edges)`."""
+    """A tree as a formula.
+
+    Args:
+        tree: Any tree. Several trees give `moves 1-30: ...; moves 31-60: ...`.
+
+    Returns:
+        Such as `white / (black * black_edges)`.
+    """
+    return "; ".join(title + _infix(tree[span]) for span, title in _titled_parts(tree))
+
+
+def _titled_parts(tree: Sequence[Word]) -> list[tuple[slice, str]]:
+    titles = [title and f"{title}: " for title in titles_of(tree)]
+    return list(zip(spans_of(tree), titles, strict=True))
+
+
+def _infix(tree: Sequence[Word]) -> str:
     stack: list[tuple[str, int]] = []
     for node in reversed(tree):
         stack.append(_formula(node, [stack.pop() for _ in range(node.arity)]))
@@ -46,9 +55,10 @@ def _bracketed(text: str, binding: int, needed: int) -> str:
 def tree_text(tree: Sequence[Word]) -> str:
     """One node a line, with its arguments indented below it."""
     lines, prefixes = [], [("", "")]
-    for node in tree:
+    titles = {span.start: title for span, title in _titled_parts(tree)}
+    for place, node in enumerate(tree):
         branch, indent = prefixes.pop()
-        lines.append(branch + short_label(node))
+        lines.append(branch + titles.get(place, "") + short_label(node))
         if node.arity:
             prefixes.append((indent + "└── ", indent + "    "))
             prefixes += [(indent + "├── ", indent + "│   ")] * (node.arity - 1)

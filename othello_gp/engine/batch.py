@@ -9,9 +9,10 @@ from evoplay.jit import lean, lean_inlined
 from evoplay.rng import GAMMA, mix, scale_below
 from evoplay.simd import LANES, bit_count, load, mask_bits, not_negative, signed, where
 from othello_gp.engine.callback import call_python
-from othello_gp.engine.judge import Candidates, judge, lay_out
+from othello_gp.engine.candidates import Candidates, choose_moves, lay_out
 from othello_gp.engine.program import Code, Ints, Words
 from othello_gp.engine.turn import BATCH, Turn, find_moves, make_moves
+from othello_gp.engine.user_calls import start_batch
 from othello_gp.rules.bitboard import NONE, ONE, nth_square
 
 # The columns of `Schedule.players`. CHANCE is the probability of a random move, times 2**32.
@@ -72,7 +73,7 @@ def play_range(
             if passes == 2:
                 break
             seats = schedule.seats[color, start : start + games]
-            if not passes and _move_without_judging(schedule, seats, start, color, turn, python[1]):
+            if not passes and _move_without_scoring(schedule, seats, start, color, turn, python[1]):
                 credits = book.credits[color, start:]
                 _think(code, schedule.players, seats, turn, candidates, rows, python[0], credits)
             if book.log.shape[1]:
@@ -116,28 +117,28 @@ def _same_player(seats: Ints, start: int) -> range:
 
 
 @lean_inlined
-def _move_without_judging(
+def _move_without_scoring(
     schedule: Schedule, seats: Ints, first: int, color: int, turn: Turn, python: int
 ) -> bool:
     """Settle the moves that fall to chance, to move order or to Python. True if any may be left."""
-    start, any_judge = 0, False
+    start, any_scores = 0, False
     while start < len(seats):
         games, player = _same_player(seats, start), schedule.players[seats[start]]
-        judges = player[FIRST_PROGRAM] < player[END_PROGRAM]
+        scores = player[FIRST_PROGRAM] < player[END_PROGRAM]
         if player[CHANCE] == _CERTAIN:
             _move_at_random(games, schedule.seeds[first:], turn)
-        elif judges and not (player[CHANCE] or player[OPENING_DISCS] or schedule.random_ties):
+        elif scores and not (player[CHANCE] or player[OPENING_DISCS] or schedule.random_ties):
             for game in games:
                 not_negative(game)
-                turn.to_judge[game], turn.luck[game] = turn.legal[game], NONE
+                turn.to_score[game], turn.luck[game] = turn.legal[game], NONE
         else:
             _draw_lots(games, player, schedule.seeds[first:], schedule.random_ties, turn)
-            if player[ASKS_PYTHON] and turn.to_judge[start]:
+            if player[ASKS_PYTHON] and turn.to_score[start]:
                 call_python(python, 2 * seats[start] + color)
-            if not judges:
-                turn.to_judge[start : games.stop] = NONE
-        start, any_judge = games.stop, any_judge or judges
-    return any_judge
+            if not scores:
+                turn.to_score[start : games.stop] = NONE
+        start, any_scores = games.stop, any_scores or scores
+    return any_scores
 
 
 @lean_inlined
@@ -146,12 +147,12 @@ def _move_at_random(games: range, seeds: Words, turn: Turn) -> None:
     for game in games:
         not_negative(game)
         turn.square[game] = _random_square(turn.legal[game], _draw(seeds[game], turn.played[game]))
-        turn.to_judge[game] = NONE
+        turn.to_score[game] = NONE
 
 
 @lean_inlined
 def _draw_lots(games: range, player: Ints, seeds: Words, random_ties: bool, turn: Turn) -> None:
-    """Each game gets a random move, or else the first in move order, to be judged."""
+    """Each game gets a random move, or else the first in move order, to be scored."""
     chance, opening = np.uint64(player[CHANCE]), np.uint64(player[OPENING_DISCS])
     for game in games:
         not_negative(game)
@@ -159,7 +160,7 @@ def _draw_lots(games: range, player: Ints, seeds: Words, random_ties: bool, turn
         discs = bit_count(turn.own[game] | turn.opponent[game])
         by_chance = (draw & _LOW_HALF < chance) | (discs < opening)
         turn.square[game] = _random_square(legal, where(by_chance, draw, NONE))
-        turn.to_judge[game] = where(by_chance, NONE, legal)
+        turn.to_score[game] = where(by_chance, NONE, legal)
         turn.luck[game] = where(random_ties, draw, NONE)
 
 
@@ -185,11 +186,12 @@ def _think(
     credits: NDArray[np.uint8],
 ) -> None:
     lay_out(turn, len(seats), candidates)
+    start_batch(python, candidates.own, candidates.opponent, candidates.starts[len(seats)])
     start = 0
     while start < len(seats):
         games, player = _same_player(seats, start), players[seats[start]]
         programs = range(player[FIRST_PROGRAM], player[END_PROGRAM])
-        judge(code, programs, games, turn, candidates, rows, python)
+        choose_moves(code, programs, games, turn, candidates, rows, python)
         if len(programs) > 1:
             _credit_voters(len(programs), games, turn, candidates, credits)
         start = games.stop
@@ -201,7 +203,7 @@ def _credit_voters(
 ) -> None:
     for game in games:
         not_negative(game)
-        if turn.to_judge[game]:
+        if turn.to_score[game]:
             for voter in range(voters):
                 credits[game, voter] += candidates.ballots[voter, game] == turn.square[game]
 

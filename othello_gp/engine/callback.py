@@ -1,4 +1,4 @@
-"""Lets a running kernel call Python, for users' own primitives and players."""
+"""Lets a running kernel call Python or C by address, for users' own primitives and players."""
 
 import ctypes
 from collections.abc import Callable, Generator
@@ -6,6 +6,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from evoplay.simd import intrinsic
 
@@ -50,15 +51,43 @@ def _serve(
 class _Callee:
     """An opaque pointer with the signature that llvmlite needs in order to call it."""
 
-    function_type = ir.FunctionType(ir.VoidType(), [ir.IntType(64)])
-
-    def __init__(self, pointer: Any) -> None:
+    def __init__(self, builder: Any, address: Any, result: Any, arguments: Any) -> None:
+        pointer = builder.inttoptr(address, ir.PointerType())
         self.name, self.get_reference = pointer.name, pointer.get_reference
+        self.function_type = ir.FunctionType(result, [each.type for each in arguments])
 
 
 @intrinsic
 def call_python(_typing: Any, _address: Any, _argument: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        builder.call(_Callee(builder.inttoptr(values[0], ir.PointerType())), values[1:])
+        builder.call(_Callee(builder, values[0], ir.VoidType(), values[1:]), values[1:])
 
     return types.void(types.int64, types.int64), emit
+
+
+def _caller(result: Any) -> Callable[..., Any]:
+    def define(_typing: Any, _address: Any, arguments: Any) -> Any:
+        def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            given = cgutils.unpack_tuple(builder, values[1], len(arguments))
+            callee = _Callee(builder, values[0], context.get_value_type(result), given)
+            return builder.call(callee, given)
+
+        return result(types.int64, arguments), emit
+
+    return intrinsic(define)
+
+
+call = _caller(types.int64)
+"""`call(address, arguments)` runs a C function that returns a word, a pointer or nothing."""
+
+call_for_float = _caller(types.float64)
+
+
+@intrinsic
+def ints_at(_typing: Any, _address: Any) -> Any:
+    """The memory at an address, to be indexed as an array of int64."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(types.int64)(types.int64), emit

@@ -22,9 +22,9 @@ from othello_gp.engine.batch import (
     play_range,
 )
 from othello_gp.engine.callback import Callback
-from othello_gp.engine.judge import new_candidates
+from othello_gp.engine.candidates import new_candidates
 from othello_gp.engine.machine import Machine
-from othello_gp.engine.program import END, FIRST, Ints, Program, Words
+from othello_gp.engine.program import Ints, Program, Words
 from othello_gp.engine.turn import new_turn
 from othello_gp.rules.board import START, Board
 from othello_gp.rules.squares import COLORS, NAMES, index_of
@@ -140,7 +140,7 @@ def play_games(
     if asks_python:
         _play_one_by_one(machine, schedule, book, players, starts.boards)
     else:
-        _play_in_step(machine, schedule, book, 1 if machine.calls_python else threads)
+        _play_in_step(machine, schedule, book, 1 if machine.needs_one_thread else threads)
     credits = np.where(voters[seats[BLACK], None] > 1, book.credits[BLACK], book.credits[WHITE])
     moves = book.discs.sum(axis=0) - np.bitwise_count(starts.rows[:, 0] | starts.rows[:, 1])[begins]
     return Outcomes(book.discs[BLACK], book.discs[WHITE], moves, credits, book.log)
@@ -167,7 +167,7 @@ def _player_table(strategies: Sequence[Strategy]) -> Ints:
 
 def _games_a_call(machine: Machine, voting: bool) -> int:
     """Fewer for huge trees and for many voters, so that Ctrl-C is heard in time."""
-    lengths = machine.code.programs[:, END] - machine.code.programs[:, FIRST] + _STEPS_A_PROGRAM
+    lengths = machine.most_steps() + _STEPS_A_PROGRAM
     steps = int(lengths.sum() if voting else lengths.max(initial=0))
     return min(_STEPS_A_CALL // (steps + 1) + 1, _GAMES_A_CALL)
 
@@ -213,7 +213,7 @@ def _play_one_by_one(
         color, player = seat % 2, players[seat // 2]
         discs = (opponent, own) if color == WHITE else (own, opponent)
         tied = _checked_choice(player, Board(*discs, COLORS[color], moves, start.start))
-        # The same draw as breaks a program's ties in `judge`.
+        # The same draw as breaks a program's ties in `choose_moves`.
         turn.square[0] = index_of(tied[(int(turn.luck[0]) >> 32) * len(tied) >> 32])
 
     callback = Callback(ask)

@@ -14,8 +14,15 @@ from evoplay.simd import (
     store,
     where,
 )
-from othello_gp.engine import features, networks, patterns, square_weights
-from othello_gp.engine.callback import call_python
+from othello_gp.engine import (
+    control,
+    features,
+    named_functions,
+    networks,
+    patterns,
+    square_weights,
+    user_calls,
+)
 from othello_gp.engine.features import as_number
 from othello_gp.engine.program import (
     ADDEND,
@@ -49,7 +56,7 @@ def evaluate(
 ) -> None:
     """Score `len(scores)` positions for the side that has just moved.
 
-    The arrays need room for a whole last vector. `python` is the address of a `Callback`.
+    The arrays need room for a whole last vector. `python` is `Machine.python`.
     """
     first, end = code.programs[program, FIRST], code.programs[program, END]
     black, white = (opponent, own) if code.programs[program, FOR_WHITE] else (own, opponent)
@@ -61,16 +68,38 @@ def evaluate(
                 store(rows[WHITE_ROW], i, load(white, start + i))
         if code.programs[program, HAS_PATTERNS]:
             patterns.write_digits(rows, count)
-        for step in range(first, end):
-            _run(code, step, (black[start:], white[start:]), rows, count, python)
+        step = caller = first
+        while step < end:
+            op = code.instructions[not_negative(step), OP]
+            if op < Op.PURE and op != Op.PYTHON:
+                _run(code, step, (black[start:], white[start:]), rows, count)
+                step += 1
+            elif op <= Op.PURE:
+                instruction = code.instructions[step]
+                user_calls.run(python, instruction, own[start:], opponent[start:], rows, count)
+                step += 1
+            else:
+                step, caller = control.run(
+                    code.instructions, step, caller, own[start:], opponent[start:], rows, count
+                )
         result = rows[code.instructions[end - 1, OUT]]
         for i in range(0, count, LANES):
             store(scores, start + i, load(result, i))
 
 
+@lean
+def evaluate_all(
+    code: Code, own: Words, opponent: Words, scores: Floats, count: int, rows: Words, python: int
+) -> None:
+    """Fill the first `count` columns of `scores`, which has a row for each program."""
+    user_calls.start_batch(python, own, opponent, count)
+    for program in range(len(scores)):
+        evaluate(code, program, own, opponent, scores[program, :count], rows, python)
+
+
 @lean_inlined
 def _run(  # noqa: C901 (a branch for each kind of instruction)
-    code: Code, step: int, discs: tuple[Words, Words], rows: Words, count: int, python: int
+    code: Code, step: int, discs: tuple[Words, Words], rows: Words, count: int
 ) -> None:
     instruction = code.instructions[not_negative(step)]
     op, operand, out = (
@@ -91,8 +120,8 @@ def _run(  # noqa: C901 (a branch for each kind of instruction)
         patterns.look_up(code.tables[instruction[A] :], out, rows, instruction[ADDEND], count)
     elif op == Op.NETWORK:
         networks.look_up(code.tables[instruction[A] :], signed(operand), out, rows, count)
-    elif op == Op.PYTHON:
-        call_python(python, step * (WIDTH + 1) + count)
+    elif op >= Op.MAX:
+        named_functions.run(op, out, a, b, count)
     elif op <= Op.AND_NOT:
         _run_sets(op, out, a, b, count)
     elif op <= Op.IF:

@@ -1,32 +1,27 @@
 """The interpreter as Python sees it: its code, its memory, and its way back to users' functions."""
 
-import numbers
 from collections.abc import Sequence
 
 import numpy as np
 
-from evoplay.errors import OperatorError, quoted
 from evoplay.jit import lean
 from evoplay.simd import LANES, aligned
 from othello_gp.engine.assembler import assemble
-from othello_gp.engine.callback import Callback
-from othello_gp.engine.interpreter import evaluate
+from othello_gp.engine.interpreter import evaluate_all
 from othello_gp.engine.program import (
     ARITY,
-    BLACK_ROW,
     END,
+    FIRST,
     OP,
     OPERAND,
-    OUT,
-    WHITE_ROW,
     WIDTH,
-    A,
-    Code,
     Floats,
+    Ints,
     Op,
     Program,
     Words,
 )
+from othello_gp.engine.user_primitives import UserPrimitives
 from othello_gp.errors import ExpressionError
 from othello_gp.rules.bitboard import after_move
 from othello_gp.rules.board import Board, sides
@@ -37,65 +32,71 @@ class Machine:
     """Holds the arguments of `interpreter.evaluate`. Call `check` after each kernel."""
 
     def __init__(self, programs: Sequence[Program]) -> None:
-        self._programs = programs
         self.code, self._height = assemble(programs)
         self.rows = self.new_rows()
-        self.calls_python = any(program.functions for program in programs)
-        if not self.calls_python and (self.code.instructions[:, OP] == Op.PYTHON).any():
-            raise ExpressionError("a tree uses a Python primitive that its language does not have")
-        self._callback = Callback(self._run_python) if self.calls_python else None
-        self.python = self._callback.address if self._callback else 0
+        self._users = self._link(programs)
+        self.python = self._users.address if self._users else 0
+        self.needs_one_thread = bool(self._users and self._users.need_one_thread)
 
     def new_rows(self) -> Words:
-        """Memory for another thread. Users' functions see only `self.rows`."""
+        """Memory for another thread."""
         return aligned((self._height, WIDTH), np.uint64)
 
     def check(self) -> None:
         """Raise what a user's function raised."""
-        if self._callback:
-            self._callback.check()
+        if self._users:
+            self._users.check()
 
-    def _run_python(self, request: int) -> None:
-        step, count = divmod(request, WIDTH + 1)
-        program = self._programs[int(self.code.programs[:, END].searchsorted(step, side="right"))]
-        instruction = self.code.instructions[step]
-        function = program.functions[instruction[OPERAND]]
-        floats = self.rows.view(np.float64)
-        if arity := instruction[ARITY]:
-            arguments = floats[instruction[A : A + arity], :count].tolist()
-        elif program.written_for_white:
-            arguments = self.rows[[WHITE_ROW, BLACK_ROW], :count].tolist()
-        else:
-            arguments = self.rows[[BLACK_ROW, WHITE_ROW], :count].tolist()
-        values = list(map(function, *arguments))
-        for kind in set(map(type, values)):
-            if not issubclass(kind, numbers.Real | np.bool_):
-                wrong = next(value for value in values if type(value) is kind)
-                raise OperatorError(f"{function.name} returned {quoted(wrong)}, not a number")
-        floats[instruction[OUT], :count] = values
+    def most_steps(self) -> Ints:
+        """For each program, at most how many instructions one evaluation runs."""
+        first, end = self.code.programs[:, FIRST], self.code.programs[:, END]
+        steps: Ints = end - first
+        if len(calls := np.flatnonzero(self.code.instructions[:, OP] == Op.CALL.value)):
+            caller = end.searchsorted(calls, side="right")
+            np.add.at(steps, caller, first[caller] - self.code.instructions[calls, OPERAND])
+        return steps
+
+    def score(self, own: Words, opponent: Words) -> Floats:
+        """Each program's value of each position. `own` are the discs of the side that has moved."""
+        count, room = len(own), len(own) + LANES
+        discs, scores = np.zeros((2, room), np.uint64), np.empty((len(self.code.programs), room))
+        discs[0, :count], discs[1, :count] = own, opponent
+        evaluate_all(self.code, discs[0], discs[1], scores, count, self.rows, self.python)
+        self.check()
+        return scores[:, :count]
+
+    def _link(self, programs: Sequence[Program]) -> UserPrimitives | None:
+        """Replace the key in each call of a user's primitive by the address of its record."""
+        instructions = self.code.instructions
+        ops = instructions[:, OP]
+        if not len(steps := np.flatnonzero((ops == Op.PYTHON.value) | (ops == Op.PURE.value))):
+            return None
+        # Two languages may each have a primitive of one name, and so of one key.
+        tables = {id(program.functions): program.functions for program in programs}
+        table_of = np.array([id(program.functions) for program in programs])
+        table_of = table_of[self.code.programs[:, END].searchsorted(steps, side="right")]
+        users, keys, linked = UserPrimitives(), instructions[steps, OPERAND], 0
+        for table, parts in tables.items():
+            for key, part in parts.items():
+                if len(calls := steps[(table_of == table) & (keys == key)]):
+                    arity = int(instructions[calls[0], ARITY])
+                    instructions[calls, OPERAND] = users.add(part, arity)
+                    linked += len(calls)
+        if linked < len(steps):
+            raise ExpressionError("a tree uses a Python primitive that its language does not have")
+        return users
 
 
 def score_moves(program: Program, board: Board) -> dict[str, float]:
     """The program's value of the position after each legal move, in move order."""
     machine, moves = Machine([program.for_color(board.to_move)]), board.legal_moves()
-    after = np.zeros((3, len(moves) + LANES), np.uint64)
-    after[2, : len(moves)] = [index_of(move) for move in moves]
-    scores = np.zeros(len(moves) + LANES)[: len(moves)]
-    _score_moves(machine.code, *sides(board), after, scores, machine.rows, machine.python)
-    machine.check()
-    return dict(zip(moves, scores.tolist(), strict=True))
+    after = np.zeros((3, len(moves)), np.uint64)
+    after[2] = [index_of(move) for move in moves]
+    _make_moves(*sides(board), after)
+    return dict(zip(moves, machine.score(after[0], after[1])[0].tolist(), strict=True))
 
 
 @lean
-def _score_moves(
-    code: Code,
-    own: np.uint64,
-    opponent: np.uint64,
-    after: Words,
-    scores: Floats,
-    rows: Words,
-    python: int,
-) -> None:
-    for move in range(len(scores)):
+def _make_moves(own: np.uint64, opponent: np.uint64, after: Words) -> None:
+    for move in range(after.shape[1]):
         after[0, move], after[1, move] = after_move(own, opponent, after[2, move])
-    evaluate(code, 0, after[0], after[1], scores, rows, python)

@@ -17,7 +17,10 @@ Floats = NDArray[np.float64]
 
 
 class Op(IntEnum):
-    """What a node computes. Every value is 64 bits: a float, a set of squares, or a truth mask."""
+    """What a node computes. Every value is 64 bits: a float, a set of squares, or a truth mask.
+
+    Stored studies know a player by a digest of its packed nodes, so keep the nodes' numbers.
+    """
 
     CONSTANT = auto()
     COUNT_BLACK = auto()
@@ -51,6 +54,25 @@ class Op(IntEnum):
     PARITY = auto()
     PHASE = auto()
     NETWORK = auto()
+    MAX = auto()
+    MIN = auto()
+    ABS = auto()
+    NEG = auto()
+    SQRT = auto()
+    LOG = auto()
+    EXP = auto()
+    SIN = auto()
+    COS = auto()
+    TANH = auto()
+    PURE = auto()  # A user's primitive, as PYTHON is, but known to be deterministic.
+    EXPRESSION = auto()  # A terminal whose table holds a packed tree.
+    PARTS = auto()  # The root of several trees. Its operand says how many are phases.
+    ARGUMENT = auto()
+    CALL = auto()
+    # No node stands for the rest.
+    RETURN = auto()
+    ENTER_PHASE = auto()
+    LEAVE_PHASE = auto()
 
 
 def pack(op: Op, arity: int = 0, operand: int = 0, table: bytes = b"") -> bytes:
@@ -59,17 +81,32 @@ def pack(op: Op, arity: int = 0, operand: int = 0, table: bytes = b"") -> bytes:
     return struct.pack("=2Q", op | arity << 8 | len(table) // 8 << 16, operand) + table
 
 
+def op_of(packed: bytes) -> Op:
+    """Of the first node."""
+    return Op(struct.unpack_from("=Q", packed)[0] & 0xFF)
+
+
+def operand_of(packed: bytes) -> int:
+    return int(struct.unpack_from("=2Q", packed)[1])
+
+
 class Program(NamedTuple):
     packed: bytes
     written_for_white: bool
     """The mover's discs are shown to it as White's, not Black's."""
     functions: Mapping[int, "Part"]
-    """Users' Python primitives, by the operand of their nodes."""
+    """Users' own primitives, by the operand of their nodes."""
     as_white: "Program | None" = None
     """What runs instead when the mover is White, if that differs."""
 
     def for_color(self, color: str | None) -> "Program":
         return self.as_white if color == "white" and self.as_white else self
+
+    @property
+    def deterministic(self) -> bool:
+        """False if it holds a user's primitive that may be random."""
+        calls = (pack(Op.PYTHON, arity, key) for key in self.functions for arity in range(4))
+        return not (self.functions and any(call in self.packed for call in calls))
 
 
 class Code(NamedTuple):
@@ -81,12 +118,14 @@ class Code(NamedTuple):
 
 
 # The columns of `programs` and of `instructions`. A terminal with a table has its offset in A.
-# SCALE and PATTERN add the row ADDEND to their value, unless that is 0.
+# SCALE and PATTERN add the row ADDEND to their value, unless that is 0. A phase has the
+# positions with at least B and fewer than C discs. A jump's OPERAND is the step that it goes to.
 FIRST, END, FOR_WHITE, HAS_PATTERNS, READS_BOARD_ROWS = range(5)
 OP, OUT, A, B, C, OPERAND, ARITY, ADDEND, COLUMNS = range(9)
 
-# The rows: both sides' discs, eight for the board as patterns read it, then the program's own.
-BLACK_ROW, WHITE_ROW, DIGIT_ROWS, FREE_ROWS = 0, 1, 2, 10
+# The rows: both sides' discs, eight for the board as patterns read it, an ADF's two arguments, the
+# phases' joint value, then the program's own.
+BLACK_ROW, WHITE_ROW, DIGIT_ROWS, ARGUMENT_ROWS, PHASES_ROW, FREE_ROWS = 0, 1, 2, 10, 12, 13
 
 WIDTH = 256
 """Positions to a row: few enough that a tree's rows stay in the fastest cache."""

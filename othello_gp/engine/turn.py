@@ -21,7 +21,7 @@ class Turn(NamedTuple):
     played: Words
     """The moves made so far, which number the draws of the game's random stream."""
     legal: Words
-    to_judge: Words
+    to_score: Words
     """The legal moves, unless the move was settled without looking at them."""
     luck: Words
     """Random bits that break ties. With none set, a tie goes to the first in move order."""

@@ -24,7 +24,7 @@ from othello_gp.players.player import FunctionPlayer, Player, TreePlayer
 from othello_gp.players.saving import MAX_BYTES, one_line, player_from_json
 from othello_gp.rules.squares import Color, checked_color
 from othello_gp.trees.language import Language
-from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
+from othello_gp.trees.languages import FUNCTIONS, TERMINALS, language_for
 from othello_gp.trees.notation import meanings, words_of
 
 
@@ -156,7 +156,7 @@ def as_player(choice: Any) -> Player:
 def read_expression(text: str, color: Color = "black", language: Any = None) -> TreePlayer:
     words = words_of(text)
     if language is None:
-        language = _likeliest_language(set(words), color)
+        language = language_for([text], color)
         if len(words) == 1 and not meanings(words[0], language):
             if _PATH.search(words[0]):
                 raise PlayerFileError(
@@ -166,22 +166,8 @@ def read_expression(text: str, color: Color = "black", language: Any = None) -> 
                 "player", text, [*PLAYERS, *filter(str.isidentifier, language.overloads)]
             )
     elif not isinstance(language, Language):
-        language = make_language(language, color)
+        language = language_for([text], color, language)
     return TreePlayer(language.parse(text), language)
-
-
-def _likeliest_language(words: set[str], color: Color) -> Language:
-    """The first that knows the most of the words, with any of the user's own that they name."""
-    terminals = [word for word in sorted(words) if TERMINALS.has(word)]
-    functions = [word for word in sorted(words) if FUNCTIONS.has(word)]
-    languages = [make_language(name, color) for name in LANGUAGES]
-    best = max(languages, key=lambda each: sum(bool(meanings(word, each)) for word in words))
-    return make_language(
-        best.name,
-        color,
-        terminals=[word for word in terminals if word not in best.overloads],
-        functions=[word for word in functions if word not in best.overloads],
-    )
 
 
 def _holding(name: str, player: Player) -> Part:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 
 from evoplay.errors import EvoplayError, quoted, unknown_name
 from evoplay.files import user_path, write_atomically
+from evoplay.plugins import is_built_in
 from evoplay.registry import Registry
 from evoplay.settings import OneOrMore, Settings, spelled_as_key
 from othello_gp.errors import ExpressionError, PlayerFileError
@@ -16,7 +17,10 @@ from othello_gp.networks.stored import StoredNetwork
 from othello_gp.players.network_player import NetworkPlayer
 from othello_gp.players.player import Player, TreePlayer, VotingPlayer
 from othello_gp.rules.squares import checked_color
-from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
+from othello_gp.trees.added import Expression, NamedFunction, expression_terminal
+from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, language_for
+from othello_gp.trees.nodes import Node, Truth
+from othello_gp.trees.parts import Root
 from othello_gp.trees.tree import Tree
 
 FORMAT = "evoplay-othello-player"
@@ -45,6 +49,8 @@ class _PlayerFile(Settings):
     terminals: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (pydantic copies defaults)
     """Users' own primitives, with their options. They must be registered before loading."""
     functions: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    expressions: dict[str, str] = {}  # noqa: RUF012
+    """Version 2: terminals that are expressions. Phases, ADFs and named functions need no key."""
     notes: str | None = None
 
 
@@ -87,16 +93,18 @@ def player_to_json(player: Player, notes: str = "") -> str:
             f"only a tree or a voting population or a network can be saved, not {player!r}"
         )
     trees = [player.tree] if isinstance(player, TreePlayer) else player.trees
-    own = [(node, dict(node.part.options)) for tree in trees for node in tree if node.part]
+    nodes = dict.fromkeys(node for tree in trees for node in tree)
+    own = [(node, dict(node.part.options)) for node in nodes if node.part]
     document = {
         "format": FORMAT,
-        "version": 1,
+        "version": 2 if any(map(_needs_version_2, nodes)) else 1,
         "name": None if player.name == str(trees[0]) else player.name,
         "language": player.language.name,
         "color": player.language.color,
         "trees": [str(tree) for tree in trees],
         "terminals": {node.label: options for node, options in own if not node.arity},
         "functions": {node.label: options for node, options in own if node.arity},
+        "expressions": {node.label: node.text for node in nodes if isinstance(node, Expression)},
         "notes": notes,
     }
     try:
@@ -104,6 +112,12 @@ def player_to_json(player: Player, notes: str = "") -> str:
         return json.dumps(given, indent=2) + "\n"
     except (EvoplayError, TypeError) as error:  # The option of a user's primitive can be anything.
         raise PlayerFileError(f"cannot save the player: {error}") from None
+
+
+def _needs_version_2(node: Node) -> bool:
+    return isinstance(node, Root | NamedFunction | Expression) or (
+        node.ret is Truth and not node.arity
+    )
 
 
 def player_from_json(text: str, source: object) -> Player:
@@ -167,10 +181,12 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _player(file: _PlayerFile) -> Player:
     if not LANGUAGES.has(file.language):  # Never an import path: that would run code.
         raise unknown_name("language", file.language, LANGUAGES)
-    language = make_language(
-        file.language,
+    expressions = [expression_terminal(*each) for each in file.expressions.items()]
+    language = language_for(
+        file.trees,
         checked_color(file.color),
-        terminals=_registered(TERMINALS, file.terminals),
+        file.language,
+        terminals=[*_registered(TERMINALS, file.terminals), *expressions],
         functions=_registered(FUNCTIONS, file.functions),
     )
     parsed: dict[str, Tree] = {}  # Most of a population is copies.
@@ -187,7 +203,8 @@ def _player(file: _PlayerFile) -> Player:
 
 def _registered(registry: Registry, chosen: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
     for name in chosen:
-        if not registry.has(name):
+        # A named function is never listed, so a listed `max` is not ours.
+        if not registry.has(name) or (name in registry and is_built_in(registry[name])):
             raise EvoplayError(
                 f"it uses the {registry.kind} {quoted(name)}; register that function in "
                 f"othello_gp.{registry.kind.upper()}S first (on the command line, with --import)"

@@ -7,16 +7,29 @@ from collections.abc import Iterable, Sequence
 from deap import gp
 
 from evoplay.errors import EvoplayError, quoted
-from othello_gp.engine.program import Program
+from othello_gp.engine.program import Op, Program, op_of, operand_of
 from othello_gp.errors import ExpressionError
 from othello_gp.rules.squares import Color
-from othello_gp.trees.nodes import Node, python_key
+from othello_gp.trees.nodes import Node
 from othello_gp.trees.notation import meanings, parse
+from othello_gp.trees.operators import truth_terminals
+from othello_gp.trees.parts import Whole, counts_of
+from othello_gp.trees.pset import PrimitiveSet
 from othello_gp.trees.tree import Tree
 
 
 class Language:
-    """`color` is the side that its trees are written for; each plays the other side too."""
+    """The typed words that trees are made of. `make_language` makes one.
+
+    Attributes:
+        name: Such as `classic` or `rich`.
+        color: The side that its trees are written for. Each plays the other side too.
+        phases: How many trees an individual has for the parts of the game.
+        adfs: How many automatically defined functions it has besides.
+        root: The type of a whole individual.
+        score: The type of one tree's value. With one phase and no ADF, it is `root`.
+        nodes: Every function and terminal.
+    """
 
     def __init__(self, name: str, color: Color, root: type, nodes: Sequence[Node]) -> None:
         self.name, self.color, self.root = name, color, root
@@ -32,21 +45,27 @@ class Language:
             self.overloads[node.label].append(node)
         self.families = [node for node in self.nodes if node.weights]
         """Terminals that stand for many: constants and patterns."""
-        self._python = {python_key(node.part): node.part for node in self.nodes if node.part}
+        self.truths = truth_terminals(self.least_depth)
+        """`true` and `false`, which only DEAP's generators need, and only they draw."""
+        top = self.functions[root][0] if root is Whole else None
+        self.score = top.args[0] if top else root
+        self.phases, self.adfs = counts_of([top]) if top else (1, 0)
+        self._python = {operand_of(node.packed): node.part for node in self.nodes if node.part}
 
     @functools.cached_property
     def pset(self) -> gp.PrimitiveSetTyped:
         """The language for DEAP's own generators and mutations."""
-        pset = gp.PrimitiveSetTyped(self.name, [], self.root)
-        pset.primitives.update(self.functions)
-        pset.terminals.update(self.terminals)
-        pset.mapping.update({node.name: node for node in self.nodes})
-        pset.prims_count = sum(map(len, self.functions.values()))
-        pset.terms_count = len(self.nodes) - pset.prims_count
-        return pset
+        return PrimitiveSet(self)
 
     def parse(self, text: str) -> Tree:
-        """Read prefix notation, or raise `ExpressionError`."""
+        """Read a tree.
+
+        Args:
+            text: Prefix notation, such as `+ black 10`.
+
+        Returns:
+            The tree. Text that is no well-typed tree of the language raises `ExpressionError`.
+        """
         return parse(text, self)
 
     def check(self, tree: Sequence[object]) -> None:
@@ -71,8 +90,16 @@ class Language:
     def exchange_colors(self, tree: Iterable[Node]) -> Tree:
         """The tree with `black*` and `white*` exchanged, if the language has such a tree."""
         exchanged = {"black": "white", "white": "black"}
-        words = (node.label.partition("_") for node in tree)
-        return self.parse(" ".join(exchanged.get(a, a) + b + c for a, b, c in words))
+        words = []
+        for node in tree:
+            color, mark, region = node.label.partition("_")
+            # Not by its label: a user's terminal may be named `white_threat`.
+            is_ours = op_of(node.packed) in (Op.COUNT_BLACK, Op.COUNT_WHITE)
+            words.append(exchanged[color] + mark + region if is_ours else node.label)
+        return self.parse(" ".join(words))
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if key != "pset"}
 
     def __repr__(self) -> str:
         return f"<Language {self.name} for {self.color}>"

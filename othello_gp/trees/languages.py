@@ -1,11 +1,12 @@
-"""The languages of the Columbia reports, and the registries that name languages and primitives."""
+"""The languages of the Columbia reports, and how a language is put together."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from evoplay.errors import EvoplayError, unknown_name
+from evoplay.errors import EvoplayError, checked_whole, unknown_name
 from evoplay.registry import Registry
-from othello_gp.engine.program import Op
+from othello_gp.engine.named_functions import NAMED
+from othello_gp.engine.program import Op, op_of
 from othello_gp.rules.squares import (
     ALL,
     COLORS,
@@ -16,24 +17,31 @@ from othello_gp.rules.squares import (
     checked_color,
 )
 from othello_gp.trees import rich
+from othello_gp.trees.added import (
+    FUNCTIONS,
+    TERMINALS,
+    function_node,
+    label_of,
+    named_function,
+    terminal_node,
+)
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import (
     Coordinate,
     Function,
+    Kind,
     Node,
     Number,
     Terminal,
     constant,
-    python_function,
-    python_terminal,
 )
+from othello_gp.trees.notation import likeliest, split_words
 from othello_gp.trees.operators import ARITHMETIC, CONDITIONS, arithmetic
+from othello_gp.trees.parts import MAX_ADFS, MAX_PHASES, Whole, counts_in, structure_nodes
+
+__all__ = ["FUNCTIONS", "LANGUAGES", "TERMINALS", "language_for", "make_language"]
 
 LANGUAGES = Registry("language")
-TERMINALS = Registry("terminal")
-"""Users' own: `function(own, opponent)` of two bitboards, giving a number."""
-FUNCTIONS = Registry("function")
-"""Users' own: a function of one to three numbers."""
 
 _REGIONS = {
     "": (ALL, "on the board"),
@@ -43,15 +51,15 @@ _REGIONS = {
 }
 
 
-class FavoursBlack:
+class FavoursBlack(Kind):
     """In `preference`: the report's classes B and D."""
 
 
-class FavoursWhite:
+class FavoursWhite(Kind):
     """In `preference`: the report's classes A and C."""
 
 
-class Constant:
+class Constant(Kind):
     """In `preference`: takes the preference of its sibling."""
 
 
@@ -115,18 +123,89 @@ def make_language(
     terminals: Sequence[Any] = (),
     functions: Sequence[Any] = (),
     only: Sequence[str] | None = None,
+    phases: int = 1,
+    adfs: int = 0,
 ) -> Language:
-    """A language by name, cut down to the words in `only`, with a user's own primitives added."""
+    """A language by name, with words taken out or added.
+
+    Args:
+        language: `classic`, `own-only`, `cells`, `preference` or `rich`.
+        color: The side that its trees are written for.
+        terminals: Terminals to add: functions of two bitboards, their registered names, or tables
+            such as `{"name": "near", "expression": "count neighbours own"}`.
+        functions: Functions to add: `max`, `min`, `abs`, `neg`, `sqrt`, `log`, `exp`, `sin`, `cos`
+            or `tanh` by name, or your own of one to three numbers.
+        only: Keep only these of the language's own words.
+        phases: An individual has a tree for each of this many equal parts of the game.
+        adfs: It also has this many functions of two arguments, which those trees can call.
+
+    Returns:
+        The language.
+
+    Example:
+        >>> language = make_language("classic", functions=["max"], phases=2)
+        >>> tree = language.parse("phases2 - 10 black max black black_corners")
+    """
     base: Language = LANGUAGES.part(language)(checked_color(color))
     nodes = base.nodes if only is None else _subset(base, only)
-    added = [python_terminal(TERMINALS.part(each), base.root) for each in terminals]
-    added += [python_function(FUNCTIONS.part(each), base.root) for each in functions]
+    added = [terminal_node(TERMINALS.part(each), base) for each in terminals]
+    added += [function_node(FUNCTIONS.part(each), base) for each in functions]
     taken = set(base.overloads)
     for node in added:
         if node.label in taken:
-            raise EvoplayError(f"the {base.name} language already has the word {node.label!r}")
+            raise EvoplayError(
+                f"the {base.name} language already has the word {node.label!r}; rename yours"
+            )
         taken.add(node.label)
-    return Language(base.name, base.color, base.root, [*nodes, *added])
+    plain = Language(base.name, base.color, base.root, [*nodes, *added])
+    phases = checked_whole("phases", phases, 1, MAX_PHASES)
+    adfs = checked_whole("adfs", adfs, 0, MAX_ADFS)
+    return _with_several_trees(plain, phases, adfs) if phases > 1 or adfs else plain
+
+
+def _with_several_trees(plain: Language, phases: int, adfs: int) -> Language:
+    added = structure_nodes(plain.nodes, plain.root, phases, adfs)
+    for node in added:
+        if op_of(node.packed) >= Op.PARTS and node.label in plain.overloads:
+            raise EvoplayError(f"phases and ADFs need the word {node.label!r}; rename yours")
+    return Language(plain.name, plain.color, Whole, [*plain.nodes, *added])
+
+
+def language_for(
+    texts: Sequence[str],
+    color: Color = "black",
+    language: Any = None,
+    *,
+    terminals: Sequence[Any] | None = None,
+    functions: Sequence[Any] | None = None,
+) -> Language:
+    """The language that some trees are written in, with their phases, ADFs and named functions.
+
+    Unless it is given, it is the first that knows the most of their words. Unless `terminals` and
+    `functions` are given, they are the registered ones that the trees name.
+    """
+    words = {word for text in set(texts) for word in split_words(text)}
+    bases = [make_language(each, color) for each in (LANGUAGES if language is None else [language])]
+    base = likeliest(bases, words)
+    others = sorted(words - base.overloads.keys())
+    if terminals is None:
+        terminals = [word for word in others if TERMINALS.has(word)]
+    own = [TERMINALS.part(each) for each in terminals]
+    taken = {label_of(part) for part in own}
+    if functions is None:
+        functions = [word for word in others if FUNCTIONS.has(word) and word not in taken]
+    taken |= {label_of(FUNCTIONS.part(each)) for each in functions}
+    named = [named_function(word) for word in others if word in NAMED and word not in taken]
+    first = "".join(split_words(texts[0])[:1])
+    phases, adfs = (1, 0) if first in taken else counts_in(first)
+    return make_language(
+        language or base.name,
+        color,
+        terminals=own,
+        functions=[*functions, *named],
+        phases=phases,
+        adfs=adfs,
+    )
 
 
 def _subset(language: Language, words: Sequence[str]) -> list[Node]:

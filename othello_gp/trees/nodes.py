@@ -1,35 +1,46 @@
 """The nodes of a tree. They are DEAP's, immutable and shared, and carry their packed form."""
 
-import hashlib
+import copy
+import functools
 import struct
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, ClassVar, Self
 
 from deap import gp
 
-from evoplay.errors import EvoplayError
-from evoplay.registry import Part, purpose_of
+from evoplay.registry import Part
 from othello_gp.engine.program import Op, pack
 
 
-class Number:
-    """The type of a score. Types are unrelated classes, since DEAP matches them by subclass."""
+class Kind:
+    """The type of a node's value. No type derives from another, since DEAP matches by subclass."""
+
+    InAdf: ClassVar[type]
+    """The same type inside an ADF, so that no operator moves a subtree into one or out of one."""
+
+    def __init_subclass__(cls) -> None:
+        names = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.InAdf"}
+        cls.InAdf = type(f"{cls.__name__} in an ADF", (), names)
 
 
-class Truth:
+class Number(Kind):
+    """The type of a score."""
+
+
+class Truth(Kind):
     """The type of a condition."""
 
 
-class Coordinate:
+class Coordinate(Kind):
     """The type of a column or a row, from 1 to 8."""
 
 
-class Squares:
+class Squares(Kind):
     """The type of a set of squares."""
 
 
 class Node:
-    """`label` is how a node is written. `name` is unique, even among overloads of one label."""
+    """`label` is how a node is written. With its types, it tells the node from all others."""
 
     arity = 0
     args: Sequence[type] = ()
@@ -53,11 +64,25 @@ class Node:
         """The node of this family that a word other than the label stands for."""
         return None
 
+    def in_adf(self) -> "Node":
+        """Its twin for the body of an ADF."""
+        twin = copy.copy(self)
+        twin.ret, twin.args = in_adf(self.ret), [in_adf(kind) for kind in self.args]
+        return twin
+
+    def format(self, *arguments: str) -> str:
+        """How DEAP prints a plain `PrimitiveTree`."""
+        return " ".join([self.label, *arguments])
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and (self.name, self.ret) == (other.name, other.ret)
+        return (
+            isinstance(other, Node)
+            and (self.label, self.ret) == (other.label, other.ret)
+            and (not self.arity or self.args == other.args)
+        )
 
     def __hash__(self) -> int:
-        return hash(self.name)
+        return hash(self.label)
 
     def __deepcopy__(self, _memo: object) -> Self:
         return self
@@ -72,7 +97,6 @@ class Function(Node, gp.Primitive):  # type: ignore[misc]
     ) -> None:
         super().__init__(label, ret, pack(op, len(args), operand), meaning)
         self.args, self.arity = list(args), len(args)
-        self.name = f"{label}({', '.join(kind.__name__ for kind in args)})"
 
 
 class Terminal(Node, gp.Terminal):  # type: ignore[misc]
@@ -83,6 +107,57 @@ class Terminal(Node, gp.Terminal):  # type: ignore[misc]
         self.value = label
 
 
+class Drawn(Terminal):
+    """One of a family of terminals that take random values: DEAP's ephemeral constants.
+
+    `Family.of_type(kind)` is the class of a language's members. Called with nothing, it draws one.
+    """
+
+    family: ClassVar[type["Drawn"]]
+    kind: ClassVar[type] = Number
+    content: tuple[Any, ...]
+    """The arguments that make it."""
+
+    def __init_subclass__(cls) -> None:
+        if Drawn in cls.__bases__:
+            cls.family = cls
+
+    @classmethod
+    def of_type(cls, kind: type) -> type[Self]:
+        return _ephemeral_class(cls.family, kind)  # type: ignore[no-any-return, arg-type]
+
+    @classmethod
+    def random_content(cls) -> tuple[Any, ...]:
+        raise NotImplementedError
+
+    def draw(self) -> Node:
+        return type(self)(*self.random_content())
+
+    def in_adf(self) -> Node:
+        return self.of_type(in_adf(self.ret))(*self.content)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _member, (self.family, self.ret, self.content)
+
+
+@functools.cache
+def _ephemeral_class(family: Any, kind: type) -> Any:
+    def construct(self: Drawn, *content: Any) -> None:
+        family.__init__(self, *(content or family.random_content()))
+
+    # DEAP tests for exactly this metaclass, whose own constructor would make a bare gp.Terminal.
+    attributes = {"__init__": construct, "__module__": family.__module__, "kind": kind, "ret": kind}
+    return type.__new__(gp.MetaEphemeral, family.__name__, (family,), attributes)
+
+
+def _member(family: type[Drawn], kind: type, content: tuple[Any, ...]) -> Drawn:
+    return family.of_type(kind)(*content)
+
+
+def in_adf(kind: type) -> type:
+    return kind.InAdf if issubclass(kind, Kind) else kind
+
+
 def float_bits(value: float) -> int:
     bits: int = struct.unpack("=Q", struct.pack("=d", value))[0]
     return bits
@@ -90,34 +165,3 @@ def float_bits(value: float) -> int:
 
 def constant(value: int, ret: type = Number) -> Terminal:
     return Terminal(str(value), ret, Op.CONSTANT, "a constant", float_bits(value))
-
-
-def python_terminal(part: Part, ret: type) -> Node:
-    """A user's `function(own, opponent)` of two bitboards."""
-    if part.arity != 2:
-        raise EvoplayError(f"the terminal {part.name} must take two bitboards: (own, opponent)")
-    node = Terminal(_label(part), ret, Op.PYTHON, purpose_of(part.function), python_key(part))
-    node.part = part
-    return node
-
-
-def python_function(part: Part, ret: type) -> Node:
-    """A user's function of numbers."""
-    if not 1 <= (arity := part.arity) <= 3:
-        raise EvoplayError(f"the function {part.name} must take one, two or three numbers")
-    meaning = purpose_of(part.function)
-    node = Function(_label(part), [ret] * arity, ret, Op.PYTHON, meaning, python_key(part))
-    node.part = part
-    return node
-
-
-def python_key(part: Part) -> int:
-    """The operand by which the interpreter asks for a user's function."""
-    return int.from_bytes(hashlib.blake2b(_label(part).encode(), digest_size=7).digest())
-
-
-def _label(part: Part) -> str:
-    label = part.name.rpartition(":")[2].replace("-", "_").lower()
-    if not label.isidentifier():
-        raise EvoplayError(f"{part.name} cannot be written in a tree; give the function a name")
-    return label

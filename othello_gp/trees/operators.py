@@ -1,9 +1,9 @@
 """The functions that several languages share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from othello_gp.engine.program import Op
-from othello_gp.trees.nodes import Function, Node, Number, Truth
+from othello_gp.trees.nodes import Function, Node, Number, Terminal, Truth
 
 _ARITHMETIC = {
     "+": (Op.ADD, "the sum"),
@@ -30,3 +30,12 @@ CONDITIONS = [
     Function("or", [Truth, Truth], Truth, Op.OR, "either"),
     Function("not", [Truth], Truth, Op.NOT, "the opposite"),
 ]
+
+
+def truth_terminals(kinds: Collection[type]) -> dict[str, list[Node]]:
+    """`true` and `false`, for a language with these types."""
+    present = [kind for kind in (Truth, Truth.InAdf) if kind in kinds]
+    return {
+        label: [Terminal(label, kind, Op.CONSTANT, "a constant", bits) for kind in present]
+        for label, bits in (("true", 2**64 - 1), ("false", 0))
+    }

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from othello_gp.engine.program import Op, pack
 from othello_gp.rules.squares import EDGES, Color, symmetric
 from othello_gp.trees.language import Language
-from othello_gp.trees.nodes import Function, Node, Number, Squares, Terminal, float_bits
+from othello_gp.trees.nodes import Drawn, Function, Node, Number, Squares, Terminal, float_bits
 from othello_gp.trees.operators import ARITHMETIC, CONDITIONS
 from othello_gp.trees.pattern import Pattern
+from othello_gp.trees.tree import Tree
 
 _SQUARE_CLASSES = {
     "corners": "a1",
@@ -27,24 +28,30 @@ _SQUARE_CLASSES = {
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 
 
-class Evolvable(Terminal):
+class Evolvable(Drawn):
     """A constant that is drawn at random and can be tuned. `constant` names the whole family."""
 
-    def __init__(self, value: float | None = None) -> None:
+    def __init__(self, value: float | None) -> None:
         number = 1.0 if value is None else value + 0.0  # Adding zero turns -0.0 into 0.0.
         label = "constant" if value is None else repr(number).removesuffix(".0")
-        super().__init__(label, Number, Op.CONSTANT, "any number; it evolves", float_bits(number))
-        self.weights = (number,)
+        meaning = "any number; it evolves"
+        super().__init__(label, self.kind, Op.CONSTANT, meaning, float_bits(number))
+        self.content, self.weights = (value,), (number,)
 
-    def draw(self) -> Node:
-        return self.with_weights([random.gauss(0, 1)])
+    @classmethod
+    def random_content(cls) -> tuple[float]:
+        return (_rounded(random.gauss(0, 1)),)
 
     def with_weights(self, values: Sequence[float]) -> Node:
-        return Evolvable(float(f"{values[0]:.3g}"))  # Few digits, so that a tree stays readable.
+        return type(self)(_rounded(values[0]))
 
     def read(self, word: str) -> Node | None:
         is_number = _NUMBER.fullmatch(word) and math.isfinite(float(word))
-        return Evolvable(float(word)) if is_number else None
+        return type(self)(float(word)) if is_number else None
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")  # Few digits, so that a tree stays readable.
 
 
 def _mobility(side: str, operand: int) -> Node:
@@ -82,8 +89,8 @@ _NUMBERS = [
     _mobility("opponent", 1),
     Terminal("parity", Number, Op.PARITY, "1 if an even number of squares is empty, else -1"),
     Terminal("phase", Number, Op.PHASE, "the moves played, over 60"),
-    Evolvable(),
-    Pattern(),
+    Evolvable.of_type(Number)(None),
+    Pattern.of_type(Number)((), (0,)),
 ]
 
 
@@ -91,3 +98,18 @@ def rich(_color: Color) -> Language:
     """Sets of squares, frontier, stability, mobility, conditions, constants and patterns."""
     # Its words say `own` and `opponent`, so a tree reads the same for either colour.
     return Language("rich", "black", Number, [*ARITHMETIC, *CONDITIONS, *_SETS, *_NUMBERS])
+
+
+def exchange_sides(tree: Sequence[Node], language: Language) -> Tree:
+    """The tree that gives the same value when `own` and `opponent` are shown exchanged."""
+    other = {"own": "opponent", "opponent": "own"}
+    words = []
+    for node in tree:
+        side, mark, rest = node.label.partition("_")
+        if isinstance(node, Pattern):
+            words.append(node.exchanged().label)
+        elif node.label == "balance":
+            words.append("- 0 balance")
+        else:
+            words.append(other.get(side, side) + mark + rest)
+    return language.parse(" ".join(words))

@@ -3,6 +3,7 @@
 A position is a dict from (column, row), both from 1, to 1 for Black or -1 for White.
 """
 
+import functools
 import math
 import operator
 import re
@@ -151,6 +152,8 @@ OTHERS = {
     "neighbours": lambda p, arg: touching(arg()),
     "count": lambda p, arg: float(len(arg())),
     "balance": lambda p, arg: float(sum(p.get(square, 0) for square in arg())),
+    "true": lambda p, arg: True,
+    "false": lambda p, arg: False,
     "own": lambda p, arg: discs(p, 1),
     "opponent": lambda p, arg: discs(p, -1),
     "empty": lambda p, arg: BOARD - set(p),
@@ -166,11 +169,40 @@ OTHERS = {
 }
 
 
-def evaluate(words, position):
+def take_tree(words, position, defined):
+    """The words of the next tree. Evaluating it is the simplest way to find its end."""
+    taken = []
+    anything = defined | dict.fromkeys(["arg0", "arg1"], lambda arg: 0.0)
+    anything |= {f"adf{n}": lambda arg: arg() + arg() for n in range(9)}
+    evaluate((taken.append(word) or word for word in words), position, anything)
+    return taken
+
+
+def evaluate_several(root, words, position, defined):
+    phases, adfs = int(root[1] or 1), int(root[2] or 0)
+    trees = [take_tree(words, position, defined) for _ in range(phases + adfs)]
+
+    def call(body, arg):
+        x, y = arg(), arg()
+        return evaluate(iter(body), position, defined | {"arg0": lambda _: x, "arg1": lambda _: y})
+
+    calls = {f"adf{n}": functools.partial(call, body) for n, body in enumerate(trees[phases:])}
+    moves_before = max(len(position) - 5, 0)
+    return evaluate(iter(trees[moves_before * phases // 60]), position, defined | calls)
+
+
+def evaluate(words, position, defined=None):
+    """`defined` has further words. Each takes a function that evaluates the next argument."""
+    defined = defined or {}
+
     def argument():
-        return evaluate(words, position)
+        return evaluate(words, position, defined)
 
     word = next(words)
+    if word in defined:
+        return defined[word](argument)
+    if root := re.fullmatch(r"(?:phases(\d+))?_?(?:adfs(\d))?", word):
+        return evaluate_several(root, words, position, defined)
     color, _, region = word.partition("_")
     if word == "if":
         condition, yes, no = argument(), argument(), argument()

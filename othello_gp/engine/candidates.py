@@ -91,7 +91,7 @@ def _list_moves(turn: Turn, games: int, candidates: Candidates) -> int:
     count = vectors = 0
     for game in range(games):
         candidates.starts[game] = count
-        moves = turn.to_judge[game]
+        moves = turn.to_score[game]
         if not moves:
             continue
         needed = (signed(bit_count(moves)) + LANES - 1) // LANES
@@ -110,7 +110,7 @@ def _list_moves(turn: Turn, games: int, candidates: Candidates) -> int:
 
 
 @lean_inlined
-def judge(
+def choose_moves(
     code: Code,
     programs: range,
     games: range,
@@ -132,7 +132,7 @@ def judge(
     _find_best(candidates.votes if voting else scores, games, candidates)
     for game in games:
         not_negative(game)
-        if turn.to_judge[game]:
+        if turn.to_score[game]:
             turn.square[game] = candidates.square[_chosen(game, turn, candidates)]
 
 
@@ -141,7 +141,7 @@ def _cast_votes(voter: int, games: range, turn: Turn, candidates: Candidates) ->
     _find_best(candidates.scores, games, candidates)
     for game in games:
         not_negative(game)
-        if turn.to_judge[game]:
+        if turn.to_score[game]:
             chosen = _chosen(game, turn, candidates)
             candidates.ballots[voter, game] = candidates.square[chosen]
             candidates.votes[chosen] += 1.0

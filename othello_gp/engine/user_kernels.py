@@ -1,0 +1,116 @@
+"""Turns a user's `numba.njit` primitive into machine code that the interpreter calls by address."""
+
+import functools
+import inspect
+import math
+import random
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba import types
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from evoplay.errors import OperatorError
+from evoplay.jit import kernel
+from evoplay.registry import Part
+
+_NUMBERS = (types.Integer, types.Float, types.Boolean)
+_DEFINITION = re.compile(r'^define [^@]*@"?([^\s"(]+)(.*?)^}', re.MULTILINE | re.DOTALL)
+_CALLEE = re.compile(r'\bcall [^@\n]*?(?:@"?([^\s"(]+)"?|%[^\s(]+)\(')
+_HARMLESS = re.compile(r"llvm\.|NRT_|numba_(ldexp|frexp|gamma|lgamma|erfc?|exp2|log2)f?$")
+
+
+class RowFunction(NamedTuple):
+    code: Any
+    """A `numba.cfunc` of `(out, a, b, c, count)`. It returns how many values it worked out."""
+    call: Callable[..., Any]
+    """The same for one position, from Python."""
+    is_pure: bool
+    """It calls nothing that could give equal arguments different results."""
+    is_random: bool
+    """It draws from numba's generators."""
+
+
+def row_function(part: Part, arity: int) -> RowFunction | None:
+    """None unless the part is compiled. `arity` is 0 for a terminal."""
+    function: Any = part.function
+    if not numba.extending.is_jitted(function) or not function.targetoptions.get("nopython"):
+        return None
+    call = inspect.signature(function.py_func).bind(*range(arity or 2), **part.options)
+    call.apply_defaults()
+    options = tuple(call.arguments.values())[arity or 2 :]
+    if not all(isinstance(each, int | float | str) for each in options):
+        return None  # It cannot be frozen into the code, so it is called as any Python function.
+    return _row_function(part.name, function, arity, *options)
+
+
+@kernel
+def seed_numba(seed: int) -> None:
+    """Compiled code has generators of its own, one pair for each thread."""
+    random.seed(seed & 0xFFFFFFFF)
+    np.random.seed(seed >> 32)
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _row_function(name: str, original: Any, arity: int, *options: Any) -> RowFunction:
+    kind, count = (types.float64, arity) if arity else (types.uint64, 2)
+    try:
+        function = _with_bounds_checks(original)
+        given = (*[kind] * count, *map(numba.typeof, options))
+        result = _result_type(function, given)
+        if not isinstance(result.type if isinstance(result, types.Optional) else result, _NUMBERS):
+            raise OperatorError(f"{name} returns {result}, not a number")
+        pointer = types.CPointer(kind)
+        signature = types.int64(types.CPointer(types.float64), *[pointer] * 3, types.int64)
+        code = numba.cfunc(signature)(_row_loop(function, count, options))
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        wanted = "float64 numbers" if arity else "two uint64 bitboards (write 1 as np.uint64(1))"
+        raise OperatorError(f"numba cannot compile {name} for {wanted}: {error}") from None
+    called = _outside_calls(code.inspect_llvm(), code.native_name.removeprefix("cfunc."))
+    is_random = any("random_state" in each for each in called)
+    return RowFunction(code, lambda *values: function(*values, *options), not called, is_random)
+
+
+def _with_bounds_checks(original: Any) -> Any:
+    """An index out of range would read other memory. LLVM drops the checks that cannot fail."""
+    settings = dict(original.targetoptions)
+    if settings.get("boundscheck") is not None:
+        return original
+    signatures = None if original._can_compile else original.nopython_signatures
+    settings |= {"boundscheck": True, "locals": original.locals}
+    return numba.jit(signatures, **settings)(original.py_func)
+
+
+def _result_type(function: Any, given: tuple[Any, ...]) -> Any:
+    found = function.typingctx.resolve_function_type(numba.typeof(function), given, {})
+    if found is None:
+        raise NumbaError(f"its signature takes {', '.join(map(str, function.signatures))}")
+    return found.return_type
+
+
+def _row_loop(function: Any, count: int, options: tuple[Any, ...]) -> Callable[..., int]:
+    def loop(out: Any, a: Any, b: Any, c: Any, size: int) -> int:
+        for i in range(size):
+            arguments = (a[i], b[i], c[i])[:count] + options
+            try:
+                out[i] = function(*arguments)
+            except Exception:
+                return i
+        return size
+
+    return loop
+
+
+def _outside_calls(llvm: str, entry: str) -> set[str]:
+    """What the code may call besides itself and mathematics. "" is a call through a pointer."""
+    bodies = dict(_DEFINITION.findall(llvm))
+    reached, pending = set(), [entry]
+    while pending:
+        name = pending.pop()
+        if not (name in reached or _HARMLESS.match(name) or hasattr(math, name)):
+            reached.add(name)
+            pending += _CALLEE.findall(bodies.get(name, ""))
+    return reached - bodies.keys()

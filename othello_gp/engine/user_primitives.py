@@ -1,0 +1,179 @@
+"""Users' own primitives as a machine holds them: their records, their errors and their cost."""
+
+import ctypes
+import numbers
+import sys
+import time
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import numpy as np
+
+from evoplay.errors import OperatorError, quoted
+from evoplay.registry import Part
+from evoplay.seeding import draw_seed
+from othello_gp.engine import user_calls as calls
+from othello_gp.engine.callback import Callback
+from othello_gp.engine.program import Floats, Ints
+from othello_gp.engine.user_kernels import row_function, seed_numba
+
+_PYTHON_API = np.array(
+    [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value for name in calls.PYTHON_API]
+)
+# Functions of this prototype hold the GIL, and raise the error that they leave set.
+_raise_again = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3)(("PyErr_Restore", ctypes.pythonapi))
+_release = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("Py_DecRef", ctypes.pythonapi))
+_CLOCK = time.perf_counter
+
+_SECONDS_BEFORE_A_HINT = 1.0
+
+
+def is_deterministic(part: Part, arity: int) -> bool:
+    """Whether it says so, or is compiled and visibly so. `arity` is 0 for a terminal."""
+    compiled = None if part.traits.arrays else row_function(part, arity)
+    return part.traits.deterministic or bool(compiled and compiled.is_pure)
+
+
+def _new_block(size: int) -> Ints:
+    block = np.zeros(size, np.int64)
+    block[calls.ADDRESS] = block.ctypes.data
+    return block
+
+
+class _Primitive:
+    """Keeps alive all that its record points to."""
+
+    def __init__(self, part: Part, arity: int) -> None:
+        traits = part.traits
+        self.name, self.arity, self.function = part.name, arity, part.bound()
+        self.compiled = None if traits.arrays else row_function(part, arity)
+        self.values = np.zeros(0)
+        self.record = record = _new_block(calls.RECORD_SIZE)
+        record[calls.DETERMINISTIC] = traits.deterministic
+        if self.compiled:
+            record[calls.KIND], record[calls.FUNCTION] = calls.COMPILED, self.compiled.code.address
+        elif traits.arrays:
+            record[calls.KIND] = calls.ARRAYS
+        else:
+            record[calls.KIND], record[calls.FUNCTION] = calls.PLAIN, id(self.function)
+            if traits.deterministic:
+                self._memo = np.full(4 << calls.MEMO_BITS, -1)  # No position or number is all ones.
+                record[calls.MEMO] = self._memo.ctypes.data
+
+    def not_a_number(self, value: object) -> OperatorError:
+        return OperatorError(f"{self.name} returned {quoted(value)}, not a number")
+
+
+class UserPrimitives:
+    """`address` is the interpreter's argument `python`. Call `check` after each kernel."""
+
+    def __init__(self) -> None:
+        self._by_address: dict[int, _Primitive] = {}
+        self._shared = shared = _new_block(calls.SHARED_SIZE)
+        self._callback = Callback(self._call_with_arrays)
+        shared[calls.CLOCK], shared[calls.CALLBACK] = id(_CLOCK), self._callback.address
+        shared[calls.PYTHON_API_AT :] = _PYTHON_API
+        self.address: int = shared.ctypes.data
+        self.need_one_thread = False
+
+    def add(self, part: Part, arity: int) -> int:
+        """Return the address of its record."""
+        primitive = _Primitive(part, arity)
+        address: int = primitive.record.ctypes.data
+        self._by_address[address] = primitive
+        self.need_one_thread |= not (primitive.compiled and primitive.compiled.is_pure)
+        if primitive.compiled and primitive.compiled.is_random:
+            seed_numba(draw_seed())
+        return address
+
+    def check(self) -> None:
+        """Raise what went wrong in a primitive."""
+        self._callback.check()
+        if failed := int(self._shared[calls.FAILED]):
+            self._raise(self._by_address[failed])
+        for primitive in self._by_address.values():
+            seconds = primitive.record.view(np.float64)
+            if seconds[calls.SECONDS]:
+                _STOPWATCH.add(primitive.name, float(seconds[calls.SECONDS]))
+                seconds[calls.SECONDS] = 0
+
+    def _raise(self, primitive: _Primitive) -> NoReturn:
+        shared = self._shared.copy()
+        self._shared[[calls.FAILED, calls.RESULT, calls.ERROR]] = 0
+        words = shared[calls.ARGUMENTS :][: primitive.arity or 2]
+        arguments = words.view(np.float64 if primitive.arity else np.uint64)
+        shown = map(repr if primitive.arity else hex, arguments.tolist())
+        call = f"{primitive.name}({', '.join(shown)})"
+        if result := int(shared[calls.RESULT]):
+            value = ctypes.cast(result, ctypes.py_object).value
+            _release(result)
+            raise primitive.not_a_number(value)
+        if shared[calls.ERROR]:
+            try:
+                _raise_again(*shared[calls.ERROR :][:3].tolist())
+            except Exception as error:
+                error.add_note(f"It was raised by the primitive {call}.")
+                raise
+        # Compiled code only says where it failed. The same call from Python says why.
+        assert primitive.compiled
+        try:
+            value = primitive.compiled.call(*arguments)
+        except Exception as error:
+            raise OperatorError(f"{call} raised {type(error).__name__}: {error}") from error
+        if isinstance(value, numbers.Real):
+            raise OperatorError(f"{call} raised an error, though not when it was called again")
+        raise primitive.not_a_number(value)
+
+    def _call_with_arrays(self, address: int) -> None:
+        primitive = self._by_address[address]
+        *rows, count = self._shared[calls.REQUEST : calls.REQUEST + 4].tolist()
+        kind = np.float64 if primitive.arity else np.uint64
+        # Copies, so that the function may change or keep them.
+        arguments = [
+            np.frombuffer(bytearray(ctypes.string_at(row, 8 * count)), kind)
+            for row in rows[: primitive.arity or 2]
+        ]
+        try:
+            result = primitive.function(*arguments)
+        except Exception as error:
+            error.add_note(f"It was raised by the primitive {primitive.name}.")
+            raise
+        primitive.values = _checked_array(primitive.name, result, count)
+        primitive.record[calls.VALUES] = primitive.values.ctypes.data
+
+
+def _checked_array(name: str, result: object, count: int) -> Floats:
+    if not isinstance(result, np.ndarray) or result.dtype.kind not in "biuf":
+        raise OperatorError(f"{name} returned {quoted(result)}, not an array of numbers")
+    if result.shape != (count,):
+        raise OperatorError(f"{name} returned the shape {result.shape} for {count} positions")
+    return np.array(result, np.float64)
+
+
+@dataclass
+class _Stopwatch:
+    """Says once in a process that plain Python primitives take most of its time."""
+
+    since: float | None = None
+    seconds: dict[str, float] = field(default_factory=dict)
+    has_spoken: bool = False
+
+    def add(self, name: str, seconds: float) -> None:
+        if self.since is None:
+            self.since = _CLOCK() - seconds
+        self.seconds[name] = self.seconds.get(name, 0.0) + seconds
+        if self.has_spoken or (spent := sum(self.seconds.values())) < _SECONDS_BEFORE_A_HINT:
+            return
+        if spent > (_CLOCK() - self.since) / 2:
+            self.has_spoken = True
+            slowest = max(self.seconds, key=self.seconds.__getitem__)
+            print(
+                f"Most of the time goes to plain Python primitives, above all {slowest}. To make "
+                "it faster, put it under @numba.njit, or under "
+                "@evoplay.declare(deterministic=True) if it is; see docs/primitives.md.",
+                file=sys.stderr,
+            )
+        self.since, self.seconds = None, {}
+
+
+_STOPWATCH = _Stopwatch()
