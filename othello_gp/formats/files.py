@@ -20,6 +20,7 @@ MAX_BROKEN = 10_000
 WRITERS = {".pgn": pgn.write, ".ggf": ggf.write, ".txt": lists.write}
 
 _SAMPLE_CHARACTERS = 100_000
+_NO_GAMES = "there are no moves to read: no line or column has a transcript such as f5d6c3"
 
 FileName = str | os.PathLike[str]
 Skipped = Callable[[str], object]
@@ -75,7 +76,7 @@ def numbered_games(path: FileName, skipped: Skipped) -> Iterator[tuple[int, Game
     if len(untold) > 1:
         raise type(untold[0])(f"{untold[0]}; nor can the {len(untold) - 1:,} after it be read")
     if not begun:
-        raise untold[0] if untold else NotationError(f"{path}: there are no moves to read")
+        raise untold[0] if untold else NotationError(f"{path}: {_NO_GAMES}")
 
 
 def read_entry(path: FileName, number: int, entry: Entry) -> Game:

@@ -35,9 +35,17 @@ LOOKS_LIKE = re.compile(r"\(\s*+;[\s;]*+[A-Za-z]++\s*+\[")
 
 # These stand only at a game's beginning, so the game before has ended even if it was cut short.
 _ROOT = re.compile(r"\(\s*+;\s*+(?:GM|FF|CA|AP|SZ|ST)\s*+\[", re.IGNORECASE)
-_VALUE = r"\[((?:[^\\\]]++|\\.)*+)\]"
-_UP_TO_BRACKET = re.compile(rf"(?:[^()\[]++|{_VALUE.replace('(', '(?:', 1)})*+([()])", re.DOTALL)
-_PROPERTY = re.compile(rf"([A-Za-z]*+)\s*+{_VALUE}|([^\s;()].*+)", re.DOTALL)
+_VALUE = r"[^\\\]]*+(?:\\.[^\\\]]*+)*+"
+_UP_TO_BRACKET = re.compile(rf"[^()\[]*+(?:\[{_VALUE}\][^()\[]*+)*+([()])", re.DOTALL)
+_PROPERTY = re.compile(
+    rf"""[\s;()]*+(?:
+        ((?:[BWbw]\s*+\[{_VALUE}\][\s;(]*+)++)  # Moves are taken many at a time, for speed.
+      | ([A-Za-z]*+)\s*+\[({_VALUE})\]
+      | (.*+)  # What cannot be read, or the end.
+    )""",
+    re.DOTALL | re.VERBOSE,
+)
+_MOVE = re.compile(r"([bw])\s*+\[\s*+([^/\]\s]*+)[^\]]*+\]")
 _PLAY = re.compile(r"[BW]\[[a-h][1-8]", re.IGNORECASE)
 
 _TAG_NAMES = {
@@ -54,8 +62,8 @@ _TAG_NAMES = {
 }
 _WRITTEN = ("PC", "DT", "PB", "PW", "RB", "RW", "TI", "TB", "TW", "TY", "KB", "KW", "KM")
 _SET_UP = ("BO", "AB", "AW", "AE", "PL")
-_NOT_TAGS = (*_SET_UP, "GM", "FF", "CA", "SZ", "")
-_MOVERS: dict[str, Color] = {"B": "black", "W": "white"}
+_NOT_TAGS = (*_SET_UP, "GM", "FF", "CA", "SZ")
+_MOVERS: dict[str, Color] = {"b": "black", "w": "white"}
 _AS_IN_GO = {name[0] + "abcdefgh"[int(name[1]) - 1]: name for name in NAMES}  # f5 is "fe".
 _SQUARES = {name: name for name in NAMES} | _AS_IN_GO
 _MOVES = _SQUARES | dict.fromkeys(("pass", "pa", "ps", "--", "tt", ""), PASS)
@@ -98,38 +106,37 @@ def _read(text: str) -> Game:
     kind = header.get("GM", ["2"])[0].strip().lower()
     if kind not in ("2", "othello", "reversi"):
         raise NotationError(f"it is not Othello, but GM[{kind[:20]}]")
-    start = _start(header, written[0][0] if written else "black")
-    moves = [_MOVES.get(value.partition("/")[0].strip().lower(), "") for _, value in written]
+    start = _start(header, _MOVERS[written[0][0]] if written else "black")
+    moves = [_MOVES.get(value, "") for _, value in written]
     if "" in moves:
         at = moves.index("")
         number = at + 1 - moves[:at].count(PASS)
         raise NotationError(f"cannot read move {number} at {quoted(written[at][1])}")
     board = after_moves(start, moves)
-    stated = [color for (color, _), move in zip(written, moves, strict=True) if move != PASS]
+    stated = [_MOVERS[letter] for letter, value in written if value in _SQUARES]
     if stated != (actual := movers(board)):
         at = next(at for at, color in enumerate(stated) if color != actual[at])
         raise IllegalMoveError(f"move {at + 1} is given to {stated[at]}, but is {actual[at]}'s")
     return tagged_game(board, _tags(header, escaped=kind == "2"))
 
 
-def _properties(text: str) -> tuple[Properties, list[tuple[Color, str]]]:
+def _properties(text: str) -> tuple[Properties, list[tuple[str, str]]]:
     """Those that describe the game, and the moves. What is said about single moves is dropped."""
     header: Properties = {}
-    moves: list[tuple[Color, str]] = []
+    moves: list[tuple[str, str]] = []
     name = ""
-    for word, value, unread in _PROPERTY.findall(text):
-        if color := _MOVERS.get(word):
-            moves.append((color, value))
-            name = word
-            continue
+    for run, word, value, unread in _PROPERTY.findall(text):
+        name = _short_name(word) if word else name
         if unread:
             raise NotationError(f"cannot read {quoted(unread[:20])}")
-        name = _short_name(word) or name
-        if name in _MOVERS:
-            moves.append((_MOVERS[name], value))
-        elif moves and name in _SET_UP and name != "PL":
+        if run or (word and name in ("B", "W")):
+            moves += _MOVE.findall((run or f"{name}[{value}]").lower())
+            name = ""
+        elif value and not name:
+            raise NotationError(f"{quoted(value)} after move {len(moves)} belongs to no property")
+        elif value and moves and name in _SET_UP and name != "PL":
             raise NotationError(f"{name} changes the position after move {len(moves)}")
-        elif not moves or name in _TAG_NAMES or name == "RE":
+        elif (word or value) and (not moves or name in _TAG_NAMES or name == "RE"):
             header.setdefault(name, []).append(value)
     return header, moves
 
@@ -150,7 +157,7 @@ def _start(header: Properties, first_mover: Color) -> Board:
     black, white, empty = (_set_of(header.get(name, [])) for name in ("AB", "AW", "AE"))
     if not (black | white | empty) & _CENTRE:  # Only a handicap is given, or nothing.
         black, white = black | START.black, white | START.white
-    turn = _MOVERS.get(header.get("PL", [""])[0].strip().upper()[:1], first_mover)
+    turn = _MOVERS.get(header.get("PL", [""])[0].strip().lower()[:1], first_mover)
     return set_up(Position(black & ~empty, white & ~empty, turn))
 
 

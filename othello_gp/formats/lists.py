@@ -14,8 +14,8 @@ from othello_gp.rules.positions import MAX_CHARACTERS, diagram_rows
 from othello_gp.rules.transcript import SQUARE, split_start
 
 _LINE = re.compile(r"[^\s,;\"][^\n]*+")  # Not a blank one, or a spreadsheet's empty row.
-_GAP = re.compile(r"\n[ \t]*+\n")
-_COMMENT = re.compile(r"#[^\n]*+")
+_GAP = re.compile(r"\n[ \t]*+\n\s*+")
+_COMMENT = re.compile(r"(?:#|```)[^\n]*+")
 _LIKE_MOVES = re.compile(r"(?<![a-z])[a-h][1-8](?!\d\d)|^\W*+(?:[a-z]\d\d? ?){2}", re.IGNORECASE)
 _LIKE_A_MOVE = re.compile(r"(?<![a-z])[a-z]\d|^\s*+[a-h]\W*+$|^[a-z\d]", re.IGNORECASE)
 _FIRST_MOVE = re.compile(r"(?<![a-z])[a-h][1-8]", re.IGNORECASE)
@@ -24,6 +24,7 @@ _JOINED_MOVES = re.compile(r"(?:[-+]?[a-h][1-8]){2,}+", re.IGNORECASE)
 _RESULT = re.compile(r"\d\d? ?[-–:] ?\d\d?|1/2-1/2|\*")
 _FIRST_SQUARES = ("d3", "c4", "f5", "e6")
 _MOST_MOVES = 64
+_LONGEST_TITLE = 20_000  # In characters, with any comments.
 
 
 def entries(text: str) -> Iterator[Entry]:
@@ -42,7 +43,9 @@ def entries(text: str) -> Iterator[Entry]:
         for line in _LINE.finditer(text, start, end):
             if len(line[0].rstrip()) > MAX_CHARACTERS:
                 yield too_long(lines.at(line.start()))
-            elif not line[0].startswith(("#", "%")) and (begun or _has_play(line[0])):
+            elif line[0].startswith(("#", "%", "```")):
+                continue
+            elif begun or line.start() > _LONGEST_TITLE or _has_play(line[0]):
                 begun = True  # Only before the first game can words be a title.
                 yield Entry(lines.at(line.start()), partial(read_line, line[0]))
 

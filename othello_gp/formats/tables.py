@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from evoplay.errors import quoted
@@ -42,11 +43,11 @@ def layout_of(text: str, *, named_csv: bool) -> Layout | None:
 
 
 def _layout(sample: str, separator: str, named_csv: bool) -> Layout | None:
-    rows = [(line, row) for line, row in _rows(sample, separator) if row][:_SAMPLE_ROWS]
+    rows = [(line, row) for line, row in islice(_rows(sample, separator), _SAMPLE_ROWS) if row]
     games = [(line, row) for line, row in rows if any(map(_is_transcript, row))]
     if not games or (width := len(games[0][1])) < 2:
         return None
-    first_line = games[0][0]
+    first_line, games = games[0][0], [(line, row) for line, row in games if len(row) > 1]
     above = [(line, row) for line, row in rows if line < first_line and _is_header(row, width)]
     # A row of numbers and names whose game is broken may stand between the header and the first.
     named = [each for each in above if any(map(_MOVES_HEADING.search, each[1]))]
@@ -97,7 +98,7 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str] | None]]:
         )
         try:
             for row in reader:
-                if any(map(str.strip, row)) and not row[0].startswith("# "):
+                if any(map(str.strip, row)) and not row[0].startswith(("# ", "```")):
                     yield number, row
                 place, number = ends[-1], number + len(ends)
                 ends.clear()
