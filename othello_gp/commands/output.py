@@ -1,6 +1,5 @@
 """How results look in the terminal. Nothing here reads markup in a player's name."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, set_cell_size
@@ -10,15 +9,15 @@ from othello_gp.drawing import board_text
 from othello_gp.drawing.board import status
 from othello_gp.drawing.words import edgar_note
 from othello_gp.players.matches import MatchResult
+from othello_gp.players.saving import one_line
 from othello_gp.rules.board import Board
 
 _LONGEST_NAME = 48
-_CONTROL_CODE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")  # A file's names may have any.
 
 
 def short(name: str) -> str:
     """A name on one line. An unnamed tree's name is its whole expression."""
-    name = " ".join(_CONTROL_CODE.sub(" ", name).split())
+    name = one_line(name)
     return name if len(name) <= _LONGEST_NAME else f"{name[:27]}...{name[-18:]}"
 
 

@@ -23,8 +23,11 @@ _PAGE = (
 )
 _OTHER_FORMS = [
     ("winner.json", "A player file, as `evolve` saves it."),
+    ("theirs.player", "A network of the Othello League. As White it exchanges the colours."),
+    ("theirs.player:negate", "The same, but as White it negates Black's value."),
+    ("weights.csv", "Eight rows of eight weights."),
     ('"- black white"', "An expression in prefix notation."),
-    ("swh@4", "A tree, swh or edgar that searches 4 plies."),
+    ("swh@4", "A player that scores positions, searching 4 plies."),
     ("swh@4+12", "The same, with an exact endgame from 12 empty squares."),
     ("mine:choose", "Your function in mine.py, from a board to a move."),
     ('"gtp:COMMAND"', "An outside engine, in match, tournament, play and agreement."),

@@ -40,7 +40,15 @@ def status(board: Board) -> str:
 
 
 def board_svg(board: Board, scores: Mapping[str, float] | None = None) -> str:
-    """The board with its legal moves and its last move, and any `scores` on their squares."""
+    """Draw a board, with its legal moves and its last move.
+
+    Args:
+        board: The position.
+        scores: Numbers to write on squares, such as a player's `scores(board)`.
+
+    Returns:
+        The text of an SVG picture.
+    """
     scores = scores or {}
     shapes = _empty_board()
     for index, (square, mark) in enumerate(zip(READING_ORDER, marks(board), strict=True)):

@@ -27,7 +27,15 @@ _BUTTONS = [("Start", -64), ("Back", -1), ("Next", 1), ("End", 64)]
 
 
 def game_html(game: Game) -> str:
-    """A fragment of HTML with its own style and script. The players' names stay text."""
+    """Draw a game, with a slider and buttons that step through its moves.
+
+    Args:
+        game: One from `play_game` or `read_games`. Its players' names stay plain text.
+
+    Returns:
+        A fragment of HTML with its own style and script. It works offline, and a page can hold
+        any number.
+    """
     boards = positions(game.board)
     steps = [
         (marks(board), f"{caption}\n{status(board)}")

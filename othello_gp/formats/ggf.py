@@ -46,7 +46,7 @@ _PROPERTY = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _MOVE = re.compile(r"([bw])\s*+\[\s*+([^/\]\s]*+)[^\]]*+\]")
-_PLAY = re.compile(r"[BW]\[[a-h][1-8]", re.IGNORECASE)
+_REMAINS = re.compile(r"\(;|;\)|[BW]\[[a-h][1-8]", re.IGNORECASE)
 
 _TAG_NAMES = {
     "PB": "Black",
@@ -78,8 +78,8 @@ def entries(text: str) -> Iterator[Entry]:
         while place < end:
             opening = LOOKS_LIKE.search(text, place, end)
             start = opening.start() if opening else end
-            if stray := _PLAY.search(text, place, start):
-                yield broken(lines.at(stray.start()), "its beginning, `(;`, is missing")
+            if stray := _REMAINS.search(text, place, start):
+                yield broken(lines.at(stray.start()), "its beginning, `(;GM[`, is damaged")
             place = end
             if opening:
                 entry, place = _entry(text, start, end, lines.at(start))

@@ -16,7 +16,9 @@ from othello_gp.rules.transcript import SQUARE, split_start
 _LINE = re.compile(r"[^\s,;\"][^\n]*+")  # Not a blank one, or a spreadsheet's empty row.
 _GAP = re.compile(r"\n[ \t]*+\n\s*+")
 _COMMENT = re.compile(r"(?:#|```)[^\n]*+")
-_LIKE_MOVES = re.compile(r"(?<![a-z])[a-h][1-8](?!\d\d)|^\W*+(?:[a-z]\d\d? ?){2}", re.IGNORECASE)
+_LIKE_MOVES = re.compile(
+    r"(?<![a-z])[a-h][1-8](?!\d\d)|^\W*+[a-z]\d\d?\W*+(?:[a-z]\d|$)", re.IGNORECASE
+)
 _LIKE_A_MOVE = re.compile(r"(?<![a-z])[a-z]\d|^\s*+[a-h]\W*+$|^[a-z\d]", re.IGNORECASE)
 _FIRST_MOVE = re.compile(r"(?<![a-z])[a-h][1-8]", re.IGNORECASE)
 _UP_TO_LAST_MOVE = re.compile(r".*(?<![a-z])[a-h][1-8]", re.IGNORECASE | re.DOTALL)

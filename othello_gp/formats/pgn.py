@@ -26,7 +26,7 @@ LOOKS_LIKE = re.compile(r'^[ \t]*+\[[ \t]*+\w++[ \t]++["“\']', re.MULTILINE)
 _TAG = re.compile(
     r"""\{[^{}]*+\} | ;[^\n]*+ | \#[^\n]*+  # Comments, which may look like anything.
     | \[[ \t]*+(?P<name>\w++)[ \t]++
-      (?: "(?P<quoted>(?:[^"\\\n]++|\\.|"(?![ \t]*+\]))*+)"? | (?P<bare>[^\[\]\n]*+) )
+      (?: "(?P<quoted>(?:[^"\\\n]++|\\.|"(?![ \t]*+\]))*+)"? | (?P<bare>[^\[\]\n]*+)(?=\]) )
       [ \t]*+(?P<closed>\])?""",
     re.VERBOSE,
 )
@@ -44,7 +44,7 @@ def entries(text: str) -> Iterator[Entry]:
         if not tag["name"]:
             continue
         between = text[end : tag.start()]
-        if not tags or tag["name"] == tags[0]["name"] != tags[-1]["name"] or _is_play(between):
+        if not tags or _is_play(between) or _begins_again(tags, tag["name"], between):
             yield from _games(lines.at(start), tags, stray + between)
             start, tags, stray = tag.start(), [], ""
         elif not between.isspace():
@@ -55,6 +55,13 @@ def entries(text: str) -> Iterator[Entry]:
             yield too_long(lines.at(start))
             start, tags, stray = end, [], ""
     yield from _games(lines.at(start), tags, stray + text[end:])
+
+
+def _begins_again(tags: list[re.Match[str]], name: str, between: str) -> bool:
+    """After a game with no moves. Some programs write a tag twice in one game."""
+    if between.count("\n") > 1:
+        return any(tag["name"] == name for tag in tags)
+    return name == tags[0]["name"] != tags[-1]["name"]
 
 
 def _is_play(text: str) -> bool:
@@ -71,7 +78,7 @@ def _games(line: int, tags: list[re.Match[str]], text: str) -> Iterator[Entry]:
         return
     pieces = _RESULT.split(_ANNOTATION.sub(" ", text))
     for moves, result in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
-        if tags or SQUARE.search(moves):  # Not a title, or a last remark.
+        if tags or SQUARE.search(moves) or "[" in moves:  # Not a title, or a last remark.
             yield Entry(line, partial(_read, tags, moves, result))
         tags = []
 

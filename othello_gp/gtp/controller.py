@@ -22,10 +22,16 @@ _REPLY = re.compile(r"([=?])\d*(?:\s+(.*))?")
 
 
 class GtpPlayer(Player):
-    """Starts `command`, and asks it for moves. Use it in a `with` block, which ends the program.
+    """Starts an outside engine, and asks it for moves. Use it in a `with` block, which ends it.
 
-    If the engine takes over `timeout` seconds for one answer, dies or breaks the rules, it is
-    ended and `EngineError` is raised.
+    Args:
+        command: The program and its arguments, as a list or as one text. No shell runs it.
+        name: How results name it. By default, the command.
+        timeout: The seconds that it may take over one answer, up to a day.
+
+    Raises:
+        EngineError: Now or later, the engine does not start, takes too long, dies or breaks the
+            rules. It is then ended.
     """
 
     def __init__(
@@ -49,7 +55,15 @@ class GtpPlayer(Player):
         self._ask("boardsize 8")
 
     def choose(self, board: Board) -> str:
-        """Its move. GTP describes a position by its moves, so the board must have them all."""
+        """Ask the engine for its move.
+
+        Args:
+            board: A position that was reached from the usual start, since GTP describes a position
+                by its moves.
+
+        Returns:
+            A legal move, such as "f5".
+        """
         if board.to_move is None:
             raise IllegalMoveError("there is no move to choose: the game is over")
         return self._generate(board)

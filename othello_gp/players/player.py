@@ -16,13 +16,22 @@ from othello_gp.trees.tree import Tree
 
 
 class Player:
-    """Anything that chooses moves. It plays either colour."""
+    """Anything that chooses moves. It plays either colour.
+
+    `load_player` gives one. To write your own, pass a function from a board to a move wherever a
+    player is asked for.
+
+    Args:
+        name: How results and games name it.
+        strategy: What the engine runs for it.
+    """
 
     def __init__(self, name: str, strategy: Strategy) -> None:
         self._name, self.strategy = name, strategy
 
     @property
     def name(self) -> str:
+        """How results and games name it."""
         return self._name
 
     @property
@@ -31,7 +40,14 @@ class Player:
         return not (self.strategy.epsilon or self.strategy.opening_moves or self.strategy.choose)
 
     def choose(self, board: Board) -> str:
-        """Its move. A tie goes to the first in move order; chance draws from `random`."""
+        """Its move. A tie goes to the first in move order; chance draws from `random`.
+
+        Args:
+            board: A position that is not the end of a game.
+
+        Returns:
+            A legal move, such as "f5".
+        """
         if board.to_move is None:
             raise IllegalMoveError("there is no move to choose: the game is over")
         seed = draw_seed() if self.strategy.epsilon or self.strategy.opening_moves else 0
@@ -50,12 +66,30 @@ class Evaluator(Player):
         self.program = program
 
     def scores(self, board: Board) -> dict[str, float]:
-        """The score of each legal move, in move order."""
+        """What it thinks of each move.
+
+        Args:
+            board: A position that is not the end of a game.
+
+        Returns:
+            The score of the position after each legal move, in move order.
+        """
         return score_moves(self.program, board)
 
 
 class TreePlayer(Evaluator):
-    """Scores positions with a tree."""
+    """Scores the position after each legal move with a tree, and takes the highest.
+
+    Args:
+        tree: An evolved individual, or a tree from `Language.parse`.
+        language: The language that the tree is written in.
+        name: How results name it. By default, the tree's expression.
+
+    Example:
+        >>> language = make_language("classic")
+        >>> TreePlayer(language.parse("- black white"), language).choose(Board())
+        'd3'
+    """
 
     def __init__(self, tree: Tree, language: Language, name: str | None = None) -> None:
         super().__init__(name or "", language.program(tree))
@@ -63,6 +97,7 @@ class TreePlayer(Evaluator):
 
     @property
     def name(self) -> str:
+        """The name that it was given, or else its expression."""
         # Not printed until asked for: an evolution makes thousands of players.
         return self._name or str(self.tree)
 
@@ -71,7 +106,14 @@ class TreePlayer(Evaluator):
 
 
 class VotingPlayer(Player):
-    """Each tree votes for its own choice, and the move with the most votes is played."""
+    """Each tree votes for its own choice, and the move with the most votes is played.
+
+    Args:
+        trees: The voters, such as a generation's population. A tree that is there twice votes
+            twice.
+        language: The language that they are written in.
+        name: How results name it. By default, as in "500 voters".
+    """
 
     def __init__(self, trees: Sequence[Tree], language: Language, name: str | None = None) -> None:
         if not trees:

@@ -20,10 +20,17 @@ MAX_DEPTH = 14
 
 
 class SearchPlayer(Player):
-    """Searches `depth` plies by alpha-beta, and plays perfectly from `endgame` empty squares.
+    """Looks ahead by alpha-beta, and plays the end of the game perfectly.
 
-    `player` is an evaluator, or anything that `load_player` makes one of. At depth 1 and before
-    the endgame, it plays exactly as that player does.
+    Args:
+        player: One that scores positions, or anything that `load_player` makes such a player of.
+            At depth 1 and before the endgame, the search plays exactly as it does.
+        depth: The plies to look ahead, from 1 to 14. An odd number suits an evolved tree.
+        endgame: From how many empty squares to play perfectly, up to 24.
+
+    Example:
+        >>> SearchPlayer("swh", depth=3, endgame=8).name
+        'swh@3+8'
     """
 
     def __init__(self, player: Any, depth: int, endgame: int = 0) -> None:
@@ -43,10 +50,18 @@ class SearchPlayer(Player):
 
     @property
     def deterministic(self) -> bool:
+        """Always true: a search leaves nothing to chance."""
         return True
 
     def best_moves(self, board: Board) -> tuple[str, ...]:
-        """All the moves that share the best value, in move order."""
+        """Search a position.
+
+        Args:
+            board: A position that is not the end of a game.
+
+        Returns:
+            All the moves that share the best value, in move order.
+        """
         if len(legal := board.legal_moves()) < 2:
             return tuple(legal)
         exact = 64 - sum(board.discs) <= self.endgame

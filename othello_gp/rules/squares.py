@@ -36,7 +36,18 @@ def index_of(name: str) -> int:
 
 
 def squares(*names: str) -> int:
-    """The named squares as a bitboard, for use in your own terminals."""
+    """Make a mask for bitboards, as in your own terminals.
+
+    Args:
+        *names: Squares such as "a1".
+
+    Returns:
+        A 64-bit integer with a bit set for each of them.
+
+    Example:
+        >>> (Board().black & squares("d5", "a1")).bit_count()
+        1
+    """
     return sum({1 << index_of(name) for name in names})
 
 
