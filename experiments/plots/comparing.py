@@ -45,7 +45,10 @@ def by_setup(
         The new figure, or `ax`.
 
     Example:
-        >>> plots.by_setup(run, width="column").savefig("scores.pdf")
+        >>> import experiments
+        >>> study = {"game": "mastermind", "trials": 3, "defaults": {"pegs": 3, "colors": 3}}
+        >>> run = experiments.run_study(study, jobs=1, report=False, progress=False)
+        >>> experiments.plots.by_setup(run, width="column").savefig("guesses.pdf")
     """
     table = run.summary(column)
     if setups is not None:

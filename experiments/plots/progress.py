@@ -90,9 +90,6 @@ def curves(
 
     Returns:
         The new figure, or `ax`.
-
-    Example:
-        >>> plots.curves(run, y={"best_score": "Score"}, at="games", ax=ax)
     """
     frame = run.generations if frame is None else frame
     labels = {y: as_label(y)} if isinstance(y, str) else dict(y)

@@ -37,9 +37,6 @@ def write_report(run: Run, *, width: Width | None = None, columns: Columns | Non
 
     Returns:
         The path of the page.
-
-    Example:
-        >>> write_report(run, width="column", columns={"summary": ["Setup", "Mean"]})
     """
     inches = _inches(run, width)
     with _each_warning_once(), theme.default_width(inches):

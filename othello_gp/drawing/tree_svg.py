@@ -43,9 +43,6 @@ def tree_svg(tree: Sequence[Word]) -> str:
 
     Returns:
         An SVG image, which keeps its size so that its labels can be read. Let a wide one scroll.
-
-    Example:
-        >>> Path("tree.svg").write_text(tree_svg(winner), encoding="utf-8")
     """
     layout = lay_out(tree, _WIDEST_UPRIGHT)
     links = "".join(

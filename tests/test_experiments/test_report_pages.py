@@ -1,0 +1,207 @@
+"""Both games' reports: what they say, and how they look in a real browser."""
+
+import html
+import re
+
+import numpy as np
+import pytest
+from matplotlib.text import Text
+
+from experiments.mastermind import charts
+from experiments.othello.report.fronts import hypervolumes
+from experiments.othello.tree_figure import StoredNode, tree_figure
+from experiments.plots import theme
+from tests.test_experiments.helpers import run
+from tests.test_experiments.papers import (
+    browser,
+    compile_paper,
+    exports,
+    needs_browser,
+    needs_latex,
+    open_page,
+)
+
+COURSEWORK = {
+    "game": "mastermind",
+    "trials": 6,
+    "defaults": {"pegs": 8, "colors": 10, "population": 60, "generations": 12},
+    "setups": {"standard": {}, "low-mutation": {"mutation_rate": 0.1}},
+    "report": {"author": "Ada <L>", "id": "0042", "step": 15},
+}
+OTHELLO = {
+    "game": "othello",
+    "trials": 3,
+    "defaults": {"population": 12, "generations": 2, "games": 2, "initial_depth": [4, 5]}
+    | {"test_games": 10, "validation_games": 4, "progress_games": 4, "test_opponents": ["swh"]},
+    "setups": {"standard-run": {}, "μ+λ with two objectives": {}},
+}
+
+
+@pytest.fixture(scope="module")
+def coursework(tmp_path_factory):
+    return run(COURSEWORK, tmp_path_factory.mktemp("coursework"), report=True)
+
+
+@pytest.fixture(scope="module")
+def othello(tmp_path_factory):
+    return run(OTHELLO, tmp_path_factory.mktemp("othello"), report=True)
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    with browser(tmp_path_factory.mktemp("profile")) as driver:
+        yield driver
+
+
+def page_text(results):
+    page = (results.folder / "report.html").read_text(encoding="utf-8")
+    return html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", "", page, flags=re.S))
+
+
+MEASURE = """
+const [dpi, points] = arguments, view = document.documentElement.clientWidth;
+const sizes = [], clipped = [], hidden = [];
+const scroller = e => { while ((e = e.parentElement) && e !== document.body)
+  if (getComputedStyle(e).overflowX !== 'visible') return e; };
+const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+while (walker.nextNode()) if (walker.currentNode.data.trim()) {
+  const e = walker.currentNode.parentElement;
+  if (e.tagName === 'title') continue;
+  const scale = e.getScreenCTM ? e.getScreenCTM().a : 1;
+  sizes.push(parseFloat(getComputedStyle(e).fontSize) * scale);
+}
+for (const e of document.images) sizes.push(points / 72 * dpi * e.width / e.naturalWidth);
+for (const e of document.body.querySelectorAll('*')) {
+  const box = e.getBoundingClientRect(), around = scroller(e);
+  const scrolls = around && /auto|scroll/.test(getComputedStyle(around).overflowX);
+  const right = around ? around.getBoundingClientRect().right : view;
+  const edge = around ? around.getBoundingClientRect().left : 0;
+  if (!box.width || (box.right <= right + 1 && box.left >= edge - 1)) continue;
+  if (!scrolls || box.left < edge - 1) clipped.push(e.outerHTML.slice(0, 80));
+  else if (e.matches('.pegs *, #table-comparisons td:nth-child(2)')) hidden.push(e.outerHTML);
+  else if (view > 1000 && e.matches('img, #table-comparisons *')) hidden.push(e.tagName);
+}
+const wide = document.documentElement.scrollWidth;
+window.scrollTo(0, document.documentElement.scrollHeight);
+const contents = document.querySelector('nav').getBoundingClientRect();
+return {smallest: Math.min(...sizes), clipped, hidden, wide, down: window.scrollY,
+        contents: contents.top >= 0 && contents.bottom <= window.innerHeight,
+        links: [...document.links].map(a => a.getAttribute('href'))};
+"""
+
+
+@needs_browser
+@pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.parametrize("game", ["coursework", "othello"])
+def test_in_a_browser_all_text_is_readable_and_nothing_is_clipped(driver, request, game, width):
+    folder = request.getfixturevalue(game).folder
+    open_page(driver, folder / "report.html", width)
+    seen = driver.execute_script(MEASURE, theme.DPI, 8)
+    assert seen["smallest"] >= 11
+    assert (seen["clipped"], seen["hidden"]) == ([], [])
+    assert seen["wide"] <= width
+    assert seen["down"] > 2000 and seen["contents"]
+    files = [link for link in seen["links"] if not link.startswith("#")]
+    assert len(files) > 20 and all((folder / link).is_file() for link in files)
+
+
+@needs_browser
+def test_the_browser_notices_shrunken_and_clipped_things(driver, othello):
+    open_page(driver, othello.folder / "report.html", 390)
+    driver.execute_script(
+        "document.images[0].style.minWidth = 0;"
+        "document.querySelector('#table-comparisons .wide').style.overflow = 'hidden'"
+    )
+    seen = driver.execute_script(MEASURE, theme.DPI, 8)
+    assert seen["smallest"] < 7 and seen["clipped"]
+
+
+@needs_latex
+@pytest.mark.parametrize("game", ["coursework", "othello"])
+def test_every_export_of_a_game_goes_into_a_paper(request, game):
+    folder = request.getfixturevalue(game).folder
+    assert compile_paper(folder, exports(folder)) == []
+
+
+def test_a_late_step_still_averages_every_game_and_says_how_many_play(coursework):
+    figure = charts.fitness_by_generation(coursework)
+    texts = [text.get_text() for text in figure.findobj(Text)]
+    assert "The search for guess 15" in texts
+    for line, (name, games) in zip(
+        figure.axes[0].lines, coursework.trials.groupby("setup", observed=True), strict=True
+    ):
+        rows = coursework.generations.query("setup == @name and step <= 15")
+        ends = rows.groupby("trial").last()["best_fitness"]
+        assert len(ends) == 6 and line.get_ydata()[-1] == pytest.approx(ends.mean())
+        playing = (games["guesses"] >= 15).sum()
+        assert f"{name} (n = 6{f', {playing} still playing' if playing < 6 else ''})" in texts
+    text = page_text(coursework)
+    assert text.index("Not every game lasted until guess 15") < text.index("The baseline")
+
+
+def test_the_chart_by_step_holds_finished_games_and_counts_the_others(coursework):
+    figure = charts.fitness_by_step(coursework, 12)
+    rows = coursework.generations.query("setup == 'standard'")
+    last = rows.groupby("trial").last()["normalized_mean"]
+    assert figure.axes[1].lines[0].get_ydata()[-1] == pytest.approx(last.mean())
+    guesses = coursework.trials.query("setup == 'standard'")["guesses"]
+    steps, playing = figure.axes[2].lines[0].get_data()
+    assert list(playing) == [(guesses >= step).sum() for step in steps]
+
+
+def test_both_forms_of_the_coursework_hold_what_it_asks_for(coursework):
+    page = page_text(coursework)
+    text = re.sub(r"\\(.)", r"\1", (coursework.folder / "report.md").read_text(encoding="utf-8"))
+    assert text.startswith("# CEng 713 Homework 1\n\n**Experiment Results**")
+    assert re.findall(r"\*\*(.*)\*\*", text.split("### low-mutation")[1].split("\n\n")[1]) == [
+        "0.7 / 0.1"
+    ]
+    secret = coursework.trials["secret"][0]
+    for form in (page, text):
+        for part in ("Name surname: Ada <L>", "Id: 0042", "Δ", "has not played before"):
+            assert part in form
+        assert re.search(rf"{secret}\n(\d{{8}} --> <\+\d,-\d>\n)+{secret} --> <\+8,-0>", form)
+        assert "openings" not in form
+    captions = [set(re.findall(r"(Figure \d+|Table \d+)[.:] (.{25})", f)) for f in (page, text)]
+    assert len(captions[1]) >= 8 and captions[1] <= captions[0]
+    assert ("Figure 1", "Parameter setup vs guesse") in captions[1]
+
+
+def test_othellos_terms_are_explained_where_they_first_appear(othello):
+    text = page_text(othello)
+    for term in ("judge", "swh", "opponent-discs"):
+        first, explained = text.index(term), text.index(f"{term}: ")
+        assert first <= explained < first + 600
+    assert "secret" not in text
+
+
+def test_the_page_opens_with_the_warnings_and_names_its_test(othello):
+    text = page_text(othello)
+    assert othello.warnings()
+    assert all(text.index(each) < text.index("The baseline") for each in othello.warnings())
+    assert othello.compare()["test"][0] in text and "Holm" in text
+
+
+@pytest.mark.parametrize("width", ["column", "page"])
+@pytest.mark.parametrize(("depth", "whole"), [(1, True), (4, True), (8, False)])
+def test_a_tree_of_any_size_keeps_its_letters_inside_the_figure(width, depth, whole):
+    def grown(depth):
+        leaf = [StoredNode("white_near_corners", 0)]
+        return [StoredNode("*", 2), *grown(depth - 1), *grown(depth - 1)] if depth else leaf
+
+    with theme.default_width(width):
+        figure, shows_all = tree_figure(grown(depth))
+    texts = figure.axes[0].texts
+    assert shows_all == whole
+    if whole:
+        assert sum(text.get_text().count("white_near_corners") for text in texts) == 2**depth
+    for text in texts:
+        box = text.get_window_extent()
+        assert text.get_fontsize() >= 7 and box.x0 >= 0 and box.x1 <= figure.bbox.x1
+
+
+def test_hypervolumes_share_one_reference_point():
+    fronts = {("a", 0): [np.array([[10.0, 10.0]]), np.array([[0.0, 6.0], [4.0, 0.0]])]}
+    volumes, reference = hypervolumes(fronts | {("b", 0): [np.array([[5.0, 5.0]])]})
+    assert list(reference) == [11, 11]
+    assert list(volumes["hypervolume"]) == [1, 4 * 5 + 7 * 11, 36]
