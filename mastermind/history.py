@@ -12,9 +12,8 @@ from mastermind.kernels.blocks import BLOCK
 from mastermind.kernels.codes import Codes
 from mastermind.kernels.scoring import distances
 from mastermind.kernels.search import search
-from mastermind.rules import Answer, AnswerError, Code, CodeError, CodeLike, Rules, Turn
+from mastermind.rules import MAX_TURNS, Answer, AnswerError, Code, CodeError, CodeLike, Rules, Turn
 
-MAX_TURNS = 1000
 PROOF_STEPS = 20_000_000
 """The usual budget of a search: about a tenth of a second."""
 

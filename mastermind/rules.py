@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evoplay.errors import EvoplayError, checked_whole, is_whole, quoted
+from mastermind.answers import counts_in
 
 SYMBOLS = string.digits + string.ascii_lowercase
 MAX_PEGS = 16
+MAX_TURNS = 1000
 MAX_COLORS = len(SYMBOLS)
 
 Code = tuple[int, ...]
@@ -60,6 +62,16 @@ def as_code(code: Any) -> Code:
     if min(code) < 0 or max(code) >= MAX_COLORS:
         raise CodeError(f"colours run from 0 to {MAX_COLORS - 1}, unlike those of {quoted(code)}")
     return tuple(map(int, code))
+
+
+def read_answer(text: str) -> Answer:
+    """An answer as people write it, such as `<+1,-2>`, `1 2`, `1A2B`, `1B2C` or `BWW`."""
+    if (counts := counts_in(text)) is None:
+        raise AnswerError(
+            f"{quoted(text)} is not an answer; give the exact pegs and then the misplaced, as in "
+            "`1 2` or `1A2B`, or the key pegs, as in `BWW` or `-` for none"
+        )
+    return Answer(*counts)
 
 
 def spelled(code: Sequence[int]) -> str:
@@ -112,6 +124,8 @@ class Rules:
         return checked
 
     def check_answer(self, answer: Any) -> Answer:
+        """A pair or a text such as `1A2B` as an `Answer`. Raises if no secret could give it."""
+        answer = read_answer(answer) if isinstance(answer, str) else answer
         if not hasattr(answer, "__len__") or len(answer) != 2 or not all(map(is_whole, answer)):
             raise AnswerError(f"an answer is (exact, misplaced), not {quoted(answer)}")
         exact, misplaced = map(int, answer)

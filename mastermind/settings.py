@@ -20,10 +20,9 @@ from evoplay.registry import Part, Registry, options_of
 from evoplay.settings import Settings, folder_of, spelled_as_key
 from evoplay.traits import traits_of
 from mastermind.evolution.toolbox import PlayerToolbox, Toolbox
-from mastermind.history import MAX_TURNS
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.players.registry import BUILDERS, PLAYERS
-from mastermind.rules import MAX_COLORS, MAX_PEGS, CodeError, Rules, as_code, spelled
+from mastermind.rules import MAX_COLORS, MAX_PEGS, MAX_TURNS, CodeError, Rules, as_code, spelled
 
 
 class PlayerSettings(Settings):

@@ -1,5 +1,6 @@
 """`assist`: a person holds the secret, or plays a game elsewhere."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,43 +10,101 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError, quoted
 from evoplay.files import read_text
 from mastermind.commands import options
-from mastermind.text.history_file import MAX_BYTES, parse_guess, parse_turns, turn_lines
+from mastermind.rules import SYMBOLS, Code, CodeError, Rules, Turn
+from mastermind.text import history_file
 from mastermind.text.notation import Alphabet
+
+_FROM_ZERO = "--alphabet digits"
 
 
 def assist(
     history: Annotated[
         Path | None,
-        Argument(metavar="HISTORY", help="A file of lines such as `045894 --> <+0,-2>`."),
+        Argument(
+            metavar="HISTORY",
+            help="A file with a guess and its answer on each line, such as `0123 --> <+1,-2>`, "
+            "`0123 1 2`, `0123 1A2B` or `0123 BWW`.",
+        ),
     ] = None,
     pegs: options.Pegs = None,
     colors: options.Colors = None,
     repeats: options.Repeats = True,
-    alphabet: options.AlphabetName = "digits",
+    alphabet: Annotated[str | None, options.ALPHABET] = None,
     player: options.Player = "champion",
     assignments: options.Assignments = None,
     seed: options.Seed = 0,
     go_on: Annotated[
         bool, Option("--continue", help="After HISTORY, go on asking for answers.")
     ] = False,
+    listed: Annotated[
+        bool, Option("--list", help="Print the codes that fit HISTORY, in place of a guess.")
+    ] = False,
 ) -> None:
     """Get guesses for a secret that you hold, or for a history file."""
     from mastermind.commands.dialogue import Assistant
 
+    if listed and (go_on or not history):
+        raise EvoplayError("--list takes a history file, and ends; at the prompt, type `list`")
+    text = read_text(history, "history", history_file.MAX_BYTES) if history else ""
     try:
-        above, lines = turn_lines(read_text(history, "history", MAX_BYTES) if history else "")
-        codes = [parse_guess(line, Alphabet.named(alphabet)) for line in lines]
-        rules, names = options.rules_for(pegs, colors, repeats, alphabet, codes)
-        turns = parse_turns(lines, rules, names)
+        rules, names, turns, numbers = read_history(text, pegs, colors, repeats, alphabet)
     except EvoplayError as error:
         place = f"{history}, " if str(error).startswith("line ") else ""
         raise EvoplayError(f"{place}{error}") from None
-    for line in above:
-        notify(
-            f"Line {line.number} has no answer, and is skipped as a heading: {quoted(line.text)}"
-        )
     assistant = Assistant(options.toolbox_for(rules, player, assignments), names, turns, seed)
     if history and not go_on:
-        assistant.advise([line.number for line in lines])
+        assistant.advise(numbers, listed=listed)
     else:
         assistant.converse()
+
+
+def read_history(
+    text: str, pegs: int | None, colors: int | None, repeats: bool, alphabet: str | None
+) -> tuple[Rules, Alphabet, list[Turn], list[int]]:
+    """The game that a file and the options describe, and the line of each turn."""
+    above, lines = history_file.turn_lines(text)
+    choice = "digits" if alphabet is None else alphabet
+    every_name = Alphabet.named(choice)
+    codes = [history_file.parse_guess(line, every_name) for line in lines]
+    if alphabet is None and codes:
+        _doubt_initials(codes, colors)
+    rules, names = options.rules_for(pegs, colors, repeats, choice, codes)
+    turns = history_file.parse_turns(lines, rules, names)
+    if turns:
+        history_file.check_headings(above, lines[0], turns, names)
+    if alphabet is None and turns and turns[-1].answer.exact < rules.pegs:
+        _doubt_numbering(codes, colors)
+    for line in above:
+        notify(f"Line {line.number} is no turn, and is skipped as a heading: {quoted(line.text)}")
+    return rules, names, turns, [line.number for line in lines]
+
+
+def _doubt_initials(codes: Sequence[Code], colors: int | None) -> None:
+    used = list(dict.fromkeys(color for code in codes for color in code))
+    if min(used) < SYMBOLS.index("a"):
+        return
+    letters = ",".join(SYMBOLS[color] for color in used).upper()
+    doubt = (
+        f"the guesses hold only letters. If they are initials, list all the game's colours, used "
+        f"or not, as in --alphabet {letters},...; if the colours run from A, give their range, as "
+        f"in --alphabet A-F; if they are 0-9 and then a-z, pass {_FROM_ZERO}"
+    )
+    _tell(doubt, refuse=colors is None or colors <= max(used))
+
+
+def _doubt_numbering(codes: Sequence[Code], colors: int | None) -> None:
+    """Guesses without a 0 may be numbered from 1. With all other colours in them, they are."""
+    used = {color for code in codes for color in code}
+    size = colors or max(6, *used)
+    if 0 not in used and size < 10:
+        doubt = (
+            f"no guess holds a 0. If the colours are numbered from 1, pass --alphabet 1-{size}; "
+            f"if from 0, pass {_FROM_ZERO}"
+        )
+        _tell(doubt, refuse=len(used) >= max(size - 1, 3) and (size == 6 or colors is not None))
+
+
+def _tell(doubt: str, *, refuse: bool) -> None:
+    if refuse:
+        raise CodeError(doubt)
+    notify(f"Note: {doubt}.")

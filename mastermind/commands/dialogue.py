@@ -8,18 +8,19 @@ from evoplay.errors import EvoplayError
 from evoplay.seeding import derive_seed
 from mastermind.commands import screen
 from mastermind.evolution.toolbox import Toolbox
-from mastermind.history import ContradictionError, History
-from mastermind.rules import AnswerError, Code, Turn
+from mastermind.history import ContradictionError, Found, History
+from mastermind.rules import AnswerError, Code, Turn, read_answer
 from mastermind.solver import suggest
 from mastermind.text.history_file import parse_turn, split_turn
-from mastermind.text.notation import Alphabet, format_turn, parse_answer
+from mastermind.text.notation import Alphabet, format_turn
 
 _HELP = (
-    "Answer with the exact pegs and then the misplaced, as in `1 2`. If you played another guess, "
-    "type `GUESS --> 1 2`.\n`fix 3 1 2` corrects the answer to guess 3; `undo` takes back the "
-    "last; `quit` ends."
+    "Answer with the exact pegs and then the misplaced, as in `1 2`, `1A2B` or `BWW`. If you "
+    "played another guess, type `GUESS --> 1 2`.\n`fix 3 1 2` corrects the answer to guess 3; "
+    "`undo` takes back the last; `list` shows the codes that fit; `quit` ends."
 )
 _MOST_COUNTED = 100_000
+_MOST_SHOWN_UNASKED = 50
 
 
 class Assistant:
@@ -28,14 +29,17 @@ class Assistant:
         self.rules = toolbox.setup.rules
         self.history = History(self.rules, turns)
 
-    def advise(self, lines: Sequence[int]) -> None:
-        """Print the next guess for a file whose turns stand on these lines."""
+    def advise(self, lines: Sequence[int], *, listed: bool = False) -> None:
+        """Print the next guess, or the codes that fit, for a file with turns on these lines."""
         try:
+            if listed:
+                return self._list()
             guess = self._proposal()
         except ContradictionError as error:
             advice = "Correct the file, or pass --continue to correct the answer here."
             raise AnswerError(f"{self._doubts(error, 'line', lines)}\n{advice}") from None
         print(self._ending() if guess is None else f"Next guess: {self._pegs(guess)}")
+        return None
 
     def converse(self) -> None:
         notify(f"The game is {self.rules}, and the colours are: {' '.join(self.alphabet.names)}")
@@ -54,15 +58,14 @@ class Assistant:
 
     def _proposal(self) -> Code | None:
         """The next guess, or None if the game is won."""
-        history = self.history
-        found = history.find(_MOST_COUNTED)
-        if found.proves_none:
-            raise history.contradiction()
+        history, found = self.history, self._search()
         if history.solved:
             return None
         guess = suggest(history, toolbox=self.toolbox, seed=derive_seed(self.seed, len(history)))
         if found.complete and history:
-            notify(f"{screen.counted(len(found.codes), 'code fits', 'codes fit')} the answers.")
+            notify(_count(found))
+            if 1 < len(found.codes) <= _MOST_SHOWN_UNASKED:
+                notify(", ".join(self._spelled(found)))
         elif not len(found.codes) and not history.fits(guess):
             notify(
                 "The search found no code that fits, but cannot prove that there is none. That is "
@@ -70,11 +73,28 @@ class Assistant:
             )
         return guess
 
+    def _search(self) -> Found:
+        found = self.history.find(_MOST_COUNTED)
+        if found.proves_none:
+            raise self.history.contradiction()
+        return found
+
+    def _list(self) -> None:
+        found = self._search()
+        print("".join(f"{code}\n" for code in self._spelled(found)), end="", flush=True)
+        notify(_count(found))
+
+    def _spelled(self, found: Found) -> list[str]:
+        return [self.alphabet.format(code) for code in sorted(map(tuple, found.codes.tolist()))]
+
     def _listen(self, guess: Code | None) -> bool:
         """Ask until the history changes. False if the person quits."""
         prompt = "Answer: " if guess else "Type `fix GUESS_NUMBER EXACT MISPLACED` or `undo`: "
         while (typed := screen.ask(prompt)) is not None:
             try:
+                if typed.lower() == "list":
+                    self._list()
+                    continue
                 self.history = History(self.rules, self._edited(typed.lower(), guess))
                 return True
             except EvoplayError as error:
@@ -92,12 +112,12 @@ class Assistant:
         if fix := re.fullmatch(r"fix\s+([0-9]{1,4})[\s:,]+(.*)", typed):
             if not 1 <= (number := int(fix[1])) <= len(turns):
                 raise EvoplayError(f"guess {number} has no answer to correct")
-            turns[number - 1] = turns[number - 1]._replace(answer=parse_answer(fix[2]))
+            turns[number - 1] = turns[number - 1]._replace(answer=read_answer(fix[2]))
             return turns[:number] if turns[number - 1].answer.exact == self.rules.pegs else turns
         if guess is None:
             raise EvoplayError("an earlier answer must be corrected first")
         try:
-            return [*turns, Turn(guess, parse_answer(typed))]
+            return [*turns, Turn(guess, read_answer(typed))]
         except AnswerError:
             if not split_turn(typed):
                 raise
@@ -116,3 +136,10 @@ class Assistant:
 
     def _pegs(self, code: Code) -> str:
         return screen.pegs(code, self.alphabet)
+
+
+def _count(found: Found) -> str:
+    count = screen.counted(len(found.codes), "code fits", "codes fit")
+    if found.complete:
+        return f"{count} the answers."
+    return f"At least {count} the answers: the search stopped at its limit, before it had them all."

@@ -29,15 +29,14 @@ Colors = Annotated[
     ),
 ]
 Repeats = Annotated[bool, Option("--repeats/--no-repeats", help="May a code repeat a colour?")]
-AlphabetName = Annotated[
-    str,
-    Option(
-        "--alphabet",
-        metavar="NAME",
-        help="digits (0-9, then a-z), letters, colors (white, black, green, ...), a range such as "
-        "1-6 or A-F, or your own names, such as R,G,B,Y.",
-    ),
-]
+ALPHABET = Option(
+    "--alphabet",
+    metavar="NAME",
+    show_default=False,
+    help="digits (0-9, then a-z), letters, colors (white, black, green, ...), a range such as "
+    "1-6 or A-F, or your own names, such as R,G,B,Y.  [default: digits]",
+)
+AlphabetName = Annotated[str, ALPHABET]
 Player = Annotated[str, Option(metavar="NAME", help="The command `players` lists them.")]
 Assignments = Annotated[
     list[str] | None,

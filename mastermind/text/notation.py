@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 import string
-import unicodedata
 from dataclasses import dataclass
 
 from evoplay.errors import EvoplayError, quoted
+from mastermind.answers import plain
 from mastermind.rules import (
     MAX_PEGS,
     SYMBOLS,
     Answer,
-    AnswerError,
     Code,
     CodeError,
     Rules,
@@ -26,17 +25,6 @@ COLOR_NAMES = (
 )
 
 _SEPARATORS = re.compile(r"[\s,;|/()\[\]\"'“”‘’-]+")  # noqa: RUF001
-_DASHES = str.maketrans("−–—‐", "----")  # noqa: RUF001
-_NUMBER = r"([0-9]{1,6})(?:\.0+)?"
-_EXACT, _MISPLACED = r"(?:exact|blacks?|bulls?|b)", r"(?:misplaced|whites?|cows?|w)"
-_ANSWERS = [
-    re.compile(rf"\+?\s*{_NUMBER}\s*(?:\"?[,;/|\s]\s*\"?-?|-)\s*{_NUMBER}"),
-    re.compile(rf"{_NUMBER}\s*{_EXACT}[,;\s]*{_NUMBER}\s*{_MISPLACED}"),
-    re.compile(rf"{_EXACT}[\s=:]*{_NUMBER}[,;\s]*{_MISPLACED}[\s=:]*{_NUMBER}"),
-]
-ANSWER_AT_END = re.compile(
-    rf"(?<![\w.])(?:{'|'.join(each.pattern for each in _ANSWERS)})[\s>)\],;|.\"']*$"
-)
 
 
 @dataclass(frozen=True)
@@ -44,6 +32,8 @@ class Alphabet:
     """The names of a game's colours, in order."""
 
     names: tuple[str, ...]
+    option: str = "--alphabet"
+    """What chooses another alphabet, for messages. Empty where nothing does."""
 
     @classmethod
     def of(cls, rules: Rules, choice: str = "digits") -> Alphabet:
@@ -81,7 +71,7 @@ class Alphabet:
         colors = {plain(name): color for color, name in enumerate(self.names)}
         if self.names[0] == "0":
             colors |= {str(color): color for color in range(len(self.names))}
-        words = [word for word in _SEPARATORS.split(plain(text).removesuffix(".0")) if word]
+        words = words_in(plain(text).removesuffix(".0"))
         if len(words) == 1 and words[0] not in (plain(name) for name in self.names):
             words = words if words[0].isalpha() and len(self.names[0]) > 1 else list(words[0])
         if not 1 <= len(words) <= MAX_PEGS:
@@ -100,9 +90,17 @@ class Alphabet:
         return code
 
     def _hint(self, word: str) -> str:
+        count = len(self.names)
+        known = f"one of the {count} colours: {' '.join(self.names)}"
+        if not self.option:
+            return known
         if word in COLOR_NAMES and self.names[0] != COLOR_NAMES[0]:
-            return "in this alphabet; for colour names choose the alphabet `colors`"
-        return f"one of the {len(self.names)} colours: {' '.join(self.names)}"
+            return f"in this alphabet; for colour names pass {self.option} colors"
+        if word == str(count) and self.names[0] == "0":
+            return f"{known}; for colours numbered from 1 pass {self.option} 1-{count}"
+        if word.isalpha() != self.names[0].isalpha() or len(word) < len(self.names[0]):
+            return f"{known}; {self.option} chooses other names, such as R,G,B,Y"
+        return known
 
 
 _KNOWN = {
@@ -122,21 +120,12 @@ def _range(choice: str) -> tuple[str, ...]:
 
 
 def _listed(choice: str) -> tuple[str, ...]:
-    names = tuple(name for name in _SEPARATORS.split(choice) if name)
+    names = tuple(choice if re.fullmatch("[A-Z]+", choice) else words_in(choice))
     return names if all(name.isalnum() for name in names) else ()
 
 
-def plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).translate(_DASHES).strip().lower()
-
-
-def parse_answer(text: str) -> Answer:
-    """Read `<+1,-2>`, `1 2`, `(1, 2)`, `1b 2w` or `exact=1, misplaced=2`."""
-    bare = " ".join(re.sub(r"[<>()\[\]\"'“”]", " ", plain(text)).split()).strip(" ,;|.")
-    for pattern in _ANSWERS:
-        if found := pattern.fullmatch(bare):
-            return Answer(int(found[1]), int(found[2]))
-    raise AnswerError(f"{quoted(text)} is not an answer; give exact, then misplaced, as in `1 2`")
+def words_in(text: str) -> list[str]:
+    return [word for word in _SEPARATORS.split(text) if word]
 
 
 def format_answer(answer: Answer) -> str:

@@ -1,12 +1,15 @@
 import io
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
 from mastermind import score
 from mastermind.commands.app import main
 from tests.test_mastermind.helpers import SAMPLE_GAME
+
+NOTES = Path(__file__).parent / "data"
 
 
 @pytest.fixture
@@ -87,6 +90,65 @@ def test_a_wrong_line_is_pointed_out_and_can_be_corrected(run, history):
     status, out, notices = run("assist", file, "--continue", typed="1 1\nfix 4 1 3\n6 0\n")
     assert (status, out.splitlines()[-1]) == (0, "Solved in 13 guesses: 654321")
     assert "must be corrected first" in notices
+
+
+@pytest.mark.parametrize(
+    ("file", "flags", "count", "among"),
+    [
+        ("ab.txt", "--colors 10 --no-repeats", 33, "7309"),
+        ("bulls-cows-letters.txt", "--colors 10 --no-repeats", 33, "7309"),
+        ("first-line-skipped.txt", "--colors 10 --no-repeats", 33, "7309"),
+        ("peg-letters.txt", "--alphabet R,G,B,Y,O,P", 14, ""),
+        ("initials.txt", "--alphabet RGBYOP", 14, ""),
+        ("one-to-six.txt", "--colors 6 --alphabet 1-6", 5, "4566 4665 5466 6465 6636"),
+        ("all-solutions.txt", "", 9, "067 068 075 507 508 595 607 608 805"),
+    ],
+)
+def test_notes_as_people_keep_them_give_the_codes_that_fit(run, file, flags, count, among):
+    status, out, _ = run("assist", NOTES / file, *flags.split(), "--list")
+    assert (status, len(set(out.split()))) == (0, count)
+    assert among in " ".join(out.split())
+    status, guess, notices = run("assist", NOTES / file, *flags.split())
+    assert (status, guess[:11]) == (0, "Next guess:")
+    assert f"{count} codes fit the answers.\n{', '.join(out.split())}" in notices
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "status", "pointer"),
+    [
+        ((NOTES / "initials.txt").read_text(), "", 2, "--alphabet R,G,B,Y,..."),
+        ((NOTES / "initials.txt").read_text(), "--colors 6", 2, "--alphabet R,G,B,Y,..."),
+        ((NOTES / "one-to-six.txt").read_text(), "--colors 6", 2, "--alphabet 1-6"),
+        ((NOTES / "one-to-six.txt").read_text(), "", 2, "--alphabet 1-6"),
+        ("1122 0 0\n3456 1 1", "", 2, "--alphabet 1-6"),
+        ("1126 1 0", "--colors 6", 2, "--alphabet 1-6"),
+        ("1122 1 0", "", 0, "--alphabet 1-6"),
+        ("1234 1 0\n5678 1 1", "", 0, "--alphabet 1-8"),
+    ],
+)
+def test_another_alphabet_is_pointed_to_and_never_guessed(
+    run, tmp_path, text, flags, status, pointer
+):
+    (tmp_path / "game").write_text(text)
+    ended, _, notices = run("assist", tmp_path / "game", *flags.split())
+    assert (ended, pointer in notices) == (status, True)
+    ended, _, notices = run("assist", tmp_path / "game", "--alphabet", "digits", "--list")
+    assert (ended, "--alphabet" in notices) == (0, False)
+
+
+def test_a_list_that_is_not_whole_and_a_file_that_is_too_large_say_so(run, tmp_path):
+    (tmp_path / "game").write_text("01234567 1 1")
+    _, out, notices = run("assist", tmp_path / "game", "--colors=16", "--list")
+    assert (len(out.split()), "At least 100,000" in notices) == (100_000, True)
+    (tmp_path / "game").write_text(" " * 1_000_001)
+    assert "the limit is 1,000,000 bytes" in run("assist", tmp_path / "game")[2]
+
+
+def test_the_prompt_takes_every_notation_and_lists_the_codes(run):
+    typed = "-\n2345 1A3B\nfix 2 BBWW\n2354 0B4C\nundo\nlist\n2354 BBBB\n"
+    status, out, _ = run("assist", "--player=knuth", typed=typed)
+    assert (status, out.splitlines()[-1]) == (0, "Solved in 3 guesses: 2354")
+    assert "\n2354\n2435\n2543\n3245\n4325\n5342\n" in out
 
 
 def test_a_conversation_with_slips(run):

@@ -1,19 +1,23 @@
+import random
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from evoplay import EvoplayError
-from mastermind import Rules, Turn
-from mastermind.text.history_file import parse_turn, parse_turns, turn_lines
+from mastermind import History, Rules, Turn
+from mastermind.commands.assisting import read_history
+from mastermind.text.history_file import parse_turn
 from mastermind.text.notation import Alphabet, format_turn
 from tests.test_mastermind.helpers import any_rules, codes, naive_score
 
 RULES = Rules(4, 12)
-DIGITS = Alphabet.of(RULES)
+UNREADABLE = ["0123", "0123 XO", "0123 x2", "1. 0123 ?", "1 0123 two", "0 1 2 3 ??", "012 xx"]
 
 
 def read(text):
-    return parse_turns(turn_lines(text)[1], RULES, DIGITS)
+    return read_history(text, 4, 12, True, "digits")[2]
 
 
 @pytest.mark.parametrize(
@@ -50,6 +54,20 @@ def test_a_printed_turn_reads_back(data, rules, name):
         "0 1 2 11 1 2",
         "012b\t1\t2",
         "012b 1b 2w",
+        *(f"012b {said}" for said in ["1A2B", "2B 1A", "1B2C", "2c1b", "2w 1b", "A1B2", "1R2W"]),
+        *(f"012b {said}" for said in ["BWW", "wbw", "B W W", "BWW-", "●○○·", "⚫⚪⚪", "(BCC)"]),
+        "012b: 2 cows and 1 bull",
+        "012b,BWW",
+        "0 1 2 b BWW",
+        "0 1 2 b: B W W",
+        "0 1 2 b --> B,W,W",
+        "０１２ｂ　１Ａ２Ｂ",  # noqa: RUF001
+        "Notes on 1A2B\nBulls and cows\nGuess and answer\n012b 1A2B",
+        "turn,guess,feedback\n1,012b,BWW",
+        "guess,B,A\n012b,2,1",
+        "guess W B\n012b 2 1",
+        "try,cows,bulls\n012b,2,1",
+        "0213\n012b 1A2B",  # The secret.
         "Misplaced,Note,Guess,Exact\n2,hm,012b,1",
         "012b --> <+1,-2> not sure",
         "012b --> 1 exact, 2 misplaced",
@@ -70,17 +88,58 @@ def test_a_history_as_people_write_it(text):
         ("0123 --> <+3,-1>", "line 1: .*impossible"),
         ("123 --> <+1,-1>", "line 1: .*3 pegs, not 4"),
         ("012z 1 1", "line 1: .*not one of the 12 colours"),
-        ("red red red red 1 1", "line 1: .*alphabet `colors`"),
+        ("red red red red 1 1", "line 1: .*--alphabet colors"),
         ("0123 4 0\n0123 4 0", "line 2: .*already won"),
         (",1,2\n0123,1,2", "line 1: "),
         ("#VALUE!,1,2\n0123,1,2", "line 1: "),
         ("Dear diary", "line 1: "),
+        *((f"{line}\n4567 0 1", "line 1: .*put # before") for line in UNREADABLE),
+        ("0123 2B", "line 1: .*not an answer"),
+        ("0123 1A2A", "line 1: .*not an answer"),
+        ("0 1 2 b B", "line 1: .*not a guess and its answer"),
+        ("0,1,2,b,B", "line 1: .*not a guess and its answer"),
+        ("0123 BBBW", "line 1: .*impossible"),
+        ("0123 1 1\n" * 2000, "at most 1,000 turns"),
         ("0 " * 9999, "line 1: .*at most 400"),
     ],
 )
 def test_a_faulty_line_is_named(text, message):
     with pytest.raises(EvoplayError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        *((nothing, (0, 0)) for nothing in ["-", "----", "····", "none", "0A0B"]),
+        *((two, (2, 0)) for two in ["2A", "BB", "2 bulls"]),
+        *((two, (0, 2)) for two in ["2w", "WW", "2 cows"]),
+    ],
+)
+def test_an_answer_with_pegs_of_one_kind_or_none(text, answer):
+    expected = [((0, 1, 2, 3), answer)]
+    assert read(f"0123 {text}") == read(f"0123 --> {text}") == expected
+    assert list(History(RULES, [("0123", text)])) == expected
+
+
+def test_damaged_notes_give_nothing_but_our_own_errors():
+    generator = random.Random(18)
+    samples = [path.read_text() for path in sorted(Path(__file__).parent.glob("data/*.txt"))]
+    samples += ["turn;guess;exact;misplaced\n1;0123;1;2\n", "654321\n045894 --> <+0,-2> # ●\n"]
+    pieces = [*"019abBW●·-,;:|\t\r\n \"'()<>#²٣İß\0\u2028ﷺ", "-->", "9" * 500, "guess", "none"]
+    outcomes = set()
+    for _ in range(3000):
+        text = list(generator.choice(samples))
+        for _ in range(generator.randint(1, 5)):
+            start = generator.randrange(len(text) + 1)
+            text[start : start + generator.randrange(4)] = generator.choices(pieces, k=start % 3)
+        alphabet = generator.choice([None, None, "1-6", "R,G,B,Y", "colors"])
+        try:
+            rules, _, turns, _ = read_history("".join(text), None, None, True, alphabet)
+            outcomes.add(len(History(rules, turns)))
+        except EvoplayError:
+            outcomes.add("refused")
+    assert outcomes >= {1, 2, 3, 4, "refused"}
 
 
 @pytest.mark.parametrize("name", ["", "R,r", "6-1", "<b>,x", "1-6"])
