@@ -51,7 +51,7 @@ def vector_comparisons(kernel):
 def main():
     print_table("One generation of 200", ["step", "microseconds", "share"], shares())
     mastermind.solve(lambda guess: mastermind.score("01234", guess), 5, 8, player="champion")
-    kernels = scoring.distances, scoring.part_sizes, search.search
+    kernels = scoring.distances, scoring.count_parts, search.search_within
     rows = [(kernel.__name__, vector_comparisons(kernel)) for kernel in kernels]
     print_table("The generated assembly", ["kernel", "vector comparisons"], rows)
 

@@ -16,6 +16,7 @@ from evoplay.simd import Lanes, bit_count, loader, mask_bits, nth_bit, store, tr
 Indices = NDArray[np.int64]
 Bits = NDArray[np.uint64]
 
+_PAIRS_A_CALL = 30_000_000  # Choices × individuals. Python sees Ctrl-C only between kernels.
 _MOST_LEVELS = 64
 _WORDS = 4  # Of a set of bits, in one vector.
 _load = loader(_WORDS)
@@ -35,8 +36,10 @@ def _choose(cases: Cases, k: int, state: State, share: float, tolerant: bool) ->
     by_case, chosen = np.ascontiguousarray(cases.T, np.float64), np.empty(k, np.int64)
     if share < 1:
         by_case = _some_rows(by_case, max(1, round(share * len(by_case))), state)
-    if not _choose_by_bits(by_case, tolerant, state, chosen):
-        _choose_by_lists(by_case, tolerant, state, chosen)
+    step = max(1, _PAIRS_A_CALL // len(cases))
+    for start in range(0, k, step):
+        if not _choose_by_bits(by_case, tolerant, state, chosen[start : start + step]):
+            _choose_by_lists(by_case, tolerant, state, chosen[start : start + step])
     return chosen
 
 

@@ -19,7 +19,12 @@ PROOF_STEPS = 20_000_000
 
 
 class ContradictionError(AnswerError):
-    """Answers that no code fits. Without any one of the `suspects` (indices), some code might."""
+    """Answers that no code fits.
+
+    Args:
+        suspects: The turns, counted from 0, that may be the one wrong: without any one of them,
+            some code might fit. Empty if several answers must be wrong.
+    """
 
     def __init__(self, suspects: tuple[int, ...]) -> None:
         super().__init__(suspects)
@@ -36,7 +41,10 @@ class ContradictionError(AnswerError):
 
 
 class Found(NamedTuple):
+    """What an exact search found."""
+
     codes: Codes
+    """A row for each code that fits."""
     complete: bool
     """Whether these are all the codes that fit."""
     steps: int
@@ -47,7 +55,18 @@ class Found(NamedTuple):
 
 
 class History:
-    """An immutable sequence of turns under some rules. It may hold any guess, repeats or not."""
+    """What a player knows: an immutable sequence of turns. It may hold any guess, repeats or not.
+
+    Args:
+        rules: The size of the game.
+        turns: Pairs of a guess and its answer. An answer is `(exact, misplaced)`, or text such as
+            "1A2B" or "BWW".
+
+    Example:
+        >>> history = History(Rules(4, 6), [("0011", (1, 0)), ("0233", "0A1B")])
+        >>> len(history), history.fits("2414")
+        (2, True)
+    """
 
     def __init__(self, rules: Rules, turns: Iterable[tuple[CodeLike, Any]] = ()) -> None:
         checked = (
@@ -78,15 +97,31 @@ class History:
 
     @property
     def solved(self) -> bool:
+        """Whether the last guess was right."""
         return bool(self.turns) and self.turns[-1].answer.exact == self.rules.pegs
 
     def after(self, guess: CodeLike, answer: Answer | tuple[int, int]) -> History:
-        """A new history, one turn longer."""
+        """Add a turn, and leave this history as it is.
+
+        Args:
+            guess: A sequence of colours, or text in 0-9 and a-z.
+            answer: Its exact and its misplaced pegs.
+
+        Returns:
+            A new history, one turn longer.
+        """
         code = self.rules.check_code(guess, any_repeats=True)
         return self._with((*self.turns, Turn(code, self.rules.check_answer(answer))))
 
     def fits(self, code: CodeLike) -> bool:
-        """Whether the code could still be the secret."""
+        """Whether a code could still be the secret.
+
+        Args:
+            code: A sequence of colours, or text in 0-9 and a-z.
+
+        Returns:
+            True if, as the secret, it would have given every answer so far.
+        """
         return len(self.keep_fitting(np.array([self.rules.check_code(code)], np.uint8))) > 0
 
     def keep_fitting(self, codes: Codes) -> Codes:
@@ -97,7 +132,20 @@ class History:
         return codes.compress(errors == 0, axis=0)
 
     def find(self, limit: int, steps: int = PROOF_STEPS) -> Found:
-        """Search exactly for up to `limit` codes that fit, giving up after `steps`."""
+        """Search exactly for the codes that fit.
+
+        Args:
+            limit: The most codes to return.
+            steps: When to give up. The default takes about a tenth of a second.
+
+        Returns:
+            Its `codes` have a row each, and `complete` says whether they are all that fit.
+
+        Example:
+            >>> found = History(Rules(2, 3), [("01", (0, 2))]).find(limit=10)
+            >>> found.codes.tolist(), found.complete
+            ([[1, 0]], True)
+        """
         unseen = len(self) > BLOCK  # Then many codes that the kernel finds may yet fail.
         room = max(limit, steps // 100) if unseen else limit
         rules = self.rules

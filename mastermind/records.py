@@ -21,10 +21,13 @@ class Generation(NamedTuple):
     generation: int
     """Counts from 0, the population before any breeding."""
     best_fitness: float
+    """The lowest in the population. Under a built-in fitness, 0 means that a code fits."""
     mean_fitness: float
+    """Over the whole population."""
     worst_fitness: float
     """The worst fitness possible for this history, or if that is unknown, generation 0's."""
     population: Population
+    """Its codes and their costs."""
 
 
 class Work(NamedTuple):
@@ -50,9 +53,13 @@ class DemonstrationRecord(NamedTuple):
     """A generation of the demonstration. Points are maximised: `population.costs` negates them."""
 
     generation: int
+    """Counts from 0, the population before any breeding."""
     best_points: float
+    """50 for each peg in place, and 5 for each misplaced one."""
     mean_points: float
+    """Over the whole population."""
     population: Population
+    """Its size changes from one generation to the next, and is 0 once it is extinct."""
     evaluations: int
     """The codes created so far."""
     ending: Ending | None
@@ -64,21 +71,27 @@ class Game:
     """A game's turns, the winning one included. It draws itself in a notebook."""
 
     rules: Rules
+    """The size of the game."""
     turns: tuple[Turn, ...]
+    """Each guess with its answer."""
     evaluations: int = 0
     """How many codes the player weighed."""
     progress: tuple[Progress, ...] = field(default=(), repr=False)
+    """Each `Generation` without its population, unless `record_generations` is off."""
 
     @property
     def solved(self) -> bool:
+        """Whether the last guess was right."""
         return bool(self.turns) and self.turns[-1].answer.exact == self.rules.pegs
 
     @property
     def guesses(self) -> list[Code]:
+        """In the order played."""
         return [turn.guess for turn in self.turns]
 
     @property
     def answers(self) -> list[Answer]:
+        """One for each guess."""
         return [turn.answer for turn in self.turns]
 
     def __str__(self) -> str:

@@ -28,6 +28,8 @@ class AnswerError(EvoplayError):
 
 
 class Answer(NamedTuple):
+    """What a guess is told about the secret."""
+
     exact: int
     """Pegs of the right colour in the right place."""
     misplaced: int
@@ -35,12 +37,28 @@ class Answer(NamedTuple):
 
 
 class Turn(NamedTuple):
+    """A guess and its answer."""
+
     guess: Code
+    """A tuple of colours, from 0."""
     answer: Answer
+    """Its exact and its misplaced pegs."""
 
 
 def score(secret: CodeLike, guess: CodeLike) -> Answer:
-    """The answer to a guess. A code is a sequence of ints, or text in 0-9 and then a-z."""
+    """Answer a guess. Operators under `numba.njit` can call it too.
+
+    Args:
+        secret: A sequence of colours from 0, or text in 0-9 and then a-z.
+        guess: Likewise, and of the same length.
+
+    Returns:
+        The pegs of the right colour in the right place, and the further pegs of a right colour.
+
+    Example:
+        >>> score("1234", "1122")
+        Answer(exact=1, misplaced=1)
+    """
     secret, guess = as_code(secret), as_code(guess)
     if len(secret) != len(guess):
         raise CodeError(f"the secret has {len(secret)} pegs, but the guess has {len(guess)}")
@@ -80,7 +98,17 @@ def spelled(code: Sequence[int]) -> str:
 
 @dataclass(frozen=True)
 class Rules:
-    """The size of a game. Without `repeats`, secrets and players use each colour at most once."""
+    """The size of a game.
+
+    Args:
+        pegs: The length of a code, from 1 to 16.
+        colors: From 2 to 36.
+        repeats: If false, secrets and players use each colour at most once.
+
+    Example:
+        >>> Rules(4, 6).size, Rules(4, 10, repeats=False).size
+        (1296, 5040)
+    """
 
     pegs: int
     colors: int
@@ -104,7 +132,14 @@ class Rules:
         return int(self.colors**self.pegs) if self.repeats else math.perm(self.colors, self.pegs)
 
     def code_at(self, index: int) -> Code:
-        """The code at that place in lexicographic order."""
+        """Count through the codes in lexicographic order.
+
+        Args:
+            index: From 0 to `size` - 1.
+
+        Returns:
+            The code at that place.
+        """
         code, free, below = [], list(range(self.colors)), self.size
         for _ in range(self.pegs):
             below //= len(free)
@@ -113,7 +148,16 @@ class Rules:
         return tuple(code)
 
     def check_code(self, code: Any, *, any_repeats: bool = False) -> Code:
-        """The code as a tuple. `any_repeats` admits the guesses of a game played elsewhere."""
+        """Raise `CodeError` unless these rules allow the code.
+
+        Args:
+            code: A sequence of colours, or text in 0-9 and a-z.
+            any_repeats: Admit repeated colours even where the rules do not, as the guesses of a
+                game played elsewhere may have them.
+
+        Returns:
+            The code as a tuple of ints.
+        """
         checked = as_code(code)
         if len(checked) != self.pegs:
             raise CodeError(f"{quoted(code)} has {len(checked)} pegs, not {self.pegs}")

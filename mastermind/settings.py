@@ -126,12 +126,17 @@ class GuesserSettings(PlayerSettings):
         return spelled(as_code(code))
 
 
+DEMONSTRATION_RULES = Rules(8, 8)
+"""Its source has eight colours, and leaves the pegs to its user. With four it is over too soon."""
+
+
 class DemonstrationSettings(PlayerSettings):
     """The demonstration's settings. Its eight colours are the first of the alphabet `colors`."""
 
     players: ClassVar[Registry] = DEMONSTRATIONS
 
-    colors: Annotated[int, Field(ge=2, le=MAX_COLORS)] = 8
+    pegs: Annotated[int, Field(ge=1, le=MAX_PEGS)] = DEMONSTRATION_RULES.pegs
+    colors: Annotated[int, Field(ge=2, le=MAX_COLORS)] = DEMONSTRATION_RULES.colors
     player: Annotated[Part, DEMONSTRATIONS] = DEMONSTRATIONS.part("demonstration")
 
     @model_validator(mode="after")
@@ -150,12 +155,17 @@ def read_settings(
     choice = values.get(key)
     table = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
     name = next((each for each in table if spelled_as_key(each) == "name"), "name")
-    function = _function_of(table.get(name), folder)
-    if function is None or not traits_of(function).sees_secret:
+    if not sees_secret(table.get(name), folder):
         return GuesserSettings.read(values, folder)
-    if function in PLAYERS.values():  # A user registered it there, under another name.
+    if (function := _function_of(table[name], folder)) in PLAYERS.values():  # Renamed by a user.
         values = {**values, key: table | {name: function}}
     return DemonstrationSettings.read(values, folder)
+
+
+def sees_secret(player: Any, folder: Path | None = None) -> bool:
+    """Whether what a name, an import path or a function stands for declares that."""
+    function = _function_of(player, folder)
+    return function is not None and traits_of(function).sees_secret
 
 
 def _function_of(choice: Any, folder: Path | None) -> Callable[..., Any] | None:

@@ -30,11 +30,32 @@ def solve(
     seed: int = 0,
     max_guesses: int | None = None,
 ) -> Game:
-    """Play until `answer(guess)`, which returns (exact, misplaced), says that a guess is right.
+    """Play a game against whoever holds the secret.
 
-    Without a toolbox the defaults are 8 pegs, 16 colours, repeats, the player `ga` and 100 guesses;
-    with one, they are the toolbox's. A player is a name, a function, or a table of `name` and
-    options. Raises `ContradictionError` once it is proved that no code fits the answers.
+    With a toolbox, the size, the player and the limit are the toolbox's unless stated.
+
+    Args:
+        answer: Takes a guess, a tuple of colours from 0. Returns `(exact, misplaced)`, or text
+            such as "1A2B" or "BWW".
+        pegs: The length of a code; by default 8.
+        colors: The number of colours; by default 16.
+        repeats: If false, each colour is used at most once. By default true.
+        player: A name from `PLAYERS`, a function from a `History` to a guess, or a table of `name`
+            and options. By default "ga".
+        toolbox: From `make_toolbox`, for any other setting and for operators of your own.
+        seed: The same seed and answers give the same game.
+        max_guesses: The game ends unsolved after so many; by default 100.
+
+    Returns:
+        The game, solved or not.
+
+    Raises:
+        ContradictionError: Once it is proved that no code fits the answers.
+
+    Example:
+        >>> game = solve(lambda guess: score("3105", guess), pegs=4, colors=6)
+        >>> game.solved, game.guesses[-1]
+        (True, (3, 1, 0, 5))
     """
     given = {"pegs": pegs, "colors": colors, "repeats": repeats, "player": player}
     toolbox = _toolbox_for(given, toolbox)
@@ -73,7 +94,21 @@ def play_out(
 
 
 def watch(answer: Answerer, toolbox: Toolbox, *, seed: int = 0) -> Iterator[Generation | Turn]:
-    """The game that `solve` would play, a record at a time: each generation, and each turn."""
+    """Play the game that `solve` would, a record at a time.
+
+    Args:
+        answer: Takes a guess, and returns `(exact, misplaced)`.
+        toolbox: From `make_toolbox`.
+        seed: The same seed and answers give the same game, whatever you draw between records.
+
+    Returns:
+        An iterator of each `Generation` of the search for a guess, and then that `Turn`.
+
+    Example:
+        >>> records = watch(lambda guess: score("3105", guess), make_toolbox(pegs=4, colors=6))
+        >>> [each for each in records if isinstance(each, Turn)][-1].guess
+        (3, 1, 0, 5)
+    """
     records = _game(answer, toolbox, _toolbox_for({}, toolbox).setup)
     return (record for record in seeded(records, seed) if not isinstance(record, Work))
 
@@ -81,7 +116,21 @@ def watch(answer: Answerer, toolbox: Toolbox, *, seed: int = 0) -> Iterator[Gene
 def suggest(
     history: History, *, player: Any = None, toolbox: Toolbox | None = None, seed: int = 0
 ) -> Code:
-    """A player's next guess in a game that began elsewhere."""
+    """Ask a player for its next guess in a game that began elsewhere.
+
+    Args:
+        history: The rules, and the turns so far.
+        player: As for `solve`; by default "ga".
+        toolbox: From `make_toolbox`, for the same rules, in place of `player`.
+        seed: The same seed and history give the same guess.
+
+    Returns:
+        A tuple of colours, from 0.
+
+    Example:
+        >>> suggest(History(Rules(4, 6)), player="knuth")
+        (0, 0, 1, 1)
+    """
     rules = history.rules
     given = {"pegs": rules.pegs, "colors": rules.colors, "repeats": rules.repeats}
     toolbox = _toolbox_for(given | {"player": player}, toolbox)
@@ -92,7 +141,21 @@ def suggest(
 def demonstrate(
     secret: CodeLike, toolbox: Toolbox, *, seed: int = 0
 ) -> Iterator[DemonstrationRecord]:
-    """Run a toolbox from `make_toolbox(player="demonstration")`, a generation at a time."""
+    """Run the demonstration, whose fitness reads the secret, a generation at a time.
+
+    Args:
+        secret: A sequence of colours, or text in 0-9 and a-z.
+        toolbox: From `make_toolbox(player="demonstration")`.
+        seed: The same seed gives the same run.
+
+    Returns:
+        An iterator of a record for each generation. The last has the `ending`.
+
+    Example:
+        >>> *_, last = demonstrate("01234567", make_toolbox(player="demonstration"))
+        >>> last.ending
+        'solved'
+    """
     if not isinstance(getattr(toolbox, "setup", None), DemonstrationSettings):
         raise EvoplayError('demonstrate needs a toolbox from make_toolbox(player="demonstration")')
     return seeded(toolbox.run(toolbox.setup.rules.check_code(secret)), seed)

@@ -14,7 +14,21 @@ from mastermind.settings import GuesserSettings
 
 
 def guess_counts(player: str, pegs: int, colors: int, *, repeats: bool = True) -> dict[int, int]:
-    """For a one-step rule such as "knuth": how many of all the secrets take 1, 2, ... guesses."""
+    """Play a one-step rule against every secret, by walking its tree of answers.
+
+    Args:
+        player: "knuth", "entropy", "expected-size" or "most-parts".
+        pegs: The length of a code.
+        colors: The number of colours. The game may have at most 100,000 codes.
+        repeats: If false, each colour is used at most once.
+
+    Returns:
+        How many secrets take 1, 2, ... guesses.
+
+    Example:
+        >>> guess_counts("knuth", 4, 6)
+        {1: 1, 2: 6, 3: 62, 4: 533, 5: 694}
+    """
     setup = GuesserSettings.read(
         {"player": player, "pegs": pegs, "colors": colors, "repeats": repeats}
     )

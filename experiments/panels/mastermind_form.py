@@ -7,12 +7,16 @@ from ipywidgets import BoundedIntText, Checkbox, Dropdown, FloatSlider, IntSlide
 
 from evoplay.registry import options_of
 from experiments.panels.parts import field, row
-from mastermind import PLAYERS
 from mastermind.evolution.population import MAX_GENERATIONS, MAX_POPULATION
-from mastermind.players.demonstration import DEMONSTRATIONS
-from mastermind.rules import MAX_COLORS, MAX_PEGS
+from mastermind.rules import MAX_COLORS, MAX_PEGS, Rules
+from mastermind.settings import DEMONSTRATION_RULES, every_player, sees_secret
 
 _RATE = {"min": 0, "max": 1, "step": 0.01}
+
+
+def usual_rules(player: str) -> Rules:
+    """The size at which the panel opens."""
+    return DEMONSTRATION_RULES if sees_secret(player) else Rules(6, 8)
 
 
 class Form:
@@ -21,7 +25,7 @@ class Form:
     def __init__(
         self, player: str, pegs: int, colors: int, seed: int, on_change: Callable[[], None]
     ) -> None:
-        self._players = {**PLAYERS, **DEMONSTRATIONS}
+        self._players = every_player()
         self._on_change, self._busy = on_change, False
         self.game = {
             "player": field(Dropdown, "Player", options=list(self._players), value=player),
@@ -29,7 +33,7 @@ class Form:
             "colors": field(IntSlider, "Colours", value=colors, min=2, max=MAX_COLORS),
             "repeats": field(Checkbox, "Colours may repeat", value=True),
         }
-        self.secret = field(Text, "Secret", placeholder="random, or type one")
+        self.secret = field(Text, "Secret", placeholder="random; or digits, or colour names")
         self.seed = field(IntText, "Seed", value=seed)
         self.options = {
             "population": field(BoundedIntText, "Population", min=2, max=MAX_POPULATION),
@@ -61,8 +65,17 @@ class Form:
     def _changed(self, change: Any) -> None:
         if not self._busy:
             if change["owner"] is self.game["player"]:
+                self._follow_size(usual_rules(change["old"]), usual_rules(change["new"]))
                 self._show_options()
             self._on_change()
+
+    def _follow_size(self, old: Rules, new: Rules) -> None:
+        """Go to the new player's usual size, unless the user has chosen a size or a secret."""
+        pegs, colors = self.game["pegs"], self.game["colors"]
+        if (pegs.value, colors.value) == (old.pegs, old.colors) and not self.secret.value.strip():
+            self._busy = True
+            pegs.value, colors.value = new.pegs, new.colors
+            self._busy = False
 
     def _show_options(self) -> None:
         self._busy, defaults = True, self._defaults()

@@ -7,7 +7,7 @@ import ipywidgets
 
 import mastermind
 from experiments.panels import mastermind_view as view
-from experiments.panels.mastermind_form import Form
+from experiments.panels.mastermind_form import Form, usual_rules
 from experiments.panels.mastermind_watch import Watch
 from experiments.panels.parts import Message, Panel, as_html, button, row
 
@@ -18,10 +18,19 @@ _FRAMES_TO_DOUBLE = 12  # Run speeds up, so that a long game does not drag.
 class MastermindPanel(Panel):
     """Settings, buttons, the pegs and the population's fitness. The methods are its buttons.
 
-    `player` is a name: one of `mastermind.PLAYERS`, your own included, or "demonstration".
+    Args:
+        player: A name: one of `mastermind.PLAYERS`, your own included, or "demonstration".
+        pegs: By default 6, and 8 for the demonstration.
+        colors: By default 8.
+        seed: Decides the secret, unless one is typed, and the player's random choices.
     """
 
-    def __init__(self, player: str = "ga", pegs: int = 6, colors: int = 8, seed: int = 0) -> None:
+    def __init__(
+        self, player: str = "ga", pegs: int | None = None, colors: int | None = None, seed: int = 0
+    ) -> None:
+        usual = usual_rules(player)
+        pegs = usual.pegs if pegs is None else pegs
+        colors = usual.colors if colors is None else colors
         setup = mastermind.make_toolbox(player=player, pegs=pegs, colors=colors).setup
         self._form = Form(setup.player.name, pegs, colors, seed, self.restart)
         self._watch: Watch | None = None
@@ -56,9 +65,11 @@ class MastermindPanel(Panel):
         self._advance(1 if self._watch and self._watch.sees_secret else 0)
 
     def step(self) -> None:
+        """Advance by one generation, or by one guess."""
         self._advance(1)
 
     def next_guess(self) -> None:
+        """Evolve until the player has made its next guess."""
         self._advance(sys.maxsize, until_a_guess=True)
 
     def run(self) -> None:
@@ -72,7 +83,7 @@ class MastermindPanel(Panel):
         if self._running:
             return self._pause()
         try:
-            # On the kernel's own event loop, not in a thread: a run lends the global generators.
+            # On the kernel's own event loop, so that the buttons work between frames.
             loop = asyncio.get_running_loop()
         except RuntimeError:
             return self.run()

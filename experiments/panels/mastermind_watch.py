@@ -5,22 +5,25 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import mastermind
-from mastermind import DemonstrationRecord, Generation, Population, Turn
+from mastermind import DemonstrationRecord, Generation, Population, Rules, Turn
 from mastermind.secrets import drawn_secret
-from mastermind.settings import DemonstrationSettings
-from mastermind.text.notation import COLOR_NAMES, Alphabet
+from mastermind.text.notation import COLOR_NAMES, Alphabet, words_in
 
-_MOST_PEGS_NAMED = 6  # Names make wide pegs.
+
+def _alphabet(rules: Rules, secret: str, *, prefer_names: bool) -> Alphabet:
+    """Colour names or digits, as the secret is typed. No text is a code in both."""
+    words = words_in(secret.lower())
+    named = any(word in COLOR_NAMES for word in words) if words else prefer_names
+    named = named and rules.colors <= len(COLOR_NAMES)
+    return Alphabet(Alphabet.of(rules, "colors" if named else "digits").names, option="")
 
 
 class Watch:
     def __init__(self, settings: Mapping[str, Any], secret: str, seed: int) -> None:
         toolbox = mastermind.make_toolbox(**settings)
         self.rules = rules = toolbox.setup.rules
-        self.sees_secret = isinstance(toolbox.setup, DemonstrationSettings)
-        named = self.sees_secret and rules.colors <= len(COLOR_NAMES)
-        named = named and rules.pegs <= _MOST_PEGS_NAMED and not secret.strip()[:1].isdigit()
-        self.alphabet = Alphabet.of(rules, "colors" if named else "digits")
+        self.sees_secret = toolbox.setup.player.traits.sees_secret
+        self.alphabet = _alphabet(rules, secret, prefer_names=self.sees_secret)
         drawn = drawn_secret(rules, seed)
         self.secret = self.alphabet.parse_for(rules, secret) if secret.strip() else drawn
         self.turns: list[Turn] = []

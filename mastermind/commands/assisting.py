@@ -51,6 +51,8 @@ def assist(
     except EvoplayError as error:
         place = f"{history}, " if str(error).startswith("line ") else ""
         raise EvoplayError(f"{place}{error}") from None
+    if history and not turns:
+        notify(f"{history} holds no turns, so the game starts here.")
     assistant = Assistant(options.toolbox_for(rules, player, assignments), names, turns, seed)
     if history and not go_on:
         assistant.advise(numbers, listed=listed)

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
     from mastermind.evolution.toolbox import Toolbox
 
 Pegs = Annotated[
-    int | None, Option(metavar="M", help="1 to 16.  [default: that of the codes given, or 4]")
+    int | None,
+    Option(
+        metavar="M",
+        help="1 to 16.  [default: that of the codes given, or 4; for the demonstration 8]",
+    ),
 ]
 Colors = Annotated[
     int | None,
@@ -49,17 +53,26 @@ _USUAL_NAMED_COLORS = (8, 16)  # The demonstration has eight.
 
 
 def rules_for(
-    pegs: int | None, colors: int | None, repeats: bool, alphabet: str, codes: Sequence[Code] = ()
+    pegs: int | None,
+    colors: int | None,
+    repeats: bool,
+    alphabet: str,
+    codes: Sequence[Code] = (),
+    usual: Rules | None = None,
 ) -> tuple[Rules, Alphabet]:
-    """The game that the options describe. What they leave open follows from the codes given."""
+    """The game that the options describe. What they leave open follows from the codes given.
+
+    `usual` is a size that the player prefers to the classic 4×6.
+    """
     if pegs is None:
-        pegs = len(codes[0]) if codes else 4
+        pegs = len(codes[0]) if codes else usual.pegs if usual else 4
     if colors is None:
         colors = len(Alphabet.named(alphabet).names)
         if Alphabet.is_open_ended(alphabet):
             needed = 1 + max(map(max, codes), default=0)
-            usual = _USUAL_NAMED_COLORS if colors == len(COLOR_NAMES) else _USUAL_COLORS
-            colors = min(colors, next(each for each in usual if each >= needed))
+            counts = _USUAL_NAMED_COLORS if colors == len(COLOR_NAMES) else _USUAL_COLORS
+            counts = (usual.colors, *counts) if usual else counts
+            colors = min(colors, next(each for each in counts if each >= needed))
             if codes:
                 notify(f"Assuming {colors} colours; --colors sets another number.")
     rules = Rules(pegs, colors, repeats)

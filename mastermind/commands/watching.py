@@ -33,13 +33,14 @@ def solve(
 ) -> None:
     """Watch a player break a code. The status is 1 if it fails to."""
     from mastermind.secrets import drawn_secret
-    from mastermind.settings import DemonstrationSettings
+    from mastermind.settings import DEMONSTRATION_RULES, sees_secret
 
     given = [] if secret is None else [Alphabet.named(alphabet).parse(secret)]
-    rules, names = options.rules_for(pegs, colors, repeats, alphabet, given)
+    usual = DEMONSTRATION_RULES if sees_secret(player) else None
+    rules, names = options.rules_for(pegs, colors, repeats, alphabet, given, usual)
     code = drawn_secret(rules, seed) if secret is None else names.parse_for(rules, secret)
     toolbox = options.toolbox_for(rules, player, assignments)
-    show = _demonstration if isinstance(toolbox.setup, DemonstrationSettings) else _game
+    show = _demonstration if toolbox.setup.player.traits.sees_secret else _game
     if not show(code, toolbox, names, seed):
         raise typer.Exit(UNSOLVED)
 

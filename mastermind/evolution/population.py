@@ -64,6 +64,7 @@ class Individual(list[int]):
 
     @property
     def rules(self) -> Rules:
+        """The size of its game."""
         return self.history.rules
 
     def __deepcopy__(self, memo: Any) -> Individual:

@@ -23,6 +23,7 @@ Sizes = NDArray[np.int32]
 # Sums are kept in bytes, and moved to wider numbers before they can overflow.
 _TURNS_A_BYTE = 15
 _CODES_A_BYTE = 255
+_PAIRS_A_CALL = 100_000_000  # Python sees Ctrl-C only between calls of a kernel.
 
 
 @kernel
@@ -83,9 +84,17 @@ def _answer_number(exact: Lanes, common: Lanes) -> Lanes:
     return (common | 1) * ((common + 1) >> 1) + exact
 
 
-@kernel
 def part_sizes(guesses: Codes, secrets: Codes, colors: int) -> Sizes:
     """How many of the secrets give each answer (a row; the last is the win) to each guess."""
+    step = BLOCK * max(1, _PAIRS_A_CALL // BLOCK // max(1, len(secrets)))
+    if len(guesses) <= step:
+        return count_parts(guesses, secrets, colors)
+    starts = range(0, len(guesses), step)
+    return np.hstack([count_parts(guesses[at : at + step], secrets, colors) for at in starts])
+
+
+@kernel
+def count_parts(guesses: Codes, secrets: Codes, colors: int) -> Sizes:
     pegs = guesses.shape[1]
     sizes = np.zeros(((pegs + 1) * (pegs + 2) // 2, len(guesses)), np.int32)
     block, copies = new_block(pegs, colors), earlier_copies(secrets)

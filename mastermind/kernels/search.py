@@ -5,6 +5,8 @@ them, which settles exact. A vector holds what each turn still needs, so a step 
 at once. Turns beyond those are left to the caller.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,12 +17,29 @@ from mastermind.kernels.codes import Codes
 
 Counts = NDArray[np.int64]
 
+_BRIEF = 50_000_000  # Steps: a fraction of a second.
+
+
+def search(
+    guesses: Codes, answers: Codes, colors: int, repeats: bool, limit: int, steps: int
+) -> tuple[Codes, bool, int]:
+    """Up to `limit` codes, in about so many steps; whether they are all; the steps taken."""
+    budget = np.array([steps], np.int64)
+    if steps <= _BRIEF:
+        return search_within(guesses, answers, colors, repeats, limit, budget)
+    with ThreadPoolExecutor(1) as helper:  # A thread inside a kernel cannot see Ctrl-C.
+        try:
+            arguments = guesses, answers, colors, repeats, limit, budget
+            return helper.submit(search_within, *arguments).result()
+        finally:
+            budget[0] = 0
+
 
 @kernel
-def search(
-    guesses: Codes, answers: Codes, colors: int, repeats: bool, limit: int, budget: int
+def search_within(
+    guesses: Codes, answers: Codes, colors: int, repeats: bool, limit: int, budget: Counts
 ) -> tuple[Codes, bool, int]:
-    """Up to `limit` codes, in about `budget` steps; whether they are all; the steps taken."""
+    """`budget[0]` is the most steps. Another thread may lower it, to end the search."""
     pegs = guesses.shape[1]
     block = new_block(pegs, colors)
     turns = lay_out(block, guesses, 0)
@@ -40,7 +59,7 @@ def search(
     counts, chances = np.full(colors + 1, -1), np.zeros((pegs + 1, BLOCK), np.uint8)
     color = steps = total = 0
     free = pegs
-    while color >= 0 and steps < budget and total <= limit:
+    while color >= 0 and steps < budget[0] and total <= limit:
         steps += 1
         if color == colors:
             if free == 0:
@@ -81,7 +100,7 @@ def _arrange(
     found: Codes,
     total: int,
     steps: int,
-    budget: int,
+    budget: Counts,
 ) -> tuple[int, int]:
     """Add the fitting arrangements of these colour counts to `found`. Returns total and steps."""
     pegs, stock = found.shape[1], 0
@@ -90,7 +109,7 @@ def _arrange(
     _count_chances(block, stock, chances)
     code, untried = 0, 1  # The rows of `scratch`.
     peg, scratch[untried, 0] = 0, stock
-    while peg >= 0 and steps < budget and total < len(found):
+    while peg >= 0 and steps < budget[0] and total < len(found):
         steps += 1
         if scratch[untried, peg] == 0:
             peg -= 1

@@ -97,10 +97,15 @@ def _table_rows(heading: Line, rows: list[Line]) -> list[Line] | None:
             table = ([*_cells(row.text, delimiter), *[""] * len(names)] for row in rows)
             picked = ([cells[place] for place in places] for cells in table)
             return [
-                Line(row.number, f"{guess} --> {','.join(answer)}")
+                Line(row.number, f"{guess} --> {','.join(map(_as_count, answer))}")
                 for row, (guess, *answer) in zip(rows, picked, strict=True)
             ]
     return None
+
+
+def _as_count(cell: str) -> str:
+    """A spreadsheet may write 2 as 2.00E+00."""
+    return f"{float(cell):g}" if re.fullmatch(r"[0-9](\.[0-9]+)?[eE]\+?0[01]?", cell) else cell
 
 
 def _columns(names: list[str]) -> list[int] | None:

@@ -87,6 +87,22 @@ def test_the_demonstration_counts_generations_and_draws_its_chart(monkeypatch):
     assert chart(panel).startswith(b"\x89PNG")
 
 
+def test_the_demonstration_opens_at_its_own_size_and_takes_colour_names():
+    panel = MastermindPanel()
+    control(panel, "Player").value = "demonstration"
+    sizes = [control(each, "Pegs").value for each in (panel, MastermindPanel("demonstration"))]
+    assert sizes == [mastermind.make_toolbox(player="demonstration").setup.pegs] * 2 == [8, 8]
+    for player in "demonstration", "ga":
+        control(panel, "Secret").value = "Red red blue white black green orange brown"
+        control(panel, "Player").value = player
+        panel.run()
+        assert "Solved" in text(panel)
+        assert "red red blue white black green orange brown" in text(panel)
+    control(panel, "Secret").value = "red red blue white black green orange pink"
+    assert "'pink'" in text(panel)
+    assert "alphabet" not in text(panel)
+
+
 def test_run_animates_and_can_pause():
     async def use():
         panel = MastermindPanel(pegs=8, colors=16)

@@ -64,7 +64,10 @@ def test_solve_uses_the_champion_and_coloured_pegs_in_a_terminal(run, monkeypatc
 def test_an_unsolved_game_and_the_demonstration_say_how_they_end(run):
     status, out, _ = run("solve", "5555", "--set", "max_guesses=1")
     assert (status, out.splitlines()[-1]) == (1, "# Unsolved at the limit of 1 guess.")
-    assert "Solved at generation" in run("solve", "--player=demonstration")[1]
+    out = run("solve", "--player=demonstration")[1]
+    assert "Solved at generation" in out
+    assert re.search(r"which is [0-7]{8}\n", out)
+    assert "Assuming 8 colours" in run("solve", "0123", "--player=demonstration")[2]
 
 
 def test_a_person_plays(run):

@@ -64,6 +64,7 @@ def test_a_printed_turn_reads_back(data, rules, name):
         "０１２ｂ　１Ａ２Ｂ",  # noqa: RUF001
         "Notes on 1A2B\nBulls and cows\nGuess and answer\n012b 1A2B",
         "turn,guess,feedback\n1,012b,BWW",
+        "guess,exact,misplaced\n012b,1.00E+00,2e+00",
         "guess,B,A\n012b,2,1",
         "guess W B\n012b 2 1",
         "try,cows,bulls\n012b,2,1",
