@@ -71,8 +71,8 @@ def rules_for(
         if Alphabet.is_open_ended(alphabet):
             needed = 1 + max(map(max, codes), default=0)
             counts = _USUAL_NAMED_COLORS if colors == len(COLOR_NAMES) else _USUAL_COLORS
-            counts = (usual.colors, *counts) if usual else counts
-            colors = min(colors, next(each for each in counts if each >= needed))
+            tried = [usual.colors, *counts] if usual else counts
+            colors = min(colors, next(each for each in tried if each >= needed))
             if codes:
                 notify(f"Assuming {colors} colours; --colors sets another number.")
     rules = Rules(pegs, colors, repeats)

@@ -55,12 +55,12 @@ def turn_lines(text: str) -> tuple[list[Line], list[Line]]:
     """The lines above the first turn, such as a title, and the others. `#` starts a comment."""
     lines = []
     for number, whole in enumerate(text.split("\n"), 1):
-        line = _COMMENT.sub("", whole).strip(" ") if whole else ""
-        if not any(map(str.isalnum, line)):
+        said = _COMMENT.sub("", whole).strip(" ") if whole else ""
+        if not any(map(str.isalnum, said)):
             continue
-        if len(line) > _LONGEST_LINE:
+        if len(said) > _LONGEST_LINE:
             raise EvoplayError(f"line {number}: a line has at most {_LONGEST_LINE} characters")
-        lines.append(Line(number, line))
+        lines.append(Line(number, said))
         if len(lines) > MAX_TURNS + _MOST_HEADINGS:
             raise EvoplayError(f"line {number}: a history holds at most {MAX_TURNS:,} turns")
     for place, line in enumerate(lines):
