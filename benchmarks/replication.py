@@ -10,7 +10,6 @@ from pathlib import Path
 
 import experiments
 from experiments.analysis.difference import difference
-from experiments.analysis.estimates import mean_interval
 from experiments.othello.report.claims import judge_claims
 from experiments.othello.settings import ReportOptions
 
@@ -41,19 +40,17 @@ def print_markdown(headings, rows):
     print(flush=True)
 
 
-def gain(run, setup):
-    """The winners' lead over generation 0's, on the same fresh games."""
-    trials = run.finished[run.finished["setup"] == setup]
-    return str(difference(trials["score"], trials["generation_0_score"], paired=True).mean)
-
-
 def print_learning(runs):
-    first, *evolved = runs.values()
-    rows = [
-        [setup, str(mean_interval(trials["score"])), *(gain(run, setup) for run in evolved)]
-        for setup, trials in first.finished.groupby("setup", observed=True)
-    ]
-    print_markdown(["setup", "generation 0", "gain by roulette", "gain by tournament"], rows)
+    """Generation 0's winners, and the gains on them: in the league's games, and in the reports'."""
+    rows = []
+    for setup in next(iter(runs.values())).setups:
+        first, *evolved = (run.finished[run.finished["setup"] == setup] for run in runs.values())
+        rows.append([setup])
+        for column in ("score", "plain_score"):
+            gains = [difference(each[column], first[column], paired=True) for each in evolved]
+            rows[-1] += [f"{first[column].mean():.2f}", *(each.mean.text(2) for each in gains)]
+    gains = ["gain: roulette", "gain: tournament"]
+    print_markdown(["setup", "score at 0", *gains, "plain score at 0", *gains], rows)
 
 
 def print_claims(runs):

@@ -17,7 +17,7 @@ CONTENTS = {
     "Start": ["getting-started", "Installing, and limits <../README>"],
     "Mastermind": ["mastermind"],
     "Othello": ["othello", "evolution", "othello-commands", "formats", "exporting", "master"],
-    "Studies": ["experiments", "reports", "extending"],
+    "Studies": ["experiments", "statistics", "reports", "extending"],
     "Notebooks": ["../notebooks/*"],
     "Evidence": ["results", "replication", "performance", "methods"],
     "Reference": ["api", *(f"reference/{package}" for package in PUBLIC)],

@@ -16,7 +16,8 @@ from evoplay.plugins import load_function
 from evoplay.registry import Registry
 from evoplay.settings import Settings, spelled_as_key
 from experiments.own_code.metrics import RUNNERS_COLUMNS, Metrics
-from experiments.problem import OWN_PROBLEM, Problem, Scoring, Trial, TrialResult
+from experiments.problem import Problem, Trial
+from experiments.results import OWN_PROBLEM, Scoring, TrialResult
 
 MAX_ROWS = 1_000_000
 

@@ -108,17 +108,20 @@ def _learnt_by_heart(run: Run, trials: Trials) -> Iterator[str]:
 
 def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Iterator[str]:
     unequal = []
-    for name, baseline in zip(comparisons["setup"], comparisons["baseline"], strict=True):
-        unit = run.setups[name].scoring.cost
-        ours, theirs = numbers(trials[name], unit), numbers(trials[baseline], unit)
+    for row in comparisons.to_dict("records"):
+        name, baseline = row["setup"], row["baseline"]
+        scoring = run.setups[name].scoring
+        ours, theirs = (numbers(trials[each], scoring.cost) for each in (name, baseline))
         less, more = sorted([ours.mean(), theirs.mean()])
         if not more > _UNEQUAL_BUDGETS * less > 0:
             continue
-        # Where trials stop on success, costs also differ by luck.
-        gap = difference(ours, theirs, paired=False, test="t").gap
-        if not (run.setups[name].scoring.success and gap.error > 0 and gap.p > ALPHA):
-            used = f"{number(ours.mean())} {unit} to the {number(theirs.mean())}"
-            unequal.append((more / less, f"“{name}” used {used} of “{baseline}”"))
+        if scoring.success:  # Trials stop on success, so bad luck or bad play costs more too.
+            extra = difference(ours, theirs, paired=False, test="t").gap
+            lead = row["difference"] if row["better"] == "higher" else -row["difference"]
+            if extra.p > ALPHA or extra.value * lead < 0:
+                continue
+        used = f"{number(ours.mean())} {scoring.cost} to the {number(theirs.mean())}"
+        unequal.append((more / less, f"“{name}” used {used} of “{baseline}”"))
     if unequal:
         worst_first = [text for _, text in sorted(unequal, key=lambda each: -each[0])]
         yield (

@@ -34,11 +34,11 @@ def too_few_to_compare(trials: int, tests: int, *, paired: bool) -> list[str]:
     large, medium = (trials_needed(effect, tests, paired=paired) for effect in (1, 0.5))
     if trials >= large:
         return []
+    hopeless = f" A significant result only becomes possible at {least} trials."
     return [
-        f"There are too few trials: {trials} a setup, for {counted(tests, 'comparison')}. A "
-        f"significant result only becomes possible at {least} trials. To be found 80% of the "
-        f"time, a difference of one standard deviation needs {large} trials, and half of that "
-        f"difference needs {medium}."
+        f"There are too few trials: {trials} a setup, for {counted(tests, 'comparison')}."
+        f"{hopeless if trials < least else ''} To be found 80% of the time, a difference of one "
+        f"standard deviation needs {large} trials, and half of that difference needs {medium}."
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import pandas as pd
 
 from evoplay.errors import EvoplayError, unknown_name
-from experiments.problem import Measure
+from experiments.results import Measure
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
 
@@ -77,9 +77,15 @@ def at_the_start(
         tested = next((each for each in setup.scoring.measures if each.start), None)
         if tested:
             found[name] = tested, numbers(trials[name], tested.start)
-        elif (followed := setup.headline).progress and len(run.generations):
+        elif _can_improve(followed := setup.headline, setup) and len(run.generations):
             generations = generations or by_setup(run, run.generations)
             rows = generations[name]
             firsts = ~rows.index.duplicated() & rows.index.duplicated(keep="last")
             found[name] = followed, numbers(rows[firsts], followed.progress)
     return found
+
+
+def _can_improve(measure: Measure, setup: Setup) -> bool:
+    """The work that a trial needed is a fair measure, but it is always least at the start."""
+    is_work = measure.column in ("generation", setup.scoring.cost)
+    return bool(measure.progress) and not is_work and not measure.column.endswith("_seconds")

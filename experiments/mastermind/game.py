@@ -14,7 +14,8 @@ from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.selection import SELECTIONS
 from experiments.own_code.metrics import Metrics
-from experiments.problem import Measure, PaperOptions, Problem, Scoring, Trial, TrialResult
+from experiments.problem import PaperOptions, Problem, Trial
+from experiments.results import Measure, Scoring, TrialResult
 from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, score
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.records import Generation

@@ -10,7 +10,8 @@ from experiments.othello.measures import score_measures
 from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
 from experiments.own_code.metrics import Metrics
-from experiments.problem import Problem, Scoring, Trial, TrialResult
+from experiments.problem import Problem, Trial
+from experiments.results import Scoring, TrialResult
 from othello_gp.drawing.words import edgar_note
 from othello_gp.evolution.registries import (
     BREEDINGS,

@@ -4,7 +4,7 @@ import dataclasses
 
 from experiments.othello.settings import TrialSettings
 from experiments.own_code.fingerprint import fingerprint
-from experiments.problem import Measure
+from experiments.results import Measure
 from experiments.store.plain import digest, plain
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents
 

@@ -7,7 +7,8 @@ from typing import Any
 from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom, derive_seed
 from experiments.othello.settings import TrialSettings
-from experiments.problem import Trial, TrialResult
+from experiments.problem import Trial
+from experiments.results import TrialResult
 from othello_gp import simplify
 from othello_gp.evolution.fitness.arena import Arena, GameRules
 from othello_gp.evolution.fitness.opponents import fixed_players

@@ -4,7 +4,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 
-from experiments.problem import Measure
+from experiments.results import Measure
 from experiments.store.manifest import Setup
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from evoplay.errors import ConfigError, EvoplayError, unknown_name
 from evoplay.settings import Settings
-from experiments.problem import Measure, Scoring
+from experiments.results import Measure, Scoring
 from experiments.store.manifest import Setup
 
 

@@ -26,7 +26,8 @@ from experiments.planning.study import (
     StudySource,
     read_document,
 )
-from experiments.problem import GAME_MODULES, OWN_PROBLEM, PaperOptions, Problem, find_problem
+from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
+from experiments.results import OWN_PROBLEM
 from experiments.store.folder import Leeway
 from experiments.store.manifest import Manifest, Setup, library_versions
 from experiments.store.plain import label, plain, slug_of

@@ -18,7 +18,8 @@ from evoplay.seeding import GlobalRandom
 from experiments.own_code.built_in import code_version
 from experiments.own_code.fingerprint import fingerprint
 from experiments.own_code.packing import PackedSettings
-from experiments.problem import Checkpoint, Problem, Trial, TrialResult
+from experiments.problem import Checkpoint, Problem, Trial
+from experiments.results import TrialResult
 from experiments.store.checkpoints import CheckpointFile
 from experiments.store.trial_files import encode
 

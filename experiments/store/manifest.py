@@ -13,7 +13,7 @@ import evoplay
 from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed
-from experiments.problem import OWN_PROBLEM, Measure, Scoring
+from experiments.results import OWN_PROBLEM, Measure, Scoring
 from experiments.store.plain import digest
 
 FOLDER_FORMAT = 1

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
+from evoplay.files import user_path
 from experiments.store.folder import some_of
 from experiments.store.manifest import Setup, read_manifest
 from experiments.store.trial_files import StoredTrial, TrialFiles
@@ -25,11 +26,15 @@ _TRIALS_A_CHUNK = 256
 
 
 class Run:
-    """The results that a run folder held when it was loaded."""
+    """The results that a run folder held when it was loaded.
+
+    Args:
+        folder: The run folder.
+    """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        manifest = read_manifest(Path(folder))
-        self.folder = Path(folder).resolve()
+        manifest = read_manifest(user_path(folder))
+        self.folder = user_path(folder).resolve()
         self.game = manifest.game
         self.title = manifest.title
         self.question = manifest.question
@@ -77,7 +82,15 @@ class Run:
         return frame
 
     def details(self, setup: str, trial: int) -> dict[str, Any]:
-        """What the trial stored beside its rows, such as a sample game, or a traceback."""
+        """What the trial stored beside its rows, such as a sample game, or a traceback.
+
+        Args:
+            setup: The setup's name.
+            trial: The trial's number, from 0.
+
+        Returns:
+            Plain JSON data.
+        """
         if setup not in self.setups:
             raise unknown_name("setup", setup, self.setups)
         return self._stored(setup, int(trial)).details()
@@ -123,9 +136,6 @@ class Run:
         Returns:
             A row for each comparison, with its `difference`, `p_holm` and `verdict`. Where it is
             still open, `trials_needed` would find the difference seen 80% of the time.
-
-        Example:
-            `run.compare(pairs="all", margin=0.02)`
         """
         from experiments.analysis import of_run
 
@@ -211,7 +221,14 @@ class Run:
 
 
 def load_run(folder: str | os.PathLike[str]) -> Run:
-    """The results in a run folder, whether its study has finished or not. No code in it runs."""
+    """The results in a run folder, whether its study has finished or not. No code in it runs.
+
+    Args:
+        folder: What `run_study` or a command wrote.
+
+    Returns:
+        Its tables and analyses.
+    """
     run = Run(folder)
     if run.damaged:
         notify(f"Damaged, and left out until the study runs again: {some_of(run.damaged)}")
@@ -219,4 +236,18 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
 
 
 def _joined(parts: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables(parts, promote_options="permissive") if parts else pa.table({})
+    """A column that is text in some trials and numbers in others becomes text in all."""
+    if not parts:
+        return pa.table({})
+    schemas = {part.schema for part in parts}
+    texts = {each.name for schema in schemas for each in schema if each.type == pa.string()}
+    if texts and len(schemas) > 1:
+        parts = [_with_text(part, texts) for part in parts]
+    return pa.concat_tables(parts, promote_options="permissive")
+
+
+def _with_text(table: pa.Table, columns: set[str]) -> pa.Table:
+    fields = [
+        each.with_type(pa.string()) if each.name in columns else each for each in table.schema
+    ]
+    return table.cast(pa.schema(fields))

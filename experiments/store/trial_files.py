@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from evoplay.files import write_atomically
-from experiments.problem import TrialResult
+from experiments.results import TrialResult
 from experiments.store.manifest import Setup
 
 TRIALS_FOLDER = "trials"

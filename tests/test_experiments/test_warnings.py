@@ -37,6 +37,13 @@ def test_unequal_budgets_are_named_with_their_sizes():
     assert "budgets: “far” used 320 games to the 80 of “a”." in warning
 
 
+@pytest.mark.parametrize(("shift", "warnings"), [(1, 1), (-1, 0)])
+def test_where_trials_stop_on_success_only_a_dear_win_is_suspect(shift, warnings):
+    result = run({"trials": 12, "setups": {"a": {}, "b": {"shift": shift}}}, "out")
+    result.trials.loc[result.trials["setup"] == "b", "evaluations"] = 90
+    assert len(result.warnings()) == warnings
+
+
 @pytest.mark.parametrize(("trials", "enough"), [(3, False), (9, False), (10, True)])
 def test_too_few_trials_are_told_before_and_after(trials, enough):
     study = {"game": "toy", "trials": trials, "setups": {"a": {}, "b": {"stream": 1}}}
@@ -44,7 +51,7 @@ def test_too_few_trials_are_told_before_and_after(trials, enough):
     assert run(study, "out").warnings() == before
     assert (before == []) == enough
     for sentence in before:
-        assert "only becomes possible at 6 trials" in sentence
+        assert ("only becomes possible at 6 trials" in sentence) == (trials < 6)
         assert "needs 10 trials, and half of that difference needs 34" in sentence
 
 

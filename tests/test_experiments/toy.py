@@ -9,7 +9,8 @@ from evoplay import plugins
 from evoplay.registry import Part, Registry
 from evoplay.settings import Settings
 from experiments.command import Flag, run_command
-from experiments.problem import GAME_MODULES, Measure, PaperOptions, Problem, Scoring, TrialResult
+from experiments.problem import GAME_MODULES, PaperOptions, Problem
+from experiments.results import Measure, Scoring, TrialResult
 
 MODULE = "tests.test_experiments.toy"
 GAME_MODULES["toy"] = MODULE

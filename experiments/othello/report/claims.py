@@ -18,7 +18,7 @@ def claim_sections(run: Run, claims: Sequence[Claim]) -> Iterator[Section]:
     if not claims:
         return
     data = judge_claims(run, claims)
-    shown = data[["claim", "measure", "claimed", "effect", "trials", "verdict"]]
+    shown = data[["claim", "verdict", "effect", "claimed", "measure", "trials"]]
     method = Text(
         "A claim holds when the 95% interval of the effect lies wholly on the claimed side of its "
         "bound, fails when it lies wholly on the other side, and is otherwise unclear. Differences "
