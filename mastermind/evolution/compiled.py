@@ -11,7 +11,7 @@ import functools
 import inspect
 import random
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from types import FunctionType
 from typing import Any
 
@@ -29,7 +29,7 @@ from evoplay.selection import Indices
 from evoplay.simd import intrinsic
 from evoplay.traits import traits_of
 from mastermind.evolution.fitness import NO_CASES, ONE_OBJECTIVE
-from mastermind.evolution.population import Individual, unpacked
+from mastermind.evolution.population import unpacked
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, Rows
 from mastermind.rules import Answer, score
@@ -52,8 +52,9 @@ def adapted(alias: str, operator: Callable[..., Any]) -> Callable[..., Any]:
     if is_jitted(function) and function.targetoptions.get("nopython"):  # type: ignore[attr-defined]
         return functools.partial(Compiled(function, alias, {}), **options)
     if isinstance(function, FunctionType) and alias != "select":
-        further = list(inspect.signature(function).parameters.values())[_ARITY[alias] :]
-        if wanted := [p.name for p in further if p.name in _GAME and p.default is p.empty]:
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+        further = enumerate(list(parameters)[_ARITY[alias] :], _ARITY[alias])
+        if wanted := {p.name: i for i, p in further if p.name in _GAME and p.default is p.empty}:
             return functools.partial(_WithGame(function, wanted), **options)
     return operator
 
@@ -67,12 +68,15 @@ def compiled_in(registered: Callable[..., Any]) -> Compiled | None:
 class _WithGame:
     """The plain twin of a compiled operator: the same function without its decorator."""
 
-    def __init__(self, function: Callable[..., Any], wanted: Sequence[str]) -> None:
+    def __init__(self, function: Callable[..., Any], wanted: Mapping[str, int]) -> None:
+        """`wanted` has the place of each parameter that names a part of the game."""
         self.__wrapped__, self.__name__, self._wanted = function, function.__name__, wanted
 
-    def __call__(self, *individuals: Individual, **options: Any) -> Any:
-        game = {name: _GAME[name](individuals[0].history) for name in self._wanted}
-        return self.__wrapped__(*individuals, **game | options)
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        for name, place in self._wanted.items():
+            if name not in options and place >= len(arguments):
+                options[name] = _GAME[name](arguments[0].history)
+        return self.__wrapped__(*arguments, **options)
 
 
 class Compiled:

@@ -34,6 +34,11 @@ Toolbox = Any  # DEAP's, whose aliases come and go at run time.
 class PlayerToolbox(toolboxes.Toolbox):
     """DEAP's toolbox, which also takes operators under `numba.njit`."""
 
+    history: History
+    """The game so far, which new individuals are given."""
+    fitness_type: type
+    """DEAP's fitness class: `Minimised`, but for the demonstration."""
+
     def register(self, alias: str, function: Any, *arguments: Any, **options: Any) -> None:
         operator = function if arguments else adapted(alias, function)
         super().register(alias, operator, *arguments, **options)
@@ -166,7 +171,7 @@ def _users_costs(toolbox: Toolbox, codes: Codes, state: State) -> tuple[Codes, C
     """The codes as a user's `evaluate_population` leaves them, and the values that it gives."""
     population = Population(codes.copy(), toolbox.history, UNSCORED, toolbox.fitness_type)
     values, count = toolbox.evaluate_population(population), len(codes)
-    codes = valid_codes(toolbox, "evaluate_population", population.codes, state)
+    codes = valid_codes(toolbox, "evaluate_population", population.codes, state, least=count)
     source = operators.described("evaluate_population", toolbox.evaluate_population)
     if not _needs_cases(toolbox):
         return codes, checked_costs(values, count, source)
@@ -188,7 +193,7 @@ def valid_codes(toolbox: Toolbox, alias: str, made: Any, state: State, least: in
     codes = checked_codes(made, rules, source)
     if len(codes) < least:
         raise OperatorError(f"{source} gave {len(codes):,} codes, not {least:,}")
-    if len(codes) > MAX_POPULATION:
+    if len(codes) > max(least, MAX_POPULATION):
         raise OperatorError(f"{source} gave {len(codes):,} codes; the most is {MAX_POPULATION:,}")
     if not rules.repeats:
         repair(codes, rules.colors, state)

@@ -1,5 +1,6 @@
 """Operators under `numba.njit`. Each takes a second or two to compile, so they are few."""
 
+import functools
 import pickle
 import random
 
@@ -50,6 +51,14 @@ def test_compiled_operators_give_the_game_of_their_plain_twins(selection, repeat
     settings = {"selection": selection, "repeats": repeats}
     assert game(**COMPILED, **settings) == game(**TWINS, **settings) != game(**settings)
     assert game(fitness=COMPILED["fitness"], **settings).turns == game(**settings).turns
+
+
+def test_a_plain_operator_may_still_be_given_its_colours_by_the_caller():
+    toolbox = small()
+    toolbox.register("mutate", rotate)
+    assert toolbox.mutate([0, 4], 5) == toolbox.mutate([0, 4], colors=5) == ([0, 0],)
+    toolbox.register("mutate", functools.wraps(rotate)(lambda code: rotate(code, 5)))
+    assert toolbox.mutate([0, 4]) == ([0, 0],)
 
 
 def test_options_reach_a_compiled_operator():
