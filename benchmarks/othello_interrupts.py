@@ -35,8 +35,8 @@ def write_inputs(folder: Path) -> None:
     term = "* balance stable count intersection own neighbours "
     voters = [language.parse(f"+ {n} {term}frontier") for n in range(10_000)]
     othello_gp.save_player(othello_gp.VotingPlayer(voters, language), folder / "voters.json")
-    huge = "+ " * 127 + "1 "
-    for n in range(127):
+    huge = "+ " * 100 + "1 "
+    for n in range(100):
         huge += "+ " * 3 + "".join(f"* {n}.{part} {term}stable " for part in range(4))
     player = othello_gp.TreePlayer(language.parse(huge), language)
     othello_gp.save_player(player, folder / "huge.json")
