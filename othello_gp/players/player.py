@@ -37,7 +37,9 @@ class Player:
     @property
     def deterministic(self) -> bool:
         """Whether it is sure to repeat itself when ties go by move order."""
-        return not (self.strategy.epsilon or self.strategy.opening_moves or self.strategy.choose)
+        programs, choose, epsilon, opening_moves = self.strategy
+        by_chance = epsilon or opening_moves or choose
+        return not by_chance and all(program.deterministic for program in programs)
 
     def choose(self, board: Board) -> str:
         """Its move. A tie goes to the first in move order; chance draws from `random`.

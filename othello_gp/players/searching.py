@@ -50,8 +50,8 @@ class SearchPlayer(Player):
 
     @property
     def deterministic(self) -> bool:
-        """Always true: a search leaves nothing to chance."""
-        return True
+        """Whether its evaluator is: the search itself leaves nothing to chance."""
+        return self.player.deterministic
 
     def best_moves(self, board: Board) -> tuple[str, ...]:
         """Search a position.

@@ -77,6 +77,12 @@ def test_many_voters_come_back_to_python_often_and_play_the_same(monkeypatch):
     assert max(end - first for _, _, first, end, *_ in calls[:-2]) < 16
 
 
+def test_a_huge_network_comes_back_to_python_often(tmp_path):
+    (tmp_path / "n.player").write_text("2000 " + "1 4 0 7 56 63 -1 0 1 " * 2000)
+    machine = engine.Machine([load_player(tmp_path / "n.player").program])
+    assert 8 < engine._games_a_call(machine, voting=False) < 40
+
+
 @pytest.mark.parametrize("name", ["swh", "swh@2"])
 def test_agreement_counts_as_one_would_by_hand(name):
     player, games = load_player(name), [play_game("swh", "edgar", n, epsilon=0.3) for n in range(5)]
