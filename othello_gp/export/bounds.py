@@ -1,15 +1,24 @@
 """What values a subtree can take, on any board. The simplifier acts only on what this proves."""
 
+import itertools
 import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from othello_gp.engine.patterns import UNIT
-from othello_gp.engine.program import Op
+from othello_gp.engine.program import Op, op_of, operand_of
 from othello_gp.export import plain
-from othello_gp.export.subtree import digits_of, is_number, is_region, op_of, operand_of
+from othello_gp.export.subtree import (
+    Subtree,
+    digits_of,
+    gives,
+    is_number,
+    is_region,
+    nested,
+)
 from othello_gp.rules.squares import ALL
+from othello_gp.trees.added import Expression, NamedFunction
 from othello_gp.trees.nodes import Node, Squares
 from othello_gp.trees.pattern import Pattern
 
@@ -42,6 +51,8 @@ _OWN, _OPPONENT, _EMPTY = ALL, ALL << 64, ALL << 128
 _ANY_SET = Sets(_OWN | _OPPONENT | _EMPTY, 0)
 
 _TERMINALS: dict[str, Bounds] = {
+    "true": True,
+    "false": False,
     "own": Sets(_OWN, _OWN),
     "opponent": Sets(_OPPONENT, _OPPONENT),
     "empty": Sets(_EMPTY, _EMPTY),
@@ -55,16 +66,23 @@ _TERMINALS: dict[str, Bounds] = {
     "phase": Numbers(-4 / 60, 1, math.ulp(1 / 60)),
 }
 
+# Of the named functions that are computed by a series, and so may not keep order exactly.
+_RANGES = {"sin": (-1, 1), "cos": (-1, 1), "tanh": (-1, 1), "log": (-691, 710), "exp": (0, 2e304)}
+
 
 def bounds_of(node: Node, arguments: Sequence[Any]) -> Bounds:
     """A node's bounds, from those of its arguments."""
     if node.part:
         return None
+    if isinstance(node, Expression):
+        return _bounds_of_tree(nested(node.body))
     if not arguments:
         return _terminal(node)
+    if isinstance(node, NamedFunction):
+        return _named(node, arguments)
     if rule := _RULES.get(node.label):
         return rule(*arguments)
-    return _ANY_SET if node.ret is Squares else None
+    return _ANY_SET if gives(node, Squares) else None
 
 
 def exactly(value: float) -> Numbers | None:
@@ -83,13 +101,32 @@ def within(inner: Sets, outer: Sets) -> bool:
     return not inner.may & ~outer.must
 
 
+def _bounds_of_tree(tree: Subtree) -> Bounds:
+    return bounds_of(tree.node, [_bounds_of_tree(each) for each in tree.arguments])
+
+
+def _named(node: NamedFunction, arguments: Sequence[Numbers | None]) -> Numbers | None:
+    known = [each for each in arguments if each]
+    if len(known) < len(arguments):
+        return None
+    if all(each.low == each.high for each in known):
+        return exactly(node.function(*[float(each.low) for each in known]))
+    if node.label in _RANGES:
+        return Numbers(*_RANGES[node.label], _SMALLEST)
+    ends = [(float(each.low), float(each.high)) for each in known]
+    values = list(itertools.starmap(node.function, itertools.product(*ends)))
+    if node.label in ("abs", "sqrt") and known[0].low < 0 < known[0].high:
+        values.append(0.0)
+    return _spanning(values, _SMALLEST if node.label == "sqrt" else min(x.grain for x in known))
+
+
 def _terminal(node: Node) -> Bounds:
     if is_number(node):
         return exactly(float(digits_of(node)))
     if is_region(node):
-        return _region(operand_of(node))
-    if op_of(node) in (Op.COUNT_BLACK, Op.COUNT_WHITE):
-        return Numbers(0, operand_of(node).bit_count())
+        return _region(operand_of(node.packed))
+    if op_of(node.packed) in (Op.COUNT_BLACK, Op.COUNT_WHITE):
+        return Numbers(0, operand_of(node.packed).bit_count())
     if isinstance(node, Pattern):  # It has from one to eight images.
         low, high = min(node.table) / UNIT, max(node.table) / UNIT
         return Numbers(min(low, 8 * low), max(high, 8 * high), 1 / UNIT)

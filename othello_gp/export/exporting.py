@@ -11,6 +11,7 @@ from othello_gp.export.subtree import Subtree, nested
 from othello_gp.players import TreePlayer, VotingPlayer
 from othello_gp.players.loading import as_player
 from othello_gp.players.searching import SearchPlayer
+from othello_gp.trees.parts import spans_of, titles_of
 from othello_gp.trees.tree import Tree
 
 Format = Literal["python", "latex", "sympy", "dot"]
@@ -84,11 +85,15 @@ def _tree_player(choice: Any) -> TreePlayer:
 
 def _as_dot(tree: Subtree) -> str:
     """No label has a quote or a backslash: it is a sign, a number, a pattern or an identifier."""
-    lines, parents = [], [-1]
-    for number, node in enumerate(tree.nodes()):
+    lines, parents, nodes = [], [-1], tree.nodes()
+    titles = {
+        span.start: title for span, title in zip(spans_of(nodes), titles_of(nodes), strict=True)
+    }
+    for number, node in enumerate(nodes):
         shape = "ellipse" if node.arity else "box"
         lines.append(f'  n{number} [label="{short_label(node)}", shape={shape}];')
         if (parent := parents.pop()) >= 0:
-            lines.append(f"  n{parent} -> n{number};")
+            title = f' [label="{titles[number]}"]' if number in titles else ""
+            lines.append(f"  n{parent} -> n{number}{title};")
         parents += [number] * node.arity
     return "\n".join(["digraph tree {", "  ordering=out;", *lines, "}"])

@@ -3,11 +3,13 @@
 import ast
 import functools
 import inspect
-import re
 import textwrap
+from dataclasses import dataclass, field
+from types import ModuleType
 
 from evoplay.errors import EvoplayError
-from othello_gp.engine.program import Op
+from othello_gp.engine import maths
+from othello_gp.engine.program import Op, op_of, operand_of
 from othello_gp.export import plain
 from othello_gp.export.formulas import (
     AND,
@@ -24,10 +26,20 @@ from othello_gp.export.formulas import (
     infix,
     pattern_names,
 )
-from othello_gp.export.subtree import Subtree, digits_of, is_number, is_region, op_of, operand_of
+from othello_gp.export.subtree import (
+    Subtree,
+    digits_of,
+    is_number,
+    is_region,
+    last_discs,
+    nested,
+    parts_of,
+)
 from othello_gp.rules.squares import ALL, images
+from othello_gp.trees.added import Expression, NamedFunction
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
+from othello_gp.trees.parts import Call
 from othello_gp.trees.pattern import Pattern
 
 _LONGEST_EXPRESSION = 44  # Longer ones get a name: lines stay short, and brackets stay shallow.
@@ -61,7 +73,11 @@ _FUNCTIONS = {
     "difference": Form("{} & ~{}", SUM, (ATOM, ATOM)),
 }
 
+_AS_BLACK = ("own", "opponent")
+
 _TERMINALS = {
+    "true": "True",
+    "false": "False",
     "empty": "BOARD & ~(own | opponent)",
     "frontier": "(own | opponent) & neighbours(BOARD & ~(own | opponent))",
     "stable": "stable_discs(own, opponent)",
@@ -75,31 +91,55 @@ _TERMINALS = {
 
 
 def as_python(tree: Subtree, language: Language) -> str:
-    module = _Module(tree, language)
-    evaluate = module.function("evaluate(own: int, opponent: int)", tree)
-    own_code = [*filter(None, ["\n".join(module.constants.values())]), evaluate]
+    module, (phases, adfs) = _Module(pattern_names(tree)), parts_of(tree)
+    as_written = _AS_BLACK if language.color == "black" else _AS_BLACK[::-1]
+    for name, body in adfs.items():
+        _Function(module, as_written).define(name, body, ", arg0: float, arg1: float")
+    for number, phase in enumerate(phases, 1):
+        name = f"phase{number}" if len(phases) > 1 else "evaluate"
+        _Function(module, as_written).define(name, phase)
+    if len(phases) > 1:
+        module.functions["evaluate"] = _choice_of_phase(len(phases))
+    own_code = [*filter(None, ["\n".join(module.constants.values())]), *module.functions.values()]
     header = _HEADER.format(language=language.name)
     return "\n\n\n".join([header, *_helpers_of("\n".join(own_code)), *own_code])
 
 
+def _choice_of_phase(phases: int) -> str:
+    lines = ["discs = count(own | opponent)"]
+    for phase in range(1, phases):
+        lines += [f"if discs <= {last_discs(phase - 1, phases)}:"]
+        lines += [f"    return phase{phase}(own, opponent)"]
+    return _definition("evaluate", [*lines, f"return phase{phases}(own, opponent)"])
+
+
+def _definition(name: str, lines: list[str], more_parameters: str = "") -> str:
+    if name == "evaluate":  # numpy's integers would overflow.
+        lines = ["own, opponent = int(own), int(opponent)", *lines]
+    heading = f"def {name}(own: int, opponent: int{more_parameters}) -> float:\n"
+    return heading + textwrap.indent("\n".join(lines), "    ")
+
+
+@dataclass
 class _Module:
-    def __init__(self, tree: Subtree, language: Language) -> None:
-        self.constants: dict[str, str] = {}
-        self._patterns = pattern_names(tree)
-        self._discs = ("own", "opponent") if language.color == "black" else ("opponent", "own")
+    patterns: dict[str, str]
+    constants: dict[str, str] = field(default_factory=dict)
+    functions: dict[str, str] = field(default_factory=dict)
+
+
+class _Function:
+    """Writes one function. `discs` are the names of what its tree takes for Black's and White's."""
+
+    def __init__(self, module: _Module, discs: tuple[str, ...]) -> None:
+        self._module, self._discs = module, discs
         self._terminals: dict[str, str] = {}
         self._steps: list[str] = []
 
-    def function(self, signature: str, tree: Subtree) -> str:
-        self._terminals, self._steps = {}, []
+    def define(self, name: str, tree: Subtree, more_parameters: str = "") -> None:
         result = self._expression(tree).text
-        lines = [
-            "own, opponent = int(own), int(opponent)",
-            *(f"{name} = {value}" for name, value in self._terminals.items()),
-            *self._steps,
-            f"return {result}",
-        ]
-        return f"def {signature} -> float:\n" + textwrap.indent("\n".join(lines), "    ")
+        terminals = [f"{terminal} = {value}" for terminal, value in self._terminals.items()]
+        lines = [*terminals, *self._steps, f"return {result}"]
+        self._module.functions[name] = _definition(name, lines, more_parameters)
 
     def _expression(self, tree: Subtree) -> Text:
         node = tree.node
@@ -108,9 +148,17 @@ class _Module:
                 f"this tree cannot leave as Python: {node.label!r} is your own function, which the "
                 "module could not do without. LaTeX, SymPy and dot show it by name"
             )
+        if isinstance(node, Expression):
+            if (name := f"terminal_{node.label}") not in self._module.functions:
+                _Function(self._module, _AS_BLACK).define(name, nested(node.body))
+            return Text(f"{name}({', '.join(self._discs)})")
         if not tree.arguments:
             return Text(self._terminal(node))
         arguments = [self._short(self._expression(each)) for each in tree.arguments]
+        if isinstance(node, NamedFunction):
+            return call(node.function.__name__, node.arity).filled(arguments)
+        if isinstance(node, Call):
+            return Form(f"{node.label}(own, opponent, {{}}, {{}})").filled(arguments)
         if tree.word == "cell":
             return Form(f"cell({', '.join(self._discs)}, {{}}, {{}})").filled(arguments)
         return _FUNCTIONS[tree.word].filled(arguments)
@@ -126,45 +174,48 @@ class _Module:
         if is_number(node):
             return repr(float(digits_of(node)))
         if is_region(node):
-            return self._constant(name.upper(), f"0x{operand_of(node):016X}")
+            return self._constant(name.upper(), f"0x{operand_of(node.packed):016X}")
         if isinstance(node, Pattern):
-            name = self._patterns[node]
+            name = self._module.patterns[node.label]
             squares = sorted(set(zip(*map(images, node.squares), strict=True)))
             table = self._constant(name.upper(), f"({squares}, {list(node.table)})")
             self._terminals[name] = f"pattern(own, opponent, *{table})"
-        elif op_of(node) in (Op.COUNT_BLACK, Op.COUNT_WHITE):
-            discs = self._discs[op_of(node) == Op.COUNT_WHITE]
-            if operand_of(node) != ALL:
+        elif op_of(node.packed) in (Op.COUNT_BLACK, Op.COUNT_WHITE):
+            discs = self._discs[op_of(node.packed) == Op.COUNT_WHITE]
+            if operand_of(node.packed) != ALL:
                 region = name.partition("_")[2].upper()
-                discs += " & " + self._constant(region, f"0x{operand_of(node):016X}")
+                discs += " & " + self._constant(region, f"0x{operand_of(node.packed):016X}")
             self._terminals[name] = f"count({discs})"
-        elif name not in ("own", "opponent"):
+        elif name not in ("own", "opponent", "arg0", "arg1"):
             self._terminals[name] = _TERMINALS[name]
         return name
 
     def _constant(self, name: str, value: str) -> str:
-        self.constants[name] = textwrap.fill(f"{name} = {value}", 100, subsequent_indent="    ")
+        statement = textwrap.fill(f"{name} = {value}", 100, subsequent_indent="    ")
+        self._module.constants[name] = statement
         return name
 
 
 def _helpers_of(code: str) -> list[str]:
-    """The statements of `plain` that the code needs, however indirectly, in their order."""
-    statements, needed = _plain_statements(), set[str]()
+    """The statements of `plain` and `maths` that the code needs, however indirectly."""
+    statements, needed = _statements_of(plain) | _statements_of(maths), set[str]()
     pending = [code]
     while pending:
-        names = set(re.findall(r"\w+(?=[(.\[])|\b[A-Z_]+\b", pending.pop()))
+        names = {each.id for each in ast.walk(ast.parse(pending.pop())) if type(each) is ast.Name}
         found = names & statements.keys() - needed
         needed |= found
         pending += [statements[name] for name in found]
     sources = list(dict.fromkeys(text for name, text in statements.items() if name in needed))
-    heading = "\n".join(text for text in sources if not text.startswith("def "))
-    return [*filter(None, [heading]), *(text for text in sources if text.startswith("def "))]
+    imports = [text for text in sources if text.startswith(("import ", "from "))]
+    functions = [text for text in sources if text.startswith("def ")]
+    constants = [text for text in sources if text not in imports + functions]
+    return [*filter(None, ["\n".join(imports), "\n".join(constants)]), *functions]
 
 
 @functools.cache
-def _plain_statements() -> dict[str, str]:
+def _statements_of(module: ModuleType) -> dict[str, str]:
     """By the name that each defines."""
-    source = inspect.getsource(plain)
+    source = inspect.getsource(module)
     statements: dict[str, str] = {}
     for statement in ast.parse(source).body:
         match statement:

@@ -8,15 +8,18 @@ import functools
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from othello_gp.engine.program import Op, op_of
 from othello_gp.export.bounds import Bounds, Numbers, Sets, bounds_of, exactly, value_of, within
-from othello_gp.export.subtree import Subtree
+from othello_gp.export.subtree import Subtree, word_of
 from othello_gp.trees.language import Language
-from othello_gp.trees.nodes import Node, Number
+from othello_gp.trees.nodes import Node
+from othello_gp.trees.parts import Call, Root, adfs_called
 from othello_gp.trees.rich import Evolvable
 
 _COMMUTATIVE = {"+", "*", "=", "and", "or", "union", "intersection"}
+_IDEMPOTENT = {"and", "or", "union", "intersection", "max", "min"}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "/": 1, "and": True, "or": False}
 _EXACT_UP_TO = 2.0**53
 _LONGEST_SPELLING = 5
@@ -37,21 +40,27 @@ class _Known(Subtree):
 
 def simplified(tree: Subtree, language: Language, *, any_number: bool = False) -> Subtree:
     """With `any_number`, constants need not be words of the language, so it is only for reading."""
-    stack: list[_Known] = []
     rewriter = _Rewriter(language, any_number)
-    for node in reversed(tree.nodes()):
-        stack.append(rewriter.smallest(_known(node, [stack.pop() for _ in range(node.arity)])))
-    return stack[0]
+    if not isinstance(tree.node, Root):
+        return rewriter.rewritten(tree, [])
+    bodies = [rewriter.rewritten(each, []) for each in tree.arguments[language.phases :]]
+    phases = [rewriter.rewritten(each, bodies) for each in tree.arguments[: language.phases]]
+    called = adfs_called(node for phase in phases for node in phase.nodes())
+    kept = [
+        body if n in called else _known(language.overloads["arg0"][0])
+        for n, body in enumerate(bodies)
+    ]
+    return Subtree(tree.node, (*phases, *kept))
 
 
 def _known(node: Node, arguments: Sequence[_Known] = ()) -> _Known:
     keys = [each.key for each in arguments]
     chance = sum(each.chance for each in arguments)
-    chance += bool(node.part and not node.part.traits.deterministic)
+    chance += op_of(node.packed) == Op.PYTHON
     bounds = bounds_of(node, [each.bounds for each in arguments])
-    if len(keys) == 2 and keys[0] == keys[1] and not chance and not node.part:
-        bounds = _bounds_of_twins(node.label, arguments[0].bounds, bounds)
-    commutes = node.label in _COMMUTATIVE and not node.part
+    if len(keys) == 2 and keys[0] == keys[1] and not chance:
+        bounds = _bounds_of_twins(word_of(node), arguments[0].bounds, bounds)
+    commutes = word_of(node) in _COMMUTATIVE
     key = " ".join([node.label, *(sorted(keys) if commutes else keys)])
     size = 1 + sum(each.size for each in arguments)
     return _Known(node, tuple(arguments), bounds, size, key, chance)
@@ -68,8 +77,19 @@ def _bounds_of_twins(word: str, twin: Bounds, otherwise: Bounds) -> Bounds:
 class _Rewriter:
     def __init__(self, language: Language, any_number: bool) -> None:
         self._language, self._any_number = language, any_number
+        self._spellings = functools.cache(self._spellings_of)
 
-    def smallest(self, tree: _Known) -> _Known:
+    def rewritten(self, tree: Subtree, adfs: Sequence[_Known]) -> _Known:
+        stack: list[_Known] = []
+        for node in reversed(tree.nodes()):
+            known = _known(node, [stack.pop() for _ in range(node.arity)])
+            if isinstance(node, Call):
+                body = adfs[node.adf]
+                known = replace(known, bounds=body.bounds, chance=known.chance + body.chance)
+            stack.append(self._smallest(known))
+        return stack[0]
+
+    def _smallest(self, tree: _Known) -> _Known:
         """The least of the subtrees that equal this one, whose arguments are simplified already."""
         fitting = [
             each
@@ -77,27 +97,26 @@ class _Rewriter:
             if each and each.size < tree.size and each.chance == tree.chance
             if self._any_number or each.node.ret is tree.node.ret
         ]
-        return self.smallest(min(fitting, key=lambda each: each.size)) if fitting else tree
+        return self._smallest(min(fitting, key=lambda each: each.size)) if fitting else tree
 
     def _constant(self, tree: _Known) -> _Known | None:
         if isinstance(tree.bounds, Sets) and tree.bounds.may == tree.bounds.must:
             terminals = map(_known, self._language.terminals[tree.node.ret])
             return next((each for each in terminals if each.bounds == tree.bounds), None)
         value = value_of(tree.bounds)
-        return None if value is None else self._number(value)
+        return None if value is None else self._number(value, tree.node.ret)
 
-    def _number(self, value: float) -> _Known | None:
+    def _number(self, value: float, kind: type) -> _Known | None:
         if self._any_number:
-            return _known(Evolvable(value))
+            return _known(Evolvable.of_type(kind)(value))
         for family in self._language.families:
-            if node := family.read(repr(value)):
+            if family.ret is kind and (node := family.read(repr(value))):
                 return _known(node)
-        return self._spellings.get(value)
+        return self._spellings(kind).get(value)
 
-    @functools.cached_property
-    def _spellings(self) -> dict[float | None, _Known]:
+    def _spellings_of(self, kind: type) -> dict[float | None, _Known]:
         """The shortest way to write each number that a few of the language's constants make."""
-        leaves = map(_known, self._language.terminals.get(Number, []))
+        leaves = map(_known, self._language.terminals[kind])
         found = {value_of(each.bounds): each for each in leaves}
         found.pop(None, None)
         for size in range(3, _LONGEST_SPELLING + 1, 2):
@@ -133,7 +152,7 @@ class _Rewriter:
                 total += sign * value
         added, taken = ([by_key[key] for key in each.elements()] for each in (+times, -times))
         if total or not added:
-            if not (constant := self._number(abs(total) if added else total)):
+            if not (constant := self._number(abs(total) if added else total, tree.node.ret)):
                 return None
             (taken if added and total < 0 else added).append(constant)
         if len(added) + len(taken) >= len(terms):
@@ -160,16 +179,29 @@ def _equal_parts(tree: _Known) -> Iterator[_Known]:
     word, arguments = tree.word, tree.arguments
     if word == "if":
         yield from _live_branches(tree)
-    elif word == "not" and arguments[0].word == "not":
+    elif word in ("not", "neg") and arguments[0].word == word:
         yield arguments[0].arguments[0]
+    elif word == "abs" and isinstance(bounds := arguments[0].bounds, Numbers) and bounds.low >= 0:
+        yield arguments[0]
+    elif word in ("max", "min") and (order := _in_order(*arguments)):
+        yield order[word == "max"]
     elif len(arguments) == 2:
         for kept, other in [arguments, arguments[::-1]][: 1 + (word in _COMMUTATIVE)]:
             if _changes_nothing(word, kept, other):
                 yield kept
 
 
+def _in_order(x: _Known, y: _Known) -> tuple[_Known, _Known] | None:
+    """The smaller and the larger, if that is the same on every board."""
+    if not (isinstance(x.bounds, Numbers) and isinstance(y.bounds, Numbers)):
+        return None
+    if x.bounds.high <= y.bounds.low:
+        return x, y
+    return (y, x) if y.bounds.high <= x.bounds.low else None
+
+
 def _changes_nothing(word: str, kept: _Known, other: _Known) -> bool:
-    if word in ("and", "or", "union", "intersection") and kept.key == other.key:
+    if word in _IDEMPOTENT and kept.key == other.key:
         return True
     x, y = kept.bounds, other.bounds
     if isinstance(x, Sets) and isinstance(y, Sets):

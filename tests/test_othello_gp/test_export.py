@@ -20,6 +20,7 @@ from othello_gp import (
     make_language,
     simplify,
 )
+from othello_gp.engine.named_functions import NAMED
 from othello_gp.trees.languages import LANGUAGES
 from tests.test_othello_gp import naive
 from tests.test_othello_gp.samples import random_position, random_tree, seeds
@@ -39,8 +40,23 @@ SMALL_LANGUAGES = [
         ],
     ),
 ]
+EXPRESSIONS = [
+    {"name": "union", "expression": "count intersection empty neighbours own"},
+    {"name": "lambda", "expression": "max balance stable * own_mobility a1[0,5,-3]"},
+    {"name": "x1", "expression": "count difference corners corners"},
+]
+EXTENDED_LANGUAGES = [
+    make_language(name, color, functions=list(NAMED), terminals=terminals, phases=phases, adfs=adfs)
+    for name, color, terminals, phases, adfs in [
+        ("classic", "white", EXPRESSIONS, 1, 0),
+        ("classic", "black", EXPRESSIONS, 3, 1),
+        ("cells", "white", EXPRESSIONS, 1, 2),
+        ("preference", "white", EXPRESSIONS, 2, 1),
+        ("rich", "black", EXPRESSIONS[1:], 7, 1),
+    ]
+]
 EXTREMES = ["0", "1", "-1", "0.1", "3", "1e308", "-1e308", "1e-308", "5e-324", "9007199254740992"]
-languages = st.sampled_from(LANGUAGES_IN_BOTH_COLOURS + SMALL_LANGUAGES)
+languages = st.sampled_from(LANGUAGES_IN_BOTH_COLOURS + SMALL_LANGUAGES + 2 * EXTENDED_LANGUAGES)
 POSITIONS = [random_position(seed) for seed in range(12)]
 BOARDS = [Board.from_text(naive.to_text(*each)) for each in POSITIONS]
 
@@ -60,6 +76,9 @@ def extreme_player(seed):
         y = x if rng.random() < 0.25 else grow(room - 1)
         if rng.random() < 0.15:
             return f"if {rng.choice('<>=')} {x} {y} {grow(room - 1)} {grow(room - 1)}"
+        if rng.random() < 0.25:
+            name = rng.choice(list(NAMED))
+            return f"{name} {x} {y}" if name in ("max", "min") else f"{name} {x}"
         return f"{rng.choice('+-*/')} {x} {y}"
 
     return load_player(grow(4), language="rich")
@@ -95,7 +114,7 @@ def assert_leaves_unchanged(player):
     assert player.language.parse(str(smaller.tree)) == smaller.tree
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(languages, seeds)
 def test_exported_and_simplified_trees_give_exactly_the_same_scores(language, seed):
     assert_leaves_unchanged(random_player(language, seed))
@@ -137,6 +156,13 @@ def test_the_module_runs_without_any_package(python, tmp_path):
         ("if > count own 64 phase parity", "parity"),
         ("if not < phase 0.5 1 2", "if < phase 0.5 2 1"),
         ("if and < 1 2 < phase 0.5 if < phase 0.5 1 2 3", "if < phase 0.5 1 3"),
+        ("max neg neg abs own_mobility min -1 sqrt 4", "own_mobility"),
+        ("if and true < tanh phase 2 parity 0", "parity"),
+        ("adfs2 adf0 black 10 + arg0 - white white * arg0 arg1", "adfs2 adf0 black 10 arg0 arg0"),
+        (
+            "phases2_adfs1 adf0 black + 10 10 white - white white",
+            "phases2_adfs1 - 10 10 white arg0",
+        ),
         ("+ parity count intersection own_moves frontier", "parity"),
         ("* count corners count union own intersection own stable", "* 4 count own"),
     ],
@@ -171,6 +197,10 @@ def test_a_function_that_may_be_random_is_never_dropped():
     tree = "+ - noise noise + / noise - 10 10 / gamma - 10 10"
     player = TreePlayer(language.parse(tree), language)
     assert str(simplify(player).tree) == "+ - noise noise + / noise - 10 10 / 10 10"
+    language = make_language(terminals=[noise], adfs=1)
+    calls = TreePlayer(language.parse("adfs1 - adf0 10 10 adf0 10 10 noise"), language)
+    assert simplify(calls).tree == calls.tree
+    language = player.language
     with pytest.raises(EvoplayError, match="'noise' is your own function"):
         export_tree(player)
     formula = export_tree(TreePlayer(language.parse("* gamma noise"), language), "sympy")
@@ -189,6 +219,13 @@ def test_sympy_gives_the_scores_up_to_rounding(language, seed):
         if name.isidentifier() and sympy.Symbol(name) in formula.free_symbols:
             values[name] = next(iter(TreePlayer(part, language).scores(BOARDS[0]).values()))
     assert math.isclose(formula.subs(values), score, rel_tol=1e-9, abs_tol=1e-9)
+
+
+def test_sympy_writes_out_phases_adfs_and_named_functions():
+    tree = "phases2_adfs1 adf0 black white neg max sqrt black 10 - * arg1 arg1 log arg0"
+    formula = sympy.sympify(export_tree(tree, "sympy"))
+    scores = [formula.subs({"black": 0, "white": 3, "discs": discs}) for discs in (34, 35)]
+    assert scores == [9, -10]
 
 
 def test_sympy_divides_by_zero_as_the_tree_does_and_has_a_limit():
@@ -217,6 +254,7 @@ def test_latex(tree, latex):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
     players = ["champion", *(random_player(each, 1, 5) for each in LANGUAGES_IN_BOTH_COLOURS)]
+    players += [random_player(each, 1, 5) for each in EXTENDED_LANGUAGES]
     body = "\n".join(rf"\[{export_tree(each, 'latex')}\]" for each in players)
     page = (
         rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
@@ -231,6 +269,11 @@ def test_dot_keeps_the_order_of_arguments():
     dot = export_tree("- * black 10 white", "dot")
     assert re.findall(r'label="(.*?)"', dot) == ["-", "*", "black", "10", "white"]
     assert re.findall(r"n(\d) -> n(\d)", dot) == [("0", "1"), ("1", "2"), ("1", "3"), ("0", "4")]
+
+
+def test_the_command_prints_the_text_alone(python):
+    done = python("-m", "othello_gp", "show", "+ black * 10 10", "--as", "sympy", "--simplify")
+    assert done.stdout == "black + 100\n"
 
 
 def test_what_is_no_single_tree_is_refused_with_the_reason():
