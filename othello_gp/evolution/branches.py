@@ -1,36 +1,8 @@
-"""Subtrees, with what breeding must know about them worked out once and then spliced along."""
+"""Finding the way in a tree, which is a list of nodes in prefix order."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from othello_gp.trees.nodes import Node
-
-# For `bytes.translate`: the table at index n adds n to every depth. Negative indices subtract.
-_SHIFTS = [bytes(range(n, 256)) + bytes(range(n)) for n in range(256)]
-
-
-class Branch(NamedTuple):
-    """A whole tree or subtree. Its lists are shared, and never changed."""
-
-    nodes: list[Node]
-    packed: list[bytes]
-    depths: bytes
-    """Of each node in the tree that the branch is in, or was cut from."""
-
-    @classmethod
-    def of(cls, nodes: Iterable[Node]) -> "Branch":
-        nodes = list(nodes)
-        depths = [min(depth, 255) for depth in depths_of(nodes)]
-        return cls(nodes, [node.packed for node in nodes], bytes(depths))
-
-    def cut(self, span: slice) -> "Branch":
-        return Branch(self.nodes[span], self.packed[span], self.depths[span])
-
-    def spliced(self, span: slice, branch: "Branch") -> "Branch":
-        nodes, packed, depths = self.nodes.copy(), self.packed.copy(), self.depths
-        nodes[span], packed[span] = branch.nodes, branch.packed
-        moved = branch.depths.translate(_SHIFTS[depths[span.start] - branch.depths[0]])
-        return Branch(nodes, packed, depths[: span.start] + moved + depths[span.stop :])
 
 
 def span_of(nodes: Sequence[Node], start: int) -> slice:

@@ -87,7 +87,7 @@ def _stored(tree: Individual) -> dict[str, Any]:
             stored[key] = np.asarray(array).tolist()
     if data := tree.node_data:
         stored["node_data"] = type(data).__name__, data.values_for(tree)
-    for name, value in tree.added_attributes().items():
+    for name, value in vars(tree).items():
         if not _survives_json(value):
             raise EvoplayError(
                 f"cannot save a tree's attribute {name} = {quoted(value)}: a checkpoint holds only "

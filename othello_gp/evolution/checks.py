@@ -17,11 +17,15 @@ def checked_tree(tree: Any, space: TreeSpace, what: str) -> Individual:
     """Any list of nodes as an individual, if it is a whole, well-typed tree of the language."""
     if not isinstance(tree, list):
         raise OperatorError(f"{what} is not a tree: {quoted(tree)}")
+    if isinstance(tree, Individual) and tree.is_checked and tree.space is space:
+        return tree
     try:
         space.language.check(tree)
     except EvoplayError as error:
         raise OperatorError(f"{what} is not a valid tree: {error}") from None
-    return tree if isinstance(tree, Individual) else Individual(tree, space)
+    tree = tree if isinstance(tree, Individual) else Individual(tree, space)
+    tree.is_checked = tree.space is space
+    return tree
 
 
 def guarded(function: Callable[..., Any], alias: str) -> Operator:

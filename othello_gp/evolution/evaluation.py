@@ -41,7 +41,6 @@ class Table(NamedTuple):
 def evaluate_batch(trees: Trees, *, context: Context) -> Table:
     """Each objective's games, in one compiled batch."""
     settings, arena, columns, cases = context.settings, context.arena, [], None
-    arena.forget_old_players()
     for objective in settings.objectives:
         part = objective.name or settings.fitness
         if not objective.plays_games:
@@ -187,8 +186,8 @@ def batch_map(function: Callable[..., Any], *items: Iterable[Any], toolbox: Tool
 
 def assign(trees: Trees, table: Table) -> Any:
     """Set the fitnesses, and give the costs as an evaluation returns them."""
-    for tree, row in zip(trees, (-table.objectives).tolist(), strict=True):
-        tree.fitness.wvalues = tuple(row)
+    for tree, row in zip(trees, zip(*(-table.objectives.T).tolist(), strict=True), strict=True):
+        tree.fitness.wvalues = row
     for tree, cases in zip(trees, () if table.cases is None else table.cases, strict=False):
         tree.fitness.cases = cases
     return table.objectives[:, 0] if table.objectives.shape[1] == 1 else table.objectives

@@ -1,28 +1,50 @@
 """A tree with a fitness, and the space of trees that it belongs to."""
 
 import copy
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from deap import base
 
 from evoplay.costs import Costs
-from othello_gp.evolution.branches import Branch
+from othello_gp.engine.program import Op, pack
+from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.node_data import NodeData, Values, blank
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
 from othello_gp.trees.tree import Tree
 
-_OURS = frozenset(["space", "fitness", "parent_cost", "node_data", "leads", "_whole"])
+Branch = tuple[Sequence[Node], bytes, bytes, Values]
+"""A subtree on its way to another tree: its nodes, their depths, their key and their data.
+
+The last two may be empty. Breeding splices all four, and so never walks a whole tree.
+"""
+
+_NODE_BYTES = len(pack(Op.CONSTANT))  # Of any node that has no table.
+# For `bytes.translate`: the table at index n adds n to every depth. Negative indices subtract.
+_SHIFTS = [bytes(range(n, 256)) + bytes(range(n)) for n in range(256)]
+_DEEPER = [bytes(range(n + 1, 256)) for n in range(256)]
+
+
+def branch_of(nodes: Sequence[Node], data: Values = ()) -> Branch:
+    return nodes, _depth_bytes(nodes), b"", data
+
+
+def _depth_bytes(nodes: Sequence[Node]) -> bytes:
+    depths = depths_of(nodes)
+    return bytes(depths if len(nodes) < 256 else [min(depth, 255) for depth in depths])
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
     """A number for each objective. Lower is better."""
 
-    cases: Costs | None = None
+    __slots__ = ("cases", "wvalues")
 
     def __init__(self, values: Sequence[float] = ()) -> None:
+        self.wvalues: tuple[float, ...] = ()
+        self.cases: Costs | None = None
         if values:
             self.values = values
 
@@ -54,7 +76,7 @@ class TreeSpace:
     """Which of the objectives is a tree's `cost`."""
 
     def holds(self, tree: "Individual") -> bool:
-        return len(tree) <= self.max_nodes and max(tree.whole().depths) <= self.max_depth
+        return len(tree) <= self.max_nodes and max(tree.depths()) <= self.max_depth
 
 
 class Individual(Tree):
@@ -65,17 +87,29 @@ class Individual(Tree):
         space: Its language and size limits: `toolbox.space`.
     """
 
-    parent_cost: float | None = None
-    """The cost of its better parent. None for a random or merely copied tree."""
-    node_data: NodeData | None = None
-    """What a method keeps on its nodes, if any does."""
-    leads: Any = None
-    """By game and phase: its lead in discs at the end. Only for operators with `needs_leads`."""
-    _whole: Branch | None = None
+    __slots__ = (
+        "_depths",
+        "_key",
+        "fitness",
+        "is_checked",
+        "leads",
+        "node_data",
+        "parent_cost",
+        "space",
+    )
 
     def __init__(self, nodes: Iterable[Node], space: TreeSpace) -> None:
         list.__init__(self, nodes)
         self.space, self.fitness = space, Fitness()
+        self.parent_cost: float | None = None
+        """The cost of its better parent. None for a random or merely copied tree."""
+        self.node_data: NodeData | None = None
+        """What a method keeps on its nodes, if any does."""
+        self.leads: Any = None
+        """By game and phase: its lead in discs at the end. For operators with `needs_leads`."""
+        self.is_checked = False
+        """It was found to be well typed, and only our own operators have changed it since."""
+        self._depths = self._key = b""  # Until they are asked for.
 
     @property
     def cost(self) -> float:
@@ -100,35 +134,61 @@ class Individual(Tree):
         """A view of `node_data`, with an entry for each node."""
         return self.node_data.view(self) if self.node_data else None
 
-    def whole(self) -> Branch:
-        # Any operator may have changed the list. Comparing the same objects costs next to nothing.
-        if self._whole is None or self._whole.nodes != self:
-            self._whole = Branch.of(self)
-        return self._whole
+    def depths(self) -> bytes:
+        """Of each node, counting the root as 1."""
+        if not self._depths:
+            self._depths = _depth_bytes(self)
+        return self._depths
 
     def key(self) -> bytes:
-        """Equal for equal trees. It is what `Language.program` packs, but kept up to date."""
-        return b"".join(self.whole().packed)
+        """Equal for equal trees. It is what `Language.program` packs."""
+        if not self._key:
+            self._key = b"".join([node.packed for node in self])
+        return self._key
 
-    def graft(self, span: slice, branch: Branch, data: Values = ()) -> None:
-        """Put a branch and its nodes' data in place of a subtree, unless that breaks the limits."""
-        whole, space = self.whole(), self.space
-        size = len(self) - (span.stop - span.start) + len(branch.nodes)
-        depth = whole.depths[span.start] + max(branch.depths) - branch.depths[0]
-        if size > space.max_nodes or depth > space.max_depth:
+    def span(self, at: int) -> slice:
+        """Where the subtree at a position lies."""
+        depths = self._depths or self.depths()
+        return slice(at, len(depths) - len(depths[at + 1 :].lstrip(_DEEPER[depths[at]])))
+
+    def cut(self, span: slice) -> Branch:
+        """A copy of a subtree."""
+        key = self._key
+        is_even = len(key) == _NODE_BYTES * len(self)
+        return (
+            self[span],
+            (self._depths or self.depths())[span],
+            key[_NODE_BYTES * span.start : _NODE_BYTES * span.stop] if is_even else b"",
+            self.node_data.values_for(self)[span] if self.node_data else (),
+        )
+
+    def graft(self, span: slice, branch: Branch) -> None:
+        """Put a branch in place of a subtree, unless that breaks the limits."""
+        nodes, moved, piece, data = branch
+        start, stop, size, space = span.start, span.stop, len(self), self.space
+        depths, key = self._depths or self.depths(), self._key
+        shift = depths[start] - moved[0]
+        if (
+            size - stop + start + len(nodes) > space.max_nodes
+            or max(moved) + shift > space.max_depth
+        ):
             return
-        self._whole = whole.spliced(span, branch)
+        kept = self.node_data.values_for(self) if self.node_data else ()
+        list.__setitem__(self, span, nodes)
+        self._depths = depths[:start] + moved.translate(_SHIFTS[shift]) + depths[stop:]
+        if piece and len(key) == _NODE_BYTES * size:
+            self._key = b"".join((key[: _NODE_BYTES * start], piece, key[_NODE_BYTES * stop :]))
+        else:
+            self._key = b""
         if self.node_data:
-            kept = self.node_data.values_for(self)
-            values = kept[: span.start] + (data or blank(branch.nodes)) + kept[span.stop :]
-            self.node_data = type(self.node_data)(self._whole.nodes, values)
-        list.__setitem__(self, span, branch.nodes)
+            values = kept[:start] + (data or blank(nodes)) + kept[stop:]
+            self.node_data = type(self.node_data)(list(self), values)
 
     def rewrite(self, nodes: Sequence[Node]) -> None:
         """Become another tree, unless that is empty or breaks the limits."""
         if nodes:
             data = self.node_data.values_for(nodes) if self.node_data else ()
-            self.graft(slice(0, len(self)), Branch.of(nodes), data)
+            self.graft(slice(0, len(self)), branch_of(nodes, data))
 
     def data_of(self, span: slice) -> Values:
         """What the nodes of a subtree take along when they move."""
@@ -141,23 +201,43 @@ class Individual(Tree):
             twin.node_data = type(self.node_data)(list(twin), self.node_data.values_for(self))
         return twin
 
-    def added_attributes(self) -> dict[str, Any]:
-        """Those that a user has set on it."""
-        return {name: value for name, value in vars(self).items() if name not in _OURS}
-
     def clone(self) -> "Individual":
-        twin = type(self)(self, self.space)
-        twin.fitness.wvalues, twin.fitness.cases = self.fitness.wvalues, self.fitness.cases
-        twin.node_data, twin.leads, twin._whole = self.node_data, self.leads, self._whole
-        if not _OURS.issuperset(vars(self)):
-            twin.__dict__.update(copy.deepcopy(self.added_attributes()))
+        # Not by `__init__`: cloning is a large part of a run.
+        twin, fitness = list.__new__(type(self)), object.__new__(Fitness)
+        list.extend(twin, self)
+        fitness.wvalues, fitness.cases = self.fitness.wvalues, self.fitness.cases
+        twin.space, twin.fitness, twin.parent_cost = self.space, fitness, None
+        twin.node_data, twin.leads = self.node_data, self.leads
+        twin._depths, twin._key, twin.is_checked = self._depths, self._key, self.is_checked
+        if self.__dict__:  # What a user has added.
+            twin.__dict__.update(copy.deepcopy(self.__dict__))
         return twin
 
     def __deepcopy__(self, memo: Any) -> "Individual":
         return self.clone()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Individual, (list(self), self.space), vars(self) | {"_whole": None}
+        ours = {name: getattr(self, name) for name in Individual.__slots__ if name[0] != "_"}
+        return Individual, (list(self), self.space), (self.__dict__, ours)
+
+
+def _forgetting(edit: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(edit)
+    def method(tree: Individual, *arguments: Any, **options: Any) -> Any:
+        try:
+            return edit(tree, *arguments, **options)
+        finally:
+            tree._depths, tree._key, tree.is_checked = b"", b"", False
+
+    return method
+
+
+# Other people's operators edit a tree as a list, after which its depths and key are out of date.
+for _name in (
+    *("__setitem__", "__delitem__", "__iadd__", "__imul__", "append", "clear", "extend"),
+    *("insert", "pop", "remove", "reverse", "sort"),
+):
+    setattr(Individual, _name, _forgetting(getattr(Tree, _name)))
 
 
 def cost_of(individual: Individual) -> float:

@@ -72,9 +72,14 @@ def record_of(
     marked: Mapping[str, Sequence[Individual]],
 ) -> Generation:
     """`evaluated` are the population and those that did not survive."""
-    costs = [tree.cost for tree in population]
+    main = population[0].space.main_objective
+    costs = [-tree.fitness.wvalues[main] for tree in population]
     best = population[costs.index(min(costs))]
-    changes = [tree.cost - tree.parent_cost for tree in evaluated if tree.parent_cost is not None]
+    changes = [
+        -tree.fitness.wvalues[main] - tree.parent_cost
+        for tree in evaluated
+        if tree.parent_cost is not None
+    ]
     children = len(changes) or math.nan
     better, equal = sum([change < 0 for change in changes]), changes.count(0)
     return Generation(

@@ -1,9 +1,10 @@
 """Where trees play their training games. A fitness measure asks it for the games that it needs."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,13 @@ from othello_gp.engine.program import Program
 from othello_gp.evolution.fitness.fixtures import Colors, Fixtures, Indices, draw_fixtures
 from othello_gp.evolution.fitness.games import Games
 from othello_gp.evolution.fitness.opponents import Archive, Opponent, Opponents
-from othello_gp.evolution.fitness.referee import Referee, Results, play_each_seeded, results_of
+from othello_gp.evolution.fitness.referee import (
+    Referee,
+    Results,
+    TreeSeat,
+    play_each_seeded,
+    results_of,
+)
 from othello_gp.evolution.individual import Individual
 from othello_gp.players import Player, Randomised
 from othello_gp.trees.language import Language
@@ -26,8 +33,6 @@ MAX_GAMES = 1_000_000
 MAX_GAMES_AT_ONCE = 10_000_000
 GameCount = Annotated[int, Field(ge=1, le=MAX_GAMES)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-
-_MOST_PLAYERS_KEPT = 20_000
 
 
 class GameRules(Settings):
@@ -52,7 +57,7 @@ class GameRules(Settings):
 class Played(NamedTuple):
     """One call of `Arena.play`."""
 
-    players: list[Player]
+    keys: list[bytes]
     opponents: Opponents
     games: Games
 
@@ -85,8 +90,6 @@ class Arena:
         """The trees that a fitness measure has singled out in this generation, by its own label."""
         self._program = language.program(())
         self._referee = Referee(rules.ties)
-        self._players: dict[bytes, Player] = {}
-        self._rivals: dict[tuple[Player, float, int], Player] = {}
 
     @property
     def games(self) -> int:
@@ -119,14 +122,15 @@ class Arena:
     def play(self, trees: Sequence[Individual], opponents: Opponents | None = None) -> Games:
         """Each tree plays `self.games` games, by default against the run's opponents."""
         now, rules = self.conditions, self.rules
-        own, opponents = self._players_of(trees), opponents or now.opponents
-        if now.replay and now.replay[0][:2] == (own, opponents):
+        keys, opponents = [tree.key() for tree in trees], opponents or now.opponents
+        if now.replay and now.replay[0][:2] == (keys, opponents):
             return now.replay.popleft().games
         # Equal trees are one player, so their games run side by side.
-        numbers: dict[Player, int] = {}
-        rows = np.array([numbers.setdefault(each, len(numbers)) for each in own], np.int64)
-        rivals, fixtures, columns = self.draw(own, opponents)
-        players, seats = [*numbers, *rivals], fixtures.seats(rows, len(numbers))
+        numbers: dict[bytes, int] = {}
+        rows = np.array([numbers.setdefault(each, len(numbers)) for each in keys], np.int64)
+        own = self._players_of(numbers)
+        rivals, fixtures, columns = self.draw(own, len(trees), opponents)
+        players, seats = [*own, *rivals], fixtures.seats(rows, len(numbers))
         seeds = np.broadcast_to(fixtures.seeds, seats.shape[1:]).ravel()
         new = self._referee.open_round(players, len(numbers), seats.reshape(2, -1), seeds)
         if now.common and any(each.strategy.choose for each in rivals):
@@ -139,18 +143,18 @@ class Arena:
             results = results_of(played)
         games = Games(seen_by_trees(self._referee.close_round(new, results), fixtures), columns)
         if now.record is not None:
-            now.record.append(Played(own, opponents, games))
+            now.record.append(Played(keys, opponents, games))
         return games
 
     def draw(
-        self, players: Sequence[Player], opponents: Opponents
+        self, players: Sequence[Player], count: int, opponents: Opponents
     ) -> tuple[list[Player], Fixtures, Indices | None]:
-        """The rivals and the games for these players, which count as played.
+        """The rivals and the games for `count` rows of these players, which count as played.
 
         Where nothing is left to chance, the fixtures have each game once. The last result then
         says which of them each game is.
         """
-        now, count = self.conditions, len(players)
+        now = self.conditions
         if count * now.games > MAX_GAMES_AT_ONCE:
             raise EvoplayError(
                 f"{count:,} trees with {now.games:,} games each are too many to evaluate at once: "
@@ -160,7 +164,7 @@ class Arena:
         pools = [self._pool(opponent) for opponent in opponents]
         rivals = [rival for pool in pools for rival in pool]
         same_rivals = now.common or (len(rivals) == len(pools) and not now.apart)
-        repeats = same_rivals and self._referee.are_steady([*rivals, *players])
+        repeats = same_rivals and self._referee.are_steady(chain(rivals, players))
         fixtures = draw_fixtures(
             1 if now.common else count,
             now.games,
@@ -174,35 +178,22 @@ class Arena:
 
     def _pool(self, opponent: Opponent) -> list[Player]:
         if opponent.is_fixed:
-            players = [self._randomised(opponent.player, self.rules.epsilon, 0)]
+            players = [_with_noise(opponent.player, self.rules.epsilon, 0)]
         else:
-            players = self._players_of(opponent.trees(self.archive))
+            players = self._players_of([tree.key() for tree in opponent.trees(self.archive)])
+        return [_with_noise(each, opponent.epsilon, opponent.opening_moves) for each in players]
+
+    def _players_of(self, keys: Iterable[bytes]) -> list[Player]:
+        # A named tuple's own constructor is Python, and would be a twentieth of a run.
+        make, rest = tuple.__new__, self._program[1:]
+        others = Strategy(epsilon=self.rules.epsilon)[1:]
         return [
-            self._randomised(each, opponent.epsilon, opponent.opening_moves) for each in players
+            TreeSeat(key, make(Strategy, ((make(Program, (key, *rest)),), *others))) for key in keys
         ]
 
-    def _randomised(self, player: Player, epsilon: float, opening_moves: int) -> Player:
-        if not epsilon and not opening_moves:
-            return player
-        # The referee knows a player by its identity, so each is made once.
-        if (key := (player, epsilon, opening_moves)) not in self._rivals:
-            self._rivals[key] = Randomised(*key)
-        return self._rivals[key]
 
-    def _players_of(self, trees: Sequence[Individual]) -> list[Player]:
-        known = self._players
-        return [known.get(key := tree.key()) or self._new_player(key) for tree in trees]
-
-    def _new_player(self, key: bytes) -> Player:
-        strategy = Strategy([Program(key, *self._program[1:])], epsilon=self.rules.epsilon)
-        player = self._players[key] = Player("a tree", strategy)
-        return player
-
-    def forget_old_players(self) -> None:
-        """Between evaluations, so that memory does not grow with the run."""
-        if len(self._players) > _MOST_PLAYERS_KEPT:
-            self._players.clear()
-            self._rivals.clear()
+def _with_noise(player: Player, epsilon: float, opening_moves: int) -> Player:
+    return Randomised(player, epsilon, opening_moves) if epsilon or opening_moves else player
 
 
 def seen_by_trees(results: Results, fixtures: Fixtures) -> NDArray[np.int64]:

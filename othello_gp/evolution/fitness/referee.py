@@ -1,21 +1,32 @@
 """Remembers the games that leave nothing to chance, so that none is played twice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evoplay.seeding import GlobalRandom
-from othello_gp.engine.games import Outcomes, Ties, play_games
+from othello_gp.engine.games import Outcomes, Strategy, Ties, play_games
 from othello_gp.evolution.fitness.fixtures import Indices
 from othello_gp.players import Player
 
 Results = NDArray[np.int64]
 """A row for each game: Black's discs, White's discs, and the moves played."""
 
+Pairing = tuple[Player | bytes, Player | bytes]
+
 _MOST_REMEMBERED = 100_000
 _UNKNOWN = (-1, -1, -1)
+
+
+class TreeSeat(Player):
+    """A tree of the run as a player. It is made for one batch, and remembered by its key."""
+
+    _name = "a tree"
+
+    def __init__(self, key: bytes, strategy: Strategy) -> None:
+        self.key, self.strategy = key, strategy
 
 
 class Round(NamedTuple):
@@ -28,15 +39,15 @@ class Round(NamedTuple):
     which: Indices
     """The distinct game that each game is."""
     is_certain: NDArray[np.bool_]
-    certain_pairs: list[tuple[Player, Player]]
+    certain_pairs: list[Pairing]
 
 
 class Referee:
     def __init__(self, ties: Ties) -> None:
         self._ties = ties
-        self._remembered: dict[tuple[Player, Player], Sequence[int]] = {}
+        self._remembered: dict[Pairing, Sequence[int]] = {}
 
-    def are_steady(self, players: Sequence[Player]) -> bool:
+    def are_steady(self, players: Iterable[Player]) -> bool:
         """Whether any two of them play one game, whatever the seed."""
         return self._ties == "first" and all(each.deterministic for each in players)
 
@@ -56,7 +67,12 @@ class Referee:
         seats, seeds, is_certain = seats[:, firsts], seeds[firsts], is_certain[firsts]
         if len(self._remembered) > _MOST_REMEMBERED:
             self._remembered.clear()
-        pairs = [(players[one], players[other]) for one, other in seats[:, is_certain].T.tolist()]
+        names = (
+            [each.key if isinstance(each, TreeSeat) else each for each in players]
+            if is_certain.any()
+            else []
+        )
+        pairs = [(names[one], names[other]) for one, other in seats[:, is_certain].T.tolist()]
         results = np.full((len(firsts), len(_UNKNOWN)), -1)
         if pairs:
             results[is_certain] = [self._remembered.get(pair, _UNKNOWN) for pair in pairs]

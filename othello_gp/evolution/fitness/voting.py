@@ -25,7 +25,7 @@ def voting(trees: Sequence[Individual], arena: Arena) -> Sums:
     if len(trees) < 2:
         raise EvoplayError("voting judges a whole population at once, not a tree on its own")
     voters = Randomised(VotingPlayer(trees, arena.language), arena.rules.epsilon)
-    rivals, fixtures, columns = arena.draw([voters], arena.conditions.opponents)
+    rivals, fixtures, columns = arena.draw([voters], 1, arena.conditions.opponents)
     # Every voter weighs every move, which is the work of a game of its own.
     arena.games_played += (len(trees) - 1) * arena.games
     black, white = fixtures.seats(np.zeros(1, np.int64), 1)[:, 0]

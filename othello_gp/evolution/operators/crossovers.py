@@ -8,7 +8,6 @@ from collections.abc import Collection
 
 from evoplay.settings import Probability
 from evoplay.traits import declare
-from othello_gp.evolution.branches import span_of
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.operators.growth import pick
 from othello_gp.evolution.operators.terms import add_term, terms_of, unweighted
@@ -22,10 +21,10 @@ _GUESSES = 8
 
 def swap(first: Individual, here: int, second: Individual, there: int) -> Pair:
     """Exchange the subtrees at two positions, each with its nodes' data."""
-    one, other = span_of(first, here), span_of(second, there)
-    given, given_data = first.whole().cut(one), first.data_of(one)
-    first.graft(one, second.whole().cut(other), second.data_of(other))
-    second.graft(other, given, given_data)
+    one, other = first.span(here), second.span(there)
+    given = first.cut(one)
+    first.graft(one, second.cut(other))
+    second.graft(other, given)
     return first, second
 
 
@@ -39,10 +38,11 @@ def kinds_in(tree: Individual) -> Collection[type]:
 
 
 def _cut(tree: Individual, kinds: Collection[type], function_share: float) -> int:
-    at_function = random.random() < function_share
+    draw, size = random.random, len(tree)
+    at_function = draw() < function_share
     # Guessing is quicker than listing the places, and gives them the same chances.
     for _ in range(_GUESSES):
-        node = tree[at := int(random.random() * len(tree))]
+        node = tree[at := int(draw() * size)]
         if (node.arity > 0) == at_function and node.ret in kinds:
             return at
     places = places_of(tree, kinds)
@@ -56,7 +56,7 @@ def subtree_crossover(
 ) -> Pair:
     """Swap two random subtrees of one type. `function_share` of the cuts are at functions."""
     here = _cut(first, kinds_in(second), function_share)
-    there = _cut(second, [first[here].ret], function_share)
+    there = _cut(second, (first[here].ret,), function_share)
     return swap(first, here, second, there)
 
 

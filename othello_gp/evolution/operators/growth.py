@@ -45,14 +45,15 @@ def random_nodes(space: TreeSpace, kind: type, depth: int, *, full: bool) -> lis
 def _attempt(space: TreeSpace, root: type, depth: int, full: bool) -> list[Node] | None:
     language, nodes = space.language, list[Node]()
     shallowest = depth == language.least_depth[root]
-    pending = [(root, depth)]
+    pending, draw = [(root, depth)], random.random
     while pending:
         kind, room = pending.pop()
         terminals = language.terminals.get(kind)
-        wants_function = room > 1 and (full or not nodes or not terminals or random.random() < 0.5)
+        wants_function = room > 1 and (full or not nodes or not terminals or draw() < 0.5)
         if wants_function and (functions := _functions_within(language, kind, room)):
-            nodes.append(function := pick(functions))
-            pending += [(argument, room - 1) for argument in reversed(function.args)]
+            nodes.append(function := functions[int(draw() * len(functions))])
+            for argument in reversed(function.args):
+                pending.append((argument, room - 1))
         else:
             nodes.append(pick(language.terminals[kind]).draw())
         if len(nodes) > space.max_nodes and not shallowest:

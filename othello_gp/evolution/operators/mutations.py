@@ -10,10 +10,10 @@ from pydantic import Field
 
 from evoplay.registry import Part
 from evoplay.traits import declare
-from othello_gp.evolution.branches import Branch, arguments_of, span_of
+from othello_gp.evolution.branches import arguments_of, span_of
 from othello_gp.evolution.checks import guarded
 from othello_gp.evolution.choices import Depth
-from othello_gp.evolution.individual import Individual, TreeSpace
+from othello_gp.evolution.individual import Individual, TreeSpace, branch_of
 from othello_gp.evolution.node_data import blank
 from othello_gp.evolution.operators.growth import pick, ramped_nodes
 from othello_gp.evolution.operators.terms import (
@@ -35,7 +35,7 @@ _USUAL_DEPTH = 4
 def subtree_mutation(tree: Individual, *, depth: Depth = _USUAL_DEPTH) -> tuple[Individual]:
     """Replace a random subtree by a new one of up to `depth` levels."""
     at = pick(range(len(tree)))
-    tree.graft(span_of(tree, at), Branch.of(ramped_nodes(tree.space, tree[at].ret, (1, depth))))
+    tree.graft(span_of(tree, at), branch_of(ramped_nodes(tree.space, tree[at].ret, (1, depth))))
     return (tree,)
 
 
@@ -50,9 +50,8 @@ def point_mutation(tree: Individual) -> tuple[Individual]:
         others = [each.draw() for each in language.terminals[old.ret]]
     if others := [each for each in others if each.label != old.label]:
         span = span_of(tree, at)
-        branch = Branch.of([pick(others), *tree[span][1:]])
-        data = blank(branch.nodes[:1]) + tree.data_of(span)[1:]
-        tree.graft(span, branch, data)
+        nodes, data = [pick(others), *tree[span][1:]], (None, *tree.data_of(span)[1:])
+        tree.graft(span, branch_of(nodes, data))
     return (tree,)
 
 
@@ -63,7 +62,7 @@ def shrink_mutation(tree: Individual) -> tuple[Individual]:
         at = pick(places)
         arguments = arguments_of(tree, at)
         kept = pick([span for span in arguments if tree[span.start].ret is tree[at].ret])
-        tree.graft(span_of(tree, at), tree.whole().cut(kept), tree.data_of(kept))
+        tree.graft(span_of(tree, at), tree.cut(kept))
     return (tree,)
 
 
@@ -80,12 +79,12 @@ def insert_mutation(tree: Individual, *, depth: Depth = 2) -> tuple[Individual]:
             for kinds in (function.args[:place], function.args[place + 1 :])
         )
         data = blank([function, *before]) + tree.data_of(span) + blank(after)
-        tree.graft(span, Branch.of([function, *before, *tree[span], *after]), data)
+        tree.graft(span, branch_of([function, *before, *tree[span], *after], data))
     return (tree,)
 
 
 def _replace_leaf(tree: Individual, at: int, leaf: Node) -> None:
-    tree.graft(slice(at, at + 1), Branch.of([leaf]))
+    tree.graft(slice(at, at + 1), branch_of([leaf]))
 
 
 @MUTATIONS.register("nudge")

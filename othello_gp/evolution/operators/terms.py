@@ -4,8 +4,8 @@ import random
 from collections.abc import Callable, Sequence
 
 from evoplay.errors import OperatorError
-from othello_gp.evolution.branches import Branch, span_of
-from othello_gp.evolution.individual import Individual
+from othello_gp.evolution.branches import span_of
+from othello_gp.evolution.individual import Individual, branch_of
 from othello_gp.evolution.node_data import blank
 from othello_gp.evolution.operators.influence import influence
 from othello_gp.trees.language import Language
@@ -44,21 +44,21 @@ def sum_of(terms: Sequence[Sequence[Node]], language: Language) -> list[Node]:
 
 def add_term(tree: Individual, term: Sequence[Node]) -> None:
     """Add to the shallowest term, which keeps a long sum from growing deep."""
-    whole = tree.whole()
-    span = min(terms_of(tree), key=lambda each: whole.depths[each.start])
+    depths = tree.depths()
+    span = min(terms_of(tree), key=lambda each: depths[each.start])
     plus = operation(tree.space.language, "+")
     data = blank([plus]) + tree.data_of(span) + blank(term)
-    tree.graft(span, Branch.of([plus, *tree[span], *term]), data)
+    tree.graft(span, branch_of([plus, *tree[span], *term], data))
 
 
 def drop_term(tree: Individual, span: slice) -> None:
     """Put a term's sibling in place of their sum. A lone term stays."""
     if span.start:
-        depths = tree.whole().depths
+        depths = tree.depths()
         whole = span_of(tree, depths.rindex(depths[span.start] - 1, 0, span.start))
         first = span.start == whole.start + 1
         kept = slice(span.stop, whole.stop) if first else slice(whole.start + 1, span.start)
-        tree.graft(whole, tree.whole().cut(kept), tree.data_of(kept))
+        tree.graft(whole, tree.cut(kept))
 
 
 def weighted(language: Language, term: Sequence[Node], weight: float) -> list[Node]:

@@ -16,7 +16,10 @@ Family = tuple[Individual, Individual]
 class Variation:
     def __init__(self, toolbox: Toolbox) -> None:
         self.toolbox = toolbox
-        self._clone: Callable[[Individual], Individual] = toolbox.clone
+        self._clone: Callable[[Individual], Individual] = (
+            Individual.clone if is_built_in(toolbox.clone) else toolbox.clone
+        )
+        self._checks_newcomers = not is_built_in(toolbox.individual)
         self._mate = guarded(toolbox.mate, "mate")
         self._mutate = guarded(toolbox.mutate, "mutate")
         self._repair = guarded(toolbox.repair, "repair")
@@ -37,17 +40,20 @@ class Variation:
 
     def cross(self, first: Individual, second: Individual) -> list[Individual]:
         """Two children, each perhaps mutated."""
-        parent_cost, children = min(first.cost, second.cost), []
+        main, children = first.space.main_objective, []
+        parent_cost = -max(first.fitness.wvalues[main], second.fitness.wvalues[main])
         for child in self._mate(self._clone(first), self._clone(second)):
             child.fitness.wvalues = ()
-            if self._mutates():
+            if self._mutation_rate and random.random() < self._mutation_rate:
                 (child,) = self._mutate(child)
-            children.append(self._finished(child, parent_cost))
+            (child,) = self._repair(child)
+            child.parent_cost = parent_cost
+            children.append(child)
         return children
 
     def reproduce(self, parent: Individual) -> Individual:
         """A copy, perhaps mutated."""
-        if not self._mutates():
+        if not (self._mutation_rate and random.random() < self._mutation_rate):
             return self._clone(parent)
         (child,) = self._mutate(self._clone(parent))
         child.fitness.wvalues = ()
@@ -57,13 +63,10 @@ class Variation:
         """A random tree."""
         toolbox = self.toolbox
         tree = toolbox.individual()
-        if not is_built_in(toolbox.individual):
+        if self._checks_newcomers:
             source = f"individual ({name_of(toolbox.individual)})"
             (tree,) = checked_trees([tree], toolbox.space, source)
         return self._finished(tree, None)
-
-    def _mutates(self) -> bool:
-        return bool(self._mutation_rate) and random.random() < self._mutation_rate
 
     def _finished(self, tree: Individual, parent_cost: float | None) -> Individual:
         (tree,) = self._repair(tree)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from othello_gp.evolution.branches import Branch
+from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.registries import BREEDINGS, CROSSOVERS, MUTATIONS
 from othello_gp.trees.languages import LANGUAGES
 from tests.test_othello_gp.evolution.helpers import small_toolbox, tree
@@ -107,7 +107,8 @@ def test_breeding_gives_valid_trees_and_changes_no_parent(
         assert len({id(each) for each in children + population}) == 2 * count
         for child in children:
             toolbox.language.check(child)
-            assert child.whole() == Branch.of(child)
+            assert list(child.depths()) == depths_of(child)
+            assert child.key() == toolbox.language.program(child).packed
             assert len(child) <= nodes
             assert child.height + 1 <= 5
         population = children
