@@ -3,11 +3,20 @@
 # A built-in part enters its registry when its module is imported.
 from othello_gp.evolution import evaluation
 from othello_gp.evolution.fitness import gauntlet, measures, voting
-from othello_gp.evolution.operators import breeding, crossovers, mutations, picky, repairs, tuning
+from othello_gp.evolution.operators import (
+    breeding,
+    crossovers,
+    directed,
+    mutations,
+    picky,
+    repairs,
+    tuning,
+)
 
 __all__ = [
     "breeding",
     "crossovers",
+    "directed",
     "evaluation",
     "gauntlet",
     "measures",

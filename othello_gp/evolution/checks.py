@@ -23,9 +23,9 @@ def checked_tree(tree: Any, space: TreeSpace, what: str) -> Individual:
         space.language.check(tree)
     except EvoplayError as error:
         raise OperatorError(f"{what} is not a valid tree: {error}") from None
-    tree = tree if isinstance(tree, Individual) else Individual(tree, space)
-    tree.is_checked = tree.space is space
-    return tree
+    checked = tree if isinstance(tree, Individual) else Individual(tree, space)
+    checked.is_checked = checked.space is space
+    return checked
 
 
 def guarded(function: Callable[..., Any], alias: str) -> Operator:

@@ -25,6 +25,7 @@ from othello_gp.evolution.registries import (
 )
 from othello_gp.rules.squares import Color
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS, make_language
+from othello_gp.trees.parts import MAX_ADFS, MAX_PHASES
 from othello_gp.trees.tree import MAX_DEPTH, MAX_NODES
 
 MAX_POPULATION = 100_000
@@ -48,6 +49,10 @@ class RunChoices(GameRules):
     """Your own terminals, added to the language."""
     functions: Annotated[list[Annotated[Part, FUNCTIONS]], OneOrMore] = _default([])
     """Your own functions, added to the language."""
+    phases: Annotated[int, Field(ge=1, le=MAX_PHASES)] = 1
+    """A player has this many trees: one for each equal part of the game."""
+    adfs: Annotated[int, Field(ge=0, le=MAX_ADFS)] = 0
+    """Automatically defined functions, which a player's trees call and which evolve with them."""
     initial_depth: tuple[Depth, Depth] = (2, 6)
     """The least and the greatest depth of random trees. A lone terminal has depth 1."""
     max_depth: Depth = 17
@@ -130,6 +135,8 @@ class RunChoices(GameRules):
             terminals=self.terminals,
             functions=self.functions,
             only=self.primitives,
+            phases=self.phases,
+            adfs=self.adfs,
         )
         main = main_objective(self.objectives)
         return TreeSpace(language, self.max_depth, self.max_nodes, main)
@@ -147,9 +154,11 @@ class RunChoices(GameRules):
 
     @model_validator(mode="before")
     @classmethod
-    def _let_the_budget_decide(cls, values: Any) -> Any:
+    def _set_defaults_that_follow(cls, values: Any) -> Any:
         if isinstance(values, dict):
             given = {spelled_as_key(key) for key, value in values.items() if value is not None}
             if "game_budget" in given and "generations" not in given:
-                return values | {"generations": MAX_GENERATIONS}
+                values = values | {"generations": MAX_GENERATIONS}
+            if "openings" in given and "color" not in given:
+                values = values | {"color": "both"}
         return values

@@ -1,13 +1,15 @@
 """What a toolbox knows beside its operators."""
 
 import functools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evoplay import toolboxes
+from evoplay.plugins import is_built_in
 from evoplay.traits import Traits, traits_of
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.individual import Individual, TreeSpace
+from othello_gp.evolution.registries import CROSSOVERS
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.trees.language import Language
 
@@ -27,6 +29,11 @@ class Context:
     def of(cls, settings: RunSettings) -> "Context":
         space = settings.tree_space()
         arena = Arena(settings, space.language)
+        arena.conditions = replace(
+            arena.conditions,
+            common=settings.common_games or settings.selection.traits.needs_cases,
+            leads=settings.crossover.traits.needs_leads,
+        )
         return cls(settings, space, arena)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -43,6 +50,11 @@ class Toolbox(toolboxes.Toolbox):
 
     def traits(self, alias: str) -> Traits:
         return traits_of(getattr(self, alias))
+
+    def crossover_traits(self) -> list[Traits]:
+        """Those of `mate`. A user's may call any of ours, so then theirs too."""
+        ours = () if is_built_in(self.mate) else filter(is_built_in, CROSSOVERS.values())
+        return list(map(traits_of, (self.mate, *ours)))
 
     @property
     def setup(self) -> RunSettings:

@@ -75,6 +75,11 @@ class TreeSpace:
     main_objective: int = 0
     """Which of the objectives is a tree's `cost`."""
 
+    @functools.cached_property
+    def first_place(self) -> int:
+        """Where operators may begin. The node that joins several trees is not theirs to change."""
+        return int(self.language.root is not self.language.score)
+
     def holds(self, tree: "Individual") -> bool:
         return len(tree) <= self.max_nodes and max(tree.depths()) <= self.max_depth
 
@@ -106,7 +111,7 @@ class Individual(Tree):
         self.node_data: NodeData | None = None
         """What a method keeps on its nodes, if any does."""
         self.leads: Any = None
-        """By game and phase: its lead in discs at the end. For operators with `needs_leads`."""
+        """With the trait `needs_leads`, by game: its lead at the start and after each phase."""
         self.is_checked = False
         """It was found to be well typed, and only our own operators have changed it since."""
         self._depths = self._key = b""  # Until they are asked for.
@@ -150,6 +155,13 @@ class Individual(Tree):
         """Where the subtree at a position lies."""
         depths = self._depths or self.depths()
         return slice(at, len(depths) - len(depths[at + 1 :].lstrip(_DEEPER[depths[at]])))
+
+    def parts(self) -> list[slice]:
+        """Where its phases and then its ADFs lie, if it has several trees."""
+        spans = [self.span(1)]
+        while spans[-1].stop < len(self):
+            spans.append(self.span(spans[-1].stop))
+        return spans
 
     def cut(self, span: slice) -> Branch:
         """A copy of a subtree."""

@@ -54,11 +54,15 @@ def _run_in_force(state: State, toolbox: Toolbox, arena: Arena) -> Iterator[None
     arena.archive = Archive(list(state.population), list(state.champions))
     arena.marked.clear()
     common = arena.conditions.common or toolbox.traits("select").needs_cases
+    leads = any(
+        each.needs_leads and (toolbox.space.first_place or not each.several_trees)
+        for each in toolbox.crossover_traits()
+    )
     # Breeding makes many lists but no cycles, and searching for those is a fifth of a run.
     usual = gc.get_threshold()
     gc.set_threshold(max(usual[0], 100_000), *usual[1:])
     try:
-        with arena.under(common=common):
+        with arena.under(common=common, leads=leads):
             yield
     finally:
         gc.set_threshold(*usual)

@@ -102,6 +102,8 @@ def _measures(settings: RunChoices) -> Refusals:
         whole = f"{measure.name} judges the whole population at once, and "
         if measure.traits.whole_population and settings.population < 2:
             yield "population", whole + "needs at least two voters"
+        if measure.traits.whole_population and settings.crossover.traits.needs_leads:
+            yield "crossover", whole + f"{settings.crossover.name} needs each player's own games"
         for key, part in settings.parts(*_EVALUATE):
             tunes = key == "tuning"  # Any tuning tries variants of one tree, on games of its own.
             if measure.traits.whole_population and (tunes or part.traits.evaluates_apart):
@@ -127,7 +129,12 @@ def _breeding(settings: RunChoices) -> Refusals:
 def _words(settings: RunChoices, language: Language) -> Refusals:
     if settings.tuning and not any(node.weights for node in language.nodes):
         yield "tuning", f"these {language.name} trees have no constants that can change"
+    several = settings.phases > 1 or settings.adfs
     for key, part in settings.parts():
+        if part.traits.one_tree and several:
+            yield key, f"{part.name} works on a player of one tree, not on `phases` or `adfs`"
+        if part.traits.several_trees and not several:
+            yield key, f"{part.name} chooses among a player's trees, so it needs `phases` or `adfs`"
         if part.traits.needs_preference and not has_preferences(language):
             why = "a colour preference is defined for classic trees"
             yield key, f"{why}, not for the language {language.name}"

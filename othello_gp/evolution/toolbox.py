@@ -6,7 +6,6 @@ from typing import Any
 
 from evoplay.plugins import is_built_in
 from evoplay.toolboxes import name_of
-from evoplay.traits import traits_of
 from othello_gp.evolution.checks import checked_breeding, checked_tree, checked_trees
 from othello_gp.evolution.context import Context, Toolbox
 from othello_gp.evolution.evaluation import batch_map, checked_evaluation, evaluate
@@ -14,7 +13,6 @@ from othello_gp.evolution.individual import Individual, cost_of, distinct
 from othello_gp.evolution.operators.growth import distinct_trees, ramped_nodes
 from othello_gp.evolution.operators.mutations import in_space
 from othello_gp.evolution.operators.variation import Variation
-from othello_gp.evolution.registries import CROSSOVERS
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.trees.nodes import Node
 
@@ -61,8 +59,10 @@ def clone(tree: Any) -> Any:
 
 def expression(pset: Any = None, type_: type | None = None, *, toolbox: Toolbox) -> list[Node]:
     """The nodes of a random tree, or subtree of a type, with the signature of DEAP's generators."""
-    space = toolbox.context.space
-    return ramped_nodes(space, type_ or space.language.root, toolbox.context.settings.initial_depth)
+    space, (least, most) = toolbox.context.space, toolbox.context.settings.initial_depth
+    kind = type_ or space.language.root
+    above = space.first_place if kind is space.language.root else 0
+    return ramped_nodes(space, kind, (least + above, most + above))
 
 
 def individual(*, toolbox: Toolbox) -> Individual:
@@ -83,10 +83,7 @@ def population(n: int, *, toolbox: Toolbox) -> list[Individual]:
 
 def start_node_data(trees: Sequence[Individual], toolbox: Toolbox) -> None:
     """From now on, the trees' nodes keep what the crossover wants to know of them."""
-    kinds = [toolbox.traits(alias).node_data for alias in ("mate", "mutate", "repair")]
-    if not is_built_in(toolbox.mate):  # It may call any of ours.
-        kinds += [traits_of(each).node_data for each in CROSSOVERS.values() if is_built_in(each)]
-    if kind := next(filter(None, kinds), None):
+    if kind := next(filter(None, (each.node_data for each in toolbox.crossover_traits())), None):
         for tree in trees:
             tree.node_data = tree.node_data or kind()
 

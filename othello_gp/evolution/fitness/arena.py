@@ -13,17 +13,18 @@ from pydantic import BeforeValidator, Field
 
 from evoplay.errors import EvoplayError
 from evoplay.settings import Probability, Settings
-from othello_gp.engine.games import Strategy, Ties, play_games
+from othello_gp.engine.games import USUAL_START, Strategy, Ties
 from othello_gp.engine.program import Program
 from othello_gp.evolution.fitness.fixtures import Colors, Fixtures, Indices, draw_fixtures
 from othello_gp.evolution.fitness.games import Games
+from othello_gp.evolution.fitness.leads import NOT_PLAYED
+from othello_gp.evolution.fitness.openings import Openings
 from othello_gp.evolution.fitness.opponents import Archive, Opponent, Opponents
 from othello_gp.evolution.fitness.referee import (
     Referee,
     Results,
     TreeSeat,
-    play_each_seeded,
-    results_of,
+    engine_for,
 )
 from othello_gp.evolution.individual import Individual
 from othello_gp.players import Player, Randomised
@@ -44,6 +45,8 @@ class GameRules(Settings):
     """Games for each tree in each generation."""
     color: Annotated[Colors, AnyCase] = "black"
     """The colour that the trees play. With "both", they are written for Black and alternate."""
+    openings: Openings | None = None
+    """A file of games, or a list. Each game starts where one ends; `color` is then "both"."""
     epsilon: Probability = 0.0
     """The chance of a random move, for both sides. The league protocol has 0.1."""
     ties: Annotated[Ties, AnyCase] = "first"
@@ -71,6 +74,8 @@ class Conditions:
     common: bool
     apart: bool = False
     """Each tree's games are drawn as if it played alone."""
+    leads: bool = False
+    """Each tree is given its `leads`."""
     record: list[Played] | None = None
     """Takes down what is played."""
     replay: deque[Played] | None = None
@@ -89,7 +94,8 @@ class Arena:
         self.marked: dict[str, list[Individual]] = defaultdict(list)
         """The trees that a fitness measure has singled out in this generation, by its own label."""
         self._program = language.program(())
-        self._referee = Referee(rules.ties)
+        self.starts = rules.openings.starts if rules.openings else USUAL_START
+        self._referees = [Referee(rules.ties, self.starts, each) for each in (0, language.phases)]
 
     @property
     def games(self) -> int:
@@ -122,6 +128,7 @@ class Arena:
     def play(self, trees: Sequence[Individual], opponents: Opponents | None = None) -> Games:
         """Each tree plays `self.games` games, by default against the run's opponents."""
         now, rules = self.conditions, self.rules
+        referee = self._referees[now.leads]
         keys, opponents = [tree.key() for tree in trees], opponents or now.opponents
         if now.replay and now.replay[0][:2] == (keys, opponents):
             return now.replay.popleft().games
@@ -130,18 +137,22 @@ class Arena:
         rows = np.array([numbers.setdefault(each, len(numbers)) for each in keys], np.int64)
         own = self._players_of(numbers)
         rivals, fixtures, columns = self.draw(own, len(trees), opponents)
-        players, seats = [*own, *rivals], fixtures.seats(rows, len(numbers))
-        seeds = np.broadcast_to(fixtures.seeds, seats.shape[1:]).ravel()
-        new = self._referee.open_round(players, len(numbers), seats.reshape(2, -1), seeds)
-        if now.common and any(each.strategy.choose for each in rivals):
-            results = play_each_seeded(players, new, rules.ties)
-        else:
-            black, white = new.seats
-            played = play_games(
-                players, black, white, new.seeds, ties=rules.ties, threads=rules.threads
-            )
-            results = results_of(played)
-        games = Games(seen_by_trees(self._referee.close_round(new, results), fixtures), columns)
+        seeds = np.broadcast_to(fixtures.seeds, (len(rows), fixtures.seeds.shape[1])).ravel()
+        new = referee.open_round(own, rivals, fixtures.seats(rows, len(own)), seeds)
+        played = engine_for(rivals, common=now.common)(
+            own + rivals,
+            *new.seats[:2],
+            new.seeds,
+            ties=rules.ties,
+            threads=rules.threads,
+            record=now.leads,
+            starts=self.starts,
+            start_of=new.seats[2],
+        )
+        results = referee.close_round(new, played)
+        games = Games(seen_by_trees(results, fixtures), columns)
+        if now.leads:
+            _give_leads(trees, results, fixtures)
         if now.record is not None:
             now.record.append(Played(keys, opponents, games))
         return games
@@ -164,16 +175,19 @@ class Arena:
         pools = [self._pool(opponent) for opponent in opponents]
         rivals = [rival for pool in pools for rival in pool]
         same_rivals = now.common or (len(rivals) == len(pools) and not now.apart)
-        repeats = same_rivals and self._referee.are_steady(chain(rivals, players))
+        repeats = same_rivals and self._referees[0].are_steady(chain(rivals, players))
+        in_pairs = self.rules.openings is not None and self.rules.color == "both"
         fixtures = draw_fixtures(
             1 if now.common else count,
-            now.games,
+            (now.games + 1) // 2 if in_pairs else now.games,
             [len(pool) for pool in pools],
             [opponent.weight for opponent in opponents],
             self.rules.color,
             apart=now.apart,
             first_only=repeats,
         )
+        if self.rules.openings:
+            fixtures = fixtures.from_openings(len(self.starts.rows), now.games, in_pairs=in_pairs)
         return (rivals, *fixtures.without_repeats()) if repeats else (rivals, fixtures, None)
 
     def _pool(self, opponent: Opponent) -> list[Player]:
@@ -198,6 +212,13 @@ def _with_noise(player: Player, epsilon: float, opening_moves: int) -> Player:
 
 def seen_by_trees(results: Results, fixtures: Fixtures) -> NDArray[np.int64]:
     """By tree and game: its own discs, its opponent's, and the moves."""
-    black, white, moves = results.T.reshape(3, -1, fixtures.as_white.shape[1])
+    black, white, moves = results.T[:3].reshape(3, -1, fixtures.as_white.shape[1])
     as_white = fixtures.as_white
     return np.array([np.where(as_white, white, black), np.where(as_white, black, white), moves])
+
+
+def _give_leads(trees: Sequence[Individual], results: Results, fixtures: Fixtures) -> None:
+    leads = results[:, 3:].reshape(len(trees), fixtures.as_white.shape[1], -1)
+    turned = fixtures.as_white[..., np.newaxis] & (leads != NOT_PLAYED)
+    for tree, own in zip(trees, np.where(turned, -leads, leads), strict=True):
+        tree.leads = own

@@ -18,21 +18,33 @@ class Fixtures(NamedTuple):
     rivals: NDArray[np.int64]
     as_white: NDArray[np.bool_]
     seeds: NDArray[np.uint64]
+    starts: NDArray[np.int64]
+    """The numbers of the openings."""
 
     def seats(self, trees: NDArray[np.int64], first_rival: int) -> NDArray[np.int64]:
-        """By colour, tree and game: the number of the player, given those of the trees."""
+        """Black, White and the opening of every game, given the numbers of the trees' players."""
         own, rivals = trees[:, np.newaxis], first_rival + self.rivals
-        return np.array(
-            [np.where(self.as_white, rivals, own), np.where(self.as_white, own, rivals)]
-        )
+        seats = np.empty((3, len(trees), self.seeds.shape[1]), np.int64)
+        seats[0], seats[2] = np.where(self.as_white, rivals, own), self.starts
+        seats[1] = np.where(self.as_white, own, rivals)
+        return seats.reshape(3, -1)
 
     def without_repeats(self) -> tuple["Fixtures", Indices]:
         """For one row of games without chance: the distinct ones, and which each game is."""
-        pairings = 2 * self.rivals[0] + self.as_white[0]
-        _, firsts, which = np.unique(pairings, return_index=True, return_inverse=True)
-        return Fixtures(
-            self.rivals[:, firsts], self.as_white[:, firsts], self.seeds[:, firsts]
-        ), which
+        games = (self.starts * (self.rivals.max() + 1) + self.rivals) * 2 + self.as_white
+        _, firsts, which = np.unique(games[0], return_index=True, return_inverse=True)
+        return Fixtures._make(each[:, firsts] for each in self), which
+
+    def from_openings(self, count: int, games: int, *, in_pairs: bool) -> "Fixtures":
+        """`games` games from random openings, the same for every row.
+
+        `in_pairs`, each of these games is played twice, once with each colour.
+        """
+        order = np.random.default_rng(draw_seed()).choice(count, min(count, games), replace=False)
+        played = np.arange(games) // (1 + in_pairs)
+        as_white = self.as_white[:, :1] ^ (np.arange(games) % 2 == 1) & in_pairs
+        starts = order[np.newaxis, played % len(order)]
+        return Fixtures(self.rivals[:, played], as_white, self.seeds[:, played], starts)
 
 
 def draw_fixtures(
@@ -65,7 +77,8 @@ def draw_fixtures(
         as_white = np.arange(games) % 2 == coins
     else:
         as_white = np.full((1, games), colors == "white")
-    return Fixtures(rivals, as_white, raw[:, -cells:].reshape(rows, games))
+    seeds = raw[:, -cells:].reshape(rows, games)
+    return Fixtures(rivals, as_white, seeds, np.zeros((1, games), np.int64))
 
 
 def _draw(before: int, skipped: int, after: int) -> NDArray[np.uint64]:

@@ -28,8 +28,16 @@ def voting(trees: Sequence[Individual], arena: Arena) -> Sums:
     rivals, fixtures, columns = arena.draw([voters], 1, arena.conditions.opponents)
     # Every voter weighs every move, which is the work of a game of its own.
     arena.games_played += (len(trees) - 1) * arena.games
-    black, white = fixtures.seats(np.zeros(1, np.int64), 1)[:, 0]
-    played = play_games([voters, *rivals], black, white, fixtures.seeds[0], ties=arena.rules.ties)
+    black, white, start = fixtures.seats(np.zeros(1, np.int64), 1)
+    played = play_games(
+        [voters, *rivals],
+        black,
+        white,
+        fixtures.seeds[0],
+        ties=arena.rules.ties,
+        starts=arena.starts,
+        start_of=start,
+    )
     won = Games(seen_by_trees(results_of(played), fixtures)).won
     return Sums.of(voting_costs(won, played.credits.T.astype(np.int64)), columns)
 

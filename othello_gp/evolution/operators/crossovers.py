@@ -4,7 +4,7 @@ A child that would break the size limits stays as its parent was.
 """
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from evoplay.settings import Probability
 from evoplay.traits import declare
@@ -28,16 +28,16 @@ def swap(first: Individual, here: int, second: Individual, there: int) -> Pair:
     return first, second
 
 
-def places_of(tree: Individual, kinds: Collection[type]) -> list[int]:
+def places_of(tree: Sequence[Node], kinds: Collection[type]) -> list[int]:
     return [i for i, node in enumerate(tree) if node.ret in kinds]
 
 
 def kinds_in(tree: Individual) -> Collection[type]:
     every = tree.space.language.least_depth
-    return every if len(every) == 1 else {node.ret for node in tree}
+    return every if len(every) == 1 else {node.ret for node in tree[tree.space.first_place :]}
 
 
-def _cut(tree: Individual, kinds: Collection[type], function_share: float) -> int:
+def cut_point(tree: Sequence[Node], kinds: Collection[type], function_share: float) -> int:
     draw, size = random.random, len(tree)
     at_function = draw() < function_share
     # Guessing is quicker than listing the places, and gives them the same chances.
@@ -55,8 +55,8 @@ def subtree_crossover(
     first: Individual, second: Individual, *, function_share: Probability = 0.9
 ) -> Pair:
     """Swap two random subtrees of one type. `function_share` of the cuts are at functions."""
-    here = _cut(first, kinds_in(second), function_share)
-    there = _cut(second, (first[here].ret,), function_share)
+    here = cut_point(first, kinds_in(second), function_share)
+    there = cut_point(second, (first[here].ret,), function_share)
     return swap(first, here, second, there)
 
 

@@ -34,7 +34,7 @@ _USUAL_DEPTH = 4
 @MUTATIONS.register("subtree")
 def subtree_mutation(tree: Individual, *, depth: Depth = _USUAL_DEPTH) -> tuple[Individual]:
     """Replace a random subtree by a new one of up to `depth` levels."""
-    at = pick(range(len(tree)))
+    at = pick(range(tree.space.first_place, len(tree)))
     tree.graft(span_of(tree, at), branch_of(ramped_nodes(tree.space, tree[at].ret, (1, depth))))
     return (tree,)
 
@@ -42,7 +42,7 @@ def subtree_mutation(tree: Individual, *, depth: Depth = _USUAL_DEPTH) -> tuple[
 @MUTATIONS.register("point")
 def point_mutation(tree: Individual) -> tuple[Individual]:
     """Replace a random node by another with the same types, if the language has one."""
-    at = pick(range(len(tree)))
+    at = pick(range(tree.space.first_place, len(tree)))
     old, language = tree[at], tree.space.language
     if old.arity:
         others = [each for each in language.functions[old.ret] if each.args == old.args]
@@ -69,7 +69,7 @@ def shrink_mutation(tree: Individual) -> tuple[Individual]:
 @MUTATIONS.register("insert")
 def insert_mutation(tree: Individual, *, depth: Depth = 2) -> tuple[Individual]:
     """Make a random subtree an argument of a new function, whose others are up to `depth` deep."""
-    at, space = pick(range(len(tree))), tree.space
+    at, space = pick(range(tree.space.first_place, len(tree))), tree.space
     kind, span = tree[at].ret, span_of(tree, at)
     if functions := [each for each in space.language.functions[kind] if kind in each.args]:
         function = pick(functions)

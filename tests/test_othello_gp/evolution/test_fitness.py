@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import othello_gp
-from othello_gp.evolution.fitness import arena
+from othello_gp.evolution.fitness import referee
 from othello_gp.evolution.fitness.fixtures import draw_fixtures
 from othello_gp.evolution.fitness.voting import voting_costs
 from othello_gp.players import TreePlayer
@@ -19,13 +19,13 @@ def costs(toolbox, *texts):
 
 @pytest.fixture
 def games_really_played(monkeypatch):
-    counts, play_games = [], arena.play_games
+    counts, play_games = [], referee.play_games
 
     def counting(players, black, white, seeds, **options):
         counts.append(len(seeds))
         return play_games(players, black, white, seeds, **options)
 
-    monkeypatch.setattr(arena, "play_games", counting)
+    monkeypatch.setattr(referee, "play_games", counting)
     return counts
 
 

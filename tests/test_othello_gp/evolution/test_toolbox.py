@@ -44,6 +44,7 @@ PARTS = {
 def test_every_part_runs_the_same_after_a_trip_to_a_worker(key, name):
     language = {"language": "rich"} if name == "prune" or key == "mutation" else {}
     language |= {"objectives": ["fitness", "size"]} if name == "nsga2" else {}
+    language |= {"phases": 2} if name == "directed" else {}
     setup = small_toolbox(
         **{"crossover": "picky", "mutation_rate": 0.3, **language, key: name}
     ).setup

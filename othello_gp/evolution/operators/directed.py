@@ -1,0 +1,54 @@
+"""Directed crossover (Langdon, Research Note RN/95/71): cross the tree that is failing."""
+
+import random
+
+from evoplay.settings import Probability
+from evoplay.traits import declare
+from othello_gp.evolution.fitness.leads import NOT_PLAYED
+from othello_gp.evolution.individual import Branch, Individual
+from othello_gp.evolution.operators.crossovers import Pair, cut_point
+from othello_gp.evolution.registries import CROSSOVERS
+from othello_gp.trees.parts import adfs_called
+
+
+@CROSSOVERS.register("directed", replaceable=True)
+@declare(symmetric=True, needs_leads=True, several_trees=True)
+def directed_crossover(
+    first: Individual, second: Individual, *, function_share: Probability = 0.9
+) -> Pair:
+    """Each parent has a subtree of a failing tree replaced, from the same tree of the other.
+
+    A test is one phase of one game. It is failed if the game was not won, and the player's lead in
+    discs did not grow in that phase. A tree is chosen by the share of its tests that it failed.
+    """
+    gifts = _gift(first, second, function_share), _gift(second, first, function_share)
+    for tree, gift in zip((first, second), gifts, strict=True):
+        tree.graft(*gift)
+    return first, second
+
+
+def _gift(tree: Individual, donor: Individual, function_share: float) -> tuple[slice, Branch]:
+    parts, theirs = tree.parts(), donor.parts()
+    shares = failure_shares(tree, parts)
+    (part,) = random.choices(range(len(parts)), shares if any(shares) else None)
+    own, offered = tree[parts[part]], donor[theirs[part]]
+    here = cut_point(own, {node.ret for node in offered}, function_share)
+    there = cut_point(offered, (own[here].ret,), function_share)
+    return tree.span(parts[part].start + here), donor.cut(donor.span(theirs[part].start + there))
+
+
+def failure_shares(tree: Individual, parts: list[slice]) -> list[float]:
+    """For each phase and then each ADF, which runs in the tests of the phases that call it."""
+    phases = tree.space.language.phases
+    ran, failed = [0] * len(parts), [0] * len(parts)
+    for before, *leads in () if tree.leads is None else tree.leads.tolist():
+        played = [(phase, lead) for phase, lead in enumerate(leads) if lead != NOT_PLAYED]
+        for phase, lead in played:
+            ran[phase] += 1
+            failed[phase] += lead <= before and played[-1][1] <= 0
+            before = lead
+    for phase in range(phases if len(parts) > phases and any(failed) else 0):
+        for adf in adfs_called(tree[parts[phase]]):
+            ran[phases + adf] += ran[phase]
+            failed[phases + adf] += failed[phase]
+    return [bad / tests if bad else 0.0 for bad, tests in zip(failed, ran, strict=True)]
