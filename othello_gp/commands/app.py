@@ -61,11 +61,15 @@ def evolve(
         Option(metavar="FILE", help="The player file.  [default: winner.json, winner-2.json, ...]"),
     ] = None,
     force: options.Force = False,
+    checkpoint: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Keep the run's state here, and carry on if it is there."),
+    ] = None,
 ) -> None:
     """Evolve a player, and save it."""
     from othello_gp.commands.training import evolve_and_save
 
-    evolve_and_save(assignments or [], seed, out, force)
+    evolve_and_save(assignments or [], seed, out, force, checkpoint)
 
 
 @app.command()

@@ -1,19 +1,21 @@
 """`evolve` and `train-edgar`."""
 
 import shlex
+import time
 from collections.abc import Sequence
 from itertools import count, product
 from pathlib import Path
 
-from deap.base import Toolbox
-
 from evoplay.assignments import read_assignments
 from evoplay.cli import new_file, notify
-from evoplay.files import write_atomically
+from evoplay.errors import EvoplayError
+from evoplay.files import user_path, write_atomically
 from evoplay.seeding import derive_seed
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
 from othello_gp.drawing import infix
-from othello_gp.evolution.loop import evolve
+from othello_gp.evolution.context import Toolbox
+from othello_gp.evolution.individual import Individual, cost_of
+from othello_gp.evolution.loop import Evolution
 from othello_gp.evolution.records import Generation
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.evolution.toolbox import toolbox_for
@@ -22,33 +24,69 @@ from othello_gp.players import Player, TreePlayer, VotingPlayer, edgar, save_pla
 from othello_gp.players.matches import match
 
 _TEST_GAMES = 2000
+_SECONDS_BETWEEN_CHECKPOINTS = 30
 _ROW = "{:>10}  {:>12}  {:>12}  {:>7}  {:>9}  {:>13}"
 
 
-def evolve_and_save(assignments: Sequence[str], seed: int, out: Path | None, force: bool) -> None:
-    """After Ctrl-C, the winner comes from the last generation that was finished."""
+def evolve_and_save(
+    assignments: Sequence[str],
+    seed: int,
+    out: Path | None,
+    force: bool,
+    checkpoint: Path | None = None,
+) -> None:
+    """After Ctrl-C, the last finished generation's best tree is saved, with no more games."""
     toolbox = toolbox_for(RunSettings.read(read_assignments(assignments, RunSettings)))
-    out = out or _unused_name()
+    out = user_path(out or _unused_name())
     new_file(out, force, ".json")
     if _votes(toolbox):
         new_file(_voters_file(out), force)
+    run = _run_from(checkpoint, toolbox, seed)
     settings = [word for each in assignments for word in ("--set", each)]
     command = shlex.join(["python", "-m", "othello_gp", "evolve", *settings, "--seed", str(seed)])
-    last, passed = None, dict[str, None]()
     try:
-        for record in evolve(toolbox, seed):
-            last = record
+        _finish(run, checkpoint)
+        winner = choose_winner(toolbox, run.population, seed)
+    except KeyboardInterrupt:
+        if run.generation >= 0:
+            notify(f"\nStopped. The winner is the fittest tree of generation {run.generation}.")
+            notes = f"{command}, stopped at generation {run.generation}"
+            _save(run, min(run.population, key=cost_of), out, notes)
+        raise
+    _print_scores(_save(run, winner, out, command), toolbox.setup, seed)
+
+
+def _run_from(checkpoint: Path | None, toolbox: Toolbox, seed: int) -> Evolution:
+    if not (checkpoint and user_path(checkpoint).exists()):
+        run = Evolution(toolbox, seed)
+        if checkpoint:
+            run.save(checkpoint)  # A path that cannot be written should fail before the work.
+        return run
+    run = Evolution.load(checkpoint, toolbox)
+    if run.seed != seed:
+        raise EvoplayError(f"the checkpoint {checkpoint} is of --seed {run.seed}, not {seed}")
+    notify(f"Carrying on from {checkpoint}, with {run.generation + 1} generations done.")
+    return run
+
+
+def _finish(run: Evolution, checkpoint: Path | None) -> None:
+    passed, saved = run.notes.setdefault("passed", {}), time.monotonic()
+    notify("Lower fitness is better.")
+    print(
+        _ROW.format("generation", "best fitness", "mean fitness", "variety", "mean size", "games")
+    )
+    try:
+        for record in run:
             passed |= dict.fromkeys(map(str, record.passed))
             _print_generation(record)
-    except KeyboardInterrupt:
-        if last:
-            notify(f"\nStopped. The winner is chosen from generation {last.generation}.")
-            _save(toolbox, last, seed, out, f"{command}, stopped at generation {last.generation}")
-        raise
+            if checkpoint and time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
+                run.save(checkpoint)
+                saved = time.monotonic()
+    finally:
+        if checkpoint:
+            run.save(checkpoint)
     if passed:
         print("\nPassed the whole gauntlet:", *passed, sep="\n  ")
-    if last:
-        _print_scores(_save(toolbox, last, seed, out, command), toolbox.setup, seed)
 
 
 def _unused_name() -> Path:
@@ -61,25 +99,21 @@ def _voters_file(out: Path) -> Path:
 
 
 def _votes(toolbox: Toolbox) -> bool:
-    return bool(toolbox.setup.fitness.name == "voting")
+    return any(each.traits.whole_population for each in toolbox.setup.measures)
 
 
 def _print_generation(record: Generation) -> None:
-    if not record.generation:
-        notify("Lower fitness is better.")
-        headings = "generation", "best fitness", "mean fitness", "variety", "mean size", "games"
-        print(_ROW.format(*headings))
     fitness = (f"{value:.5g}" for value in (record.best_fitness, record.mean_fitness))
     others = f"{record.variety:.2f}", f"{record.mean_size:.1f}", f"{record.games:,}"
     print(_ROW.format(record.generation, *fitness, *others), flush=True)
 
 
-def _save(toolbox: Toolbox, last: Generation, seed: int, out: Path, notes: str) -> list[Player]:
-    tree = choose_winner(toolbox, last.population, seed)
+def _save(run: Evolution, tree: Individual, out: Path, notes: str) -> list[Player]:
+    toolbox = run.toolbox
     players: dict[Path, Player] = {out: TreePlayer(tree, toolbox.language, out.stem)}
     if _votes(toolbox):
         file = _voters_file(out)
-        players[file] = VotingPlayer(last.population, toolbox.language, file.stem)
+        players[file] = VotingPlayer(run.population, toolbox.language, file.stem)
     for file, player in players.items():
         save_player(player, file, notes=notes)
     print(f"\nWinner: {tree}\nInfix:  {infix(tree)}\nSaved:  {', '.join(map(str, players))}")

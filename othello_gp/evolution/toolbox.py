@@ -2,14 +2,15 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from evoplay.plugins import is_built_in
-from evoplay.toolboxes import name_of
+from evoplay.toolboxes import keys_of, name_of, takes_keys
 from othello_gp.evolution.checks import checked_breeding, checked_tree, checked_trees
 from othello_gp.evolution.context import Context, Toolbox
 from othello_gp.evolution.evaluation import batch_map, checked_evaluation, evaluate
 from othello_gp.evolution.individual import Individual, cost_of, distinct
+from othello_gp.evolution.keywords import Keywords
 from othello_gp.evolution.operators.growth import distinct_trees, ramped_nodes
 from othello_gp.evolution.operators.mutations import in_space
 from othello_gp.evolution.operators.variation import Variation
@@ -17,7 +18,8 @@ from othello_gp.evolution.settings import RunSettings
 from othello_gp.trees.nodes import Node
 
 
-def make_toolbox(**settings: Any) -> Toolbox:
+@takes_keys(keys_of(RunSettings))
+def make_toolbox(**settings: Unpack[Keywords]) -> Toolbox:
     """A DEAP toolbox for `evolve` and `Evolution`. The keywords are the keys of a study's setup.
 
     Returns:

@@ -1,6 +1,8 @@
 import random
 
 import othello_gp
+from evoplay.plugins import is_built_in
+from evoplay.traits import traits_of
 from othello_gp.evolution.individual import Individual
 
 
@@ -27,3 +29,39 @@ def story(toolbox, seed=0):
         [(str(each), each.cost) for each in record.population] + [record.games]
         for record in othello_gp.evolve(toolbox, seed)
     ]
+
+
+METHODS = {
+    (key, name): function
+    for key, registry in {
+        "selection": othello_gp.SELECTIONS,
+        "breeding": othello_gp.BREEDINGS,
+        "crossover": othello_gp.CROSSOVERS,
+        "mutation": othello_gp.MUTATIONS,
+        "repair": othello_gp.REPAIRS,
+        "tuning": othello_gp.TUNINGS,
+        "fitness": othello_gp.FITNESSES,
+        "penalty": othello_gp.PENALTIES,
+        "evaluation": othello_gp.EVALUATIONS,
+        "opponent": othello_gp.OPPONENTS,
+    }.items()
+    for name, function in registry.items()
+    if is_built_in(function)
+}
+_SHORT = {"steps": 2, "samples": 4, "games": 3}
+
+
+def settings_for(key, name, choice=None):
+    """A small run of a method, with what its traits ask for. `choice` stands in for its name."""
+    traits, table = traits_of(METHODS[key, name]), {"name": choice or name}
+    settings = {"crossover": "picky", "mutation_rate": 0.3, "population": 12, key: table}
+    if traits.writes_sums or key in ("mutation", "tuning"):
+        settings |= {"language": "rich", "population": 6}
+    if key == "tuning":
+        settings["start"] = "+ * 1 balance corners * 2 own_mobility"
+        table |= {"new": 2, "strategy": {"name": "es", **_SHORT}} if traits.writes_sums else _SHORT
+    if traits.several_objectives:
+        settings["objectives"] = ["fitness", "size"]
+    if traits.several_trees:
+        settings |= {"phases": 3, "adfs": 1}
+    return settings

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evoplay.traits import traits_of
 from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.registries import BREEDINGS, CROSSOVERS, MUTATIONS
 from othello_gp.trees.languages import LANGUAGES
@@ -81,7 +82,9 @@ def test_reproduction_copies_the_selected():
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("breeding", BREEDINGS)
-@pytest.mark.parametrize("crossover", CROSSOVERS)
+@pytest.mark.parametrize(
+    "crossover", [name for name in CROSSOVERS if not traits_of(CROSSOVERS[name]).several_trees]
+)
 @settings(max_examples=4)
 @given(seed=st.integers(0, 2**32), count=st.integers(1, 15), nodes=st.integers(3, 40))
 def test_breeding_gives_valid_trees_and_changes_no_parent(

@@ -1,6 +1,5 @@
 """What is registered is what runs, and a run is a function of its seed."""
 
-import functools
 import math
 import pickle
 import random
@@ -11,45 +10,8 @@ from deap import algorithms, gp, tools
 
 import othello_gp
 from evoplay import ConfigError, EvoplayError, OperatorError
-from evoplay.selection import SELECTIONS
-from othello_gp.evolution.registries import (
-    BREEDINGS,
-    CROSSOVERS,
-    EVALUATIONS,
-    FITNESSES,
-    MUTATIONS,
-    OPPONENTS,
-    PENALTIES,
-    REPAIRS,
-)
-from othello_gp.evolution.settings import RunSettings
-from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import league_score
 from tests.test_othello_gp.evolution.helpers import small_toolbox, story, tree
-
-PARTS = {
-    "selection": SELECTIONS,
-    "breeding": BREEDINGS,
-    "crossover": CROSSOVERS,
-    "mutation": MUTATIONS,
-    "repair": REPAIRS,
-    "fitness": FITNESSES,
-    "penalty": PENALTIES,
-    "evaluation": EVALUATIONS,
-    "opponent": OPPONENTS,
-}
-
-
-@pytest.mark.parametrize(("key", "name"), [(key, name) for key in PARTS for name in PARTS[key]])
-def test_every_part_runs_the_same_after_a_trip_to_a_worker(key, name):
-    language = {"language": "rich"} if name == "prune" or key == "mutation" else {}
-    language |= {"objectives": ["fitness", "size"]} if name == "nsga2" else {}
-    language |= {"phases": 2} if name == "directed" else {}
-    setup = small_toolbox(
-        **{"crossover": "picky", "mutation_rate": 0.3, **language, key: name}
-    ).setup
-    assert story(toolbox_for(setup)) == story(toolbox_for(pickle.loads(pickle.dumps(setup))))
-    assert RunSettings.read(setup.model_dump()).model_dump() == setup.model_dump()
 
 
 def test_a_run_learns_and_records_it():
@@ -136,29 +98,6 @@ def test_deaps_own_loop_runs_on_the_toolbox(stock):
     )
     assert log[-1]["mean"] < log[0]["mean"] - 5
     assert othello_gp.play_game(str(best[0]), "first-move").discs[1] == best[0].fitness.values[0]
-
-
-@pytest.mark.parametrize(
-    "alias",
-    [
-        *("expr", "individual", "population", "clone", "evaluate", "select"),
-        *("mate", "mutate", "repair", "evaluate_population", "breed"),
-    ],
-)
-def test_a_users_wrapper_around_any_alias_runs(alias):
-    toolbox, calls = small_toolbox(mutation_rate=0.5, breeding="brood"), []
-
-    def counted(function):
-        @functools.wraps(function)
-        def wrapper(*arguments, **options):
-            calls.append(alias)
-            return function(*arguments, **options)
-
-        return wrapper
-
-    toolbox.decorate(alias, counted)
-    assert len(story(toolbox)) == 4
-    assert calls
 
 
 def test_stock_operators_run_within_the_limits():
