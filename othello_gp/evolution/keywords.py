@@ -1,1 +1,102 @@
-class Keywords: ...
+"""The keys of `make_toolbox`, for editors. `python -m tests.test_keywords` writes this file."""
+
+from typing import Any, TypedDict
+
+
+class Keywords(TypedDict, total=False):
+    opponent: Any
+    """Whom the trees train against: one opponent, or a list for a mixture. Default: `'random'`."""
+    games: Any
+    """Games for each tree in each generation. Default: `5`."""
+    color: Any
+    """The colour that the trees play. With "both", they are written for Black and alternate.
+    Default: `'black'`.
+    """
+    openings: Any
+    """A file of games, or a list. Each game starts where one ends; `color` is then "both".
+    Default: `None`.
+    """
+    epsilon: Any
+    """The chance of a random move, for both sides. The league protocol has 0.1. Default: `0.0`."""
+    ties: Any
+    """Among equally good moves: the first in move order, or a random one. Default: `'first'`."""
+    common_games: Any
+    """All the trees that are evaluated together meet the same rivals and random numbers.
+    Default: `False`.
+    """
+    threads: Any
+    """Threads for the games. They change no result. Default: `1`."""
+    language: Any
+    """The functions and terminals that trees are made of. Default: `'classic'`."""
+    primitives: Any
+    """Use only these of the language's functions and terminals. Default: `None`."""
+    terminals: Any
+    """Your own terminals, added to the language. Default: `[]`."""
+    functions: Any
+    """Your own functions, added to the language. Default: `[]`."""
+    phases: Any
+    """A player has this many trees: one for each equal part of the game. Default: `1`."""
+    adfs: Any
+    """Automatically defined functions, which a player's trees call and which evolve with them.
+    Default: `0`.
+    """
+    initial_depth: Any
+    """The least and the greatest depth of random trees. A lone terminal has depth 1. Default:
+    `(2, 6)`.
+    """
+    max_depth: Any
+    """A child that is deeper is replaced by its parent. Default: `17`."""
+    max_nodes: Any
+    """A child that is larger is replaced by its parent. Default: `200`."""
+    start: Any
+    """Expressions that take the first places in generation 0. Default: `[]`."""
+    population: Any
+    """Trees in each generation. Default: `500`."""
+    generations: Any
+    """Generations bred after the random one. With only a budget of games, that alone counts.
+    Default: `15`.
+    """
+    game_budget: Any
+    """Stop at the last generation that stays within this many training games. Default: `None`."""
+    selection: Any
+    """How parents are chosen. Default: `{'name': 'tournament', 'size': 7}`."""
+    breeding: Any
+    """Which of the parents and their children go on. Default: `'standard'`."""
+    crossover: Any
+    """How two parents give two children. Default: `'subtree'`."""
+    crossover_rate: Any
+    """The chance that a pair of parents is crossed. The others are reproduced. Default: `0.9`."""
+    mutation: Any
+    """How a tree is mutated, if `mutation_rate` is above 0. Default: `'subtree'`."""
+    mutation_rate: Any
+    """The chance that a child, or a reproduced tree, is mutated. Default: `0.0`."""
+    repair: Any
+    """What is done to every new tree before it is evaluated. Default: `'none'`."""
+    elite: Any
+    """This many of the best distinct trees pass to the next generation unchanged. Default: `0`."""
+    tuning: Any
+    """Tunes the constants and weights of the best tree, which then joins the next generation.
+    Default: `None`.
+    """
+    tune_every: Any
+    """Tuning helps to breed each generation whose number is a multiple of this. Default: `1`."""
+    fitness: Any
+    """How games become a fitness. Lower is better. Default: `'opponent-discs'`."""
+    penalty: Any
+    """Terms added to the fitness: one, or a list. Default: `[]`."""
+    objectives: Any
+    """What is minimised: `fitness`, `size`, an opponent or a function. Several need `nsga2`.
+    Default: `['fitness']`.
+    """
+    evaluation: Any
+    """How the games are shared out among the trees. Default: `'equal'`."""
+    judge: Any
+    """Whom the winner is chosen and scored against. By default, the training opponents. Default:
+    `None`.
+    """
+    finalists: Any
+    """How many of the last generation's best distinct trees play the validation games. Default:
+    `5`.
+    """
+    validation_games: Any
+    """Games for each finalist against each judge. Default: `400`."""

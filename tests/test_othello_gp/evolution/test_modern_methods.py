@@ -7,13 +7,13 @@ from itertools import accumulate
 import numpy as np
 import pytest
 from deap import tools
-from othello_gp.trees.parts import phase_of, spans_of
 
 import othello_gp
 from evoplay import ConfigError, EvoplayError
 from othello_gp.evolution.fitness.leads import NOT_PLAYED
 from othello_gp.evolution.operators.directed import failure_shares
 from othello_gp.trees.languages import LANGUAGES
+from othello_gp.trees.parts import phase_of, spans_of
 from tests.test_othello_gp.evolution.helpers import METHODS, small_toolbox, story, tree
 
 TWO = {"selection": "nsga2", "objectives": ["fitness", "size"]}
