@@ -33,7 +33,7 @@ MAX_TOURNAMENT = 10_000
 
 
 @kernel
-def _tournament(costs: Costs, k: int, state: State, size: int) -> Indices:
+def _tournaments(costs: Costs, k: int, state: State, size: int) -> Indices:
     chosen = np.empty(k, np.int64)
     for i in range(k):
         best = below(state, len(costs))
@@ -44,6 +44,14 @@ def _tournament(costs: Costs, k: int, state: State, size: int) -> Indices:
             least = min(least, costs[rival])
         chosen[i] = best
     return chosen
+
+
+def _tournament(costs: Costs, k: int, state: State, size: int) -> Indices:
+    step = 100_000_000 // size  # Python hears Ctrl-C only between kernels.
+    if k <= step:
+        return _tournaments(costs, k, state, size)
+    counts = [min(step, k - done) for done in range(0, k, step)]
+    return np.concatenate([_tournaments(costs, count, state, size) for count in counts])
 
 
 @SELECTIONS.register("tournament")

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 FILES = {
     "othello_gp/evolution/keywords.py": othello_gp.make_toolbox,
 }
-HEAD = '''"""The keys of `make_toolbox`, for editors. `python -m tests.test_keywords` writes this file."""
+HEAD = '''"""The keys of `make_toolbox`, for editors. `tests/test_keywords.py` writes this."""
 
 from typing import Any, TypedDict
 

@@ -51,10 +51,10 @@ def evaluate_batch(trees: Trees, *, context: Context) -> Table:
         with arena.under(opponents=opponents, record=record, replay=None):
             costs = measure(given, arena)
             check_order(trees, given, source := f"the fitness {part}")
-            if (sums := _as_sums(costs, len(trees), arena.games, source)) is not None:
+            if (sums := _as_sums(costs, len(trees), arena, source)) is not None:
                 costs = np.asarray(sums) * (settings.games / arena.games)
             else:
-                again = functools.partial(measure, given, arena)
+                again = functools.partial(_totals, measure, given, arena, source)
                 costs = _mean_of_blocks(costs, again, (len(trees), 1), arena, source)[:, 0]
         totals = costs
         for penalty in () if objective.name else settings.penalty:
@@ -69,13 +69,21 @@ def _of_each(trees: Trees, part: Part, kind: str) -> Costs:
     return checked_costs(list(map(part.bound(), trees)), len(trees), f"the {kind} {part}")
 
 
-def _as_sums(costs: Any, trees: int, games: int, source: str) -> Sums | None:
+def _as_sums(costs: Any, trees: int, arena: Arena, source: str) -> Sums | None:
     """What a fitness gave, if that shows it to be a sum over the games."""
+    games = arena.games
     if isinstance(costs, Sums) and costs.shape == (trees,) and costs.is_intact():
         return costs
-    if isinstance(costs, np.ndarray) and costs.shape == (trees, games) and games > 1:
+    # One column may also be a total, so it must not be scaled to more games.
+    is_table = isinstance(costs, np.ndarray) and costs.shape == (trees, games)
+    if is_table and (games > 1 or arena.rules.games == 1):
         return Sums.of(checked_table(costs, trees, source, games))
     return None
+
+
+def _totals(measure: Callable[..., Any], trees: Trees, arena: Arena, source: str) -> Any:
+    sums = _as_sums(costs := measure(trees, arena), len(trees), arena, source)
+    return costs if sums is None else sums
 
 
 def _mean_of_blocks(

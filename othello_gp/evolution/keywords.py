@@ -1,4 +1,4 @@
-"""The keys of `make_toolbox`, for editors. `python -m tests.test_keywords` writes this file."""
+"""The keys of `make_toolbox`, for editors. `tests/test_keywords.py` writes this."""
 
 from typing import Any, TypedDict
 

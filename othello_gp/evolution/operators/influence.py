@@ -10,11 +10,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from evoplay.jit import lean
-from evoplay.simd import LANES
-from othello_gp.engine.interpreter import evaluate
 from othello_gp.engine.machine import Machine
-from othello_gp.engine.program import Code, Floats, Ints, Words
+from othello_gp.engine.program import Floats, Ints, Words
 from othello_gp.players.game import play_game
 from othello_gp.rules.board import Board
 from othello_gp.trees.language import Language
@@ -39,20 +36,13 @@ def _sample() -> tuple[Words, Ints]:
             after = [board.play(move) for move in board.legal_moves()]
             discs += [(each.black, each.white)[::side] for each in after]
             counts.append(len(after))
-    return np.array(discs + [(0, 0)] * LANES, np.uint64).T.copy(), np.array(counts)
-
-
-@lean
-def _values(code: Code, discs: Words, values: Floats, rows: Words, python: int) -> None:
-    evaluate(code, 0, discs[0], discs[1], values, rows, python)
+    return np.array(discs, np.uint64).T.copy(), np.array(counts)
 
 
 def effects(nodes: Sequence[Node], language: Language) -> Floats:
     """For each move of the sample, its value less the mean value of its position's moves."""
     (discs, counts), machine = _sample(), Machine([language.program(nodes)])
-    values = np.zeros(discs.shape[1])[:-LANES]
-    _values(machine.code, discs, values, machine.rows, machine.python)
-    machine.check()
+    values = machine.score(discs[0], discs[1])[0]
     values[~(np.abs(values) < 1e100)] = 0  # NaN, too.
     means = np.add.reduceat(values, np.cumsum(counts) - counts) / counts
     deviations: Floats = values - np.repeat(means, counts)

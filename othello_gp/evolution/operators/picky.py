@@ -41,13 +41,12 @@ class FitnessRanges(NodeData):
         return tuple(NodeMemory(node, *(each or _NO_PAST)) for node, each in ranges)
 
 
+def _traits(preference_bias: float = 0) -> dict[str, bool]:
+    return {"needs_preference": bool(preference_bias), "one_tree": bool(preference_bias)}
+
+
 @CROSSOVERS.register("picky")
-@declare(
-    lambda preference_bias=0: dict.fromkeys(
-        ["needs_preference", "one_tree"], bool(preference_bias)
-    ),
-    node_data=FitnessRanges,
-)
+@declare(_traits, node_data=FitnessRanges)
 def picky_crossover(
     first: Individual, second: Individual, *, preference_bias: Annotated[float, Field(ge=0)] = 0.0
 ) -> Pair:

@@ -193,10 +193,12 @@ def height(individual):
 
 def test_a_pool_of_processes_can_be_the_map():
     toolbox = small_toolbox(opponent="edgar")
-    expected = simple_run(toolbox), story(toolbox)
+    expected = story(toolbox)
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         toolbox.register("map", pool.map)
-        assert (simple_run(toolbox), story(toolbox)) == expected
+        assert story(toolbox) == expected
+        for text, fitness in simple_run(toolbox):
+            assert fitness == toolbox.evaluate(tree(toolbox, text))
         toolbox.register("evaluate", height)
         assert story(toolbox) == story(toolbox) != story(toolbox, seed=1)
 
