@@ -9,6 +9,7 @@ from evoplay.selection import SELECTIONS
 from experiments.othello.measures import score_measures
 from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
+from experiments.own_code.fingerprint import UNCHANGING_TYPES
 from experiments.own_code.metrics import Metrics
 from experiments.problem import Problem, Trial
 from experiments.results import Scoring, TrialResult
@@ -25,12 +26,15 @@ from othello_gp.evolution.registries import (
     TUNINGS,
 )
 from othello_gp.evolution.settings import why_length_matters
-from othello_gp.players import PLAYERS
+from othello_gp.players import PLAYERS, TreePlayer, VotingPlayer
+from othello_gp.players.network_player import NetworkPlayer
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS
 
 if TYPE_CHECKING:
     from experiments.report.blocks import ExtraFile, Section
     from experiments.store.run import Run
+
+UNCHANGING_TYPES.update([TreePlayer, VotingPlayer, NetworkPlayer])
 
 
 class Othello(Problem[TrialSettings]):

@@ -6,8 +6,10 @@ layout and other functions in the same file change nothing, and a notebook's cel
 
 import contextlib
 import copyreg
+import functools
 import hashlib
 import io
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -15,6 +17,7 @@ from typing import Any
 import cloudpickle
 
 from evoplay.plugins import is_built_in
+from experiments.own_code.deap_classes import created_for, recipe_of
 from experiments.own_code.inspection import (
     generator_name,
     imported_when_called,
@@ -35,6 +38,22 @@ _CLASS_BOOKKEEPING = (
     "_abc_impl",
 )
 
+UNCHANGING_TYPES: set[type] = set()
+"""Of values that may be large and never change, such as loaded players. A problem adds its own."""
+
+_holds_code: dict[int, bool] = {}  # By the id of such a value, for as long as it lives.
+
+
+def is_constant(value: Any) -> bool:
+    """Whether it is of those types, without any user's code inside. Each is searched only once."""
+    if type(value) not in UNCHANGING_TYPES:
+        return False
+    if id(value) not in _holds_code:
+        _holds_code[id(value)] = True  # So that the search goes into it.
+        weakref.finalize(value, _holds_code.pop, id(value))
+        _holds_code[id(value)] = bool(fingerprint(value))
+    return not _holds_code[id(value)]
+
 
 def fingerprint(settings: Any) -> str:
     """Empty if the settings hold none of the user's code."""
@@ -44,6 +63,8 @@ def fingerprint(settings: Any) -> str:
     for root in finder.found:
         walk = _Walk()
         hashed = walk.hash(root)
+        if classes := created_for(walk.functions):
+            hashed += walk.hash(classes)
         if walk.met_users_code:
             hashes.append(hashed)
     return _joined(hashes)[:16] if hashes else ""
@@ -57,6 +78,8 @@ class _Finder(cloudpickle.Pickler):  # type: ignore[misc]
         self.found: list[Any] = []
 
     def persistent_id(self, value: Any) -> int | None:
+        if is_constant(value):
+            return 0
         foreign = is_users(value) or is_users(type(value))
         if foreign or (callable(value) and not is_built_in(value)):
             self.found.append(value)
@@ -67,6 +90,7 @@ class _Finder(cloudpickle.Pickler):  # type: ignore[misc]
 class _Walk:
     def __init__(self) -> None:
         self.met_users_code = False
+        self.functions: list[FunctionType] = []
         self._known: dict[int, tuple[Any, str]] = {}
 
     def hash(self, value: Any) -> str:
@@ -88,11 +112,13 @@ class _Walk:
             return value.co_code, value.co_consts, value.co_names, value.co_exceptiontable
         if is_users(value):
             self.met_users_code = True
+            self.functions += [value] if isinstance(value, FunctionType) else []
             return _users_parts(value)
-        if isinstance(value, FunctionType):  # A library's decorator may hold a user's function.
-            return [value.__qualname__, *filter(callable, _enclosed(value))]
+        if isinstance(value, FunctionType):  # A library's decorator holds what the user gave it.
+            given = (each for each in _enclosed(value) if callable(each) or type(each) in _SCALARS)
+            return [value.__qualname__, *given]
         if isinstance(value, type | ModuleType):
-            return [value.__name__]
+            return recipe_of(value) or [value.__name__]
         return _object_parts(value)
 
 
@@ -139,7 +165,8 @@ def _object_parts(value: Any) -> Iterable[Any]:
         return [name]
     if isinstance(value, property):
         return value.fget, value.fset
-    if hasattr(value, "__wrapped__"):  # A compiled, cached or static function.
+    # A compiled, cached or static function. A toolbox's partials only copy that attribute.
+    if hasattr(value, "__wrapped__") and not isinstance(value, functools.partial):
         return [value.__wrapped__]
     if isinstance(value, Mapping) and not is_users(type(value)):
         return list(value.items())

@@ -13,6 +13,8 @@ from typing import Any
 import cloudpickle
 
 from evoplay.errors import ConfigError
+from experiments.own_code.deap_classes import created, created_for, recipe_of
+from experiments.own_code.fingerprint import is_constant
 from experiments.own_code.inspection import (
     GLOBAL_GENERATORS,
     generator_name,
@@ -22,6 +24,24 @@ from experiments.own_code.inspection import (
 )
 
 
+class SharedValues:
+    """Large values that never change, such as a loaded player, packed once for all setups."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, tuple[Any, bytes]] = {}  # Holding a value keeps its id in use.
+
+    def packed(self, value: Any) -> bytes:
+        """Empty for any other value, and for one with a user's code, which may keep a state."""
+        if not is_constant(value):
+            return b""
+        if id(value) not in self._seen:
+            self._seen[id(value)] = value, cloudpickle.dumps(value)
+        return self._seen[id(value)][1]
+
+
+_unpack_shared = functools.lru_cache(maxsize=8)(pickle.loads)
+
+
 class PackedSettings:
     """A value with the user's code inside it, not references to that code.
 
@@ -29,45 +49,65 @@ class PackedSettings:
     It goes only from a driver to its workers, and is never stored.
     """
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Any, shared: SharedValues) -> None:
         buffer = io.BytesIO()
         with contextlib.ExitStack() as cleanup:
-            packer = _Packer(buffer, cleanup)
+            packer = _Packer(buffer, cleanup, shared)
             try:
                 packer.dump(value)
                 while packer.unsent:
                     packer.dump(packer.unsent.pop())
+                packer.dump(created_for(packer.functions))
             except (pickle.PicklingError, TypeError, RecursionError, ValueError) as error:
                 raise ConfigError(
                     f"your function cannot be sent to a worker: {error}. Create such an object "
                     "inside the function, not beside it"
                 ) from None
-        self._data = buffer.getvalue()
+        self._data, self._shared = buffer.getvalue(), packer.shared_parts
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[Any]:
-        buffer = io.BytesIO(self._data)
-        unpacker = pickle.Unpickler(buffer)
+        unpacker = _Unpacker(self._data, self._shared)
         value = unpacker.load()
         modules: dict[str, ModuleType] = {}
-        while buffer.tell() < len(self._data):
-            modules.update([unpacker.load()])
+        while isinstance(item := unpacker.load(), tuple):  # A module, and at last DEAP's classes.
+            modules.update([item])
         hidden = {name: sys.modules[name] for name in modules if name in sys.modules}
         sys.modules.update(modules)
         try:
-            yield value
+            with created(item):
+                yield value
         finally:
             for name in modules:
                 sys.modules.pop(name, None)
             sys.modules.update(hidden)
 
 
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, data: bytes, shared_parts: list[bytes]) -> None:
+        super().__init__(io.BytesIO(data))
+        self._shared_parts = shared_parts
+
+    def persistent_load(self, place: int) -> Any:
+        return _unpack_shared(self._shared_parts[place])
+
+
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, buffer: io.BytesIO, cleanup: contextlib.ExitStack) -> None:
+    def __init__(
+        self, buffer: io.BytesIO, cleanup: contextlib.ExitStack, shared: SharedValues
+    ) -> None:
         super().__init__(buffer)
-        self._cleanup = cleanup
+        self._cleanup, self._shared = cleanup, shared
+        self.shared_parts: list[bytes] = []
         self._imported: set[str] = set()
         self.unsent: list[tuple[str, ModuleType]] = []
+        self.functions: list[FunctionType] = []
+
+    def persistent_id(self, value: Any) -> int | None:
+        if not (packed := self._shared.packed(value)):
+            return None
+        self.shared_parts.append(packed)
+        return len(self.shared_parts) - 1
 
     def reducer_override(self, value: Any) -> Any:
         if name := generator_name(value):  # A copy of it would not be seeded with the trial.
@@ -76,9 +116,12 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, functools._lru_cache_wrapper) and is_users(value.__wrapped__):
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if recipe := recipe_of(value):
+            return type(value), recipe
         if is_users(value):
             self._send_by_value(home_of(value))
             if isinstance(value, FunctionType):
+                self.functions.append(value)
                 for name, module in imported_when_called(value).items():
                     if name not in self._imported:
                         self._imported.add(name)

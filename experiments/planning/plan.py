@@ -12,7 +12,7 @@ from evoplay.settings import Settings, checked_keys, spelled_as_key
 from experiments.own_code.built_in import code_version
 from experiments.own_code.fingerprint import fingerprint
 from experiments.own_code.metrics import Metrics
-from experiments.own_code.packing import PackedSettings
+from experiments.own_code.packing import PackedSettings, SharedValues
 from experiments.planning.drafts import Draft, draft_setups
 from experiments.planning.groups import grouped
 from experiments.planning.measures import with_measures
@@ -79,12 +79,13 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
     drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
     setups, packed, leeway = [], {}, {}
+    shared = SharedValues()
     for draft in _widest_first(drafts):
         try:
             merged = merge(draft.layers, problem.settings)
             metrics = Metrics(merged.pop("metrics", ()), folder)
             settings = problem.read_settings(merged, folder)
-            packed[draft.name] = PackedSettings((settings, metrics))
+            packed[draft.name] = PackedSettings((settings, metrics), shared)
             leeway[draft.name] = Leeway(
                 set(_keys_in(merged)), problem.length_keys, problem.why_not_extendable(settings)
             )

@@ -14,7 +14,7 @@ import experiments
 import mastermind
 import othello_gp
 from evoplay import EvoplayError
-from tests.test_experiments.helpers import assert_same_tables, trial_files, write
+from tests.test_experiments.helpers import trial_files, write
 
 ONES = {"column": "ones", "better": "higher"}
 
@@ -66,8 +66,48 @@ def test_a_study_file_names_its_function_and_resumes(command):
     assert "your own code" in command(file, game=None)[2]
 
 
-def test_workers_give_the_same_tables():
-    assert_same_tables(study("one"), study("two", jobs=2))
+PLAIN_DEAP = """
+    import functools, operator, random
+    from deap import algorithms, base, creator, gp, tools
+
+    creator.create("Sought", base.Fitness, weights=(-1.0,))
+    creator.create("Sum", gp.PrimitiveTree, fitness=creator.Sought)
+    pset = gp.PrimitiveSet("sum", 1)
+    pset.addPrimitive(operator.add, 2)
+    pset.addEphemeralConstant("digit", functools.partial(random.randint, 0, 9))
+    toolbox = base.Toolbox()
+    toolbox.register("expr", gp.genFull, pset=pset, min_=1, max_=2)
+    toolbox.register("tree", tools.initIterate, creator.Sum, toolbox.expr)
+    toolbox.register("evaluate", lambda tree: (abs(gp.compile(tree, pset)(1) - 50),))
+    toolbox.register("select", tools.selTournament, tournsize=2)
+    toolbox.register("mate", gp.cxOnePoint)
+    toolbox.register("mutate", gp.mutEphemeral, mode="one")
+    toolbox.decorate("mate", gp.staticLimit(operator.attrgetter("height"), 5))
+
+    def trial(seed):
+        creator.create("Inner", list)
+        trees = [toolbox.tree() for _ in range(9)] + [creator.Sum(toolbox.expr())]
+        assert len(set(map(type, trees))) == 1 and creator.Inner() == []
+        trees, _ = algorithms.eaSimple(trees, toolbox, 0.5, 0.5, 3, verbose=False)
+        best = tools.selBest(trees, 1)[0]
+        return {"ones": best.fitness.values[0], "tree": str(best)}
+"""
+
+
+@pytest.mark.filterwarnings("ignore:A class named")
+def test_plain_deap_runs_in_workers_and_its_classes_count_as_code():
+    write(Path("plain.py"), PLAIN_DEAP)
+    here = study(trial="plain:trial")
+    assert list(here.trials.error.dropna()) == []
+    assert here.trials.tree.is_unique
+    far = study("far", trial="plain:trial", jobs=2)
+    assert list(far.trials.tree) == list(here.trials.tree)
+    write(Path("plain.py"), PLAIN_DEAP + "    # Loaded anew.")
+    study(trial="plain:trial")
+    for edit in [("(-1.0,)", "(1.0,)"), ("0, 9", "0, 8"), ("), 5)", "), 6)")]:
+        write(Path("plain.py"), PLAIN_DEAP.replace(*edit))
+        with pytest.raises(EvoplayError, match="your own code"):
+            study(trial="plain:trial")
 
 
 def test_setups_may_have_functions_and_data_of_their_own():

@@ -15,6 +15,7 @@ import othello_gp
 from evoplay import EvoplayError
 from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
+from othello_gp.players import loading
 from tests.conftest import ROOT
 from tests.test_experiments.helpers import assert_same_tables, run, trial_files, write
 
@@ -98,6 +99,24 @@ def test_an_edited_player_file_is_a_change():
     save("black_edges")
     with pytest.raises(EvoplayError, match=r"version of 'saved' \(changed: opponent\)"):
         run(study, "out", trials=1)
+
+
+def test_a_player_file_in_many_setups_is_loaded_and_packed_once(monkeypatch):
+    loads = []
+    real = loading.player_from_json
+    monkeypatch.setattr(loading, "player_from_json", lambda *a: loads.append(a) or real(*a))
+    save("+ black_corners black_edges")
+    study = {
+        "game": "othello",
+        "defaults": {"opponent": "saved.json"},
+        "grid": {"games": [1, 2, 3]},
+    }
+    players = []
+    for packed in plan_study(study).packed.values():
+        with packed.opened() as (settings, _):
+            players.append(settings.opponent[0].player)
+    assert len(loads) == 1
+    assert players[0] is players[1] is players[2]
 
 
 @pytest.mark.parametrize("name", bundled_studies())
