@@ -217,7 +217,7 @@ def agreement(
     written_for: options.WrittenFor = "black",
     timeout: options.Timeout = 60,
 ) -> None:
-    """Count how often a player picks the move that was played in some games."""
+    """Count how often a player picks the move that was played."""
     from othello_gp.commands import arguments, collections
 
     with arguments.players([player], written_for, timeout) as (asked,):
