@@ -100,7 +100,7 @@ def test_an_engine_plays_the_same_games_as_its_built_in_twin(tmp_path):
             "first-move", "random", 10, opening_moves=2
         )
         assert engine.choose(Board.from_transcript(BLACK_MUST_PASS)) == "e3"
-        with pytest.raises(EvoplayError, match="moves from the start"):
+        with pytest.raises(EvoplayError, match="moves from the usual start"):
             engine.choose(Board.from_text(Board.from_transcript("f5").to_text()))
         with pytest.raises(EvoplayError, match="cannot be copied"):
             pickle.dumps(engine)
