@@ -6,7 +6,7 @@ from experiments.mastermind.report import PARAMETERS
 from experiments.report import markdown
 from experiments.report.blocks import ExtraFile, Numbers, Section, Table, all_blocks, numbers_of
 from experiments.report.markdown import escape
-from experiments.report.sections import PROVENANCE
+from experiments.report.sections import PROVENANCE, SUMMARY, WARNINGS
 from experiments.store.run import Run
 
 _HEADING = "CEng 713 Homework 1"
@@ -24,12 +24,15 @@ def editable_report(run: Run, sections: Sequence[Section]) -> ExtraFile:
         "" if run.title.startswith(_HEADING) else f"**{escape(run.title)}**",
         escape(run.question),
     ]
-    for section in (each for each in sections if each.title == PARAMETERS):
-        parts += ["## GA Parameters", *_parameters(section, numbers)]
+    others = {each.title: each for each in sections if each.title != PROVENANCE}
+    if warnings := others.pop(WARNINGS, None):
+        parts += [f"## {WARNINGS}", *markdown.paragraphs(warnings.blocks, numbers)]
+    if parameters := others.pop(PARAMETERS, None):
+        parts += ["## GA Parameters", *_parameters(parameters, numbers)]
     parts.append("## Results")
-    for section in (each for each in sections if each.title not in (PARAMETERS, PROVENANCE)):
-        if paragraphs := list(markdown.paragraphs(section.blocks, numbers)):
-            parts += [f"### {section.title}", *paragraphs]
+    for title, section in others.items():
+        heading = "Summary" if title == SUMMARY else title
+        parts += [f"### {heading}", *markdown.paragraphs(section.blocks, numbers)]
     parts += [
         "## Discussion",
         "<!-- Write your discussion here. Once edited, this file is never overwritten. -->",

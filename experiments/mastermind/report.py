@@ -129,7 +129,10 @@ def _fitness(run: Run) -> Iterator[Block]:
     step, generation = charts.common_step(run), charts.common_generation(run)
     if (charts.search_rows(run)["step"] == step).any():
         over = any(playing < games for games, playing in charts.games_at(run, step).values())
-        finished = "A game that was over by then counts with its last search."
+        finished = (
+            "A game that was over by then counts with its last search, whose fitness is a sum "
+            "over fewer guesses."
+        )
         yield Chart(
             "fitness-by-generation",
             f"Generation vs best and average fitness, in the search for guess {step}. Lower is "

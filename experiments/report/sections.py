@@ -18,7 +18,7 @@ from experiments.report.glossary import with_terms_explained
 from experiments.store.plain import label, slug_of
 from experiments.store.run import Run
 
-PROVENANCE = "How this was run"
+WARNINGS, SUMMARY, PROVENANCE = "Warnings", "Results", "How this was run"
 
 _FEWEST_GROUPS_RANKED = 3
 _MOST_CURVES = 8
@@ -32,14 +32,14 @@ def all_sections(run: Run) -> list[Section]:
     warnings = run.warnings() + [each for section in games for each in section.warnings]
     findings = [each for each in run.findings() if each not in warnings]
     sections = [
-        Section("Warnings", [Bullets(warnings)] if warnings else []),
+        Section(WARNINGS, [Bullets(warnings)] if warnings else []),
         Section("Findings", [Bullets(findings), Text(BRACKETS)] if findings else []),
         Section("Failed trials", list(_failures(run))),
     ]
     if len(run.finished):
         sections += [
             *(each for each in games if each.leading),
-            Section("Results", list(_results(run))),
+            Section(SUMMARY, list(_results(run))),
             Section("Against the baseline", list(_comparisons(run))),
             Section("Ranks", list(_ranks(run))),
             Section("Grids", list(_grids(run))),

@@ -28,12 +28,13 @@ COURSEWORK = {
     "setups": {"standard": {}, "low-mutation": {"mutation_rate": 0.1}},
     "report": {"author": "Ada <L>", "id": "0042", "step": 15},
 }
+TWO_OBJECTIVES = {"selection": "nsga2", "objectives": ["fitness", "size"]}
 OTHELLO = {
     "game": "othello",
     "trials": 3,
     "defaults": {"population": 12, "generations": 2, "games": 2, "initial_depth": [4, 5]}
     | {"test_games": 10, "validation_games": 4, "progress_games": 4, "test_opponents": ["swh"]},
-    "setups": {"standard-run": {}, "μ+λ with two objectives": {}},
+    "setups": {"standard-run": {}, "μ+λ with two objectives": TWO_OBJECTIVES},
 }
 
 
@@ -205,3 +206,25 @@ def test_hypervolumes_share_one_reference_point():
     volumes, reference = hypervolumes(fronts | {("b", 0): [np.array([[5.0, 5.0]])]})
     assert list(reference) == [11, 11]
     assert list(volumes["hypervolume"]) == [1, 4 * 5 + 7 * 11, 36]
+
+
+def test_a_users_own_trial_gets_curves_ranks_and_a_target():
+    def climb(seed, *, speed: int = 1, hill: int = 0):
+        for generation in range(4):
+            yield {"generation": generation, "height": hill + speed * generation + seed % 7 / 10}
+
+    study = {
+        "trial": climb,
+        "trials": 4,
+        "measure": {"column": "height", "better": "higher"},
+        "group_by": ["hill"],
+        "grid": {"hill": [0, 1, 2]},
+        "setups": {"slow": {}, "fast": {"speed": 2}},
+    }
+    results = experiments.run_study(study, "out", jobs=1, report=False, progress=False)
+    figures = experiments.report_figures(results)
+    assert {"by-setup", "progress-height", "critical-difference", "reached-1"} <= set(figures)
+    names = [text.get_text() for text in figures["critical-difference"].axes[0].texts]
+    assert names[:2] == ["fast (1.00)", "slow (2.00)"]
+    slow, fast = figures["reached-1"].axes[0].lines
+    assert (slow.get_ydata()[0], fast.get_ydata()[-1]) == (0, 1)
