@@ -70,6 +70,8 @@ def size_front(run: Run, *, width: Width | None = None, ax: Axes | None = None) 
     )
     rows, looks = rows_of_setups(run, trees["setup"].unique()), theme.looks(run)
     with canvas(width, ax) as page:
+        if len(rows) > 1:
+            page.set_two_across()
         blocks = [Block([PANEL_HEIGHT], title=title, legend=names) for title, names in rows]
         for block, grid in zip(blocks, page.lay_out(blocks), strict=True):
             axes, lines = grid[0, 0], []

@@ -1,7 +1,6 @@
 """A tree as a figure for a paper. Its labels never shrink: a large tree becomes an outline."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PatchCollection
@@ -9,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
 from experiments.plots.canvas import Canvas, canvas
-from othello_gp.drawing.tree_svg import BOX_HEIGHT, LETTER, Layout, lay_out
+from othello_gp.drawing.tree_svg import BOX_HEIGHT, LETTER, Layout, StoredNode, lay_out
 from othello_gp.drawing.tree_text import Word, infix, short_label
 
 _POINTS = 8
@@ -19,13 +18,6 @@ _LINE, _INDENT = 15, 10  # Of an outline, in pixels.
 
 Outline = list[tuple[int, str]]
 """Each line's depth and text."""
-
-
-class StoredNode(NamedTuple):
-    """A report never loads a language, which may hold a user's code."""
-
-    label: str
-    arity: int
 
 
 def tree_figure(tree: Sequence[Word]) -> tuple[Figure, bool]:

@@ -43,6 +43,7 @@ class Canvas:
     def __init__(self, width: theme.Width | None, ax: Axes | None) -> None:
         self._ax = ax
         self._panels: list[Axes] = []
+        self._across = 1
         self.letters = Lettering()
         if ax is None:
             self.width = theme.inches(width)
@@ -63,6 +64,11 @@ class Canvas:
     def text(self, text: object, share: float = 0.9) -> str:
         """A user's text, wrapped to a share of the width."""
         return self.letters.fit(text, share * self.width)
+
+    def set_two_across(self) -> None:
+        """If there is room, blocks will stand in pairs, and `width` becomes that of one."""
+        if self._ax is None and not self.narrow:
+            self._across, self.width = 2, self.width / 2
 
     def lay_out(self, blocks: Sequence[Block]) -> list[Any]:
         """Each block's axes, as a 2-D array."""
@@ -101,7 +107,7 @@ class Canvas:
             last = self._panels[-1]
             last.set_xlabel(f"{last.get_xlabel()}\n{self.text(text)}")
             return
-        text = self.text(text)
+        text = self.text(text, 0.9 * self._across)
         self.figure.supxlabel(f"{self.figure.get_supxlabel()}\n{text}".strip(), color=theme.GREY)
         self.figure.set_figheight(self.figure.get_figheight() + self.letters.height(text))
 
@@ -119,11 +125,12 @@ class Canvas:
 
     def _in_new_figure(self, blocks: Sequence[Block]) -> list[Any]:
         heights = [sum(block.heights) + self._heading_height(block) for block in blocks]
-        self.figure.set_figheight(sum(heights))
-        parts = self.figure.subfigures(len(blocks), squeeze=False, height_ratios=heights)[:, 0]
+        rows = [max(heights[n : n + self._across]) for n in range(0, len(blocks), self._across)]
+        self.figure.set_figheight(sum(rows))
+        parts = self.figure.subfigures(len(rows), self._across, squeeze=False, height_ratios=rows)
         return [
             part.subplots(len(b.heights), b.columns, squeeze=False, height_ratios=b.heights)
-            for part, b in zip(parts, blocks, strict=True)
+            for part, b in zip(parts.flat, blocks, strict=False)
         ]
 
     def _in_axes(self, ax: Axes, blocks: Sequence[Block]) -> list[Any]:

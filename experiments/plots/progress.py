@@ -1,6 +1,7 @@
 """Curves: the mean over trials, its 95% band, and how many trials stand behind each point."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -139,11 +140,17 @@ def reached(
 def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | None) -> Drawn:
     rows, looks = rows_of_setups(run, chart.curves), theme.looks(run)
     with canvas(width, ax) as page:
-        blocks = [_block(page, chart, title, names, len(rows)) for title, names in rows]
+        paired = len(rows) > 1 and len(chart.labels) == 1 and not page.narrow
+        if paired:
+            page.set_two_across()
+        depth = math.ceil(len(rows) / 2) if paired else len(rows)
+        blocks = [_block(page, chart, title, names, depth) for title, names in rows]
         compressed = False
         for (_, names), block, grid in zip(rows, blocks, page.lay_out(blocks), strict=True):
             panels, strips = grid.flat[: len(chart.labels)], grid.flat[len(chart.labels) :]
-            page.legend(block, panels[0], _draw_panels(page, chart, names, panels, looks))
+            page.legend(block, panels[0], _draw_panels(chart, names, panels, looks))
+            for axes, label in zip(panels, chart.labels.values(), strict=True):
+                axes.set_ylabel(page.letters.fit(label, max(0.9, block.heights[0] - 0.45)))
             for strip, column in zip(strips, chart.labels, strict=False):
                 _draw_strip(page, strip, chart, _of(chart, names, column), looks)
             _share_x(grid, page.text(chart.xlabel, 0.8 / block.columns))
@@ -201,12 +208,12 @@ def _block(page: Canvas, chart: CurveChart, group: str, names: list[str], rows: 
 
 
 def _draw_panels(
-    page: Canvas, chart: CurveChart, names: list[str], panels: Any, looks: Mapping[str, theme.Look]
+    chart: CurveChart, names: list[str], panels: Any, looks: Mapping[str, theme.Look]
 ) -> list[Any]:
     """Returns a line for each entry of the legend."""
     lines = {}
     dotted: dict[str, Any] = {}
-    for axes, (column, label) in zip(panels, chart.labels.items(), strict=True):
+    for axes, column in zip(panels, chart.labels, strict=True):
         own = _of(chart, names, column)
         for order, (name, curve) in enumerate(own.items()):
             lines[name] = _draw_curve(axes, curve, looks[name], order, len(own), steps=chart.steps)
@@ -216,7 +223,6 @@ def _draw_panels(
                 look = looks[each.setup] if each.setup else theme.Look(theme.GREY, "", ())
                 style = look.line | {"linestyle": ":", "mfc": "white", "markevery": 0.2}
                 (dotted[_reference_entry(chart, each)],) = axes.plot(each.x, each.y, **style)
-        axes.set_ylabel(page.letters.fit(label, 0.55 * PANEL_HEIGHT))
         if not axes.lines:
             axes.text(0.5, 0.5, "No data", ha="center", color=theme.GREY, transform=axes.transAxes)
     return [*(lines[name] for name in names), *dotted.values()]

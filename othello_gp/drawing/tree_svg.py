@@ -8,6 +8,7 @@ from typing import NamedTuple
 from othello_gp.drawing.svg import label, picture
 from othello_gp.drawing.tree_text import Word, short_label
 from othello_gp.trees.nodes import Node
+from othello_gp.trees.parts import spans_of, titles_of
 
 Point = tuple[float, float]
 Outline = list[tuple[float, float]]
@@ -25,6 +26,13 @@ _FILLS = {
 }
 
 
+class StoredNode(NamedTuple):
+    """A node without its language, as a run folder keeps it."""
+
+    label: str
+    arity: int
+
+
 class Layout(NamedTuple):
     """In pixels, for letters of 12, from the top left corner."""
 
@@ -39,11 +47,12 @@ def tree_svg(tree: Sequence[Word]) -> str:
     """A picture of a tree, coloured by type. Hovering over a node shows its type and meaning.
 
     Args:
-        tree: A `Tree` or an `Individual`.
+        tree: A `Tree` or an `Individual`. Phases and ADFs stand under their titles.
 
     Returns:
         An SVG image, which keeps its size so that its labels can be read. Let a wide one scroll.
     """
+    tree = _with_titles(tree)
     layout = lay_out(tree, _WIDEST_UPRIGHT)
     links = "".join(
         "M" + "L".join(f"{x:.0f} {y:.0f}" for x, y in points) for points in layout.links
@@ -56,6 +65,16 @@ def tree_svg(tree: Sequence[Word]) -> str:
         [f'<path d="{links}" stroke="#777" fill="none"/>', *boxes],
         shrinks=False,
     )
+
+
+def _with_titles(tree: Sequence[Word]) -> Sequence[Word]:
+    """Several trees each hang from a box with their title."""
+    titles = titles_of(tree)
+    if not any(titles):
+        return tree
+    parts = zip(titles, spans_of(tree), strict=True)
+    nodes = [node for title, span in parts for node in (StoredNode(title, 1), *tree[span])]
+    return [StoredNode("player", len(titles)), *nodes]
 
 
 def lay_out(tree: Sequence[Word], widest_upright: float) -> Layout:

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
+import experiments
 from experiments.mastermind import charts
 from experiments.othello.report.fronts import hypervolumes
-from experiments.othello.tree_figure import StoredNode, tree_figure
+from experiments.othello.tree_figure import tree_figure
 from experiments.plots import theme
+from othello_gp import load_player, tree_svg
+from othello_gp.drawing.tree_svg import StoredNode
 from tests.test_experiments.helpers import run
 from tests.test_experiments.papers import (
     browser,
@@ -199,6 +202,26 @@ def test_a_tree_of_any_size_keeps_its_letters_inside_the_figure(width, depth, wh
     for text in texts:
         box = text.get_window_extent()
         assert text.get_fontsize() >= 7 and box.x0 >= 0 and box.x1 <= figure.bbox.x1
+
+
+def test_a_winner_is_shown_simplified_with_both_sizes_and_saved_as_a_figure(othello):
+    best = othello.trials.query("setup == 'standard-run'").sort_values("score", kind="stable")
+    trial = best[best["score"] == best["score"].max()].iloc[0]
+    simplified = othello.details("standard-run", trial["trial"])["simplified_drawing"]
+    sizes = f"{trial['winner_size']} nodes as evolved, {len(simplified)} simplified"
+    assert f"winner of “standard-run” ({sizes})" in page_text(othello)
+    picture = (othello.folder / "figures/tree-standard-run.svg").read_text("utf-8")
+    assert picture.count("<text") == len(simplified)
+    for name in ("tree-standard-run", "pareto-front-1", "hypervolume-1"):
+        assert (othello.folder / f"figures/{name}.pdf").is_file()
+
+
+def test_several_trees_are_drawn_under_their_titles():
+    tree = load_player("phases2_adfs1 adf0 black white black_edges - arg0 arg1").tree
+    assert " | ".join(re.findall(r">([^<]+)</text>", tree_svg(tree))) == (
+        "player | moves 1-30 | adf0 | black | white | moves 31-60 | black_edges | "
+        "adf0 | - | arg0 | arg1"
+    )
 
 
 def test_hypervolumes_share_one_reference_point():

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.othello.tree_figure import StoredNode, tree_figure
+from experiments.othello.tree_figure import tree_figure
 from experiments.report.blocks import (
     Block,
     Chart,
@@ -21,6 +21,8 @@ from experiments.report.blocks import (
 )
 from experiments.store.run import Run
 from othello_gp import Board, Game, game_html, infix, tree_svg
+from othello_gp.drawing.tree_svg import StoredNode
+from othello_gp.trees.parts import spans_of, titles_of
 
 _WINNERS_SHOWN = 3
 _SETUPS_SHOWN = 40
@@ -69,7 +71,8 @@ def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
         yield Text(f"Trial {row['trial']}: score {row['score']:.3f}, {sizes}.")
         if len(tree) < len(details["drawing"]):
             yield Folded("As it evolved", [Code(row["winner"])])
-        for number, (title, span) in enumerate([("", slice(None))], 1):
+        parts = zip(titles_of(tree), spans_of(tree), strict=True)
+        for number, (title, span) in enumerate(parts, 1):
             part, heading = tree[span], f"{title}:\n" * bool(title)
             yield Code(f"{heading}{' '.join(node.label for node in part)}\n\n{infix(part)}")
             if place:
