@@ -1,9 +1,11 @@
 """A setup: the size of a game, its player, and the player's options, in one flat table."""
 
 import contextlib
+import inspect
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, Unpack
 
 from pydantic import (
     Field,
@@ -18,11 +20,15 @@ from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.plugins import is_built_in, load_function
 from evoplay.registry import Part, Registry, options_of
 from evoplay.settings import Settings, folder_of, spelled_as_key
+from evoplay.toolboxes import Key, keys_of, takes_keys
 from evoplay.traits import traits_of
 from mastermind.evolution.toolbox import PlayerToolbox, Toolbox
+from mastermind.keywords import Keywords
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.players.registry import BUILDERS, PLAYERS
 from mastermind.rules import MAX_COLORS, MAX_PEGS, MAX_TURNS, CodeError, Rules, as_code, spelled
+
+DEFAULT_PLAYER = PLAYERS.part("ga")
 
 
 class PlayerSettings(Settings):
@@ -36,8 +42,8 @@ class PlayerSettings(Settings):
     """The number of colours, or digits: the coursework's N."""
     repeats: bool = True
     """False is the coursework's "digits used once"."""
-    player: Annotated[Part, PLAYERS] = PLAYERS.part("ga")
-    """Who guesses. Its options are keys of the setup too."""
+    player: Annotated[Part, PLAYERS] = DEFAULT_PLAYER
+    """Who guesses: one of `PLAYERS`, "demonstration", or a function. Its options are keys too."""
     record_generations: bool = True
     """Whether each generation's fitness is kept. Thousands of trials do better without."""
 
@@ -186,10 +192,49 @@ def every_player() -> dict[str, Callable[..., Any]]:
     return {**PLAYERS, **DEMONSTRATIONS}
 
 
-def make_toolbox(**settings: Any) -> Toolbox:
+def _keys() -> list[Key]:
+    """The common keys, and then the options of the built-in players, as their docstrings tell."""
+    ours = {name: each for name, each in every_player().items() if is_built_in(each)}
+    players = {DEFAULT_PLAYER.name: DEFAULT_PLAYER.function} | ours
+    meanings = {
+        key: meaning
+        for player in players.values()
+        for key, meaning in re.findall(r"^    (\w+): (.*)", inspect.getdoc(player) or "", re.M)
+    }
+    defaults: dict[str, dict[str, Any]] = {}
+    for name, player in players.items():
+        for key, option in options_of(player).items():
+            defaults.setdefault(key, {})[name] = _as_given(option.default)
+    keys = [key._replace(default=_as_given(key.default)) for key in keys_of(GuesserSettings)]
+    for key, by_player in defaults.items():
+        usual = next(iter(by_player.values()))
+        owners = [
+            name if value == usual else f"{name} ({'by size' if value is None else repr(value)})"
+            for name, value in by_player.items()
+        ]
+        keys.append(Key(key, usual, f"{meanings.get(key, '')} For {', '.join(owners)}.".strip()))
+    return keys
+
+
+def _as_given(default: Any) -> Any:
+    return default.name if isinstance(default, Part) else default
+
+
+@takes_keys(_keys())
+def make_toolbox(**settings: Unpack[Keywords]) -> Toolbox:
     """The DEAP toolbox of a player, `ga` by default. The keywords are the keys of a study's setup.
 
-    What is registered on it is what `solve(answer, toolbox=...)` runs.
+    An option that the chosen player lacks is refused. One with options of its own is a table, as
+    in `selection={"name": "tournament", "size": 5}`.
+
+    Returns:
+        A toolbox for `solve`, `watch`, `suggest` or `demonstrate`, which run what is registered
+        on it.
+
+    Example:
+        >>> toolbox = make_toolbox(pegs=4, colors=6, selection="lexicase")
+        >>> solve(lambda guess: score("3105", guess), toolbox=toolbox).solved
+        True
     """
     return toolbox_of(read_settings(settings))
 

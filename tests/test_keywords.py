@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
+import mastermind
 import othello_gp
 
 ROOT = Path(__file__).parents[1]
 FILES = {
+    "mastermind/keywords.py": mastermind.make_toolbox,
     "othello_gp/evolution/keywords.py": othello_gp.make_toolbox,
 }
 HEAD = '''"""The keys of `make_toolbox`, for editors. `tests/test_keywords.py` writes this."""

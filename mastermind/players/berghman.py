@@ -56,7 +56,12 @@ def berghman(
     attempts: Annotated[int, Field(ge=1, le=1000)] = 20,
     selection: Selection = SELECTIONS.part("roulette"),
 ) -> Toolbox:
-    """Berghman's GA: collects codes that fit, and plays the one that leaves the fewest of them."""
+    """Berghman's GA: collects codes that fit, and plays the one that leaves the fewest of them.
+
+    Args:
+        collect: How many fitting codes end a search. By default the paper's number for the size.
+        attempts: How many searches are made for a move, if they collect nothing.
+    """
     # The paper's limits for 4×6 and 5×8, for 6×9, and for 8×12.
     limits = (100, 60) if rules.pegs <= 5 else (100, 80) if rules.pegs == 6 else (200, 100)
     toolbox = new_toolbox(History(rules), _PARTS | {"select": selection})

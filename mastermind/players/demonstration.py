@@ -104,7 +104,14 @@ def demonstration(
     crossover: Annotated[Part, CROSSOVERS] = CROSSOVERS.part("uniform"),
     mutation: Annotated[Part, MUTATIONS] = MUTATIONS.part("per-peg"),
 ) -> Toolbox:
-    """Evolves towards a secret that it can see, by culling and by breeding neighbours."""
+    """Evolves towards a secret that it can see, by culling and by breeding neighbours.
+
+    Args:
+        max_population: The cap on its growth, past which the oldest give way.
+        full_culling: Cull all below the mean. The source spares the one after each removal.
+        no_guess_twice: Recolour a child that was tried before, until it is new.
+        swap_pegs: A child may swap two pegs, the more likely the more are misplaced.
+    """
     toolbox = new_toolbox(History(rules), {"mate": crossover, "mutate": mutation}, Maximised)
     toolbox.register("evaluate", points)
     toolbox.register("select", cull, full=full_culling)

@@ -60,7 +60,22 @@ def ga(
     transfer: Probability = 0.0,
     transfer_from: Literal["best", "random"] = "best",
 ) -> Toolbox:
-    """The coursework's GA: evolves a code that fits the answers, and plays the best it finds."""
+    """The coursework's GA: evolves a code that fits the answers, and plays the best it finds.
+
+    Args:
+        population: How many codes a generation has.
+        generations: The most generations for each move: the coursework's T.
+        stop_early: End a move at the first code that fits. False is the coursework's loop.
+        selection: How parents are chosen: one of `SELECTIONS`, or a function.
+        elitism: The share of the best that pass unchanged. Above 0 it keeps at least one.
+        crossover: One of `CROSSOVERS`, or a function.
+        crossover_rate: The chance that a pair is crossed.
+        mutation: One of `MUTATIONS`, or a function.
+        mutation_rate: The chance that an individual is mutated.
+        fitness: One of `FITNESSES`, or a function. Lower is better.
+        transfer: The share of the population that is carried to the next move.
+        transfer_from: Which codes are carried: the "best", or some at "random".
+    """
     parts = {"evaluate": fitness, "select": selection, "mate": crossover, "mutate": mutation}
     toolbox = new_toolbox(History(rules), parts)
     toolbox.register(

@@ -251,6 +251,15 @@ def test_a_population_pickles_and_suits_deaps_hall_of_fame_and_statistics():
     assert small().clone(individuals[0]).note == ["mine"]
 
 
+def test_help_explains_every_option_of_every_player():
+    meanings = {key.name: key.meaning for key in make_toolbox.keys}
+    for name in "ga", "random-search", "berghman", "champion", "demonstration":
+        for option in make_toolbox(player=name).setup.player.options:
+            explanation, owners = meanings[option].rsplit(" For ", 1)
+            assert len(explanation) > 20
+            assert name in owners
+
+
 def test_deaps_own_loop_runs_on_the_toolbox():
     random.seed(0)
     toolbox, famous = small(), tools.HallOfFame(1)

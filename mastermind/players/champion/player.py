@@ -39,6 +39,10 @@ def champion(
     """The strongest player, at any size. More `effort` (evaluations a move) saves guesses.
 
     Its toolbox evolves the guess, and `toolbox.sampler` is the toolbox of the sample.
+
+    Args:
+        effort: The sampler's evaluations for each move. By default 200,000, and more past 8×12.
+        without: For ablations: any of "openings", "enumeration", "carry" and "evolution".
     """
     budget = Budget(effort or default_effort(rules), without)
     toolbox = splitter_toolbox(rules)
