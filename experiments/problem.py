@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 GAME_MODULES = {
     "mastermind": "experiments.mastermind.game",
     "othello": "experiments.othello.game",
+    "othello-networks": "experiments.networks.game",
 }
 
 ProblemSettings = TypeVar("ProblemSettings", bound=Settings)

@@ -20,6 +20,7 @@ from .evolution.winner import choose_winner
 from .export.exporting import export_tree, simplify
 from .formats.files import read_games, write_games
 from .gtp.controller import GtpPlayer
+from .networks.learning import LEARNINGS
 from .networks.network import Network
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
 from .players.game import play_game
@@ -33,6 +34,7 @@ from .rules.game import Game
 from .rules.perft import perft
 from .rules.squares import squares
 from .search.endgame import solve_endgame
+from .shape_evolution.toolbox import make_shape_toolbox
 from .trees.language import Language
 from .trees.languages import FUNCTIONS, TERMINALS, make_language
 from .trees.tree import Tree
@@ -43,6 +45,7 @@ __all__ = [
     "EVALUATIONS",
     "FITNESSES",
     "FUNCTIONS",
+    "LEARNINGS",
     "MUTATIONS",
     "OPPONENTS",
     "PENALTIES",
@@ -80,6 +83,7 @@ __all__ = [
     "infix",
     "load_player",
     "make_language",
+    "make_shape_toolbox",
     "make_toolbox",
     "match",
     "perft",

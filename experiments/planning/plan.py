@@ -192,7 +192,7 @@ def _choose_problem(values: Mapping[str, Any], expected: str | None) -> Problem[
         raise ConfigError(f"is missing; {advice}", ("game",))
     if name not in GAME_MODULES:
         raise ConfigError(str(unknown_name("game", name, GAME_MODULES)), ("game",))
-    if expected not in (None, name):
+    if expected not in (None, name, name.partition("-")[0]):
         raise ConfigError(f"this is a study of {name}, and this command plays {expected}")
     return find_problem(name)
 

@@ -31,13 +31,16 @@ MAX_SQUARES = 12
 # The columns of `Layout.lookups`: where its table starts within a phase, and its squares.
 TABLE, LENGTH, SQUARES, COLUMNS = 0, 1, 2, 2 + MAX_SQUARES
 
+DISC_COUNTS, DISC_COUNT_PAIRS = 64, 65 * 65
+"""A square past the board, whose digit is the mover's discs times 65 plus the opponent's."""
+
 BLOCK = 32
 """Positions whose indexes are worked out together."""
 
 _AT_ONCE = 56  # Lookups whose indexes fit in the scratch memory.
 # The scratch memory, in blocks: a digit for each square, four halves of bitboards, the start of
 # each position's phase, and the indexes.
-_HALVES, _PHASES, _INDEXES = 64 * BLOCK, 68 * BLOCK, 69 * BLOCK
+_HALVES, _PHASES, _INDEXES = 65 * BLOCK, 69 * BLOCK, 70 * BLOCK
 SCRATCH = _INDEXES + _AT_ONCE * BLOCK
 
 # A node's table, in bytes: the unit, a phase for 0 to 64 discs, the lookups, then the weights.
@@ -107,6 +110,7 @@ def read_boards(layout: Layout, own: Words, opponent: Words, count: int, scratch
         scratch[_HALVES + i], scratch[_HALVES + BLOCK + i] = mine, mine >> np.uint64(32)
         scratch[_HALVES + 2 * BLOCK + i] = theirs
         scratch[_HALVES + 3 * BLOCK + i] = theirs >> np.uint64(32)
+        scratch[DISC_COUNTS * BLOCK + i] = np.uint64(65) * bit_count(mine) + bit_count(theirs)
         scratch[_PHASES + i] = layout.phase_starts[bit_count(mine | theirs)]
     for half in range(2):
         ours = _load_block(scratch, _HALVES + BLOCK * half)

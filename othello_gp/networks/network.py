@@ -9,8 +9,14 @@ from typing import Literal, Self
 import numpy as np
 
 from evoplay.errors import EvoplayError, checked_whole
-from othello_gp.engine.networks import MAX_SQUARES, Indexes, Layout, Weights, pack_network
-from othello_gp.engine.program import Program
+from othello_gp.engine.networks import (
+    DISC_COUNT_PAIRS,
+    DISC_COUNTS,
+    MAX_SQUARES,
+    Indexes,
+    Layout,
+    Weights,
+)
 from othello_gp.networks.shapes import Shape, placements, read_shape, shape_text
 
 White = Literal["exchange", "negate"]
@@ -34,36 +40,40 @@ class Network:
         images: For each table, the lists of squares that read it.
         weights: A row for each phase, with the tables end to end. Phases share the moves equally.
         unit: The sum that makes a value of 1.
+        counts_discs: Whether each row ends with a table for the two sides' numbers of discs. No
+            shape can see that a side is about to lose its last ones.
     """
 
     images: tuple[tuple[Shape, ...], ...]
     weights: Weights
     unit: float = 1.0
+    counts_discs: bool = False
 
     def __post_init__(self) -> None:
-        size = checked_size(self.images, len(self.weights))
+        size = checked_size(self.images, len(self.weights), self.counts_discs)
         if self.weights.shape[1:] != (size,):
             raise EvoplayError(f"these shapes need {size:,} weights in each phase")
 
     @classmethod
-    def blank(cls, shapes: Iterable[str], phases: int = 1) -> Self:
+    def blank(cls, shapes: Iterable[str], phases: int = 1, *, counts_discs: bool = True) -> Self:
         """A network that has learned nothing, and reads each shape in all its symmetric images.
 
         Args:
             shapes: Each of up to 12 squares, such as `"a1b1c1"`.
             phases: How many sets of tables, from 1 to 60.
+            counts_discs: Whether it has a table for the numbers of discs too.
 
         Returns:
             The network, with every weight 0.
 
         Example:
-            >>> Network.blank(["a1b1c1d1", "a1b2c3"], phases=2).weights.shape
-            (2, 108)
+            >>> Network.blank(["a1b1c1d1", "a1b2c3"], phases=2).tables()[0].shape
+            (2, 81)
         """
         texts = shapes.split() if isinstance(shapes, str) else shapes
         images = tuple(placements(read_shape(text)) for text in texts)
-        size = checked_size(images, phases)
-        return cls(images, np.zeros((phases, size), np.float32))
+        size = checked_size(images, phases, counts_discs)
+        return cls(images, np.zeros((phases, size), np.float32), counts_discs=counts_discs)
 
     @property
     def shapes(self) -> list[str]:
@@ -71,43 +81,51 @@ class Network:
         return [shape_text(images[0]) for images in self.images]
 
     def tables(self) -> list[Weights]:
-        """For each shape, a view of its weights by phase and index."""
-        return np.split(self.weights, table_starts(self.images)[1:-1], axis=1)
+        """For each shape, a view of its weights by phase and index. That of the counts is last."""
+        ends = table_starts(self.images)[1:]
+        return np.split(self.weights, ends if self.counts_discs else ends[:-1], axis=1)
 
     def layout(self) -> Layout:
+        """Where the kernels find its weights."""
         phases, size = self.weights.shape
         phase = np.clip((np.arange(65) - 5) * phases // MOVES, 0, phases - 1)
-        return Layout(lookups_of(self.images), (phase * size).astype(np.uint32))
+        images = (*self.images, ((DISC_COUNTS,),)) if self.counts_discs else self.images
+        return Layout(lookups_of(images), (phase * size).astype(np.uint32))
 
     def in_phases(self, phases: int) -> Self:
-        """Each phase starts with the tables that were in force at its middle."""
-        checked_size(self.images, phases)
+        """Split or join its phases.
+
+        Args:
+            phases: From 1 to 60.
+
+        Returns:
+            A network in which each phase has the tables that were in force at its middle.
+        """
+        checked_size(self.images, phases, self.counts_discs)
         middles = (2 * np.arange(phases) + 1) * len(self.weights) // (2 * phases)
         return replace(self, weights=self.weights[middles])
 
     def rounded(self, unit: float | None = None) -> Self:
         """With whole weights, so that equal sums tie exactly and every machine plays the same.
 
-        Without `unit` about 15 decimal digits are kept.
+        Args:
+            unit: The parts of 1 to round to. By default about 15 decimal digits are kept.
+
+        Returns:
+            The rounded network.
         """
         largest = max(float(self.weights.max()), -float(self.weights.min())) / self.unit
         if not math.isfinite(largest):
             raise EvoplayError("a network's weights must be finite")
         if unit is None:
-            room = _EXACT_SUM / sum(map(len, self.images)) / max(largest, 1e-280)
+            room = (
+                _EXACT_SUM / (sum(map(len, self.images)) + self.counts_discs) / max(largest, 1e-280)
+            )
             unit = 10.0 ** math.floor(math.log10(room))
         small = largest * unit < 2**15 - 1
         factor = (np.float32 if small else np.float64)(unit / self.unit)
         whole = np.rint(self.weights * factor).astype(np.int16 if small else np.int64)
         return replace(self, weights=whole, unit=unit)
-
-    def program(self, white: White = "exchange") -> Program:
-        """For a network with whole weights."""
-        as_black = pack_network(self.layout(), self.weights, self.unit)
-        if white == "exchange":
-            return Program(as_black, False, {})
-        negated = pack_network(self.layout(), self.weights, -self.unit)
-        return Program(as_black, False, {}, Program(negated, True, {}))
 
 
 def table_starts(images: Sequence[Sequence[Shape]]) -> list[int]:
@@ -125,7 +143,7 @@ def lookups_of(images: Sequence[Sequence[Shape]], starts: Sequence[int] = ()) ->
     return np.array(rows, np.uint32).ravel()
 
 
-def checked_size(images: Sequence[Sequence[Shape]], phases: int) -> int:
+def checked_size(images: Sequence[Sequence[Shape]], phases: int, counts_discs: bool) -> int:
     """The weights in one phase. The kernels check no bounds, so all that they rely on is here."""
     checked_whole("a network's phases", phases, 1, MOVES)
     checked_whole("a network's images", sum(map(len, images)), 1, MAX_LOOKUPS)
@@ -135,6 +153,6 @@ def checked_size(images: Sequence[Sequence[Shape]], phases: int) -> int:
         checked_whole("a shape's length", lengths.pop(), 1, MAX_SQUARES)
         for square in set(itertools.chain(*each)):
             checked_whole("a square", square, 0, 63)
-    size = table_starts(images)[-1]
+    size = table_starts(images)[-1] + DISC_COUNT_PAIRS * counts_discs
     checked_whole("a network's weights", phases * size, 1, MAX_WEIGHTS)
     return size

@@ -16,6 +16,7 @@ from othello_gp.networks.shapes import read_shape, shape_text
 class StoredNetwork(Settings):
     images: Annotated[list[str], Field(max_length=MAX_LOOKUPS)]
     """For each table, its images, parted by spaces."""
+    counts_discs: bool = False
     phases: int
     white: White = "exchange"
     unit: Annotated[float, Field(gt=0)]
@@ -36,6 +37,7 @@ class StoredNetwork(Settings):
         return cls.read(
             {
                 "images": [" ".join(map(shape_text, each)) for each in network.images],
+                "counts_discs": network.counts_discs,
                 "phases": len(network.weights),
                 "white": white,
                 "unit": network.unit,
@@ -48,7 +50,7 @@ class StoredNetwork(Settings):
         images = tuple(
             tuple(map(read_shape, each.split(maxsplit=MAX_LOOKUPS))) for each in self.images
         )
-        size, width = checked_size(images, self.phases), self.bytes_each
+        size, width = checked_size(images, self.phases, self.counts_discs), self.bytes_each
         planes = np.frombuffer(self._inflated(self.phases * size * width), np.uint8)
         weights = np.empty((self.phases, size), f"i{width}")
         for phase, row in enumerate(weights):  # One at a time, to stay within the cache.
@@ -58,7 +60,7 @@ class StoredNetwork(Settings):
             row[:] = folded >> 1 ^ -(folded & 1)
             if phase:
                 row += weights[phase - 1]
-        return Network(images, weights, self.unit)
+        return Network(images, weights, self.unit, self.counts_discs)
 
     def _inflated(self, size: int) -> bytes:
         unpacker = zlib.decompressobj()

@@ -47,7 +47,8 @@ PLAYERS = Players("player")
 
 _IMPORT_PATH = re.compile(r"[^\[\]]+:\s*[^\W\d][\w.]*\s*")
 _PATH = re.compile(r"\w\.[a-z]+$")
-_FILE = r"(.*\.(?:json|player|csv))(?::\s*(\w+))?"
+_FILE = r"(.*\.(?:json|player|csv))(?::\s*(negate|exchange))?"
+_FILE_NAME = re.compile(_FILE, re.I | re.S)
 _SEARCH = re.compile(rf"(?P<player>[^@]+|{_FILE})@\s*(\d{{1,9}})(?:\s*\+\s*(\d{{1,9}}))?\s*", re.I)
 _LIMITS = {"json": MAX_BYTES, "player": MAX_LEAGUE_BYTES, "csv": MAX_CSV_BYTES}
 
@@ -59,9 +60,14 @@ class _File(NamedTuple):
     white: str | None
 
 
+def names_a_file(text: str) -> bool:
+    """As `best.json` and `theirs.player:negate` do, and the import path `my.player:choose` not."""
+    return bool(_FILE_NAME.fullmatch(text.strip()))
+
+
 def _read_file(choice: str, folder: Path | None = None) -> _File | None:
-    """None unless this names a player file, as `best.json` and `theirs.player:negate` do."""
-    if not (found := re.fullmatch(_FILE, choice.strip(), re.I | re.S)):
+    """None unless this names one."""
+    if not (found := _FILE_NAME.fullmatch(choice.strip())):
         return None
     path, kind = (folder or Path()) / user_path(found[1]), found[1].rpartition(".")[2].lower()
     return _File(path, kind, read_text(path, "player file", _LIMITS[kind]), found[2])

@@ -5,6 +5,8 @@ from typing import Any, get_args
 import numpy as np
 
 from evoplay.errors import unknown_name
+from othello_gp.engine.networks import pack_network
+from othello_gp.engine.program import Program
 from othello_gp.networks.network import Network, White
 from othello_gp.players.player import Evaluator
 
@@ -29,10 +31,18 @@ class NetworkPlayer(Evaluator):
         if network.weights.dtype not in (np.int16, np.int64):
             network = network.rounded(UNIT)
         self.network, self.white = network, checked_white(white)
-        super().__init__(name, network.program(self.white))
+        super().__init__(name, _program(network, self.white))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.network, self.name, self.white)  # Not the weights twice.
+
+
+def _program(network: Network, white: White) -> Program:
+    as_black = pack_network(network.layout(), network.weights, network.unit)
+    if white == "exchange":
+        return Program(as_black, False, {})
+    negated = pack_network(network.layout(), network.weights, -network.unit)
+    return Program(as_black, False, {}, Program(negated, True, {}))
 
 
 def checked_white(white: object) -> White:

@@ -164,6 +164,19 @@ def test_each_phase_has_its_own_tables_and_images_share_them():
         assert set(player.scores(board).values()) == {4 * (1 + (len(position) - 4) // 20)}
 
 
+def test_the_last_table_is_read_by_both_sides_numbers_of_discs():
+    network = Network.blank(["a1"])
+    network.tables()[-1][0] = [100 * own + other for own in range(65) for other in range(65)]
+    player = NetworkPlayer(network)
+
+    def value(position, side):
+        discs = list(position.values())
+        return 100 * discs.count(side) + discs.count(-side)
+
+    for position, side, board in positions(4)[::5]:
+        assert player.scores(board) == naive_scores(value, position, side)
+
+
 def test_a_network_is_an_opponent_in_training_and_travels(tmp_path):
     (tmp_path / "a.player").write_text(league_text([4, 4]))
     parts = [PLAYERS.part(f"a.player{way}", tmp_path) for way in ("", ":negate")]
@@ -172,7 +185,7 @@ def test_a_network_is_an_opponent_in_training_and_travels(tmp_path):
     assert (
         match(travelled, "swh", 99) == match(parts[1](), "swh", 99) != match(parts[0](), "swh", 99)
     )
-    toolbox = make_toolbox(opponent=f"{tmp_path}/a.player:negate", population=8, generations=1)
+    toolbox = make_toolbox(opponent=f"{tmp_path}/a.player", population=8, generations=1)
     assert len(list(evolve(toolbox, seed=0))) == 2
 
 
@@ -182,6 +195,12 @@ def test_settings_load_a_file_once_until_it_changes(tmp_path):
     assert PLAYERS.part(path) is PLAYERS.part(path)
     path.write_text(TINY.replace("37", "19"))
     assert PLAYERS.part(path)().choose(Board()) == "d3"
+
+
+def test_a_module_may_still_be_called_player(tmp_path):
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs" / "player.py").write_text("def choose(board):\n    return 'f5'\n")
+    assert PLAYERS.part("theirs.player:choose", tmp_path)(Board()) == "f5"
 
 
 def test_the_way_to_play_white_is_checked(tmp_path):
@@ -199,7 +218,7 @@ LINES = WEIGHTS.splitlines()
     [
         "\ufeff" + WEIGHTS.replace("\n", "\r\n\r\n"),
         WEIGHTS.replace(",", ";").replace(".", ","),
-        "\ufeff" + WEIGHTS.replace(",", "\t").replace("-", "−"),
+        WEIGHTS.replace(",", "\t").replace("-", "−"),
         WEIGHTS.replace(",", "   "),
         "My weights, 2024\n,,,,\n" + WEIGHTS.replace("\n", ",,\n") + "Made by hand\n",
         ",A,B,C,D,E,F,G,H\n" + "\n".join(f"{8 - n},{row}" for n, row in enumerate(LINES[::-1])),
@@ -271,8 +290,8 @@ def test_a_stored_network_of_version_2_still_opens(tmp_path):
 @pytest.mark.parametrize("kind", [np.int16, np.int64])
 def test_a_saved_network_is_the_same_network(tmp_path, kind):
     blank, limits = Network.blank(["a1b1c1", "b2c3"], 5), np.iinfo(kind)
-    weights = np.random.default_rng(0).integers(limits.min, limits.max, (5, 36), kind)
-    player = NetworkPlayer(Network(blank.images, weights, 7.0), white="negate")
+    weights = np.random.default_rng(0).integers(limits.min, limits.max, blank.weights.shape, kind)
+    player = NetworkPlayer(Network(blank.images, weights, 7.0, True), white="negate")
     save_player(player, tmp_path / "a.json")
     assert load_player(tmp_path / "a.json").program == player.program
 

@@ -1,0 +1,99 @@
+"""Othello's networks, as the experiment runner sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from evoplay.registry import Part
+from evoplay.seeding import derive_seed
+from evoplay.selection import SELECTIONS
+from experiments.networks.trial import NetworkSettings, State, first_state, steps
+from experiments.own_code.fingerprint import fingerprint
+from experiments.own_code.metrics import Metrics
+from experiments.problem import Problem, Trial
+from experiments.results import Measure, Scoring, TrialResult
+from experiments.store.plain import digest, plain
+from othello_gp.drawing.words import edgar_note
+from othello_gp.networks.learning import LEARNINGS
+from othello_gp.players import PLAYERS
+from othello_gp.players.matches import match
+from othello_gp.players.network_player import NetworkPlayer
+from othello_gp.players.saving import player_to_json
+from othello_gp.shape_evolution.toolbox import shape_toolbox_for
+
+if TYPE_CHECKING:
+    from experiments.report.blocks import ExtraFile, Section
+    from experiments.store.run import Run
+
+
+class Networks(Problem[NetworkSettings]):
+    name = "othello-networks"
+    settings = NetworkSettings
+    sources = ("evoplay", "othello_gp", "experiments/networks/trial.py")
+    length_keys = ()  # The rate falls over the whole course, so a longer trial starts otherwise.
+    registries = {  # noqa: RUF012
+        "selection": SELECTIONS,
+        "learning": LEARNINGS,
+        "opponent, test_opponents": PLAYERS,
+    }
+
+    def scoring(self, settings: NetworkSettings) -> Scoring:
+        first, *others = (_measure(*each) for each in _test_columns(settings).items())
+        measures = (replace(first, progress="best_score"), *others)
+        note = edgar_note(*map(str, [*settings.opponent, *settings.test_opponents]))
+        return Scoring(measures, cost="games", cases="test games", note=note)
+
+    def run_trial(self, settings: NetworkSettings, trial: Trial) -> TrialResult:
+        toolbox, saved = shape_toolbox_for(settings), trial.checkpoint.saved
+        state = State.from_bytes(saved) if saved else first_state(toolbox, settings, trial.seed)
+        for _ in steps(state, toolbox, settings, trial.seed):
+            trial.checkpoint.offer(state.to_bytes)
+        player = NetworkPlayer(state.population[0].network.rounded(settings.unit))
+        row = {key: state.rows[-1][key] for key in ("games", "squares", "lookups")}
+        row["winner"] = state.rows[-1]["shapes"]
+        for column, opponent in _test_columns(settings).items():
+            seed = derive_seed(trial.seed, "test")
+            row[column] = match(player, opponent, settings.test_games, seed=seed).score
+        trial.metrics.check_columns(row | state.rows[0])
+        rows = [
+            each | trial.metrics.of(dict(each), trial.seed, each["generation"])
+            for each in state.rows
+        ]
+        # Megabytes, so not for every trial.
+        details = {"player": player_to_json(player)} if trial.number == 0 else {}
+        return TrialResult(row, rows, details)
+
+    def warm_up(self, settings: NetworkSettings) -> None:
+        self.try_out(settings, Metrics())
+
+    def try_out(self, settings: NetworkSettings, metrics: Metrics) -> TrialResult:
+        games = ["learning_games", "games", "final_games", "test_games", "progress_games"]
+        tiny = dict.fromkeys([*games, "population"], 2) | {"stretches": 1, "final_phases": [1]}
+        tiny |= {"generations": min(settings.generations, 2), "error_games": 1, "changes": 1}
+        return self.run_trial(settings.model_copy(update=tiny), Trial(0, 0, metrics=metrics))
+
+    def sections(self, run: Run) -> Iterable[Section]:
+        from experiments.networks.report import sections
+
+        return sections(run)
+
+    def extra_files(self, run: Run, sections: Sequence[Section]) -> Iterable[ExtraFile]:
+        from experiments.networks.report import player_files
+
+        return player_files(run)
+
+
+def _test_columns(settings: NetworkSettings) -> dict[str, Part]:
+    first, *others = settings.test_opponents
+    return {"score": first} | {f"score_vs_{each}": each for each in others}
+
+
+def _measure(column: str, opponent: Part) -> Measure:
+    name = opponent.name if "digest" in opponent.options else str(opponent)
+    identity = digest([plain(opponent.as_table()), fingerprint(opponent)])[:12]
+    return Measure(column, f"score against {name}", "higher", 0, 1, identity)
+
+
+PROBLEM = Networks()

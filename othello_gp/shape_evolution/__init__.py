@@ -1,0 +1,1 @@
+"""Evolution chooses a network's shapes, and learning fills their tables."""
