@@ -9,6 +9,8 @@ import random
 import sys
 import time
 
+from deap import algorithms
+
 import othello_gp
 from benchmarks import textbook_othello
 from benchmarks.othello_games import full_tree
@@ -41,6 +43,17 @@ def beside_textbook(population, rounds):
     rows = [(name, spread([1 / each for each in rate], ",.2f")) for name, rate in measured.items()]
     rows.append(("times faster", spread(ratios(measured["evoplay"], measured["textbook DEAP"]))))
     print_table("The standard run: 500 trees, 15 generations, 5 games", ["", "seconds"], rows)
+
+
+def in_deaps_loop():
+    def simple():
+        toolbox = othello_gp.make_toolbox()
+        algorithms.eaSimple(toolbox.population(n=500), toolbox, 0.9, 0, 15, verbose=False)
+        return 1
+
+    measured = rates({"evolve": runs(1), "eaSimple": simple}, rounds=9)
+    row = (spread(ratios(measured["evolve"], measured["eaSimple"]), ".2f"),)
+    print_table("DEAP's eaSimple on our toolbox", ["times as long as evolve"], [row])
 
 
 def on_two_threads():
@@ -77,6 +90,11 @@ def scaling():
         "standard": {},
         "10× population": {"population": 5000},
         "10× games": {"games": 50},
+        "1,000 trees on 10,000 games against edgar": {
+            "population": 1000,
+            "games": 10_000,
+            "opponent": "edgar",
+        },
         "trees of 15 nodes": of_size(4),
         "trees of 255 nodes": of_size(8) | {"max_nodes": 255},
     }
@@ -88,5 +106,6 @@ def scaling():
 if __name__ == "__main__":
     run(population=4, generations=1, fitness="voting")
     beside_textbook(*((500, 1) if "--full" in sys.argv else (25, 3)))
+    in_deaps_loop()
     on_two_threads()
     scaling()

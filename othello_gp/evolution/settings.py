@@ -91,6 +91,8 @@ def _sizes(settings: RunChoices) -> Refusals:
                 "max_depth",
                 f"should be at least {needed}, for the sums that `{part.name}` writes",
             )
+    if 1 < (trees := settings.phases + settings.adfs) >= settings.max_nodes:
+        yield "max_nodes", f"leaves no room for {trees} trees and the node that joins them"
     if len(settings.start) > population:
         yield "start", f"has more trees than the population of {population}"
     if settings.judge and not all(each.is_fixed for each in settings.judge):

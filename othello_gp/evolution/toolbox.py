@@ -11,7 +11,7 @@ from othello_gp.evolution.context import Context, Toolbox
 from othello_gp.evolution.evaluation import batch_map, checked_evaluation, evaluate
 from othello_gp.evolution.individual import Individual, cost_of, distinct
 from othello_gp.evolution.keywords import Keywords
-from othello_gp.evolution.operators.growth import distinct_trees, ramped_nodes
+from othello_gp.evolution.operators.growth import distinct_trees, ramped_nodes, several_trees
 from othello_gp.evolution.operators.mutations import in_space
 from othello_gp.evolution.operators.variation import Variation
 from othello_gp.evolution.settings import RunSettings
@@ -61,10 +61,11 @@ def clone(tree: Any) -> Any:
 
 def expression(pset: Any = None, type_: type | None = None, *, toolbox: Toolbox) -> list[Node]:
     """The nodes of a random tree, or subtree of a type, with the signature of DEAP's generators."""
-    space, (least, most) = toolbox.context.space, toolbox.context.settings.initial_depth
+    space, depths = toolbox.context.space, toolbox.context.settings.initial_depth
     kind = type_ or space.language.root
-    above = space.first_place if kind is space.language.root else 0
-    return ramped_nodes(space, kind, (least + above, most + above))
+    if space.first_place and kind is space.language.root:
+        return several_trees(space, depths)
+    return ramped_nodes(space, kind, depths)
 
 
 def individual(*, toolbox: Toolbox) -> Individual:

@@ -6,7 +6,7 @@ from evoplay.settings import Probability
 from evoplay.traits import declare
 from othello_gp.evolution.fitness.leads import NOT_PLAYED
 from othello_gp.evolution.individual import Branch, Individual
-from othello_gp.evolution.operators.crossovers import Pair, cut_point
+from othello_gp.evolution.operators.crossovers import Pair, cut_point, kinds_in
 from othello_gp.evolution.registries import CROSSOVERS
 from othello_gp.trees.parts import adfs_called
 
@@ -16,7 +16,7 @@ from othello_gp.trees.parts import adfs_called
 def directed_crossover(
     first: Individual, second: Individual, *, function_share: Probability = 0.9
 ) -> Pair:
-    """Each parent has a subtree of a failing tree replaced, from the same tree of the other.
+    """Each parent has a subtree of a failing tree replaced, by one of the other parent.
 
     A test is one phase of one game. It is failed if the game was not won, and the player's lead in
     discs did not grow in that phase. A tree is chosen by the share of its tests that it failed.
@@ -28,13 +28,12 @@ def directed_crossover(
 
 
 def _gift(tree: Individual, donor: Individual, function_share: float) -> tuple[slice, Branch]:
-    parts, theirs = tree.parts(), donor.parts()
+    parts = tree.parts()
     shares = failure_shares(tree, parts)
-    (part,) = random.choices(range(len(parts)), shares if any(shares) else None)
-    own, offered = tree[parts[part]], donor[theirs[part]]
-    here = cut_point(own, {node.ret for node in offered}, function_share)
-    there = cut_point(offered, (own[here].ret,), function_share)
-    return tree.span(parts[part].start + here), donor.cut(donor.span(theirs[part].start + there))
+    (part,) = random.choices(parts, shares if any(shares) else None)
+    here = part.start + cut_point(tree[part], kinds_in(donor), function_share)
+    there = cut_point(donor, (tree[here].ret,), function_share)
+    return tree.span(here), donor.cut(donor.span(there))
 
 
 def failure_shares(tree: Individual, parts: list[slice]) -> list[float]:

@@ -3,6 +3,7 @@
 import functools
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from othello_gp.evolution.individual import Individual, TreeSpace
@@ -65,6 +66,19 @@ def ramped_nodes(space: TreeSpace, kind: type, depths: tuple[int, int]) -> list[
     """A subtree of any of the depths, full or grown with equal chances."""
     depth = pick(range(depths[0], depths[1] + 1))
     return random_nodes(space, kind, depth, full=random.random() < 0.5)
+
+
+def several_trees(space: TreeSpace, depths: tuple[int, int]) -> list[Node]:
+    """A player of phases and ADFs. Its phases start alike, and evolution sets them apart.
+
+    With unlike phases, one good random tree is wasted beside the bad ones.
+    """
+    (join,), phases = space.language.functions[space.language.root], space.language.phases
+    room = replace(
+        space, max_depth=space.max_depth - 1, max_nodes=(space.max_nodes - 1) // join.arity
+    )
+    phase, *bodies = (ramped_nodes(room, kind, depths) for kind in join.args[phases - 1 :])
+    return [join, *phase * phases, *(node for body in bodies for node in body)]
 
 
 def distinct_trees(make: Callable[[], Individual], count: int) -> list[Individual]:

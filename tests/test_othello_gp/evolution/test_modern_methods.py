@@ -109,7 +109,7 @@ def test_several_trees_work_with_every_method_or_are_refused(language):
 @pytest.mark.parametrize("color", ["black", "white"])
 def test_leads_are_those_of_the_game_replayed(color):
     toolbox = small_toolbox(phases=3, crossover="directed", opponent="edgar", color=color, games=1)
-    for each in next(othello_gp.evolve(toolbox)).population:
+    for each in list(othello_gp.evolve(toolbox))[1].population:
         players = [othello_gp.TreePlayer(each, toolbox.language), "edgar"]
         side, expected = 1 if color == "black" else -1, [0] + [NOT_PLAYED] * 3
         moves = othello_gp.play_game(*players[::side]).board.moves
@@ -151,3 +151,13 @@ def test_each_opening_is_played_with_both_colours(tmp_path):
     assert story(small_toolbox(openings=openings)) == story(
         small_toolbox(openings=tmp_path / "book.txt")
     )
+
+
+def test_phases_start_alike_within_the_limits_and_then_part():
+    first, *_, last = othello_gp.evolve(small_toolbox(phases=5, max_nodes=40, max_depth=4))
+
+    def kinds_of_phase(record):
+        return {len({tuple(each[part]) for part in each.parts()}) for each in record.population}
+
+    assert kinds_of_phase(first) == {1} != kinds_of_phase(last)
+    assert all(len(each) <= 40 and each.height < 4 for each in first.population)
