@@ -4,6 +4,7 @@ The rules read the parts' traits, and never their names.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -33,9 +34,9 @@ class RunSettings(RunChoices):
         except EvoplayError as error:
             keys = (key for key in ("primitives", "terminals", "functions") if getattr(self, key))
             raise ConfigError(str(error), (" or ".join(keys) or "primitives",)) from None
-        for rules in (_sizes(self), _measures(self), _breeding(self), _words(self, space.language)):
-            for key, reason in rules:
-                raise ConfigError(reason, (key,))
+        refusals = chain(*(rules(self) for rules in (_sizes, _room, _measures, _breeding)))
+        for key, reason in chain(refusals, _words(self, space.language)):
+            raise ConfigError(reason, (key,))
         check_selection(self, self.selection.bound())
         least = space.language.least_depth[space.language.root]
         if least > min(self.max_depth, self.max_nodes):
@@ -83,6 +84,13 @@ def _sizes(settings: RunChoices) -> Refusals:
         at_once = max(at_once, 2 * population)
     if at_once * settings.games > MAX_GAMES_AT_ONCE:
         yield "games", f"times the trees evaluated at once should be at most {MAX_GAMES_AT_ONCE:,}"
+    if len(settings.start) > population:
+        yield "start", f"has more trees than the population of {population}"
+    if settings.judge and not all(each.is_fixed for each in settings.judge):
+        yield "judge", "should be a fixed player, or winners of different runs cannot be compared"
+
+
+def _room(settings: RunChoices) -> Refusals:
     for _, part in settings.parts("tuning"):
         # The levels of a balanced sum of the shortest terms, then a `*` and the deepest term.
         needed = (settings.max_nodes // 4).bit_length() + 1 + part.traits.term_depth
@@ -93,10 +101,6 @@ def _sizes(settings: RunChoices) -> Refusals:
             )
     if 1 < (trees := settings.phases + settings.adfs) >= settings.max_nodes:
         yield "max_nodes", f"leaves no room for {trees} trees and the node that joins them"
-    if len(settings.start) > population:
-        yield "start", f"has more trees than the population of {population}"
-    if settings.judge and not all(each.is_fixed for each in settings.judge):
-        yield "judge", "should be a fixed player, or winners of different runs cannot be compared"
 
 
 def _measures(settings: RunChoices) -> Refusals:

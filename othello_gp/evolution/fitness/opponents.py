@@ -29,6 +29,7 @@ from evoplay.traits import declare, traits_of
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.registries import OPPONENTS
 from othello_gp.players import PLAYERS, Player, Randomised, as_player, load_player
+from othello_gp.players.loading import names_a_file
 
 
 @dataclass
@@ -156,7 +157,11 @@ def _part(name: Any, options: dict[str, Any], info: ValidationInfo) -> Part:
 
 
 def _comes_from_run(name: Any, info: ValidationInfo) -> bool:
-    if isinstance(name, str) and not OPPONENTS.has(name) and is_import_path(name):
+    if (
+        isinstance(name, str)
+        and is_import_path(name)
+        and not (OPPONENTS.has(name) or names_a_file(name))
+    ):
         name = load_function(name, folder_of(info))
     if isinstance(name, str):
         return OPPONENTS.has(name)

@@ -185,7 +185,7 @@ def test_a_network_is_an_opponent_in_training_and_travels(tmp_path):
     assert (
         match(travelled, "swh", 99) == match(parts[1](), "swh", 99) != match(parts[0](), "swh", 99)
     )
-    toolbox = make_toolbox(opponent=f"{tmp_path}/a.player", population=8, generations=1)
+    toolbox = make_toolbox(opponent=f"{tmp_path}/a.player:negate", population=8, generations=1)
     assert len(list(evolve(toolbox, seed=0))) == 2
 
 
