@@ -6,6 +6,7 @@ from itertools import accumulate, islice
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from evoplay.errors import EvoplayError
 from evoplay.intervals import wilson_interval
@@ -40,15 +41,18 @@ class Agreement:
         """Wilson's 95% interval, for as many independent moves as these are worth.
 
         The moves of one game hang together, so their worth is found from the spread between the
-        games (Kish's design effect). One game gives no interval.
+        games (Kish's design effect), and is less if few games show that spread (Korn and
+        Graubard). One game gives no interval.
         """
         games, moves, rate = len(self.choices), int(self.choices.sum()), self.rate
         if games < 2:
             return None
         spread = np.sum((self.agreed - rate * self.choices) ** 2) * games / (games - 1)
         if_independent = moves * rate * (1 - rate)
-        worth = round(moves * if_independent / spread) if spread > if_independent else moves
-        return wilson_interval(rate * worth, worth) if worth else (0.0, 1.0)
+        effect = spread / if_independent if spread > if_independent else 1.0
+        effect *= (special.stdtrit(games - 1, 0.975) / special.ndtri(0.975)) ** 2
+        worth = max(round(moves / effect), 1)
+        return wilson_interval(rate * worth, worth)
 
 
 def agreement(player: Player, games: Iterable[Game], seed: int = 0) -> Agreement:

@@ -223,7 +223,7 @@ def test_a_collection_becomes_openings_and_a_match_becomes_pgn(run, tmp_path):
 
 
 def test_a_player_agrees_with_its_own_games(run, tmp_path):
-    write_games([play_game("swh", "swh")] * 2, tmp_path / "own.pgn")
+    write_games([play_game("swh", "swh")] * 9, tmp_path / "own.pgn")
     assert "was played: 1.000 [0.9" in run("agreement", "swh", "own.pgn")
 
 

@@ -100,10 +100,15 @@ def test_agreement_counts_as_one_would_by_hand(name):
     assert result.by_chance == pytest.approx(np.vstack(choices)[:, 1].mean())
 
 
-def test_the_interval_covers_the_rate_when_games_differ():
-    generator, choices = np.random.default_rng(0), np.full(40, 55)
-    samples = [generator.binomial(choices, generator.beta(4, 6, 40)) for _ in range(1000)]
+@pytest.mark.parametrize("games", [3, 10, 100])
+def test_the_interval_covers_the_rate_when_games_differ(games):
+    generator, choices = np.random.default_rng(0), np.full(games, 55)
+    samples = [generator.binomial(choices, generator.beta(4, 6, games)) for _ in range(1000)]
     intervals = [Agreement(agreed, choices, 0).interval for agreed in samples]
-    assert 0.92 < np.mean([low < 0.4 < high for low, high in intervals]) < 0.98
-    even = Agreement(np.full(40, 22), choices, 0).interval
-    assert even == pytest.approx(stats.binomtest(880, 2200).proportion_ci(method="wilson"))
+    assert 0.93 < np.mean([low < 0.4 < high for low, high in intervals]) < 0.995
+
+
+def test_the_interval_of_many_even_games_is_wilsons():
+    interval = Agreement(np.full(400, 22), np.full(400, 55), 0).interval
+    expected = stats.binomtest(8800, 22_000).proportion_ci(method="wilson")
+    assert interval == pytest.approx(expected, abs=1e-4)
