@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evoplay.jit import lean
+from evoplay.jit import lean, lean_inlined
 from evoplay.simd import signed
 from othello_gp.engine.program import (
     ADDEND,
@@ -93,7 +93,7 @@ def _assemble(work: Work, programs: Ints) -> int:
     return rows
 
 
-@lean
+@lean_inlined
 def _list_nodes(words: Ints, word: int, end: int, nodes: Ints) -> int:
     """Note where each node starts, and return how many there are."""
     count = 0
@@ -104,7 +104,7 @@ def _list_nodes(words: Ints, word: int, end: int, nodes: Ints) -> int:
     return count
 
 
-@lean
+@lean_inlined
 def _translate_parts(work: Work, nodes: Ints, written: int) -> tuple[int, int, int]:
     """An individual of several trees. Return its first instruction, their end, and its rows' end.
 
@@ -145,13 +145,13 @@ def _translate_parts(work: Work, nodes: Ints, written: int) -> tuple[int, int, i
     return first, written, rows
 
 
-@lean
+@lean_inlined
 def _least_discs(phase: int, phases: int) -> int:
     """Where a phase begins: the inverse of `trees.parts.phase_of`."""
     return 5 + (60 * phase + phases - 1) // phases
 
 
-@lean
+@lean_inlined
 def _end_of_subtree(words: Ints, nodes: Ints, place: int) -> int:
     """Or the end of the nodes, if they stop short of that."""
     missing = 1
@@ -229,7 +229,7 @@ def _translate(
     return written, bottom + highest if height == 1 else _BROKEN
 
 
-@lean
+@lean_inlined
 def _write(instruction: Ints, words: Ints, node: int, arguments: Ints, row: int) -> None:
     """`arguments` has their rows, the last first."""
     for column in range(COLUMNS):
@@ -242,7 +242,7 @@ def _write(instruction: Ints, words: Ints, node: int, arguments: Ints, row: int)
     instruction[OPERAND], instruction[ARITY] = words[node + 1], len(arguments)
 
 
-@lean
+@lean_inlined
 def _control(instruction: Ints, op: Op, row: int) -> None:
     """An instruction that no node stands for."""
     for column in range(COLUMNS):
@@ -250,7 +250,7 @@ def _control(instruction: Ints, op: Op, row: int) -> None:
     instruction[OP], instruction[A] = op.value, row
 
 
-@lean
+@lean_inlined
 def _merge(last: Ints, new: Ints, bottom: int) -> bool:
     """Let the last instruction do the new one's work too, so that weighted sums take fewer passes.
 
@@ -268,12 +268,12 @@ def _merge(last: Ints, new: Ints, bottom: int) -> bool:
     return True
 
 
-@lean
+@lean_inlined
 def _arity(word: int) -> int:
     return word >> 8 & 0xFF
 
 
-@lean
+@lean_inlined
 def _is_shareable(words: Ints, node: int) -> bool:
     """An expression, a terminal without a table, or a function of one. Larger repeats are rare.
 
@@ -287,7 +287,7 @@ def _is_shareable(words: Ints, node: int) -> bool:
     return bool(shape == 0 or op == Op.EXPRESSION)
 
 
-@lean
+@lean_inlined
 def _find(words: Ints, node: int, others: Ints) -> int:
     """The place among `others` of a subtree equal to this shareable one; their number if none."""
     for place, other in enumerate(others):

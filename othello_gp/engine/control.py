@@ -1,20 +1,30 @@
-"""The instructions for individuals of several trees: phases of the game, and calls of ADFs."""
+"""The instructions that leave the straight path: phases, ADFs and users' primitives."""
 
 import numpy as np
 
 from evoplay.jit import lean, lean_inlined
 from evoplay.simd import LANES, Lanes, bit_count, load, mask_bits, store, where
+from othello_gp.engine import user_calls
 from othello_gp.engine.program import ARGUMENT_ROWS, OP, OPERAND, OUT, A, B, C, Ints, Op, Words
 from othello_gp.rules.bitboard import ONE
 
 
 @lean
 def run(
-    instructions: Ints, step: int, caller: int, own: Words, opponent: Words, rows: Words, count: int
+    instructions: Ints,
+    step: int,
+    caller: int,
+    discs: tuple[Words, Words],
+    rows: Words,
+    count: int,
+    python: int,
 ) -> tuple[int, int]:
     """Return the next step, and the CALL to come back to. ADFs call none, so one is enough."""
     instruction = instructions[step]
-    op = instruction[OP]
+    op, (own, opponent) = instruction[OP], discs
+    if op <= Op.PURE:
+        user_calls.run(python, instruction, own, opponent, rows, count)
+        return step + 1, caller
     if op == Op.CALL:
         _copy(rows[ARGUMENT_ROWS], rows[instruction[A]], count)
         _copy(rows[ARGUMENT_ROWS + 1], rows[instruction[B]], count)

@@ -70,17 +70,13 @@ def evaluate(
             patterns.write_digits(rows, count)
         step = caller = first
         while step < end:
-            op = code.instructions[not_negative(step), OP]
-            if op < Op.PURE and op != Op.PYTHON:
-                _run(code, step, (black[start:], white[start:]), rows, count)
+            # A loop of its own, which holds nothing that only the rarer instructions need.
+            while step < end and _run(code, step, (black[start:], white[start:]), rows, count):
                 step += 1
-            elif op <= Op.PURE:
-                instruction = code.instructions[step]
-                user_calls.run(python, instruction, own[start:], opponent[start:], rows, count)
-                step += 1
-            else:
+            if step < end:
+                discs = own[start:], opponent[start:]
                 step, caller = control.run(
-                    code.instructions, step, caller, own[start:], opponent[start:], rows, count
+                    code.instructions, step, caller, discs, rows, count, python
                 )
         result = rows[code.instructions[end - 1, OUT]]
         for i in range(0, count, LANES):
@@ -89,18 +85,19 @@ def evaluate(
 
 @lean
 def evaluate_all(
-    code: Code, own: Words, opponent: Words, scores: Floats, count: int, rows: Words, python: int
+    code: Code, own: Words, opponent: Words, scores: Floats, rows: Words, python: int
 ) -> None:
-    """Fill the first `count` columns of `scores`, which has a row for each program."""
-    user_calls.start_batch(python, own, opponent, count)
+    """Fill `scores`, which has a row for each program and a column for each position."""
+    user_calls.start_batch(python, own, opponent, scores.shape[1])
     for program in range(len(scores)):
-        evaluate(code, program, own, opponent, scores[program, :count], rows, python)
+        evaluate(code, program, own, opponent, scores[program], rows, python)
 
 
 @lean_inlined
 def _run(  # noqa: C901 (a branch for each kind of instruction)
     code: Code, step: int, discs: tuple[Words, Words], rows: Words, count: int
-) -> None:
+) -> bool:
+    """False for an instruction that is left to `control`."""
     instruction = code.instructions[not_negative(step)]
     op, operand, out = (
         instruction[OP],
@@ -120,6 +117,8 @@ def _run(  # noqa: C901 (a branch for each kind of instruction)
         patterns.look_up(code.tables[instruction[A] :], out, rows, instruction[ADDEND], count)
     elif op == Op.NETWORK:
         networks.look_up(code.tables[instruction[A] :], signed(operand), out, rows, count)
+    elif op == Op.PYTHON or op >= Op.PURE:
+        return False
     elif op >= Op.MAX:
         named_functions.run(op, out, a, b, count)
     elif op <= Op.AND_NOT:
@@ -130,6 +129,7 @@ def _run(  # noqa: C901 (a branch for each kind of instruction)
         _run_count(op, out, a, rows, count)
     else:
         features.run(op, operand, out, a, b, rows, count)
+    return True
 
 
 @lean_inlined

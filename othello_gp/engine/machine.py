@@ -58,12 +58,14 @@ class Machine:
 
     def score(self, own: Words, opponent: Words) -> Floats:
         """Each program's value of each position. `own` are the discs of the side that has moved."""
-        count, room = len(own), len(own) + LANES
-        discs, scores = np.zeros((2, room), np.uint64), np.empty((len(self.code.programs), room))
+        programs, count = len(self.code.programs), len(own)
+        discs = np.zeros((2, count + LANES), np.uint64)
         discs[0, :count], discs[1, :count] = own, opponent
-        evaluate_all(self.code, discs[0], discs[1], scores, count, self.rows, self.python)
+        # A row's last vector spills into the next row, which is written later.
+        scores = np.empty(programs * count + LANES)[:-LANES].reshape(programs, count)
+        evaluate_all(self.code, discs[0], discs[1], scores, self.rows, self.python)
         self.check()
-        return scores[:, :count]
+        return scores
 
     def _link(self, programs: Sequence[Program]) -> UserPrimitives | None:
         """Replace the key in each call of a user's primitive by the address of its record."""

@@ -7,7 +7,7 @@ record for each.
 
 import numpy as np
 
-from evoplay.jit import lean, lean_inlined
+from evoplay.jit import lean_inlined
 from evoplay.simd import as_bits, as_float, signed
 from othello_gp.engine.callback import call, call_for_float, call_python, ints_at
 from othello_gp.engine.program import ARITY, OPERAND, OUT, A, B, C, Ints, Words
@@ -60,7 +60,7 @@ def start_batch(python: int, own: Words, opponent: Words, size: int) -> None:
         shared[BATCH_ROWS + 2] = size
 
 
-@lean
+@lean_inlined
 def run(
     python: int, instruction: Ints, own: Words, opponent: Words, rows: Words, count: int
 ) -> None:

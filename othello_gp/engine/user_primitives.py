@@ -1,20 +1,22 @@
 """Users' own primitives as a machine holds them: their records, their errors and their cost."""
 
 import ctypes
+import functools
 import numbers
 import sys
 import time
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evoplay.errors import OperatorError, quoted
 from evoplay.registry import Part
 from evoplay.seeding import draw_seed
 from othello_gp.engine import user_calls as calls
 from othello_gp.engine.callback import Callback
-from othello_gp.engine.program import Floats, Ints
+from othello_gp.engine.program import WIDTH, Floats, Ints
 from othello_gp.engine.user_kernels import row_function, seed_numba
 
 _PYTHON_API = np.array(
@@ -127,12 +129,11 @@ class UserPrimitives:
     def _call_with_arrays(self, address: int) -> None:
         primitive = self._by_address[address]
         *rows, count = self._shared[calls.REQUEST : calls.REQUEST + 4].tolist()
-        kind = np.float64 if primitive.arity else np.uint64
         # Copies, so that the function may change or keep them.
-        arguments = [
-            np.frombuffer(bytearray(ctypes.string_at(row, 8 * count)), kind)
-            for row in rows[: primitive.arity or 2]
-        ]
+        if primitive.arity:
+            arguments = [_numbers_at(row)[:count].copy() for row in rows[: primitive.arity]]
+        else:
+            arguments = [_array_at(row, count, np.uint64).copy() for row in rows[:2]]
         try:
             result = primitive.function(*arguments)
         except Exception as error:
@@ -142,12 +143,22 @@ class UserPrimitives:
         primitive.record[calls.VALUES] = primitive.values.ctypes.data
 
 
+def _array_at(address: int, count: int, kind: type) -> NDArray[Any]:
+    return np.frombuffer((ctypes.c_uint64 * count).from_address(address), kind)
+
+
+@functools.lru_cache(maxsize=256)
+def _numbers_at(row: int) -> Floats:
+    """A view of one of the interpreter's rows. It is slow to make, and only a pointer to keep."""
+    return _array_at(row, WIDTH, np.float64)
+
+
 def _checked_array(name: str, result: object, count: int) -> Floats:
     if not isinstance(result, np.ndarray) or result.dtype.kind not in "biuf":
         raise OperatorError(f"{name} returned {quoted(result)}, not an array of numbers")
     if result.shape != (count,):
         raise OperatorError(f"{name} returned the shape {result.shape} for {count} positions")
-    return np.array(result, np.float64)
+    return result.astype(np.float64, order="C")
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Many trees' values of many positions, in one call."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from othello_gp.engine.program import Floats, Program, Words
 from othello_gp.players.loading import load_player
 from othello_gp.players.player import Evaluator
 from othello_gp.rules.board import Board
-from othello_gp.rules.squares import ALL, index_of
+from othello_gp.rules.squares import ALL, NAMES
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
+
+_BITS = {name: 1 << index for index, name in enumerate(NAMES)}
 
 
 def score_positions(
@@ -78,7 +81,8 @@ def _discs(positions: Any) -> Words:
             raise EvoplayError(f"positions need two columns, not the shape {positions.shape}")
         discs = positions
     else:
-        discs = np.array([_pair(each) for each in positions], np.uint64).reshape(-1, 2)
+        pairs = chain.from_iterable(map(_pair, positions))
+        discs = np.fromiter(pairs, np.uint64).reshape(-1, 2)
     if len(overlaps := np.flatnonzero(discs[:, 0] & discs[:, 1])):
         raise EvoplayError(f"position {overlaps[0]} gives one square to both sides")
     return discs
@@ -97,4 +101,4 @@ def _pair(position: Any) -> tuple[int, int]:
 def _white_has_moved(board: Board) -> bool:
     if not board.moves:
         return board.to_move == "black"
-    return bool(board.white >> index_of(board.moves[-1]) & 1)  # Not by turn: there are passes.
+    return bool(board.white & _BITS[board.moves[-1]])  # Not by turn: there are passes.

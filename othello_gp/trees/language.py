@@ -84,7 +84,7 @@ class Language:
 
     def program(self, tree: Iterable[Node]) -> Program:
         """A well-typed tree as the interpreter takes it."""
-        packed = b"".join([node.packed for node in tree])
+        packed = (tree if isinstance(tree, Tree) else Tree(tree)).key()
         return Program(packed, self.color == "white", self._python)
 
     def exchange_colors(self, tree: Iterable[Node]) -> Tree:

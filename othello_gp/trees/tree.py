@@ -14,5 +14,9 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
         """Prefix notation, without brackets."""
         return " ".join([node.label for node in self])
 
+    def key(self) -> bytes:
+        """Its packed nodes, which are equal for equal trees."""
+        return b"".join([node.packed for node in self])
+
     def _repr_svg_(self) -> str:
         return draw("tree_svg", self)
