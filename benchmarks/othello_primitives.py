@@ -149,8 +149,8 @@ def print_positions():
     print_table("score_positions: 500 trees of a standard run on 1,000 boards", headings, rows)
 
 
-def main(seeds=5):
-    print_positions()
+def main(seeds=3):
+    print_positions()  # It also loads the kernels.
     runs = {name: standard_runs(settings, range(seeds)) for name, settings in additions().items()}
     measured = rates(runs, rounds=seeds, warm=False)
     seconds = {name: [1 / rate for rate in each] for name, each in measured.items()}

@@ -16,7 +16,15 @@ from evoplay.registry import Registry
 CONTENTS = {
     "Start": ["getting-started", "Installing, and limits <../README>"],
     "Mastermind": ["mastermind"],
-    "Othello": ["othello", "evolution", "othello-commands", "formats", "exporting", "master"],
+    "Othello": [
+        "othello",
+        "evolution",
+        "primitives",
+        "othello-commands",
+        "formats",
+        "exporting",
+        "master",
+    ],
     "Studies": ["experiments", "statistics", "reports", "extending"],
     "Notebooks": ["../notebooks/*"],
     "Evidence": ["results", "replication", "performance", "methods"],

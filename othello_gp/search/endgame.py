@@ -27,7 +27,11 @@ _CORNERS = np.uint64(CORNERS)
 def solve_endgame(board: Board) -> dict[str, int]:
     """For each legal move, the mover's final lead in discs if both sides play perfectly.
 
-    As in tournaments, the winner gets the empty squares. The moves are in move order.
+    Args:
+        board: A position with at most 24 empty squares.
+
+    Returns:
+        The leads by move, in move order. As in tournaments, the winner gets the empty squares.
     """
     if board.to_move and (empties := 64 - sum(board.discs)) > MAX_EMPTIES:
         raise EvoplayError(

@@ -1,4 +1,4 @@
-"""Individuals of several trees: one for each phase of the game, and ADFs (Koza, 1994).
+"""Individuals of several trees: one for each phase of the game, and ADFs.
 
 Such an individual is still one list of nodes. Its root, such as `phases3_adfs1`, has the phases and
 then the ADFs' bodies as its arguments. Types keep every typed operator from breaking that up.

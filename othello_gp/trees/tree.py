@@ -10,6 +10,12 @@ MAX_DEPTH = 200
 
 
 class Tree(gp.PrimitiveTree):  # type: ignore[misc]
+    """DEAP's `PrimitiveTree`, which prints in prefix notation and draws itself in a notebook.
+
+    Args:
+        content: Its nodes, in prefix order. `Language.parse` makes a tree from text.
+    """
+
     def __str__(self) -> str:
         """Prefix notation, without brackets."""
         return " ".join([node.label for node in self])
