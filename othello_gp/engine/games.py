@@ -1,7 +1,8 @@
 """Plays any number of games between any players. Every game in the product goes through here."""
 
+import functools
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
@@ -14,8 +15,10 @@ from evoplay.seeding import derive_seed
 from othello_gp.engine.batch import (
     ASKS_PYTHON,
     BLACK,
+    CHANCE,
     END_PROGRAM,
     FIRST_PROGRAM,
+    OPENING_DISCS,
     WHITE,
     Schedule,
     Scorebook,
@@ -138,10 +141,14 @@ def play_games(
         np.zeros((*seats.shape, most_voters), np.uint8),
     )
     machine = Machine([program for strategy in strategies for program in strategy.programs])
+    a_call = _games_a_call(machine, voting=most_voters > 0)
+    shares = [range(at, min(at + a_call, len(seeds))) for at in range(0, len(seeds), a_call)]
     if asks_python:
         _play_one_by_one(machine, schedule, book, players, starts.boards)
+    elif threads == 1 or len(shares) < 2 or machine.needs_one_thread:
+        _play_in_step(machine, schedule, book, shares, machine.rows)
     else:
-        _play_in_step(machine, schedule, book, 1 if machine.needs_one_thread else threads)
+        _play_in_threads(machine, schedule, book, shares, threads)
     credits = np.where(voters[seats[BLACK], None] > 1, book.credits[BLACK], book.credits[WHITE])
     moves = book.discs.sum(axis=0) - np.bitwise_count(starts.rows[:, 0] | starts.rows[:, 1])[begins]
     return Outcomes(book.discs[BLACK], book.discs[WHITE], moves, credits, book.log)
@@ -158,12 +165,18 @@ def _with_white_programs(strategies: list[Strategy], seats: Ints) -> list[Strate
 
 
 def _player_table(strategies: Sequence[Strategy]) -> Ints:
-    rows, end = [], 0
-    for programs, choose, epsilon, opening_moves in strategies:
-        first, end = end, end + len(programs)
-        opening_discs = 4 + 2 * opening_moves if opening_moves else 0
-        rows.append((first, end, round(epsilon * 2**32), opening_discs, choose is not None))
-    return np.array(rows, np.int64).reshape(-1, 5)
+    table = np.zeros((len(strategies), 5), np.int64)
+    if not strategies:
+        return table
+    programs, chooses, epsilons, opening_moves = zip(*strategies, strict=True)
+    counts = np.fromiter(map(len, programs), np.int64)
+    table[:, END_PROGRAM] = counts.cumsum()
+    table[:, FIRST_PROGRAM] = table[:, END_PROGRAM] - counts
+    table[:, CHANCE] = np.rint(np.fromiter(epsilons, float) * 2**32)
+    if any(opening_moves):
+        table[:, OPENING_DISCS] = [4 + 2 * moves if moves else 0 for moves in opening_moves]
+    table[:, ASKS_PYTHON] = [choose is not None for choose in chooses]
+    return table
 
 
 def _games_a_call(machine: Machine, voting: bool) -> int:
@@ -176,20 +189,21 @@ def _games_a_call(machine: Machine, voting: bool) -> int:
     return min(_STEPS_A_CALL // (steps + 1) + 1, _GAMES_A_CALL)
 
 
-def _play_in_step(machine: Machine, schedule: Schedule, book: Scorebook, threads: int) -> None:
-    games, a_call = len(schedule.seeds), _games_a_call(machine, book.credits.shape[2] > 0)
-    waiting = iter(range(0, games, a_call))  # Shared: a thread takes the next when free.
+def _play_in_step(
+    machine: Machine, schedule: Schedule, book: Scorebook, shares: Iterable[range], rows: Words
+) -> None:
+    memory = new_turn(), new_candidates(book.credits.shape[2]), rows
+    for games in shares:
+        python = machine.python, 0
+        play_range(machine.code, schedule, games.start, games.stop, *memory, book, python)
+        machine.check()
 
-    def work(rows: Words) -> None:
-        memory = new_turn(), new_candidates(book.credits.shape[2]), rows
-        for first in waiting:
-            end = min(first + a_call, games)
-            play_range(machine.code, schedule, first, end, *memory, book, (machine.python, 0))
-            machine.check()
 
-    if threads == 1 or games <= a_call:
-        work(machine.rows)
-        return
+def _play_in_threads(
+    machine: Machine, schedule: Schedule, book: Scorebook, shares: list[range], threads: int
+) -> None:
+    waiting = iter(shares)  # A thread takes the next when it is free.
+    work = functools.partial(_play_in_step, machine, schedule, book, waiting)
     with ThreadPoolExecutor(threads - 1) as pool:
         others = [pool.submit(work, machine.new_rows()) for _ in range(threads - 1)]
         try:

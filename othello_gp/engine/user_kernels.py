@@ -18,6 +18,7 @@ from evoplay.jit import kernel
 from evoplay.registry import Part
 
 _NUMBERS = (types.Integer, types.Float, types.Boolean)
+_WRAPPED = 2.0**64 - 2.0**20  # So large a uint64 is one count less a greater one.
 _DEFINITION = re.compile(r'^define [^@]*@"?([^\s"(]+)(.*?)^}', re.MULTILINE | re.DOTALL)
 _CALLEE = re.compile(r'\bcall [^@\n]*?(?:@"?([^\s"(]+)"?|%[^\s(]+)\(')
 _HARMLESS = re.compile(r"llvm\.|NRT_|numba_(ldexp|frexp|gamma|lgamma|erfc?|exp2|log2)f?$")
@@ -65,7 +66,7 @@ def _row_function(name: str, original: Any, arity: int, *options: Any) -> RowFun
             raise OperatorError(f"{name} returns {result}, not a number")
         pointer = types.CPointer(kind)
         signature = types.int64(types.CPointer(types.float64), *[pointer] * 3, types.int64)
-        code = numba.cfunc(signature)(_row_loop(function, count, options))
+        code = numba.cfunc(signature)(_row_loop(function, count, options, result == types.uint64))
     except (NumbaError, UnsupportedBytecodeError) as error:
         wanted = "float64 numbers" if arity else "two uint64 bitboards (write 1 as np.uint64(1))"
         raise OperatorError(f"numba cannot compile {name} for {wanted}: {error}") from None
@@ -91,12 +92,17 @@ def _result_type(function: Any, given: tuple[Any, ...]) -> Any:
     return found.return_type
 
 
-def _row_loop(function: Any, count: int, options: tuple[Any, ...]) -> Callable[..., int]:
+def _row_loop(
+    function: Any, count: int, options: tuple[Any, ...], unsigned: bool
+) -> Callable[..., int]:
     def loop(out: Any, a: Any, b: Any, c: Any, size: int) -> int:
         for i in range(size):
             arguments = (a[i], b[i], c[i])[:count] + options
             try:
-                out[i] = function(*arguments)
+                value = function(*arguments)
+                out[i] = value
+                if unsigned and out[i] >= _WRAPPED:
+                    out[i] = np.int64(value)
             except Exception:
                 return i
         return size

@@ -74,9 +74,20 @@ class Terminals(Registry):
         return expression_terminal(name, **super().part(table | {"name": by_expression}).options)
 
 
+class Functions(Registry):
+    """Also takes Python's `max` and `min` and numpy's ufuncs, which have no usable signature."""
+
+    def part(self, choice: Any, folder: Path | None = None) -> Part:
+        if choice is max or choice is min:
+            return named_function(choice.__name__)
+        if isinstance(choice, np.ufunc):
+            return Part(choice.__name__, choice, {})
+        return super().part(choice, folder)
+
+
 TERMINALS = Terminals("terminal")
 """Users' own: `function(own, opponent)` of two bitboards, giving a number."""
-FUNCTIONS = Registry("function")
+FUNCTIONS = Functions("function")
 """The named functions, and users' own: a function of one to three numbers."""
 
 for _name, (_, _function) in NAMED.items():
@@ -100,7 +111,8 @@ def function_node(part: Part, language: Language) -> Node:
     label, kind = label_of(part), language.root
     if label in NAMED and part.function is NAMED[label][1]:
         return NamedFunction(label, kind)
-    if not 1 <= (arity := part.arity) <= 3:
+    arity = part.function.nin if isinstance(part.function, np.ufunc) else part.arity
+    if not 1 <= arity <= 3:
         raise EvoplayError(f"the function {part.name} must take one, two or three numbers")
     op, meaning = _op(part, arity), purpose_of(part.function)
     node = Function(label, [kind] * arity, kind, op, meaning, _key(label.encode()))

@@ -28,7 +28,9 @@ from othello_gp import (
 )
 from othello_gp.engine import user_primitives
 from othello_gp.engine.games import play_games
+from othello_gp.engine.machine import Machine
 from othello_gp.engine.named_functions import NAMED
+from othello_gp.engine.program import Op
 from othello_gp.trees.languages import LANGUAGES, language_for
 from tests.test_othello_gp import naive
 from tests.test_othello_gp.samples import random_position, random_tree, seeds
@@ -429,3 +431,29 @@ def test_a_users_own_max_in_a_file_is_not_taken_for_ours(tmp_path):
     save_player(player, tmp_path / "saved.json")
     with pytest.raises(EvoplayError, match="register that function"):
         load_player(tmp_path / "saved.json")
+
+
+def test_a_difference_of_unsigned_counts_does_not_wrap_round():
+    def corner(own, opponent):
+        return (own & ONE) - (opponent & ONE)
+
+    player = player_of("corner", terminals=[numba.njit(corner)])
+    assert score_positions([player], [(1, 2), (2, 1), (2**63, 0)]).tolist() == [[1, -1, 0]]
+
+
+def test_pythons_and_numpys_own_functions_can_be_added_as_they_are():
+    player = player_of("hypot max white 10 floor / 10 black", functions=[max, np.hypot, np.floor])
+    assert player.scores(Board())["d3"] == math.hypot(10, 2)
+
+
+def test_a_compiled_primitive_runs_in_threads():
+    player = player_of("+ lead black", terminals=[numba.njit(lead)])
+    assert not Machine([player.program]).needs_one_thread
+    games = [player, load_player("random")], 0, 1, np.arange(5000)
+    np.testing.assert_equal(
+        play_games(*games, threads=2).black_discs, play_games(*games).black_discs
+    )
+
+
+def test_the_numbers_of_packed_nodes_stay_as_stored_studies_know_them():
+    assert [Op.PYTHON, Op.PHASE, Op.NETWORK, Op.TANH, Op.CALL] == [11, 31, 32, 42, 47]
