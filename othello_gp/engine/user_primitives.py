@@ -144,7 +144,7 @@ class UserPrimitives:
 
 
 def _array_at(address: int, count: int, kind: type) -> NDArray[Any]:
-    return np.frombuffer((ctypes.c_uint64 * count).from_address(address), kind)
+    return np.frombuffer(memoryview((ctypes.c_uint64 * count).from_address(address)), kind)
 
 
 @functools.lru_cache(maxsize=256)
