@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 import signal
 from collections.abc import Sequence
@@ -186,4 +187,5 @@ def _run(
             finish(run, folder)
     except KeyboardInterrupt:
         notify(f"\nStopped. The finished trials are in {folder}; the same command carries on.")
+        gc.freeze()  # Or Python would search all of numba's objects for garbage before it ends.
         raise typer.Exit(INTERRUPTED) from None

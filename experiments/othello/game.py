@@ -26,15 +26,15 @@ from othello_gp.evolution.registries import (
     TUNINGS,
 )
 from othello_gp.evolution.settings import why_length_matters
-from othello_gp.players import PLAYERS, TreePlayer, VotingPlayer
-from othello_gp.players.network_player import NetworkPlayer
+from othello_gp.players import PLAYERS
+from othello_gp.players.loading import HeldPlayer
 from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS
 
 if TYPE_CHECKING:
     from experiments.report.blocks import ExtraFile, Section
     from experiments.store.run import Run
 
-UNCHANGING_TYPES.update([TreePlayer, VotingPlayer, NetworkPlayer])
+UNCHANGING_TYPES.add(HeldPlayer)
 
 
 class Othello(Problem[TrialSettings]):

@@ -180,7 +180,7 @@ def _holding(name: str, player: Player) -> Part:
     """A part that carries a loaded player to workers. Its digest changes when the player does."""
     programs, *rest = player.strategy
     digest = hashlib.sha256(repr([*map(_identity, programs), *rest[1:]]).encode())
-    return Part(name, _Held(player), {"digest": digest.hexdigest()[:8]})
+    return Part(name, HeldPlayer(player), {"digest": digest.hexdigest()[:8]})
 
 
 def _identity(program: Program) -> tuple[object, ...]:
@@ -189,7 +189,7 @@ def _identity(program: Program) -> tuple[object, ...]:
     return program[:2]
 
 
-class _Held:
+class HeldPlayer:
     def __init__(self, player: Player) -> None:
         self.player = player
 

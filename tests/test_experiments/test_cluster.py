@@ -102,6 +102,30 @@ def test_a_users_files_travel_and_a_lost_scheduler_is_reported(tmp_path, cluster
     assert_same_tables(run(study, "out"), run(study, "unbroken"))
 
 
+def test_checkpoints_come_back_from_a_worker_and_go_out_again(tmp_path, cluster):
+    cluster.add_workers(1, total=1)
+    log, gate = tmp_path / "log", write(tmp_path / "gate", "")
+
+    def watched(record):
+        sys.modules["experiments.running.worker"].SECONDS_BETWEEN_CHECKPOINTS = 0
+        if record.games > 16:  # Not the warm-up.
+            with log.open("a") as file:
+                print(record.generation, file=file)
+        if record.generation == 2 and gate.exists():
+            raise RuntimeError("stopped")
+
+    tiny = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
+    defaults = tiny | {"population": 10, "generations": 3, "metrics": watched}
+    study = {"game": "othello", "trials": 1, "defaults": defaults}
+    assert "stopped" in run(study, "out", scheduler=cluster.address).trials.error[0]
+    gate.unlink()
+    log.unlink()
+    run(study, "out", scheduler=cluster.address)
+    longer = run(study, "out", scheduler=cluster.address, overrides={"generations": 4})
+    assert log.read_text().split() in (["2", "3", "4"], ["1", "2", "3", "4"])  # The last may lag.
+    assert list(longer.generations.generation) == [0, 1, 2, 3, 4]
+
+
 def test_an_address_without_a_scheduler_gets_a_message(monkeypatch):
     monkeypatch.setattr("experiments.running.cluster._SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as ours:
