@@ -13,7 +13,7 @@ from pydantic import Field, model_serializer
 
 from evoplay.errors import ConfigError, EvoplayError, OperatorError, quoted, unknown_name
 from evoplay.plugins import load_function
-from evoplay.registry import Registry
+from evoplay.registry import Registry, options_of
 from evoplay.settings import Settings, spelled_as_key
 from experiments.own_code.metrics import RUNNERS_COLUMNS, Metrics
 from experiments.problem import Problem, Trial
@@ -107,7 +107,7 @@ def _checked_settings(
             raise ConfigError(f"is missing; {name} needs it", (key,))
         if _wants_function(each) and isinstance(value, str) and ":" in value:
             values[each.name] = _find_setting(key, value, folder)
-    seeded = {seed: 0} if _seed_is_keyword(function) else {}
+    seeded = {seed: 0} if seed in options_of(function) else {}  # Or it would be missing.
     part = Registry("trial").part(functools.partial(function, **values, **seeded), folder)
     return {key: part.options[key] for key in values} | others
 

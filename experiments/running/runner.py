@@ -72,10 +72,12 @@ def run_study(
 
     Example:
         >>> def throw(seed, *, dice: int = 1):
+        ...     import random
         ...     return {"eyes": sum(random.randint(1, 6) for _ in range(dice))}
         >>> measure = {"column": "eyes", "better": "higher"}
-        >>> run = run_study({"trial": throw, "measure": measure, "grid": {"dice": [1, 2]}})
-        >>> run.compare()
+        >>> study = {"trial": throw, "measure": measure, "grid": {"dice": [1, 3]}}
+        >>> run_study(study, jobs=1, report=False).compare()["verdict"][0]
+        'better'
     """
     given = {
         key: each for key, each in {"trials": trials, "seed": seed}.items() if each is not None
