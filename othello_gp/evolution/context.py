@@ -1,6 +1,7 @@
 """What a toolbox knows beside its operators."""
 
 import functools
+import threading
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,10 +21,12 @@ class Context:
     space: TreeSpace
     arena: Arena
     """That of the run which took the last step."""
-    waiting: list[Individual] = field(default_factory=list)
-    """The trees that a user's `evaluate` is about to be asked for, in case it asks ours."""
-    ready: dict[int, list[Any]] = field(default_factory=dict)
-    """Their fitnesses, by the trees' ids, once it has asked for one."""
+    waiting: dict[int, Individual] = field(default_factory=dict)
+    """The trees that a user's `evaluate` is about to be asked for, by their ids."""
+    ready: dict[int, tuple[bytes, Any]] = field(default_factory=dict)
+    """Their keys and fitnesses, once it has asked our `evaluate` for one of them."""
+    lock: Any = field(default_factory=threading.RLock)
+    """For `evaluate` in a pool of threads, which share the arena."""
 
     @classmethod
     def of(cls, settings: RunSettings) -> "Context":
@@ -67,6 +70,10 @@ class Toolbox(toolboxes.Toolbox):
     @property
     def arena(self) -> Arena:
         return self.context.arena
+
+    @arena.setter
+    def arena(self, arena: Arena) -> None:
+        self.context.arena = arena
 
     @property
     def space(self) -> TreeSpace:

@@ -122,14 +122,15 @@ def _rows(table: Table) -> list[_Values]:
 @with_array_form(evaluate_batch)
 def evaluate(individual: Individual, *, context: Context) -> tuple[float, ...]:
     """One tree's fitness, as DEAP's own loops ask for it."""
-    if any(tree is individual for tree in context.waiting):
-        # A wrapper has asked for the first of them. The others will follow.
-        trees, context.waiting = _checked(context.waiting, context), []
-        for tree, row in zip(trees, _rows(evaluate_batch(trees, context=context)), strict=True):
-            context.ready.setdefault(id(tree), []).append((tree.key(), row))
-    if (ready := context.ready.get(id(individual))) and ready[0][0] == individual.key():
-        return ready.pop(0)[1]  # type: ignore[no-any-return]
-    return _rows(evaluate_batch(_checked([individual], context), context=context))[0]
+    with context.lock:
+        if id(individual) in context.waiting:
+            # A wrapper has asked for the first of them. The others will follow.
+            trees, context.waiting = _checked(context.waiting.values(), context), {}
+            rows = zip(trees, _rows(evaluate_batch(trees, context=context)), strict=True)
+            context.ready = {id(tree): (tree.key(), row) for tree, row in rows}
+        if (ready := context.ready.pop(id(individual), None)) and ready[0] == individual.key():
+            return ready[1]  # type: ignore[no-any-return]
+        return _rows(evaluate_batch(_checked([individual], context), context=context))[0]
 
 
 def _checked(trees: Iterable[Any], context: Context) -> list[Individual]:
@@ -139,27 +140,28 @@ def _checked(trees: Iterable[Any], context: Context) -> list[Individual]:
 @contextmanager
 def _announced(trees: Trees, context: Context) -> Iterator[None]:
     """So that a wrapper round our `evaluate` gets the games that ours would have played."""
-    context.waiting, context.ready = list(trees), {}
+    context.waiting, context.ready = {id(tree): tree for tree in trees}, {}
     try:
         yield
     finally:
-        unused = sum(map(len, context.ready.values()))
-        context.arena.games_played -= unused * context.arena.games
-        context.waiting, context.ready = [], {}
+        context.arena.games_played -= len(context.ready) * context.arena.games
+        context.waiting, context.ready = {}, {}
 
 
 def _through_evaluate(trees: Trees, *, toolbox: Toolbox) -> Table:
     """By a user's own `evaluate`, and the toolbox's `map`."""
     context, arena = toolbox.context, toolbox.arena
 
+    in_order = is_built_in(toolbox.map)
+
     def each() -> list[Any]:
-        if is_built_in(toolbox.map):
+        if in_order:
             return list(map(toolbox.evaluate, trees))
         return seeded_map(toolbox.map, toolbox.evaluate, list(trees), arena.games)
 
     source = f"evaluate ({name_of(toolbox.evaluate)})"
     with arena.under(record=[], replay=None):
-        with _announced(trees, context):
+        with _announced(trees if in_order else [], context):
             found = each()
         shape = len(trees), len(context.settings.objectives)
         objectives = _mean_of_blocks(found, each, shape, arena, source)

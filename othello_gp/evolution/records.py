@@ -30,19 +30,27 @@ class Generation:
     generation: int
     """0 is the random population."""
     best_fitness: float
+    """The lowest, penalties included."""
     mean_fitness: float
+    """Over the population."""
     variety: float
     """Distinct trees divided by the population."""
     best_size: int
+    """The nodes of the best tree."""
     mean_size: float
+    """Nodes, over the population."""
     games: int
     """Training games so far, those of breeding and tuning included."""
     better: float
     """The share of the children that are better than their better parent. NaN without children."""
     equal: float
+    """The share that are as good."""
     worse: float
+    """The share that are worse."""
     best: Individual = field(repr=False)
+    """The first tree that has the best fitness."""
     population: Sequence[Individual] = field(repr=False)
+    """All the trees."""
     marked: Mapping[str, Sequence[Individual]] = field(repr=False)
     """The distinct trees that the fitness measure singled out, by its label for them."""
 
@@ -60,7 +68,11 @@ class Generation:
         return distinct(sorted(first, key=lambda tree: tree.fitness.values))
 
     def figures(self) -> dict[str, float]:
-        """The numbers, as a row for a table."""
+        """The numbers, as a row for a table.
+
+        Returns:
+            Each field that is a number, by its name.
+        """
         return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
 
 
