@@ -17,6 +17,11 @@ def scores(name):
     return hashlib.sha256(repr(player.scores(board)).encode()).hexdigest()[:12]
 
 
+def mean_fitnesses(**settings):
+    toolbox = othello_gp.make_toolbox(population=20, generations=3, games=4, **settings)
+    return [record.mean_fitness for record in othello_gp.evolve(toolbox, seed=1)]
+
+
 def guesses(player):
     def answer(guess):
         return mastermind.score("54321", guess)
@@ -27,6 +32,9 @@ def guesses(player):
 def results():
     for name in RUNS:
         yield f"evolve {name}", summary(name)
+    yield "evolve named functions", mean_fitnesses(functions=["exp", "log", "sin", "tanh", "sqrt"])
+    yield "evolve epsilon-lexicase", mean_fitnesses(selection="epsilon-lexicase")
+    yield "scores phases", scores("phases2_adfs1 adf0 black sin white exp white / log arg0 arg1")
     for name in ("champion", "league", "edgar"):
         yield f"scores {name}", scores(name)
         yield f"match {name}", othello_gp.match(name, "random", games=200, seed=1).score
