@@ -33,9 +33,14 @@ def public_objects(module_name):
 
 def public_members(cls):
     """The methods and properties that the manual names. The others are internal."""
-    kinds = (property, functools.cached_property, classmethod, staticmethod)
-    members = [n for n, v in vars(cls).items() if inspect.isfunction(v) or isinstance(v, kinds)]
+    members = [name for name, value in vars(cls).items() if _is_ours(value)]
     return [name for name in members if name in _words_of_the_manual() and name[0] != "_"]
+
+
+def _is_ours(member):
+    """A method or property, and no mere wrapper of a list's own method."""
+    kinds = (property, functools.cached_property, classmethod, staticmethod)
+    return isinstance(member, kinds) or inspect.isfunction(inspect.unwrap(member))
 
 
 @functools.cache
