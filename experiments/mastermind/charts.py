@@ -170,11 +170,11 @@ def demonstration_progress(
 
 
 def effort_series(run: Run) -> dict[str, dict[int, str]]:
-    """For each size that the whole champion played with several efforts: the setup for each."""
+    """For each size with several efforts, and no part left out: the setup for each effort."""
     sizes: dict[str, dict[int, str]] = {}
     for name in setups_of(run, "guesses"):
         settings = run.setups[name].settings
-        if settings["player"] == "champion" and settings["effort"] and not settings["without"]:
+        if settings.get("effort") and not settings.get("without"):
             sizes.setdefault(str(rules_of(settings)), {})[settings["effort"]] = name
     return {size: dict(sorted(names.items())) for size, names in sizes.items() if len(names) > 1}
 

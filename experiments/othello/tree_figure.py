@@ -1,6 +1,7 @@
 """A tree as a figure for a paper. Its labels never shrink: a large tree becomes an outline."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PatchCollection
@@ -14,6 +15,7 @@ from othello_gp.drawing.tree_text import Word, infix, short_label
 _POINTS = 8
 _PIXELS_AN_INCH = 72 * 12 / _POINTS  # A layout's letters are 12 pixels high.
 _TALLEST = 6.4 * _PIXELS_AN_INCH
+_FILL = "#dcebf7"
 _LINE, _INDENT = 15, 10  # Of an outline, in pixels.
 
 Outline = list[tuple[int, str]]
@@ -75,7 +77,10 @@ def _draw_outline(page: Canvas, lines: Outline) -> None:
         if depth:
             stem = x - _INDENT + LETTER / 2
             links.append([(stem, parents[depth - 1] + _LINE / 2), (stem, y), (x - 2, y)])
-        axes.text(x, y + 4, page.text(text, 9), family="monospace", size=_POINTS)
+        has_arguments = row + 1 < len(lines) and lines[row + 1][0] > depth
+        box = {"boxstyle": "round,pad=0.12", "facecolor": _FILL, "linewidth": 0}
+        font: dict[str, Any] = {"family": "monospace", "size": _POINTS}
+        axes.text(x, y + 4, page.text(text, 9), bbox=box if has_arguments else None, **font)
     axes.add_collection(LineCollection(links, colors="#777777", linewidths=0.6))
 
 
@@ -87,7 +92,7 @@ def _draw_diagram(page: Canvas, tree: Sequence[Word], layout: Layout) -> None:
         style = f"round,pad=0,rounding_size={10 if node.arity else 3}"
         boxes.append(FancyBboxPatch((x - width / 2, y - BOX_HEIGHT / 2), width, BOX_HEIGHT, style))
         axes.text(x, y + 4, page.text(node.label, 9), ha="center", family="monospace", size=_POINTS)
-    fills = ["#dcebf7" if node.arity else "white" for node in tree]
+    fills = [_FILL if node.arity else "white" for node in tree]
     axes.add_collection(
         PatchCollection(boxes, facecolors=fills, edgecolors="#555555", linewidths=0.6, zorder=2)
     )

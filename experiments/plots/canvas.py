@@ -105,7 +105,8 @@ class Canvas:
         """A remark below the plot."""
         if self._ax is not None:
             last = self._panels[-1]
-            last.set_xlabel(f"{last.get_xlabel()}\n{self.text(text)}")
+            share = 0.8 * last.bbox.width / self.figure.dpi / self.width
+            last.set_xlabel(f"{last.get_xlabel()}\n{self.text(text, share)}")
             return
         text = self.text(text, 0.9 * self._across)
         self.figure.supxlabel(f"{self.figure.get_supxlabel()}\n{text}".strip(), color=theme.GREY)

@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.estimates import Estimate, present
-from experiments.analysis.tables import estimate_in, texts_of
+from experiments.analysis.tables import estimate_in
 from experiments.plots import scales, theme
 from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.numbers import in_one_format
 from experiments.plots.theme import Width
 from experiments.store.run import Run
 
@@ -59,13 +60,7 @@ def by_setup(
         own = run.finished[run.finished["setup"] == name]
         values[name] = present(own.get(column or run.setups[name].headline.column, []))
     parts = _by_measure(table)
-    notes = [
-        [
-            f"{mean}, n = {len(values[name]):,}".replace("-", "−")
-            for name, mean in zip(rows["setup"], texts_of(rows, "mean"), strict=True)
-        ]
-        for rows in parts
-    ]
+    notes = [_means(rows, values) for rows in parts]
     measures = [theme.capitalized(rows["measure"].iloc[0]) for rows in parts]
     looks = theme.looks(run)
     with canvas(width, ax) as page:
@@ -75,7 +70,7 @@ def by_setup(
                 color = looks[row["setup"]].color
                 _dots(axes, place, spread, values[row["setup"]], color)
                 _interval(axes, place, estimate_in(row, "mean"), color, filled=True)
-            own_values = [values[name] for name in rows["setup"]]
+            own_values = [values[name][np.isfinite(values[name])] for name in rows["setup"]]
             if all((each % 1 == 0).all() for each in own_values) and axes.dataLim.width > 1:
                 scales.mark_counts(axes.xaxis)
             if compress and scales.compress_outlier(axes.xaxis, own_values):
@@ -128,6 +123,12 @@ def known_setups(run: Run, names: Iterable[str]) -> list[str]:
     return chosen
 
 
+def _means(rows: pd.DataFrame, values: dict[str, Any]) -> list[str]:
+    means = in_one_format([estimate_in(row, "mean") for _, row in rows.iterrows()])
+    pairs = zip(rows["setup"], means, strict=True)
+    return [f"{mean.replace('-', '−')}, n = {len(values[name]):,}" for name, mean in pairs]
+
+
 def _difference_label(rows: pd.DataFrame) -> str:
     baselines = rows["baseline"].unique()
     other = f"“{baselines[0]}”" if len(baselines) == 1 else "the group's baseline"
@@ -166,7 +167,7 @@ def _panels(
     steps = [
         max(text, _MARK_HEIGHT) + 0.05 if beside else text + _MARK_HEIGHT + 0.03 for text in texts
     ]
-    labels = [page.text(label, 0.55 if beside else 0.9) for label in labels]
+    labels = [page.text(label, 0.55 if beside else 0.75) for label in labels]
     blocks = [
         Block([len(rows) * step + letters.height(label) + 2.5 * letters.line])
         for rows, step, label in zip(parts, steps, labels, strict=True)

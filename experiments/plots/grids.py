@@ -3,13 +3,16 @@
 import itertools
 import re
 
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from evoplay.errors import EvoplayError, unknown_name
-from experiments.analysis.estimates import decimals
+from experiments.analysis.estimates import Estimate
 from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.numbers import format_for
 from experiments.plots.theme import Width
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
@@ -118,11 +121,12 @@ def _draw(
     scale: tuple[float, float],
 ) -> None:
     rows, columns, upright = _names(page, table)
-    form = f",.{decimals((scale[1] - scale[0]) / 5)}f"
+    middle, precision = (scale[0] + scale[1]) / 2, (scale[1] - scale[0]) / 10
+    form = format_for([Estimate(middle, middle - precision, middle + precision)])
     room = _cell_width(page, table) > 1.1 * max(page.letters.width(f"{n:{form}}") for n in scale)
     few = table.size <= _MOST_CELLS_LABELLED
     height = _cells_height(page, table)
-    above = {"label": page.text(label, 0.55), "location": "top"}
+    above = {"label": page.text(label, 0.55), "location": "top", "ticks": MaxNLocator(4)}
     beside = {"label": page.letters.fit(label, height + 0.2), "aspect": 8 * height}
     sns.heatmap(
         table.astype(float).set_axis(rows).set_axis(columns, axis=1),
@@ -161,7 +165,8 @@ def _name_axes(page: Canvas, axes: Axes, across: str, down: str) -> None:
 
 
 def _range(tables: list[pd.DataFrame]) -> tuple[float, float]:
-    values = pd.concat([pd.Series(each.to_numpy(dtype=float).ravel()) for each in tables]).dropna()
+    values = pd.concat([pd.Series(each.to_numpy(dtype=float).ravel()) for each in tables])
+    values = values[np.isfinite(values)]
     return (values.min(), values.max()) if len(values) else (0, 1)
 
 

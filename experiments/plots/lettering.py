@@ -64,8 +64,8 @@ class Lettering:
         if missing:
             warnings.warn(
                 f"No font that matplotlib knows has {missing!r}, so figures show code points. "
-                "Install one that has (Noto Sans CJK for Chinese, Japanese and Korean), and delete "
-                "the font list in matplotlib.get_cachedir().",
+                "Install one that has (WenQuanYi Micro Hei or Noto Sans CJK for Chinese), and "
+                "delete the font list in matplotlib.get_cachedir().",
                 MissingFontWarning,
                 stacklevel=1,
             )

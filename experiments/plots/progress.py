@@ -262,7 +262,7 @@ def _draw_strip(
     for name, curve in own.items():
         strip.plot(curve["x"], curve["trials"], linewidth=0.9, markersize=0, **looks[name].line)
     most = int(strip.dataLim.ymax) if strip.lines else 1
-    label = page.letters.fit(chart.counted, 0.55)
+    label = page.letters.fit(chart.counted, 4 * page.letters.line)
     strip.set(ylabel=label, ylim=(-0.08 * most, 1.15 * most), yticks=[0, most])
 
 

@@ -56,7 +56,7 @@ def compress_outlier(axis: Any, values: Sequence[Any]) -> bool:
     for start, end in ((least, low), (high, most)):
         if start < end:
             shade = axes.axvspan if name == "x" else axes.axhspan
-            shade(start, end, color="#f0f0f0", linewidth=0, zorder=0)
+            shade(start, end, color="black", alpha=0.06, linewidth=0, zorder=0)
             for tick in _ticks(start, end, 3):
                 if all(abs(bent(slope)(tick) - bent(slope)(each)) > gap for each in ticks):
                     ticks.append(tick)

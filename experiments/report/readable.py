@@ -1,17 +1,13 @@
 """The statistics as tables for people: the page and the terminal show the same ones."""
 
-import math
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.estimates import Estimate, decimals
+from experiments.analysis.estimates import Estimate
 from experiments.analysis.findings import p_text
 from experiments.analysis.tables import estimate_in
+from experiments.plots.numbers import in_one_format, numbers
 from experiments.store.run import Run
-
-_PLAIN = (1e-4, 1e9)  # A column whose largest number lies outside these is given with exponents.
 
 
 def summaries(run: Run, summary: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -35,31 +31,6 @@ def comparisons(table: pd.DataFrame) -> pd.DataFrame:
     if not table["paired"].all():
         columns["Test"] = ["paired" if each else "unpaired" for each in table["paired"]]
     return pd.DataFrame(columns)
-
-
-def in_one_format(estimates: Sequence[Estimate]) -> list[str]:
-    """For a column: all with the decimals that the narrowest interval deserves."""
-    values = [each.value for each in estimates if math.isfinite(each.value)]
-    bounded = [each for each in estimates if each.low < each.high]
-    largest = max(map(abs, [*values, *(each.high - each.low for each in bounded)]), default=0)
-    digits = max((each.digits for each in bounded), default=0)
-    if not digits and not all(float(value).is_integer() for value in values):
-        smallest = min(abs(value) for value in values if value)
-        plain = max(decimals(largest / 10), min(decimals(smallest), decimals(largest) + 2))
-        digits = int(largest < 100) if bounded else plain
-    form = f"z,.{digits}f" if not largest or _PLAIN[0] <= largest < _PLAIN[1] else "z.2e"
-    return [_text(each, form) for each in estimates]
-
-
-def numbers(values: Iterable[float]) -> list[str]:
-    return in_one_format([Estimate(float(each)) for each in values])
-
-
-def _text(estimate: Estimate, form: str) -> str:
-    if math.isnan(estimate.value):
-        return "–"
-    bounds = f" [{estimate.low:{form}}, {estimate.high:{form}}]"
-    return f"{estimate.value:{form}}{bounds if estimate.low < estimate.high else ''}"
 
 
 def _estimates(table: pd.DataFrame, name: str) -> list[Estimate]:

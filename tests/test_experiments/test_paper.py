@@ -17,10 +17,10 @@ from experiments import plots
 from experiments.analysis.estimates import Estimate
 from experiments.plots import scales, theme
 from experiments.plots.lettering import Lettering, MissingFontWarning
+from experiments.plots.numbers import in_one_format
 from experiments.report import latex
 from experiments.report.blocks import Table
 from experiments.report.latex_text import escape
-from experiments.report.readable import in_one_format
 from tests.test_experiments.helpers import run
 from tests.test_experiments.papers import compile_paper, exports, needs_latex
 
@@ -102,6 +102,11 @@ def test_an_outlier_leaves_the_rest_most_of_the_axis():
     to_axes = (axes.transData + axes.transAxes.inverted()).transform
     low, high, far = to_axes([(8, 0), (14, 0), (200, 0)])[:, 0]
     assert high - low > 0.6 and high < far <= 1
+
+
+def test_tiny_and_infinite_values_keep_their_digits_in_a_heatmap():
+    figure = plots.heatmap(pd.DataFrame([[6.15e-9, 1.23e-8, np.inf]]), "Error")
+    assert [text.get_text() for text in figure.axes[0].texts][:2] == ["6.15e-09", "1.23e-08"]
 
 
 def test_a_character_is_drawn_in_another_font_or_warned_of():

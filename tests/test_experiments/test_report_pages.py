@@ -37,7 +37,11 @@ OTHELLO = {
     "trials": 3,
     "defaults": {"population": 12, "generations": 2, "games": 2, "initial_depth": [4, 5]}
     | {"test_games": 10, "validation_games": 4, "progress_games": 4, "test_opponents": ["swh"]},
-    "setups": {"standard-run": {}, "μ+λ with two objectives": TWO_OBJECTIVES},
+    "setups": {
+        "standard-run": {},
+        "parts": {"phases": 2, "adfs": 1},
+        "μ+λ with two objectives": TWO_OBJECTIVES,
+    },
 }
 
 
@@ -212,7 +216,7 @@ def test_a_winner_is_shown_simplified_with_both_sizes_and_saved_as_a_figure(othe
     assert f"winner of “standard-run” ({sizes})" in page_text(othello)
     picture = (othello.folder / "figures/tree-standard-run.svg").read_text("utf-8")
     assert picture.count("<text") == len(simplified)
-    for name in ("tree-standard-run", "pareto-front-1", "hypervolume-1"):
+    for name in ("tree-standard-run", "tree-parts--3", "pareto-front-1", "hypervolume-1"):
         assert (othello.folder / f"figures/{name}.pdf").is_file()
 
 

@@ -15,9 +15,9 @@ from experiments.othello.charts import MOST_TRIALS, first_trials
 from experiments.plots import scales, theme
 from experiments.plots.canvas import Block as Panels
 from experiments.plots.canvas import canvas
+from experiments.plots.numbers import in_one_format
 from experiments.plots.progress import PANEL_HEIGHT
 from experiments.report.blocks import Block, Chart, Section, Table
-from experiments.report.readable import in_one_format
 from experiments.store.run import Run
 
 Fronts = dict[tuple[str, int], list[Any]]

@@ -9,8 +9,8 @@ from experiments import plots
 from experiments.analysis.estimates import mean_interval
 from experiments.othello import charts
 from experiments.othello.settings import Published
+from experiments.plots.numbers import in_one_format
 from experiments.report.blocks import Block, Chart, Section, Table, Text
-from experiments.report.readable import in_one_format
 from experiments.store.run import Run
 
 _MOST_SCALES = 8

@@ -7,8 +7,8 @@ import pandas as pd
 from experiments import plots
 from experiments.analysis.estimates import mean_interval
 from experiments.othello import charts
+from experiments.plots.numbers import in_one_format
 from experiments.report.blocks import Block, Chart, Section, Table, Text
-from experiments.report.readable import in_one_format
 from experiments.store.run import Run
 
 _METHOD = (
