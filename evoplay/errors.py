@@ -24,7 +24,12 @@ class OperatorError(EvoplayError):
 
 
 class ConfigError(EvoplayError):
-    """A wrong key or value in some settings. `place` is the path of keys that leads to it."""
+    """A wrong key or value in some settings.
+
+    Args:
+        problem: What is wrong.
+        place: The path of keys that leads to it.
+    """
 
     def __init__(self, problem: str, place: Place = ()) -> None:
         super().__init__(problem, place)
