@@ -49,7 +49,7 @@ class _Primitive:
         traits = part.traits
         self.name, self.arity, self.function = part.name, arity, part.bound()
         self.compiled = None if traits.arrays else row_function(part, arity)
-        self.values = np.zeros(0)
+        self._values, self._values_at = np.zeros(0), 0
         self.record = record = _new_block(calls.RECORD_SIZE)
         record[calls.DETERMINISTIC] = traits.deterministic
         if self.compiled:
@@ -61,6 +61,19 @@ class _Primitive:
             if traits.deterministic:
                 self._memo = np.full(4 << calls.MEMO_BITS, -1)  # No position or number is all ones.
                 record[calls.MEMO] = self._memo.ctypes.data
+
+    def hand_over(self, result: object, count: int) -> None:
+        """Put what an array primitive returned where the kernel reads it."""
+        if not isinstance(result, np.ndarray) or result.dtype.kind not in "biuf":
+            raise OperatorError(f"{self.name} returned {quoted(result)}, not an array of numbers")
+        if result.shape != (count,):
+            shape = result.shape
+            raise OperatorError(f"{self.name} returned the shape {shape} for {count} positions")
+        if count > len(self._values):
+            self._values = np.empty(count)
+            self._values_at = self._values.ctypes.data  # Slow, so not asked for at each call.
+        self._values[:count] = result
+        self.record[calls.VALUES] = self._values_at
 
     def not_a_number(self, value: object) -> OperatorError:
         return OperatorError(f"{self.name} returned {quoted(value)}, not a number")
@@ -139,8 +152,7 @@ class UserPrimitives:
         except Exception as error:
             error.add_note(f"It was raised by the primitive {primitive.name}.")
             raise
-        primitive.values = _checked_array(primitive.name, result, count)
-        primitive.record[calls.VALUES] = primitive.values.ctypes.data
+        primitive.hand_over(result, count)
 
 
 def _array_at(address: int, count: int, kind: type) -> NDArray[Any]:
@@ -151,14 +163,6 @@ def _array_at(address: int, count: int, kind: type) -> NDArray[Any]:
 def _numbers_at(row: int) -> Floats:
     """A view of one of the interpreter's rows. It is slow to make, and only a pointer to keep."""
     return _array_at(row, WIDTH, np.float64)
-
-
-def _checked_array(name: str, result: object, count: int) -> Floats:
-    if not isinstance(result, np.ndarray) or result.dtype.kind not in "biuf":
-        raise OperatorError(f"{name} returned {quoted(result)}, not an array of numbers")
-    if result.shape != (count,):
-        raise OperatorError(f"{name} returned the shape {result.shape} for {count} positions")
-    return result.astype(np.float64, order="C")
 
 
 @dataclass

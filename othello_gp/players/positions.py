@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evoplay.errors import EvoplayError, is_whole, quoted
 from othello_gp.engine.machine import Machine
@@ -45,20 +46,13 @@ def score_positions(
     if isinstance(trees, str) or not isinstance(trees, Iterable):
         raise EvoplayError(f"score_positions takes a list of trees, not {quoted(trees)}")
     programs = [_program(tree, language) for tree in trees]
-    positions = positions if isinstance(positions, np.ndarray) else _listed(positions)
-    own, opponent = _discs(positions).T
+    own, opponent, by_white = _discs(positions)
     scores = Machine(programs).score(own, opponent)
     for row, program in enumerate(programs):
         if program.as_white:  # Some networks play White in another way.
-            white = [isinstance(each, Board) and _white_has_moved(each) for each in positions]
-            scores[row, white] = Machine([program.as_white]).score(own[white], opponent[white])[0]
+            machine = Machine([program.as_white])
+            scores[row, by_white] = machine.score(own[by_white], opponent[by_white])[0]
     return scores
-
-
-def _listed(positions: Any) -> list[Any]:
-    if not isinstance(positions, Iterable) or isinstance(positions, str):
-        raise EvoplayError(f"score_positions takes a list of positions, not {quoted(positions)}")
-    return list(positions)
 
 
 def _program(tree: Any, language: Language | None) -> Program:
@@ -74,31 +68,34 @@ def _program(tree: Any, language: Language | None) -> Program:
     return player.program
 
 
-def _discs(positions: Any) -> Words:
-    """A row of `own` and `opponent` for each."""
+def _discs(positions: Any) -> tuple[Words, Words, NDArray[np.bool_]]:
+    """The mover's discs, its opponent's, and whether the mover is known to be White."""
+    if not isinstance(positions, Iterable) or isinstance(positions, str):
+        raise EvoplayError(f"score_positions takes a list of positions, not {quoted(positions)}")
     if isinstance(positions, np.ndarray) and positions.dtype == np.uint64:
         if positions.shape[1:] != (2,):
             raise EvoplayError(f"positions need two columns, not the shape {positions.shape}")
-        discs = positions
+        (black, white), last = positions.T, np.zeros(len(positions), np.uint64)
     else:
-        pairs = chain.from_iterable(map(_pair, positions))
-        discs = np.fromiter(pairs, np.uint64).reshape(-1, 2)
-    if len(overlaps := np.flatnonzero(discs[:, 0] & discs[:, 1])):
+        # The last disc says who has moved. The turn does not, since there are passes.
+        rows = (
+            (each.black, each.white, _BITS[each.moves[-1]])
+            if isinstance(each, Board) and each.moves
+            else _without_moves(each)
+            for each in positions
+        )
+        black, white, last = np.fromiter(chain.from_iterable(rows), np.uint64).reshape(-1, 3).T
+    if len(overlaps := np.flatnonzero(black & white)):
         raise EvoplayError(f"position {overlaps[0]} gives one square to both sides")
-    return discs
+    by_white = white & last != 0
+    return np.where(by_white, white, black), np.where(by_white, black, white), by_white
 
 
-def _pair(position: Any) -> tuple[int, int]:
+def _without_moves(position: Any) -> tuple[int, int, int]:
+    """Black's discs, White's, and where the last one may lie. In a pair, Black has moved."""
     if isinstance(position, Board):
-        black, white = position.black, position.white
-        return (white, black) if _white_has_moved(position) else (black, white)
+        return position.black, position.white, ALL if position.to_move == "black" else 0
     pair = tuple(position) if isinstance(position, tuple | list | np.ndarray) else ()
     if len(pair) != 2 or not all(is_whole(each) and 0 <= each <= ALL for each in pair):
         raise EvoplayError(f"a position is a Board or two bitboards, not {quoted(position)}")
-    return int(pair[0]), int(pair[1])
-
-
-def _white_has_moved(board: Board) -> bool:
-    if not board.moves:
-        return board.to_move == "black"
-    return bool(board.white & _BITS[board.moves[-1]])  # Not by turn: there are passes.
+    return int(pair[0]), int(pair[1]), 0
