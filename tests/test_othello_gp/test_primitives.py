@@ -457,3 +457,9 @@ def test_a_compiled_primitive_runs_in_threads():
 
 def test_the_numbers_of_packed_nodes_stay_as_stored_studies_know_them():
     assert [Op.PYTHON, Op.PHASE, Op.NETWORK, Op.TANH, Op.CALL] == [11, 31, 32, 42, 47]
+
+
+def test_an_expression_terminal_survives_as_a_table_and_can_be_called():
+    table = {"name": "near", "expression": "count neighbours own"}
+    part = othello_gp.TERMINALS.part(table)
+    assert (part.as_table(), part(squares("a1"), 0)) == (table, 3)
