@@ -1,7 +1,6 @@
 """Estimates with 95% intervals. None draws random numbers, so a report never varies."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,8 @@ from scipy import special
 from evoplay.intervals import wilson_interval
 
 ALPHA = 0.05
+
+_LEAST_WITHOUT_EXPONENT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class Estimate:
     def text(self, digits: int) -> str:
         if math.isnan(self.low) or self.low == self.high:
             return number(self.value)
-        value, low, high = (f"{each:z,.{digits}f}" for each in (self.value, self.low, self.high))
+        figures = self.value, self.low, self.high
+        form = "z.2e" if max(map(abs, figures)) < _LEAST_WITHOUT_EXPONENT else f"z,.{digits}f"
+        value, low, high = (format(each, form) for each in figures)
         return f"{value} [{low}, {high}]"
 
     def __str__(self) -> str:
@@ -50,12 +53,6 @@ class Estimate:
             return "–"
         value, low, high = map(_percent, (self.value, self.low, self.high))
         return f"{value}% [{low}, {high}]"
-
-
-def aligned(estimates: Sequence[Estimate]) -> list[str]:
-    """For a column: all with the same decimals, unless their widths are far apart."""
-    most = max((each.digits for each in estimates), default=0)
-    return [each.text(most if most - each.digits <= 2 else each.digits) for each in estimates]
 
 
 def mean_interval(values: ArrayLike) -> Estimate:
@@ -102,9 +99,11 @@ def present(values: ArrayLike) -> NDArray[np.float64]:
 
 
 def number(value: float) -> str:
-    """About three significant digits, without an exponent."""
+    """About three significant digits. Only a tiny number gets an exponent."""
     if not math.isfinite(value):
         return "–" if math.isnan(value) else str(value)
+    if 0 < abs(value) < _LEAST_WITHOUT_EXPONENT:
+        return f"{value:.2e}"
     digits = 0 if float(value).is_integer() else decimals(abs(value) / 10)
     text = f"{value:z,.{digits}f}"
     return text.rstrip("0").rstrip(".") if digits else text

@@ -139,16 +139,19 @@ def _group(baseline: str, comparisons: pd.DataFrame, most: int) -> Iterator[str]
     elif len(unclear):
         others = named(unclear["setup"], "or")
         yield f"There is {NO_DIFFERENCE} between {baseline} and {others}.{_bound(unclear)}"
-    untested = comparisons[(comparisons.trials == 0) | (comparisons.verdict == NOT_FINITE)]
-    if len(untested):
+    if len(infinite := comparisons[comparisons.verdict == NOT_FINITE]):
+        yield _infinite(baseline, named(infinite["setup"], "or"))
+    if len(untested := comparisons[comparisons.trials == 0]):
         yield _untested(baseline, named(untested["setup"], "or"))
 
 
 def _answer(row: Any) -> str:
     """One comparison in a sentence."""
     setup, baseline = f"“{row['setup']}”", f"“{row['baseline']}”"
-    if not row["trials"] or row["verdict"] == NOT_FINITE:
+    if not row["trials"]:
         return _untested(baseline, setup)
+    if row["verdict"] == NOT_FINITE:
+        return _infinite(baseline, setup)
     gap, p = estimate_in(row, "difference"), f"adjusted {p_clause(row['p_holm'])}"
     mean = f"mean {row['measure']}"
     size = f"higher by {gap}" if gap.value > 0 else f"lower by {-gap}" if gap.value else "the same"
@@ -164,6 +167,10 @@ def _answer(row: Any) -> str:
 
 def _untested(baseline: str, others: str) -> str:
     return f"No finished trials allow a comparison of {baseline} with {others}."
+
+
+def _infinite(baseline: str, others: str) -> str:
+    return f"Infinite values prevent a comparison of the means of {baseline} and {others}."
 
 
 def _bound(unclear: pd.DataFrame) -> str:

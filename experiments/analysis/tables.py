@@ -15,7 +15,6 @@ from experiments.analysis.difference import TEST_NAMES, Difference, Test, differ
 from experiments.analysis.estimates import (
     ALPHA,
     Estimate,
-    aligned,
     mean_interval,
     median_interval,
     rate_interval,
@@ -122,11 +121,6 @@ def compare(
 def estimate_in(row: Any, name: str) -> Estimate:
     """From a row of either table, the estimate with this name."""
     return Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"])
-
-
-def texts_of(table: pd.DataFrame, name: str) -> list[str]:
-    """The same estimate of every row, ready to print."""
-    return aligned([estimate_in(row, name) for _, row in table.iterrows()])
 
 
 def _check_choices(pairs: Pairs, baseline: object, test: Test, margin: float | None) -> None:

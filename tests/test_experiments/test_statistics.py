@@ -12,7 +12,6 @@ from scipy import stats
 from experiments.analysis.difference import difference, holm
 from experiments.analysis.estimates import (
     Estimate,
-    aligned,
     mean_interval,
     median_interval,
     number,
@@ -185,10 +184,8 @@ def test_one_standard_deviation_is_found_80_percent_of_the_time_with_20_trials(s
         (Estimate(-0.001, -1.2, 1.2), "0.0 [-1.2, 1.2]"),
         (Estimate(), "–"),
         (Estimate(0.82, 0.55, 1.08).within(0, 1), "0.82 [0.55, 1.00]"),
-        (
-            aligned([Estimate(9.43, 9.12, 9.75), Estimate(25.2, 18, 32.4)])[1],
-            "25.20 [18.00, 32.40]",
-        ),
+        (Estimate(2e-8, 1.234e-8, 3e-8), "2.00e-08 [1.23e-08, 3.00e-08]"),
+        (number(-4.567e-9), "-4.57e-09"),
         (number(0.000123456), "0.000123"),
         (number(1234567.8), "1,234,568"),
         (rate_interval(9999, 10000).as_percent(), "99.99% [99.9, 99.998]"),

@@ -62,7 +62,7 @@ def test_a_measure_that_is_no_finite_number_is_not_lost_in_silence(value, words)
     (warning,) = result.warnings()
     assert f"{words}" in warning
     assert "1 in “b”" in warning
-    assert result.findings()
+    assert ("Infinite values prevent" in result.findings()[1]) == (value == "inf")
     assert list(result.compare(test="rank").verdict) == ["better"]
 
 
