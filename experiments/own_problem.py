@@ -183,9 +183,7 @@ def _checked_row(row: Any, seed: int) -> dict[str, Any]:
     cells = {key: _cell(key, value) for key, value in row.items()}
     if cells.get("seed") == seed:
         del cells["seed"]
-    for key in cells.keys() & RUNNERS_COLUMNS:
-        raise OperatorError(f"every study has its own column {key!r}; give yours another name")
-    return cells
+    return {f"{key}_result" if key in RUNNERS_COLUMNS else key: cells[key] for key in cells}
 
 
 def _cell(column: str, value: Any) -> Any:

@@ -15,6 +15,7 @@ from experiments.analysis.tables import NO_DIFFERENCE, TOO_FEW, compare
 from experiments.analysis.words import listed
 from experiments.store.folder import some_of
 from experiments.store.run import Run
+from experiments.store.trial_table import failures_in
 
 _UNEQUAL_BUDGETS = 1.5  # A ratio.
 _FAR_AHEAD = 0.2  # Of a score from 0 to 1.
@@ -43,7 +44,7 @@ def incomplete(run: Run) -> Iterator[str]:
         )
     if run.damaged:
         yield f"Damaged trial files are left out: {len(run.damaged):,}. Run the study again."
-    failed = run.trials[run.trials["error"].notna()]["setup"].value_counts(sort=False)
+    failed = run.trials["setup"][failures_in(run.trials).index].value_counts(sort=False)
     if failed.any():
         counts = some_of([f"{count:,} in “{name}”" for name, count in failed.items() if count])
         yield (

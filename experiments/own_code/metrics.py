@@ -12,7 +12,7 @@ from evoplay.registry import Part, Registry
 from evoplay.seeding import GlobalRandom, derive_seed
 from evoplay.settings import as_list
 
-RUNNERS_COLUMNS = ("setup", "trial", "seed", "error", "trial_seconds")
+RUNNERS_COLUMNS = ("setup", "trial", "seed", "trial_error", "trial_seconds")
 
 
 class Metrics:

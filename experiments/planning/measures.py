@@ -52,8 +52,8 @@ def check_headline(setup: Setup, results: Mapping[str, Any]) -> None:
 def _measure(choice: MeasureChoice, own: Measure | None) -> Measure:
     if own is not None:
         return dataclasses.replace(own, **choice.model_dump(exclude_none=True))
-    if choice.column in ("setup", "trial", "seed", "error"):
-        problem = f"every study has its own column {choice.column!r}; give yours another name"
+    if choice.column in ("setup", "trial", "seed"):
+        problem = f"{choice.column!r} is every study's own column; yours is {choice.column}_result"
         raise ConfigError(problem, ("measure",))
     if choice.better is None:
         example = f'{{ column = "{choice.column}", better = "higher" }}'

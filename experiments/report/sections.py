@@ -17,6 +17,7 @@ from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Secti
 from experiments.report.glossary import with_terms_explained
 from experiments.store.plain import label, slug_of
 from experiments.store.run import Run
+from experiments.store.trial_table import failures_in
 
 WARNINGS, SUMMARY, PROVENANCE = "Warnings", "Results", "How this was run"
 
@@ -184,7 +185,7 @@ def _other_measures(run: Run) -> Iterator[Block]:
 
 
 def _failures(run: Run) -> Iterator[Block]:
-    failed = run.trials[run.trials["error"].notna()]
+    failed = run.trials[["setup", "trial"]].assign(error=failures_in(run.trials)).dropna()
     if failed.empty:
         return
     kinds = failed.groupby(["setup", "error"], observed=True)["trial"].agg(["size", "min"])

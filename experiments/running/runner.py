@@ -120,9 +120,10 @@ def running(
         if unfinished:
             _run_missing(plan, folder, contents, jobs, scheduler, progress=progress)
         from experiments.store.run import load_run  # Not before: pandas would delay the trials.
+        from experiments.store.trial_table import failures_in
 
         run = load_run(folder)
-        if len(errors := run.trials["error"].dropna()):
+        if len(errors := failures_in(run.trials)):
             notify(f"{len(errors):,} of {len(run.trials):,} trials failed. The first error:")
             notify(f"  {ascii(errors.iloc[0])[1:-1]}")
         yield run

@@ -20,7 +20,7 @@ from evoplay.files import user_path
 from experiments.store.folder import some_of
 from experiments.store.manifest import Setup, read_manifest
 from experiments.store.trial_files import StoredTrial, TrialFiles
-from experiments.store.trial_table import read_trials
+from experiments.store.trial_table import failures_in, read_trials
 
 _TRIALS_A_CHUNK = 256
 
@@ -47,14 +47,15 @@ class Run:
         """Trial files that could not be read. The same command runs them again."""
         self._files = {name: TrialFiles(self.folder, each) for name, each in self.setups.items()}
         self.trials = trials
-        """A row for each stored trial. `error` is missing unless the trial raised one."""
+        """A row for each stored trial. `error` is missing unless the trial raised one. Where
+        your own results have a column of that name, the message is in `trial_error`."""
         self._finished_of: tuple[pd.DataFrame, pd.DataFrame] | None = None
 
     @property
     def finished(self) -> pd.DataFrame:
         """The rows of `trials` without an error, with any columns that you have added to it."""
         if self._finished_of is None or not self._finished_of[0].equals(self.trials):
-            rows = self.trials[self.trials["error"].isna()]
+            rows = self.trials.drop(failures_in(self.trials).index)
             self._finished_of = self.trials.copy(), rows.infer_objects().reset_index(drop=True)
         return self._finished_of[1]
 

@@ -28,7 +28,9 @@ def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, list[Pa
     all_names = pd.CategoricalDtype([setup.name for setup in manifest.setups])
     frame.insert(0, "setup", pd.Series(names, dtype=all_names))
     frame.insert(1, "trial", np.array([head["trial"] for head in heads], dtype=np.int64))
-    frame["error"] = pd.Series([head["error"] for head in heads], dtype="string")
+    measured = {each.column for setup in manifest.setups for each in setup.scoring.measures}
+    failures = "trial_error" if "error" in {*frame, *measured} else "error"
+    frame[failures] = pd.Series([head["error"] for head in heads], dtype="string")
     frame["trial_seconds"] = np.array([head["seconds"] for head in heads], dtype=float)
     frame["seed"] = np.array([manifest.seed_of(head["trial"]) for head in heads], dtype=np.int64)
     places = frame["setup"].cat.codes.to_numpy()
@@ -37,6 +39,11 @@ def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, list[Pa
         for key, values in _varying_settings(manifest.setups).items()
     }
     return pd.concat([frame, pd.DataFrame(settings, index=frame.index)], axis=1), damaged
+
+
+def failures_in(trials: pd.DataFrame) -> "pd.Series[str]":
+    """Each failed trial's message. It is in `error`, unless a user's result has that name."""
+    return trials["trial_error" if "trial_error" in trials else "error"].dropna()
 
 
 def _row(trial: StoredTrial, setup: Setup) -> dict[str, Any]:

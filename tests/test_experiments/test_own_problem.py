@@ -153,7 +153,7 @@ def test_rows_are_copied_and_numbered_and_a_return_value_joins_the_last():
         ({"trial": climb, "game": "othello"}, "one of the two"),
         ({"measure": []}, "measure: is missing"),
         ({"measure": "ones"}, "needs better"),
-        ({"measure": {"column": "error", "better": "lower"}}, "another name"),
+        ({"measure": {"column": "trial", "better": "lower"}}, "yours is trial_result"),
         ({"trials": "all"}, "give a number"),
         ({"defaults": {"metrics": [len, len]}}, "already a column 'len'"),
     ],
@@ -179,13 +179,29 @@ def test_a_mistyped_measure_costs_one_trial_which_is_kept():
         (17, "should yield dicts or return one"),
         ([], "yielded no row"),
         ([(1, 2)], "a row should be a dict"),
-        ({"ones": 1, "error": 0.1}, "its own column 'error'"),
         ({"ones": object}, "'ones' holds a type"),
         ([{"ones": 1}, {"ones": "many"}], "mixes numbers and text"),
     ],
 )
 def test_a_result_that_fits_no_table_is_a_recorded_failure(result, told):
     assert told in study(trial=lambda seed: result, trials=1).trials.error[0]
+
+
+def test_results_may_have_the_names_of_the_runners_columns():
+    def fit(seed, *, degree: int = 1):
+        if degree == 0:
+            raise ValueError("no degree")
+        yield {"error": 1 / degree, "trial": "mine", "setup": 1, "seed": 7, "time": 2, "seconds": 3}
+
+    measure = {"column": "error", "better": "lower"}
+    run = study(trial=fit, measure=measure, grid={"degree": [1, 2, 0]}, report=True)
+    assert list(run.finished.error) == list(run.generations.error) == [1] * 3 + [0.5] * 3
+    assert list(run.trials.trial_error.dropna()) == ["ValueError: no degree"] * 3
+    assert list(run.summary()["mean"][:2]) == [1, 0.5]
+    mine = run.finished.loc[0, ["trial_result", "setup_result", "seed_result", "time", "seconds"]]
+    assert list(mine) == ["mine", 1, 7, 2, 3]
+    assert "3 of 9 trials failed" in " ".join(run.warnings())
+    assert "no degree" in Path("out/tables/failures.csv").read_text(encoding="utf-8")
 
 
 def test_settings_that_vary_are_columns_beside_results_of_the_same_name():
