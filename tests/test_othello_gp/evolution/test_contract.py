@@ -8,6 +8,7 @@ import pytest
 import othello_gp
 from evoplay import ConfigError
 from evoplay.plugins import is_built_in
+from evoplay.registry import needs_no_options
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.evolution.toolbox import toolbox_for
 from tests.test_othello_gp.evolution.helpers import METHODS, settings_for, small_toolbox, story
@@ -126,6 +127,29 @@ def test_a_terminal_gets_no_preference_from_its_name():
 
 def test_the_contract_covers_every_registry_of_the_evolution():
     covered = set(METHODS.values())
-    for name in set(othello_gp.__all__) - {"PLAYERS", "TERMINALS", "FUNCTIONS"}:
+    for name in set(othello_gp.__all__) - {"PLAYERS", "TERMINALS", "FUNCTIONS", "LEARNINGS"}:
         if name.isupper():
             assert set(filter(is_built_in, getattr(othello_gp, name).values())) <= covered, name
+
+
+def test_a_player_gives_the_same_run_wrapped_renamed_or_by_import_path():
+    ours = {name: each for name, each in othello_gp.PLAYERS.items() if is_built_in(each)}
+    for name, function in ours.items():
+        options = {} if needs_no_options(function) else {"player": "swh"}
+        choices = name, f"{function.__module__}:{function.__name__}", wrapped(function, "champions")
+        first, *others = (
+            story(small_toolbox(opponent={"name": each, **options}, population=3, generations=0))
+            for each in choices
+        )
+        assert others == [first, first], name
+
+
+def test_a_function_gives_the_same_costs_wrapped_renamed_or_by_import_path():
+    def costs(choice):  # Its name is a word of the trees, so their text differs.
+        *_, last = othello_gp.evolve(small_toolbox(functions=[choice], population=6, generations=1))
+        return [tree.cost for tree in last.population]
+
+    for name, function in othello_gp.FUNCTIONS.items():
+        if is_built_in(function):
+            path = f"{function.__module__}:{function.__name__}"
+            assert costs(name) == costs(path) == costs(wrapped(function, "mine")), name
