@@ -1,6 +1,9 @@
 """Directed crossover (Langdon, Research Note RN/95/71): cross the tree that is failing."""
 
+import functools
 import random
+
+import numpy as np
 
 from evoplay.settings import Probability
 from evoplay.traits import declare
@@ -39,15 +42,23 @@ def _gift(tree: Individual, donor: Individual, function_share: float) -> tuple[s
 def failure_shares(tree: Individual, parts: list[slice]) -> list[float]:
     """For each phase and then each ADF, which runs in the tests of the phases that call it."""
     phases = tree.space.language.phases
-    ran, failed = [0] * len(parts), [0] * len(parts)
-    for before, *leads in () if tree.leads is None else tree.leads.tolist():
-        played = [(phase, lead) for phase, lead in enumerate(leads) if lead != NOT_PLAYED]
-        for phase, lead in played:
-            ran[phase] += 1
-            failed[phase] += lead <= before and played[-1][1] <= 0
-            before = lead
+    leads = b"" if tree.leads is None else tree.leads.astype(np.int8).tobytes()
+    ran, failed = ([*counts, *[0] * (len(parts) - phases)] for counts in _tests(leads, phases))
     for phase in range(phases if len(parts) > phases and any(failed) else 0):
         for adf in adfs_called(tree[parts[phase]]):
             ran[phases + adf] += ran[phase]
             failed[phases + adf] += failed[phase]
     return [bad / tests if bad else 0.0 for bad, tests in zip(failed, ran, strict=True)]
+
+
+@functools.lru_cache(maxsize=1024)  # A good parent is crossed many times.
+def _tests(leads: bytes, phases: int) -> tuple[list[int], list[int]]:
+    """For each phase: how many tests it ran in, and how many of them it failed."""
+    ran, failed = [0] * phases, [0] * phases
+    for before, *after in np.frombuffer(leads, np.int8).reshape(-1, 1 + phases).tolist():
+        played = [(phase, lead) for phase, lead in enumerate(after) if lead != NOT_PLAYED]
+        for phase, lead in played:
+            ran[phase] += 1
+            failed[phase] += lead <= before and played[-1][1] <= 0
+            before = lead
+    return ran, failed
