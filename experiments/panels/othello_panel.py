@@ -9,7 +9,7 @@ from ipywidgets import Checkbox, Dropdown, IntSlider, Text
 
 from evoplay.errors import unknown_name
 from evoplay.registry import needs_no_options
-from experiments.panels.othello_table import BOTH, Table
+from experiments.panels.othello_table import BOTH, LEVELS, Table
 from experiments.panels.parts import Message, Panel, as_html, button, field, row
 from othello_gp import PLAYERS, Board, Player
 from othello_gp.drawing.board import LAST_MOVE_RING, short_score, status
@@ -28,21 +28,34 @@ _BLANK = "\N{NO-BREAK SPACE}"  # Given no text at all, a button in the browser k
 class OthelloPanel(Panel):
     """A board to click on, with the evaluator's score on each legal move, undo and replay.
 
-    `opponent` is a player, or anything that `othello_gp.load_player` takes. `color` is yours:
-    "black", "white" or "both". The game starts after the moves of `transcript`.
+    Args:
+        opponent: A player, or anything that `othello_gp.load_player` takes.
+        color: Yours: "black", "white" or "both".
+        transcript: The game starts after these moves.
+        level: At "beginner" nine of the opponent's moves in ten are random, at "easy" six, at
+            "medium" three, and at "full" none.
     """
 
-    def __init__(self, opponent: Any = "edgar", color: str = "black", transcript: str = "") -> None:
+    def __init__(
+        self,
+        opponent: Any = "edgar",
+        color: str = "black",
+        transcript: str = "",
+        level: str = "full",
+    ) -> None:
+        if level not in LEVELS:
+            raise unknown_name("level", level, LEVELS)
         if color not in _COLORS:
             raise unknown_name("colour", color, _COLORS)
         player = as_player(opponent)
-        self._table, self._drawing = Table(player, color, transcript), False
+        self._table, self._drawing = Table(player, color, transcript, level), False
         self._given: dict[str, Player] = {player.name: player}
         self._squares = {name: self._square(name) for name in READING_ORDER}
         names = [name for name, entry in PLAYERS.items() if needs_no_options(entry)]
         names = list(dict.fromkeys([*names, player.name]))
         self._opponent = field(Dropdown, "Opponent", options=names, value=player.name)
-        self._other = field(Text, "Another", placeholder="an expression or a .json file")
+        self._other = field(Text, "Another", placeholder="an expression or a player file")
+        self._level = field(Dropdown, "Level", options=list(LEVELS), value=level)
         self._color = field(Dropdown, "You play", options=_COLORS, value=color)
         self._scores = field(Checkbox, "Show scores", value=True)
         self._moves = field(Text, "Moves", placeholder="paste a game, as f5d6c3")
@@ -51,8 +64,8 @@ class OthelloPanel(Panel):
         self._undo = button("Undo", self.undo, "Take back your last move")
         self._message, self._status = Message(), ipywidgets.HTML(layout={"width": "300px"})
         buttons = row(self._undo, button("New game", self.restart, "Start again"))
-        controls = [self._opponent, self._other, self._color, self._moves, self._replay]
-        side = ipywidgets.VBox([*controls, self._scores, buttons, self._status])
+        controls = [self._opponent, self._other, self._level, self._color, self._moves]
+        side = ipywidgets.VBox([*controls, self._replay, self._scores, buttons, self._status])
         super().__init__([row(self._grid(), side, gap=24), self._message])
         self._observe()
         self._act(self._table.reply)
@@ -64,20 +77,27 @@ class OthelloPanel(Panel):
         return board
 
     def play(self, square: str) -> None:
-        """As a click does. In an earlier position, the game goes on from there."""
+        """As a click does. In an earlier position, the game goes on from there.
+
+        Args:
+            square: Such as "d3".
+        """
         if self._table.is_persons_turn(self.board):
             self._act(functools.partial(self._table.play, square, self._replay.value))
 
     def undo(self) -> None:
+        """Take back your last move."""
         self._act(self._table.undo)
 
     def restart(self) -> None:
+        """Start a new game."""
         self._act(functools.partial(self._load, ""))
 
     def _observe(self) -> None:
         actions = {
             self._opponent: self._choose_opponent,
             self._other: self._add_opponent,
+            self._level: self._choose_level,
             self._color: self._choose_color,
             self._moves: self._load,
         }
@@ -102,12 +122,16 @@ class OthelloPanel(Panel):
             self._opponent.value = player.name
             self._choose_opponent(player.name)
 
+    def _choose_level(self, level: str) -> None:
+        self._table.level = level
+
     def _choose_color(self, color: str) -> None:
         self._table.color = color
         self._table.reply()
 
     def _load(self, transcript: str) -> None:
-        self._table = Table(self._table.opponent, self._table.color, transcript)
+        last = self._table
+        self._table = Table(last.opponent, last.color, transcript, last.level)
         self._table.reply()
 
     def _act(self, change: Any) -> None:

@@ -4,14 +4,19 @@ from typing import Any
 
 from othello_gp import Board, Player, load_player
 from othello_gp.drawing.words import positions
+from othello_gp.players import Randomised
 
 BOTH = "both"
+LEVELS = {"beginner": 0.9, "easy": 0.6, "medium": 0.3, "full": 0.0}
+"""The share of the opponent's moves that are random."""
 
 
 class Table:
-    def __init__(self, opponent: Player, color: str, transcript: str = "") -> None:
+    def __init__(
+        self, opponent: Player, color: str, transcript: str = "", level: str = "full"
+    ) -> None:
         """`color` is the person's, or `BOTH`."""
-        self.opponent, self.color = opponent, color
+        self.opponent, self.color, self.level = opponent, color, level
         self.boards = positions(Board.from_transcript(transcript))
 
     def is_persons_turn(self, board: Board) -> bool:
@@ -24,8 +29,10 @@ class Table:
 
     def reply(self) -> None:
         """The opponent moves, more than once if the person must pass."""
+        chance = LEVELS[self.level]
+        opponent = Randomised(self.opponent, chance) if chance else self.opponent
         while (board := self.boards[-1]).to_move and not self.is_persons_turn(board):
-            self.boards.append(board.play(self.opponent.choose(board)))
+            self.boards.append(board.play(opponent.choose(board)))
 
     def last_choice(self) -> int | None:
         """How many moves came before the person's last one."""
