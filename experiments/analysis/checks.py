@@ -19,6 +19,7 @@ from experiments.store.trial_table import failures_in
 
 _UNEQUAL_BUDGETS = 1.5  # A ratio.
 _FAR_AHEAD = 0.2  # Of a score from 0 to 1.
+_MOST_NAMED = 20
 
 Trials = dict[str, pd.DataFrame]
 
@@ -85,9 +86,9 @@ def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
             stuck.append(f"“{name}” ({means})")
     if stuck:
         yield (
-            f"These setups end no better than generation 0, as far as their trials show: "
-            f"{listed(stuck)}. They may have learnt nothing, so their results say little about "
-            "what their methods can do."
+            "These setups end no better than generation 0, or by no more than chance explains: "
+            f"{listed(stuck, most=_MOST_NAMED)}. They may have learnt nothing, so their results "
+            "say little about what their methods can do."
         )
 
 
@@ -102,8 +103,8 @@ def _learnt_by_heart(run: Run, trials: Trials) -> Iterator[str]:
         yield (
             f"Training fitness is far ahead of what fresh games show. These setups' winners score "
             f"much more in games like those of their training than in varied ones: "
-            f"{listed(ahead)}. They have probably learnt a few games by heart; vary the training "
-            "games, with `epsilon = 0.1` for example."
+            f"{listed(ahead, most=_MOST_NAMED)}. They have probably learnt a few games by heart; "
+            "vary the training games, with `epsilon = 0.1` for example."
         )
 
 

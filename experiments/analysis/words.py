@@ -15,11 +15,11 @@ def p_clause(p: float) -> str:
     return f"p {p_text(p)}" if p < 0.001 else f"p = {p_text(p)}"
 
 
-def listed(phrases: Iterable[str], word: str = "and") -> str:
+def listed(phrases: Iterable[str], word: str = "and", most: int = 6) -> str:
     phrases = list(phrases)
-    if 1 < len(phrases) <= 6:
+    if 1 < len(phrases) <= most:
         return f"{', '.join(phrases[:-1])} {word} {phrases[-1]}"
-    return some_of(phrases)
+    return some_of(phrases, most - 1)
 
 
 def named(names: Iterable[str], word: str = "and") -> str:
