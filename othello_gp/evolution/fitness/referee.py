@@ -116,6 +116,7 @@ def _play_each_seeded(
     **options: Any,
 ) -> Outcomes:
     """`play_games`, for players that draw from the global generators: a game's seed fixes those."""
+    options["record"] = True  # Else only the games of Python players would have a log to join.
     games = [play_games(players, [], [], [], start_of=[], **options)]
     for black, white, seed, start in zip(
         *(each.tolist() for each in (*arrays, start_of)), strict=True

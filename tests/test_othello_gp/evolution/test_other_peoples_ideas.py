@@ -97,12 +97,14 @@ def test_runs_in_threads_follow_their_seeds():
     assert together == [story(toolbox, seed) for seed in range(4)]
 
 
-def test_common_games_are_common_against_a_random_opponent_of_ones_own():
+@pytest.mark.parametrize("others", [[], ["random"]])
+def test_common_games_are_common_against_a_random_opponent_of_ones_own(others):
     def coin(board):
         return random.choice(board.legal_moves())
 
     equal = ["black", "+ black black", "* 10 black"]
-    toolbox = small_toolbox(opponent=coin, common_games=True, start=equal, population=3, games=3)
+    rivals = [coin, *others]
+    toolbox = small_toolbox(opponent=rivals, common_games=True, start=equal, population=3, games=3)
     first, second = (next(othello_gp.evolve(toolbox, seed)).population for seed in (0, 1))
     assert len({tuple(each.cases) for each in first}) == 1
     assert len(set(first[0].cases)) > 1
