@@ -61,7 +61,7 @@ def _row_function(name: str, original: Any, arity: int, *options: Any) -> RowFun
     try:
         function = _with_bounds_checks(original)
         given = (*[kind] * count, *map(numba.typeof, options))
-        result = _result_type(function, given)
+        result = _result_type(function, given, count)
         if not isinstance(result.type if isinstance(result, types.Optional) else result, _NUMBERS):
             raise OperatorError(f"{name} returns {result}, not a number")
         pointer = types.CPointer(kind)
@@ -85,9 +85,11 @@ def _with_bounds_checks(original: Any) -> Any:
     return numba.jit(signatures, **settings)(original.py_func)
 
 
-def _result_type(function: Any, given: tuple[Any, ...]) -> Any:
+def _result_type(function: Any, given: tuple[Any, ...], count: int) -> Any:
     found = function.typingctx.resolve_function_type(numba.typeof(function), given, {})
-    if found is None:
+    # To fit a signature, numba would cut a bitboard to 32 squares, or 0.5 to 0.
+    whole = (types.uint64, types.int64) if given[0] == types.uint64 else (types.float64,)
+    if found is None or any(each not in whole for each in found.args[:count]):
         raise NumbaError(f"its signature takes {', '.join(map(str, function.signatures))}")
     return found.return_type
 

@@ -323,6 +323,15 @@ def test_a_compiled_primitives_mistake_is_named(function, message):
 
 
 @pytest.mark.parametrize(
+    ("kind", "taken"), [("terminals", "int32"), ("terminals", "float64"), ("functions", "int64")]
+)
+def test_a_signature_that_would_cut_its_arguments_is_refused(kind, taken):
+    narrow = numba.njit(f"float64({taken}, {taken})")(renamed(lambda a, b: a + b, "narrow"))
+    with pytest.raises(ValueError, match=f"(?s)narrow.*its signature takes .{taken}"):
+        player_of("black", **{kind: [narrow]})
+
+
+@pytest.mark.parametrize(
     ("result", "arrays", "message"),
     [
         ("1", False, "returned '1', not a number"),
