@@ -1,9 +1,12 @@
 """What the formats share: a game that is found but not yet read, and how it becomes a `Game`."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
+from evoplay.errors import EvoplayError
 from othello_gp.errors import NotationError
 from othello_gp.rules.board import Board, trail
 from othello_gp.rules.game import UNKNOWN, Game
@@ -16,6 +19,10 @@ Tags = dict[str, str]
 _STANDARD_NAMES = {
     name.lower(): name for name in ("Event", "Site", "Date", "Round", "Black", "White", "Result")
 }
+_START_NAME = re.compile(
+    r"(?:start(?:ing)?|init(?:ial)?|set.?up)?[ _-]?(?:fen|pos|position|board)?", re.IGNORECASE
+)
+_LIKE_A_POSITION = re.compile(r"[-xo*.]{8}|/\w+/\w+/", re.IGNORECASE)  # "start" may be a date.
 
 
 class Entry(NamedTuple):
@@ -48,6 +55,31 @@ def tagged_game(board: Board, tags: Tags) -> Game:
         for name, value in tags.items()
     }
     return Game(board, tags.get("Black") or UNKNOWN, tags.get("White") or UNKNOWN, tags)
+
+
+def position_tags(tags: Tags) -> list[str]:
+    """The names of those that may give a set-up start, such as `start_fen` or `Position`."""
+    return [
+        name
+        for name, value in tags.items()
+        if name and _START_NAME.fullmatch(name) and _LIKE_A_POSITION.search(value)
+    ]
+
+
+def take_start(tags: Tags, from_usual_start: Callable[[], Board]) -> Board | None:
+    """The start that a tag gives. One that shows where the moves lead stays a tag."""
+    for name in position_tags(tags):
+        if not _shows_end(tags[name], from_usual_start):
+            return Board.from_text(tags.pop(name))
+    return None
+
+
+def _shows_end(position: str, from_usual_start: Callable[[], Board]) -> bool:
+    for text in (position, f"{position} X"):  # After the last move, nobody is to move.
+        with suppress(EvoplayError):
+            shown, end = Board.from_text(text), from_usual_start()
+            return bool(end.moves) and (shown.black, shown.white) == (end.black, end.white)
+    return False
 
 
 def tags_to_write(game: Game) -> Tags:

@@ -107,7 +107,7 @@ def _entries(path: Path) -> Iterator[Entry]:
 
 def text_entries(text: str, suffix: str = "") -> Iterator[Entry]:
     """The format is known by the text. The `suffix` of its file's name only settles doubts."""
-    text = text.rstrip()
+    text = text.rstrip().removesuffix("\x1a").rstrip()  # DOS ends a file with Ctrl-Z.
     sample = text.lstrip()[:_SAMPLE_CHARACTERS]
     tag, node = pgn.LOOKS_LIKE.search(sample), ggf.LOOKS_LIKE.search(sample)
     if node and not (tag and tag.start() < node.start()):

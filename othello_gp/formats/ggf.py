@@ -66,7 +66,8 @@ _NOT_TAGS = (*_SET_UP, "GM", "FF", "CA", "SZ")
 _MOVERS: dict[str, Color] = {"b": "black", "w": "white"}
 _AS_IN_GO = {name[0] + "abcdefgh"[int(name[1]) - 1]: name for name in NAMES}  # f5 is "fe".
 _SQUARES = {name: name for name in NAMES} | _AS_IN_GO
-_MOVES = _SQUARES | dict.fromkeys(("pass", "pa", "ps", "--", "tt", ""), PASS)
+_MOVES = _SQUARES | dict.fromkeys(("pass", "pa", "ps", "--", "@@@@", "tt", ""), PASS)
+_RESIGNS = ("resign", "resigns", "resigned")
 _CENTRE = START.black | START.white
 
 Properties = dict[str, list[str]]
@@ -106,6 +107,9 @@ def _read(text: str) -> Game:
     kind = header.get("GM", ["2"])[0].strip().lower()
     if kind not in ("2", "othello", "reversi"):
         raise NotationError(f"it is not Othello, but GM[{kind[:20]}]")
+    if written and written[-1][1] in _RESIGNS:
+        loser, _ = written.pop()
+        header.setdefault("RE", ["W+R" if loser == "b" else "B+R"])
     start = _start(header, _MOVERS[written[0][0]] if written else "black")
     moves = [_MOVES.get(value, "") for _, value in written]
     if "" in moves:

@@ -10,7 +10,7 @@ from othello_gp.errors import NotationError
 from othello_gp.formats.entries import Entry, LineCounter, tagged_game, too_long
 from othello_gp.rules.board import Board
 from othello_gp.rules.game import Game
-from othello_gp.rules.positions import MAX_CHARACTERS, diagram_rows
+from othello_gp.rules.positions import MAX_CHARACTERS, ONE_LINE, diagram_rows
 from othello_gp.rules.transcript import SQUARE, split_start
 
 _LINE = re.compile(r"[^\s,;\"][^\n]*+")  # Not a blank one, or a spreadsheet's empty row.
@@ -32,6 +32,11 @@ _LONGEST_TITLE = 20_000  # In characters, with any comments.
 def entries(text: str) -> Iterator[Entry]:
     if len(text) <= MAX_CHARACTERS and len(diagram_rows(text)) > 3:
         yield Entry(1, lambda: tagged_game(Board.from_text(text), {}))
+        return
+    position = ONE_LINE.match(text) if len(text) <= MAX_CHARACTERS else None
+    if position and "\n" in position[0].strip() and _is_remark(text[position.end() :]):
+        # The side to move has a line of its own, and a title may follow.
+        yield Entry(1, lambda: tagged_game(Board.from_text(position[0]), {}))
         return
     lines, begun = LineCounter(text), False
     if whole := _one_game(text, 0, len(text), lines):
@@ -63,6 +68,10 @@ def _paragraphs(text: str) -> Iterator[tuple[int, int]]:
 def _has_play(line: str) -> bool:
     line = line.partition("#")[0]
     return bool(_LIKE_MOVES.search(line) or split_start(line)[0])
+
+
+def _is_remark(text: str) -> bool:
+    return not (ONE_LINE.search(text) or any(map(_has_play, text.splitlines())))
 
 
 def _one_game(text: str, start: int, end: int, lines: LineCounter) -> Entry | None:

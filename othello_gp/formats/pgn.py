@@ -11,8 +11,10 @@ from othello_gp.formats.entries import (
     LineCounter,
     Tags,
     other_size,
+    position_tags,
     tagged_game,
     tags_to_write,
+    take_start,
     too_long,
     turns,
 )
@@ -32,6 +34,8 @@ _TAG = re.compile(
 )
 _ANNOTATION = re.compile(r"\{[^{}]*+\}|[;#][^\n]*+|\n%[^\n]*+|\$\d++|[!?]++")
 _RESULT = re.compile(r"(?<!\S)(\d\d? ?[-–:] ?\d\d?(?![.\w])|1/2[-–]1/2|½[-–]½|\*)")
+_NEXT_GAME = re.compile(r"\n[ \t]*+\n(?=[ \t]*+1\.[ \t]*+[a-hA-H][1-8])")
+_SIZE = re.compile(r"(?<!\d)\d\d? ?[x×] ?\d\d?")
 _ESCAPED = re.compile(r'\\(["\\])')
 
 
@@ -76,15 +80,26 @@ def _games(line: int, tags: list[re.Match[str]], text: str) -> Iterator[Entry]:
     if tags and len(text) > MAX_CHARACTERS and text[MAX_CHARACTERS:].strip():
         yield too_long(line)
         return
-    pieces = _RESULT.split(_ANNOTATION.sub(" ", text))
-    for moves, result in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+    for moves, result in _moves_and_results(_ANNOTATION.sub(" ", text)):
         if tags or SQUARE.search(moves) or "[" in moves:  # Not a title, or a last remark.
             yield Entry(line, partial(_read, tags, moves, result))
         tags = []
 
 
+def _moves_and_results(text: str) -> Iterator[tuple[str, str]]:
+    """Without a result, a game ends where move 1 begins another paragraph."""
+    pieces = _RESULT.split(text)
+    for moves, result in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        start = 0
+        for gap in _NEXT_GAME.finditer(moves):
+            if SQUARE.search(moves, start, gap.start()):
+                yield moves[start : gap.start()], ""
+                start = gap.end()
+        yield moves[start:], result
+
+
 def _read(found: list[re.Match[str]], moves: str, result: str) -> Game:
-    tags, start = {}, START
+    tags, start, is_set_up = {}, None, False
     for tag in found:
         if not tag["closed"]:
             raise NotationError(f"the tag {quoted(tag[0])} is not closed")
@@ -93,11 +108,24 @@ def _read(found: list[re.Match[str]], moves: str, result: str) -> Game:
             start = Board.from_text(value) if value.strip() else START
         elif name.lower() in ("size", "boardsize") and not re.fullmatch("8([x×]8)?", value):
             raise other_size(value)
-        elif name.lower() != "setup":  # It says only that there is a FEN.
+        elif name.lower() == "variant" and (size := _other_size_in(value)):
+            raise other_size(size)
+        elif name.lower() == "setup" and len(value) < 2:  # It says only whether there is a FEN.
+            is_set_up = value == "1"
+        else:
             tags[name] = value
     if result and "result" not in map(str.lower, tags):
         tags["Result"] = result
-    return tagged_game(after_moves(start, read_moves(_main_line(moves))), tags)
+    played = read_moves(_main_line(moves))
+    start = start or take_start(tags, partial(after_moves, START, played))
+    if is_set_up and not start:
+        raise NotationError("its SetUp tag promises a set-up start, but it has no FEN tag")
+    return tagged_game(after_moves(start or START, played), tags)
+
+
+def _other_size_in(variant: str) -> str:
+    size = _SIZE.search(variant)
+    return size[0] if size and re.findall(r"\d+", size[0]) != ["8", "8"] else ""
 
 
 def _value(tag: re.Match[str]) -> str:
@@ -124,7 +152,7 @@ def write(game: Game) -> str:
     tags, start = tags_to_write(game), game.board.start
     result = tags["Result"] if _RESULT.fullmatch(tags["Result"]) else "*"
     tags = {name: value for name, value in tags.items() if name.lower() not in ("fen", "setup")}
-    if start != START:
+    if start != START or position_tags(tags):
         tags |= {"SetUp": "1", "FEN": _fen(start)}
     words: list[str] = []
     for ply, (color, move) in enumerate(turns(game.board), 2 + (start.to_move == "white")):

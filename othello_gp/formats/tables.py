@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from evoplay.errors import quoted
 from othello_gp.errors import NotationError
-from othello_gp.formats.entries import Entry, broken, tagged_game
+from othello_gp.formats.entries import Entry, broken, tagged_game, take_start
 from othello_gp.formats.lists import read_line
-from othello_gp.rules.board import Board
 from othello_gp.rules.game import Game
 
 _SEPARATORS = ",;\t|"
@@ -23,9 +22,7 @@ _TRANSCRIPT = re.compile(
     r"(?:[-xo*]{64} [xo*];)?(?:[\W\d]*+(?:[a-h][1-8]|pass|pa|ps)){2,}+[\W\d]*+", re.IGNORECASE
 )
 _MOVES_HEADING = re.compile("move|transcript|kifu|record|sequence", re.IGNORECASE)
-_START_HEADING = re.compile(r"fen|(start|initial)(ing)?([ _]?(position|board))?", re.IGNORECASE)
 _PLAYER_HEADING = re.compile(r"(?:player.?)?(black|white)(?:.?player)?(?:.?name)?", re.IGNORECASE)
-_LIKE_A_POSITION = re.compile(r"[-xo*.]{8}|/\w+/\w+/", re.IGNORECASE)  # "start" may be a date.
 
 
 class Layout(NamedTuple):
@@ -134,10 +131,8 @@ def _read(row: list[str], layout: Layout) -> Game:
     for column, (heading, cell) in enumerate(zip(layout.headings, row, strict=False)):
         if column == layout.column or not (cell := cell.strip()):
             continue
-        if _START_HEADING.fullmatch(heading) and _LIKE_A_POSITION.search(cell):
-            moves = f"{Board.from_text(cell).to_text()};{moves}"
-        else:
-            player = _PLAYER_HEADING.fullmatch(heading)
-            tags[player[1] if player else heading] = cell
-    game = read_line(moves)
+        player = _PLAYER_HEADING.fullmatch(heading)
+        tags[player[1] if player else heading] = cell
+    start = take_start(tags, lambda: read_line(moves).board)
+    game = read_line(f"{start.to_text()};{moves}" if start else moves)
     return tagged_game(game.board, {**game.tags, **tags})

@@ -27,7 +27,9 @@ def entries(data: bytes, folder: Path) -> Iterator[Entry]:
     players, events = _names(folder, "wthor.jou", 20), _names(folder, "wthor.trn", 26)
     held, left_over = divmod(len(data) - _HEADER.size, _GAME.size)
     for place in range(_HEADER.size, len(data) - left_over, _GAME.size):
-        yield Entry(0, partial(_read, data[place : place + _GAME.size], year, players, events))
+        record = data[place : place + _GAME.size]
+        if any(record) or place < _HEADER.size + promised * _GAME.size:  # Else it is padding.
+            yield Entry(0, partial(_read, record, year, players, events))
     if held < promised:
         yield broken(0, f"the file is cut short: it has {held:,} of its {promised:,} games")
 
