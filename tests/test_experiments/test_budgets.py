@@ -45,7 +45,7 @@ def test_the_share_that_reached_a_target_counts_those_that_never_did():
 def test_a_run_that_does_not_improve_is_warned_of():
     (warning,) = study_of(descend, plain={}, stuck={"speed": 0}, worse={"speed": -1}).warnings()
     assert "no better than generation 0" in warning
-    assert [name in warning for name in ("plain", "stuck", "worse")] == [False, True, True]
+    assert [f"“{name}”" in warning for name in ("plain", "stuck", "worse")] == [False, True, True]
 
 
 def test_a_trial_with_one_row_has_no_generation_0_to_beat():
