@@ -40,7 +40,7 @@ def against_level(player, level, games, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("player", nargs="?", default="champion")
+    parser.add_argument("player", nargs="?", default="master")
     parser.add_argument(
         "--games",
         type=int,

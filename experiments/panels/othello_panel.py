@@ -32,13 +32,13 @@ class OthelloPanel(Panel):
         opponent: A player, or anything that `othello_gp.load_player` takes.
         color: Yours: "black", "white" or "both".
         transcript: The game starts after these moves.
-        level: At "beginner" nine of the opponent's moves in ten are random, at "easy" six, at
-            "medium" three, and at "full" none.
+        level: At "beginner" 95% of the opponent's moves are random, at "easy" 60%, at
+            "medium" 30%, and at "full" none.
     """
 
     def __init__(
         self,
-        opponent: Any = "edgar",
+        opponent: Any = "master",
         color: str = "black",
         transcript: str = "",
         level: str = "full",

@@ -7,7 +7,7 @@ from othello_gp.drawing.words import positions
 from othello_gp.players import Randomised
 
 BOTH = "both"
-LEVELS = {"beginner": 0.9, "easy": 0.6, "medium": 0.3, "full": 0.0}
+LEVELS = {"beginner": 0.95, "easy": 0.6, "medium": 0.3, "full": 0.0}
 """The share of the opponent's moves that are random."""
 
 

@@ -119,7 +119,7 @@ def tournament(
 
 @app.command()
 def play(
-    player: options.PlayerText = "champion",
+    player: options.PlayerText = "master",
     color: Annotated[
         str, Option("--color", "--colour", metavar="COLOR", help="Your side. Black moves first.")
     ] = "black",

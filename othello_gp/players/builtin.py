@@ -61,9 +61,7 @@ def edgar() -> Player:
 
 def _shipped(name: str) -> Player:
     file = resources.files("othello_gp") / "data" / f"{name}.json"
-    player = player_from_json(file.read_text(encoding="utf-8"), file)
-    assert isinstance(player, TreePlayer)
-    return TreePlayer(player.tree, player.language, name)
+    return player_from_json(file.read_text(encoding="utf-8"), file, name)
 
 
 @PLAYERS.register("champion")
@@ -78,6 +76,13 @@ def champion() -> Player:
 def league() -> Player:
     """A sum of 37 patterns, trained against swh alone by the study `league`."""
     return _shipped("league")
+
+
+@PLAYERS.register("master", replaceable=True)
+@functools.cache
+def master() -> Player:
+    """Our strongest: evolved shapes, whose tables learned in self-play, by the study `master`."""
+    return _shipped("master")
 
 
 @PLAYERS.register("randomised-edgar")

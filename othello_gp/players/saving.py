@@ -120,10 +120,10 @@ def _needs_version_2(node: Node) -> bool:
     )
 
 
-def player_from_json(text: str, source: object) -> Player:
-    """`source` names the file in errors."""
+def player_from_json(text: str, source: object, name: str | None = None) -> Player:
+    """`source` names the file in errors. `name` replaces the player's own."""
     try:
-        document = _document(text)
+        document = _document(text) | ({"name": name} if name else {})
         if "network" not in map(spelled_as_key, document):
             return _player(_PlayerFile.read(document))
         file = _NetworkFile.read(document)

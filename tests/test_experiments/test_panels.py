@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import html
+import random
 import re
 
 import pytest
@@ -13,6 +14,7 @@ from evoplay import EvoplayError
 
 ipywidgets = pytest.importorskip("ipywidgets")
 from experiments.panels import MastermindPanel, OthelloPanel, mastermind_view  # noqa: E402
+from experiments.panels.othello_table import LEVELS  # noqa: E402
 
 CHART = mastermind_view.chart_png
 
@@ -199,3 +201,25 @@ def test_a_players_error_shows_and_can_be_undone():
     assert "no idea" in text(panel)
     panel.undo()
     assert panel.board == othello_gp.Board()
+
+
+def test_master_is_the_opponent_and_the_level_weakens_it():
+    def replies(panel):
+        found = set()
+        for _ in range(12):
+            panel.restart()
+            panel.play("f5")
+            found.add(panel.board.moves[1])
+        return found
+
+    random.seed(0)
+    panel = OthelloPanel()
+    assert control(panel, "Opponent").value == "master"
+    assert len(replies(panel)) == 1
+    control(panel, "Level").value = "beginner"
+    assert len(replies(panel)) == 3
+
+
+def test_taking_the_most_discs_beats_the_easiest_level():
+    easiest = {"name": "randomised", "player": "master", "epsilon": LEVELS["beginner"]}
+    assert othello_gp.match("greedy", easiest, 2000, epsilon=0).interval[0] > 0.5

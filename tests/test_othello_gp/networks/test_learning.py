@@ -198,3 +198,22 @@ def test_a_greedy_side_takes_the_most_discs():
     assert len(own) == len(game.board.moves)
     assert int(own[-1]) in (game.board.black, game.board.white)
     assert errors.any()
+
+
+@pytest.mark.parametrize("name", LEARNINGS)
+def test_a_learning_gives_the_same_however_it_is_named(name):
+    function = LEARNINGS[name]
+
+    def wrapped(network, games, seed, span):
+        return function(network, games, seed, span)
+
+    def weights(learning):
+        toolbox = make_shape_toolbox(**TINY, learning=learning)
+        with GlobalRandom(0).in_force():
+            toolbox.evaluate(candidate := toolbox.individual())
+        return candidate.network.weights
+
+    wanted = weights(name)
+    assert wanted.any()
+    for each in (function, wrapped, f"{function.__module__}:{function.__name__}"):
+        assert (weights(each) == wanted).all()
