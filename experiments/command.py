@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import inspect
 import signal
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -111,7 +112,9 @@ def finish(run: Run, folder: Path, **report_options: Any) -> None:
     from experiments.report.build import write_report
     from experiments.report.terminal import print_summary
 
-    page = write_report(run, **report_options)
+    with warnings.catch_warnings():  # Python's own form would add a line of our source.
+        warnings.showwarning = lambda message, *_, **__: notify(f"Warning: {message}")
+        page = write_report(run, **report_options)
     print_summary(run)
     print(f"\nReport: {folder / page.name}")
     for line in warning_lines(run.warnings()):

@@ -49,6 +49,10 @@ class OwnProblem(Problem[OwnSettings]):
         others = {key: value for key, value in checked.items() if not _is_plain(value)}
         return OwnSettings(trial=functools.partial(function, **others), name=name, values=checked)
 
+    def values_of(self, settings: OwnSettings) -> dict[str, Any]:
+        assert isinstance(settings.trial, functools.partial)
+        return {"trial": settings.trial.func, **settings.values}
+
     def scoring(self, settings: OwnSettings) -> Scoring:
         return Scoring((), cost="evaluations", cases="seeds")
 

@@ -109,6 +109,10 @@ class Problem(ABC, Generic[ProblemSettings]):
     def run_trial(self, settings: ProblemSettings, trial: Trial) -> TrialResult:
         """Apart from timings, the result depends on the arguments alone. It may raise."""
 
+    def values_of(self, settings: ProblemSettings) -> dict[str, Any]:
+        """Each setting by its key, with functions still as functions."""
+        return dict(settings)
+
     def warm_up(self, settings: ProblemSettings) -> None:
         """Compile what this setup's trials need, by a tiny run. Each process does so once."""
 

@@ -73,6 +73,10 @@ class Mastermind(Problem[PlayerSettings]):
     def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> PlayerSettings:
         return read_settings(values, folder)
 
+    def values_of(self, settings: PlayerSettings) -> dict[str, Any]:
+        """The player's options are settings too."""
+        return {**settings.player.options, **dict(settings), "player": settings.player.function}
+
     def scoring(self, settings: PlayerSettings) -> Scoring:
         headline = GENERATIONS if isinstance(settings, DemonstrationSettings) else GUESSES
         return Scoring((headline,), "evaluations", success="solved", cases=str(settings.rules))

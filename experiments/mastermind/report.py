@@ -12,6 +12,7 @@ from experiments.mastermind.setups import NOT_USED, parameter_block, rules_of, s
 from experiments.report.blocks import Block, Chart, Code, Folded, Html, Section, Table, Text
 from experiments.report.glossary import described
 from experiments.store.folder import some_of
+from experiments.store.manifest import namesake_marks
 from experiments.store.run import Run
 from mastermind import FITNESSES
 from mastermind.records import Ending
@@ -54,7 +55,7 @@ def sections(run: Run) -> Iterator[Section]:
 
 
 def _parameters(run: Run, names: list[str]) -> list[Block]:
-    blocks = pd.DataFrame({name: _parameter_block(run, name) for name in names})
+    blocks = pd.DataFrame(_parameter_blocks(run, names))
     baselines = {name: run.setups[name].baseline or name for name in names}
     others = {name: each if each in names else names[0] for name, each in baselines.items()}
     differs = blocks != blocks[list(others.values())].set_axis(names, axis=1)
@@ -73,12 +74,18 @@ def _parameters(run: Run, names: list[str]) -> list[Block]:
     return [*tables, Text(_HOW_IT_PLAYS)]
 
 
-def _parameter_block(run: Run, name: str) -> dict[str, str]:
-    settings = run.setups[name].settings
-    block = parameter_block(settings)
-    if formula := described(FITNESSES, (settings.get("fitness") or {}).get("name", "")):
-        block["Fitness function"] += f": {formula}"
-    return block
+def _parameter_blocks(run: Run, names: list[str]) -> dict[str, dict[str, str]]:
+    setups = list(run.setups.values())
+    keys = {key for setup in setups for key in setup.own_parts}
+    marks = {key: dict(zip(run.setups, namesake_marks(setups, key), strict=True)) for key in keys}
+    blocks = {}
+    for name in names:
+        setup = run.setups[name]
+        block = blocks[name] = parameter_block(setup.settings, {k: marks[k][name] for k in keys})
+        for fitness in setup.built_in("fitness"):
+            if formula := described(FITNESSES, fitness["name"]):
+                block["Fitness function"] += f": {formula}"
+    return blocks
 
 
 def _guesses(run: Run, names: list[str]) -> Iterator[Block]:
@@ -117,7 +124,12 @@ def _step_warnings(run: Run) -> Iterator[str]:
     short = [
         f"{playing} of {games} in “{name}”" for name, (games, playing) in counts if playing < games
     ]
-    if short and step >= charts.search_rows(run)["step"].min():
+    if not (charts.search_rows(run)["step"] == step).any():
+        yield (
+            f"No game searched for guess {step}, so the chart of fitness by generation is missing. "
+            "Choose another guess with --step."
+        )
+    elif short:
         yield (
             f"Not every game lasted until guess {step}: only {some_of(short)}. In the chart of "
             "that step, the others count with their last search. Choose an earlier --step to "

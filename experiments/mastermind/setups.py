@@ -29,12 +29,16 @@ def rules_of(settings: Mapping[str, Any]) -> Rules:
     return Rules(settings["pegs"], settings["colors"], settings["repeats"])
 
 
-def parameter_block(settings: Mapping[str, Any]) -> dict[str, str]:
-    """The coursework's lines, in its order, and then what else decides a game."""
+def parameter_block(settings: Mapping[str, Any], marks: Mapping[str, str]) -> dict[str, str]:
+    """The coursework's lines, in its order, and then what else decides a game.
+
+    `marks` holds, by a setting's key, what tells its function from another of the same name.
+    """
 
     def shown(*keys: str) -> str:
         known = all(key in settings for key in keys)
-        return " / ".join(_text(settings[key]) for key in keys) if known else NOT_USED
+        texts = (_text(settings[key]) + marks.get(key, "") for key in keys)
+        return " / ".join(texts) if known else NOT_USED
 
     def percent(key: str) -> str:
         value = settings.get(key)

@@ -155,6 +155,7 @@ def _resolve(
         raise ConfigError(str(error)) from None
     if trials > MAX_TRIALS:
         raise ConfigError(f"all cases are {trials:,} trials; the limit is {MAX_TRIALS:,}")
+    own_code = fingerprint((settings, metrics))
     return Setup(
         name=draft.name,
         slug=slug_of(draft.name),
@@ -166,9 +167,18 @@ def _resolve(
         settings=plain(settings.model_dump() | metrics.as_settings()),
         seed=seed,
         exhaustive=draft.trials == "all",
-        own_code=fingerprint((settings, metrics)),
+        own_code=own_code,
+        own_parts=_own_parts(problem.values_of(settings)) if own_code else {},
         evoplay=code_version(problem.sources),
     )
+
+
+def _own_parts(values: Mapping[str, Any]) -> dict[str, list[str]]:
+    hashes = {
+        key: [fingerprint(each) for each in (value if type(value) in (list, tuple) else [value])]
+        for key, value in values.items()
+    }
+    return {key: each for key, each in hashes.items() if any(each)}
 
 
 def _check_format(values: Mapping[str, Any]) -> None:

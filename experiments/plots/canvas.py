@@ -17,7 +17,7 @@ from experiments.plots.lettering import Lettering
 Drawn = Any
 """What a plot returns: its new `Figure`, or the `Axes` that it was given."""
 
-_NARROW = 4.5  # Inches. Below this, panels stand one above the other.
+NARROW = 4.5  # Inches. Below this, panels stand one above the other.
 _LEGEND_KEY = 4.0  # In lines' heights: the sample of a line, and the gaps around it.
 
 
@@ -55,7 +55,7 @@ class Canvas:
         else:
             self.figure = ax.figure.figure
             self.width = ax.bbox.width / self.figure.dpi
-        self.narrow = self.width < _NARROW
+        self.narrow = self.width < NARROW
 
     @property
     def drawn(self) -> Drawn:

@@ -9,12 +9,15 @@ from experiments import plots
 from experiments.analysis.estimates import number
 from experiments.analysis.findings import BRACKETS, method_text
 from experiments.analysis.ranks import can_rank, ranks_text
+from experiments.plots import theme
+from experiments.plots.canvas import NARROW
 from experiments.plots.grids import grids_of
 from experiments.plots.progress import as_label
 from experiments.problem import GAME_MODULES, find_problem
 from experiments.report import readable
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
+from experiments.store.manifest import namesake_marks
 from experiments.store.plain import label, slug_of
 from experiments.store.run import Run
 from experiments.store.trial_table import failures_in
@@ -23,6 +26,7 @@ WARNINGS, SUMMARY, PROVENANCE = "Warnings", "Results", "How this was run"
 
 _FEWEST_GROUPS_RANKED = 3
 _MOST_CURVES = 8
+_PANELS_DOWN, _MOST_PARTS = 3, 4
 _MOST_ERRORS = 10
 _MOST_GRIDS = 8
 
@@ -157,7 +161,19 @@ def _progress(run: Run) -> Iterator[Block]:
         caption = f"{as_label(column)} by generation: means over trials, with 95% bands."
         if repeated:
             caption += " A trial's several rows for one generation count by their mean."
-        yield Chart(f"progress-{slug_of(column)}", caption, plots.curves(run, y=column))
+        for place, names in enumerate(_setups_by_figure(run), 1):
+            if (part := rows[rows["setup"].isin(names)])[column].notna().any():
+                name = f"progress-{slug_of(column)}" + (f"--{place}" if place > 1 else "")
+                yield Chart(name, caption, plots.curves(run, part, y=column))
+
+
+def _setups_by_figure(run: Run) -> list[list[str]]:
+    """Each group has a panel, and a paper's page holds three panels down."""
+    groups = list(dict.fromkeys(setup.group for setup in run.setups.values()))
+    size = _PANELS_DOWN * (1 if theme.inches(None) < NARROW else 2)
+    parts = [groups[start : start + size] for start in range(0, len(groups), size)][:_MOST_PARTS]
+    parts[-1] = groups[(len(parts) - 1) * size :]  # The last figure says what it leaves out.
+    return [[name for name, setup in run.setups.items() if setup.group in part] for part in parts]
 
 
 def _other_measures(run: Run) -> Iterator[Block]:
@@ -203,6 +219,8 @@ def _provenance(run: Run) -> Iterator[Block]:
         yield Text(f"Setups that ran the author's own code: {len(own):,} of {len(run.setups):,}.")
     rows = [{key: label(value) for key, value in s.settings.items()} for s in run.setups.values()]
     settings = pd.DataFrame(rows).fillna("–")
+    for key in settings.columns:
+        settings[key] += namesake_marks(list(run.setups.values()), key)
     differ = settings.nunique() > 1
     blocks: list[Block] = []
     if differ.any():

@@ -3,6 +3,7 @@
 import functools
 import json
 import platform
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,9 @@ class Setup(BaseModel):
     seed: int
     exhaustive: bool
     own_code: str
+    own_parts: dict[str, list[str]] = {}
+    """For each setting with a user's code, a hash of each of its entries: empty for a built-in.
+    A stored name does not tell whose function it is. The first release stored none of these."""
     evoplay: str
     """The version, and after a `+` the hash of its code. The first release stored no hash."""
     stored_as: str = ""
@@ -70,6 +74,17 @@ class Setup(BaseModel):
     def fingerprint(self) -> str:
         """Equal for two setups exactly when their trials are."""
         return self.stored_as or digest([getattr(self, key) for key in _DEPENDS_ON])
+
+    def identity(self, key: str) -> str:
+        """Equal for two setups whose setting is the same, and not only of the same name."""
+        return digest([self.settings.get(key), self.own_parts.get(key)])
+
+    def built_in(self, key: str) -> list[Any]:
+        """The entries of a setting, be it one part or a list, that hold no code of the user's."""
+        value = self.settings.get(key)
+        entries = value if isinstance(value, list) else [] if value is None else [value]
+        own = {place for place, hashed in enumerate(self.own_parts.get(key, ())) if hashed}
+        return [each for place, each in enumerate(entries) if place not in own]
 
     def changes_since(self, old: "Setup") -> list[str]:
         changed = [key for key in _DEPENDS_ON if _differ(getattr(self, key), getattr(old, key))]
@@ -106,6 +121,19 @@ class Manifest(BaseModel):
         seed = derive_seed(self.seed, "trial", trial)
         # A user's function may hand its seed to numpy or scikit-learn, which take 32 bits.
         return seed % 2**32 if self.game == OWN_PROBLEM else seed
+
+
+def namesake_marks(setups: Sequence[Setup], key: str) -> list[str]:
+    """For each setup, what follows the setting's name where other code has that name too."""
+    seen: dict[str, list[Any]] = {}
+    marks = []
+    for setup in setups:
+        codes = seen.setdefault(digest(setup.settings.get(key)), [])
+        if (code := setup.own_parts.get(key)) not in codes:
+            codes.append(code)
+        place = codes.index(code)
+        marks.append(f" (no. {place + 1} of that name)" if place else "")
+    return marks
 
 
 def read_manifest(folder: Path) -> Manifest:

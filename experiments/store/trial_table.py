@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.store.manifest import Manifest, Setup
+from experiments.store.manifest import Manifest, Setup, namesake_marks
 from experiments.store.plain import digest, label
 from experiments.store.trial_files import StoredTrial, TrialFiles
 
@@ -58,12 +58,18 @@ def _row(trial: StoredTrial, setup: Setup) -> dict[str, Any]:
 def _varying_settings(setups: Sequence[Setup]) -> dict[str, list[Any]]:
     """Each setup's value of them, and of the options that a grid varies, as `selection.size`."""
     keys = dict.fromkeys(key for setup in setups for key in (*setup.settings, *setup.grid))
-    columns = {key: [_value_at(setup.settings, key) for setup in setups] for key in keys}
+    columns = {key: _told_apart(setups, key) for key in keys}
     return {
         key: values
         for key, values in columns.items()
         if len(set(map(digest, values))) > 1 and key not in ("metrics", "metric_options")
     }
+
+
+def _told_apart(setups: Sequence[Setup], key: str) -> list[Any]:
+    values = [_value_at(setup.settings, key) for setup in setups]
+    marks = namesake_marks(setups, key)
+    return [label(each) + mark if mark else each for each, mark in zip(values, marks, strict=True)]
 
 
 def _value_at(settings: Any, path: str) -> Any:

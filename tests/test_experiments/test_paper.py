@@ -21,6 +21,7 @@ from experiments.plots.numbers import in_one_format
 from experiments.report import latex
 from experiments.report.blocks import Table
 from experiments.report.latex_text import escape
+from experiments.report.sections import _progress
 from tests.test_experiments.helpers import run
 from tests.test_experiments.papers import compile_paper, exports, needs_latex
 
@@ -181,3 +182,22 @@ def test_a_column_has_one_number_format(estimates):
     assert len({(len(decimals), exponent) for decimals, exponent in numbers}) == 1
     values = [float(text.split()[0]) for text in texts]
     assert values == pytest.approx([each.value for each in estimates], rel=0.02)
+
+
+@pytest.mark.parametrize("width", ["column", "page"])
+def test_the_curves_of_many_groups_come_in_figures_that_fit_a_page(tmp_path, width):
+    def count(seed, *, size: int = 1, pace: int = 1):
+        yield from ({"ones": size + pace * step} for step in range(3))
+
+    study = {
+        "game": None,
+        "trial": count,
+        "trials": 1,
+        "measure": {"column": "ones", "better": "higher"},
+        "grid": {"size": list(range(8)), "pace": [1, 2, 3]},
+        "group_by": "size",
+    }
+    with theme.default_width(width):
+        figures = [chart.figure for chart in _progress(run(study, tmp_path))]
+    assert sum(len(figure.axes) for figure in figures) == 8
+    assert max(figure.get_figheight() for figure in figures) < 7  # LaTeX's article has 7.6 in.

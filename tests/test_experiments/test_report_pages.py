@@ -2,12 +2,14 @@
 
 import html
 import re
+import warnings
 
 import numpy as np
 import pytest
 from matplotlib.text import Text
 
 import experiments
+from experiments.command import finish
 from experiments.mastermind import charts
 from experiments.othello.report.fronts import hypervolumes
 from experiments.othello.tree_figure import tree_figure
@@ -255,3 +257,20 @@ def test_a_users_own_trial_gets_curves_ranks_and_a_target():
     assert names[:2] == ["fast (1.00)", "slow (2.00)"]
     slow, fast = figures["reached-1"].axes[0].lines
     assert (slow.get_ydata()[0], fast.get_ydata()[-1]) == (0, 1)
+
+
+def test_the_command_says_plainly_that_a_chart_and_a_font_are_missing(tmp_path, capsys):
+    study = {
+        "game": "mastermind",
+        "trials": 2,
+        "defaults": {"pegs": 3, "colors": 3, "population": 10, "generations": 2},
+        "setups": {"名字": {}},
+        "report": {"step": 50},
+    }
+    with warnings.catch_warnings():
+        warnings.simplefilter("default")
+        finish(run(study, tmp_path), tmp_path)
+    told = capsys.readouterr().err
+    assert "Warning: LaTeX's own fonts lack '名字'" in told and ".py" not in told
+    assert "No game searched for guess 50, so the chart" in told
+    assert "In the chart of that step" not in told

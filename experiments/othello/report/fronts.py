@@ -33,7 +33,9 @@ def front_sections(run: Run) -> Iterator[Section]:
         details = run.details(name, trial)
         if details.get("fronts"):
             # Only fronts of the same objectives, on the same scale, share axes and a reference.
-            kind = (run.setups[name].group, details.get("fitness_scale"), *details["objectives"])
+            setup = run.setups[name]
+            scale = (details.get("fitness_scale"), *map(setup.identity, ("fitness", "objectives")))
+            kind = (setup.group, scale, *details["objectives"])
             kinds.setdefault(kind, {})[name, trial] = [np.array(each) for each in details["fronts"]]
     blocks = [
         block

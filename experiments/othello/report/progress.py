@@ -44,15 +44,15 @@ def _strength_charts(run: Run) -> Iterator[Block]:
 
 def _fitness_charts(run: Run) -> Iterator[Block]:
     """A chart for each scale of fitness, since different ones cannot share an axis."""
-    scales: dict[str, list[str]] = {}
+    scales: dict[tuple[str, str], list[str]] = {}
     firsts = run.finished.drop_duplicates("setup")
     for name, trial in zip(firsts["setup"], firsts["trial"], strict=True):
         settings = run.setups[name].settings
         by_settings = f"{settings['fitness']['name']}, games = {settings['games']}"
         scale = run.details(name, trial).get("fitness_scale", by_settings)  # Older runs have none.
-        scales.setdefault(scale, []).append(name)
+        scales.setdefault((scale, run.setups[name].identity("fitness")), []).append(name)
     y = {"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
-    for number, (scale, names) in enumerate(islice(scales.items(), _MOST_SCALES), 1):
+    for number, ((scale, _), names) in enumerate(islice(scales.items(), _MOST_SCALES), 1):
         if len(frame := _generations_of(run, names)):
             caption = f"Training fitness ({scale}); lower is better. {_BANDS}"
             yield Chart(f"fitness-{number}", caption, plots.curves(run, frame, x="generation", y=y))

@@ -15,12 +15,13 @@ _JUDGE = (
 
 def terms(run: Run) -> dict[str, str]:
     found = {"judge": _JUDGE}
-    settings = [setup.settings for setup in run.setups.values()]
-    players = [[each[key] for key in ("opponent", "judge", "test_opponents")] for each in settings]
+    setups = run.setups.values()
+    keys = ("opponent", "judge", "test_opponents")
+    players = [setup.built_in(key) for setup in setups for key in keys]
     for name in dict.fromkeys(_names(players)):
         if text := described(PLAYERS, name) or described(OPPONENTS, name):
             found[name] = f"An opponent. {text}"
-    for name in _names([each["fitness"] for each in settings]):
+    for name in _names([setup.built_in("fitness") for setup in setups]):
         if text := described(FITNESSES, name):
             found[name] = f"A fitness measure, of which lower is better. {text}"
     return found
