@@ -35,7 +35,7 @@ def selection_problem(
     """Why this function cannot choose parents here, or nothing if it can."""
     traits = traits_of(select)
     if traits.refusal and not (traits.maximises and maximised):
-        return f"DEAP's {name_of(select)} {traits.refusal}"
+        return traits.refusal
     if traits.several_objectives and objectives < 2:
         return (
             f"{name_of(select)} needs two objectives or more, as in Othello's "

@@ -162,7 +162,10 @@ def _stock(function: Any) -> _Declaration:
     """DEAP's functions cannot declare anything, so we do it for them."""
     if getattr(function, "__module__", None) not in ("deap.tools.selection", "deap.tools.emo"):
         return _NOTHING
-    return _Declaration(_DEAP_TRAITS.get(function.__qualname__, {}))
+    traits = _DEAP_TRAITS.get(function.__qualname__)
+    if traits is None:
+        return _Declaration({})
+    return _Declaration(traits | {"refusal": f"DEAP's {function.__qualname__} {traits['refusal']}"})
 
 
 _WHEEL = "favours the worst where a lower fitness is better; use the selection {!r}"
