@@ -91,5 +91,7 @@ def explain(error: ValidationError) -> ConfigError:
     if first["type"] == "literal_error" and isinstance(first["input"], str):
         choices = re.findall(r"'([^']*)'", details["expected"])
         return ConfigError(str(unknown_name("value", first["input"], choices)), place)
+    if first["type"] == "too_short" and not details["actual_length"]:
+        return ConfigError("should not be empty", place)
     problem = first["msg"].removeprefix("Input ").split(", unable to parse")[0]
     return ConfigError(f"{problem}, not {quoted(first['input'])}", place)
