@@ -12,7 +12,7 @@ from benchmarks.timing import print_table, ratios, spread
 
 RELEASE = "1045b24"
 ROOT = Path(__file__).parents[1]
-ROUNDS = 15
+ROUNDS = 31
 
 # Reads a seed, and answers with the seconds of two standard runs and of 50,000 games.
 WORKER = """

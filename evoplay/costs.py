@@ -18,7 +18,7 @@ def objectives_of(individuals: Sequence[Any]) -> Cases:
     values = [each.fitness.wvalues for each in individuals]
     if not all(values):
         raise OperatorError("cannot select among individuals that have no fitness yet")
-    objectives = -np.array(values, dtype=np.float64)
+    objectives = -np.array(list(zip(*values, strict=True)), np.float64).T  # Quicker than by rows.
     if not np.isfinite(objectives).all():
         raise OperatorError("cannot select on a fitness that is not a finite number")
     return objectives

@@ -105,7 +105,8 @@ def _wait_for_a_turn(ahead_of: Thread | None) -> None:
 def _exchange(states: RandomStates) -> RandomStates:
     earlier = RandomStates(random.getstate(), np.random.get_state())
     random.setstate(states.python)
-    np.random.set_state(states.numpy)
+    name, keys, *rest = states.numpy
+    np.random.set_state((name, keys.tolist(), *rest))  # It reads an array fifteen times slower.
     return earlier
 
 

@@ -157,7 +157,7 @@ def _draw_lots(games: range, player: Ints, seeds: Words, random_ties: bool, turn
     for game in games:
         not_negative(game)
         draw, legal = _draw(seeds[game], turn.played[game]), turn.legal[game]
-        discs = bit_count(turn.own[game] | turn.opponent[game])
+        discs = bit_count(turn.own[game] | turn.opponent[game]) if opening else NONE
         by_chance = (draw & _LOW_HALF < chance) | (discs < opening)
         turn.square[game] = _random_square(legal, where(by_chance, draw, NONE))
         turn.to_score[game] = where(by_chance, NONE, legal)

@@ -42,6 +42,7 @@ from othello_gp.engine.program import (
     C,
     Code,
     Floats,
+    Ints,
     Op,
     Words,
 )
@@ -70,10 +71,12 @@ def evaluate(
             patterns.write_digits(rows, count)
         step = caller = first
         while step < end:
-            # A loop of its own, which holds nothing that only the rarer instructions need.
-            while step < end and _run(code, step, (black[start:], white[start:]), rows, count):
+            step = _run_classic(
+                code.instructions, step, end, black[start:], white[start:], rows, count
+            )
+            if step < end and _run(code, step, rows, count):
                 step += 1
-            if step < end:
+            elif step < end:
                 discs = own[start:], opponent[start:]
                 step, caller = control.run(
                     code.instructions, step, caller, discs, rows, count, python
@@ -94,9 +97,30 @@ def evaluate_all(
 
 
 @lean_inlined
-def _run(  # noqa: C901 (a branch for each kind of instruction)
-    code: Code, step: int, discs: tuple[Words, Words], rows: Words, count: int
-) -> bool:
+def _run_classic(
+    instructions: Ints, step: int, end: int, black: Words, white: Words, rows: Words, count: int
+) -> int:
+    """Run counts, constants and arithmetic, up to the first other instruction, and return that.
+
+    A loop of their own keeps all that they need in registers.
+    """
+    while step < end:
+        instruction = instructions[not_negative(step)]
+        op, out = instruction[OP], rows[np.uint64(instruction[OUT])]
+        if op <= Op.COUNT_WHITE:
+            discs = black if op == Op.COUNT_BLACK else white
+            _run_terminal(op, np.uint64(instruction[OPERAND]), out, discs, count)
+        elif op <= Op.DIVIDE:
+            a, b = rows[np.uint64(instruction[A])], rows[np.uint64(instruction[B])]
+            _run_arithmetic(op, out, a, b, count)
+        else:
+            break
+        step += 1
+    return step
+
+
+@lean_inlined
+def _run(code: Code, step: int, rows: Words, count: int) -> bool:
     """False for an instruction that is left to `control`."""
     instruction = code.instructions[not_negative(step)]
     op, operand, out = (
@@ -105,11 +129,7 @@ def _run(  # noqa: C901 (a branch for each kind of instruction)
         rows[np.uint64(instruction[OUT])],
     )
     a, b = rows[np.uint64(instruction[A])], rows[np.uint64(instruction[B])]
-    if op <= Op.COUNT_WHITE:
-        _run_terminal(op, operand, out, discs[0] if op == Op.COUNT_BLACK else discs[1], count)
-    elif op <= Op.DIVIDE:
-        _run_arithmetic(op, out, a, b, count)
-    elif op == Op.SCALE:
+    if op == Op.SCALE:
         _scale(out, a, as_float(operand), rows, instruction[ADDEND], count)
     elif op == Op.WEIGHTS:
         square_weights.weigh(code.tables[instruction[A] :], signed(operand), out, rows, count)

@@ -28,6 +28,6 @@ def depths_of(nodes: Sequence[Node]) -> list[int]:
     depths, pending = [], [1]
     for node in nodes:
         depths.append(depth := pending.pop())
-        if node.arity:
-            pending += [depth + 1] * node.arity
+        if arity := node.arity:
+            pending += (depth + 1,) * arity
     return depths

@@ -180,10 +180,9 @@ class Individual(Tree):
         start, stop, size, space = span.start, span.stop, len(self), self.space
         depths, key = self._depths or self.depths(), self._key
         shift = depths[start] - moved[0]
-        if (
-            size - stop + start + len(nodes) > space.max_nodes
-            or max(moved) + shift > space.max_depth
-        ):
+        if size - stop + start + len(nodes) > space.max_nodes:
+            return
+        if depths[start] + len(nodes) > space.max_depth and max(moved) + shift > space.max_depth:
             return
         kept = self.node_data.values_for(self) if self.node_data else ()
         list.__setitem__(self, span, nodes)

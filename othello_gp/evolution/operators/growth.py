@@ -1,6 +1,7 @@
 """Random well-typed trees: full, grown, and ramped half-and-half (Koza, 1992)."""
 
 import functools
+import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,10 +22,15 @@ def pick(items: Sequence[Item]) -> Item:
 
 
 @functools.lru_cache(maxsize=1024)
-def _functions_within(language: Language, kind: type, depth: int) -> list[Node]:
-    """The functions of a type that can be completed in `depth` levels."""
+def _functions_within(
+    language: Language, kind: type, depth: int
+) -> list[tuple[Node, list[tuple[type, int]]]]:
+    """The functions of a type that can be completed in `depth` levels.
+
+    Each comes with the type and the room of its arguments, the last first.
+    """
     return [
-        function
+        (function, [(argument, depth - 1) for argument in reversed(function.args)])
         for function in language.functions.get(kind, ())
         if all(language.least_depth[argument] < depth for argument in function.args)
     ]
@@ -45,19 +51,19 @@ def random_nodes(space: TreeSpace, kind: type, depth: int, *, full: bool) -> lis
 
 def _attempt(space: TreeSpace, root: type, depth: int, full: bool) -> list[Node] | None:
     language, nodes = space.language, list[Node]()
-    shallowest = depth == language.least_depth[root]
-    pending, draw = [(root, depth)], random.random
+    most = math.inf if depth == language.least_depth[root] else space.max_nodes
+    pending, draw, all_terminals = [(root, depth)], random.random, language.terminals
     while pending:
         kind, room = pending.pop()
-        terminals = language.terminals.get(kind)
+        terminals = all_terminals[kind]
         wants_function = room > 1 and (full or not nodes or not terminals or draw() < 0.5)
         if wants_function and (functions := _functions_within(language, kind, room)):
-            nodes.append(function := functions[int(draw() * len(functions))])
-            for argument in reversed(function.args):
-                pending.append((argument, room - 1))
+            function, places = functions[int(draw() * len(functions))]
+            nodes.append(function)
+            pending += places
         else:
-            nodes.append(pick(language.terminals[kind]).draw())
-        if len(nodes) > space.max_nodes and not shallowest:
+            nodes.append(terminals[int(draw() * len(terminals))].draw())
+        if len(nodes) > most:
             return None
     return nodes
 

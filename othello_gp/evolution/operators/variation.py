@@ -27,7 +27,7 @@ class Variation:
 
     def select(self, population: Sequence[Individual], count: int) -> list[Individual]:
         chosen = self.toolbox.select(list(population), count)
-        if not (
+        if not is_built_in(self.toolbox.select) and not (
             isinstance(chosen, Sequence)
             and len(chosen) == count
             and all(isinstance(each, Individual) and each.fitness.wvalues for each in chosen)
