@@ -39,10 +39,12 @@ Work = tuple[Ints, Ints, Ints]
 """The packed words, the instructions, and scratch space."""
 _NODES, _INNER_NODES, _STACK, _SHARED, _ADF_STARTS = range(5)  # The rows of that space.
 
+_HUGE_PAGES_FROM = 2**22  # Bytes. NumPy asks for them, which speeds up lookups in large tables.
+
 
 def assemble(programs: Sequence[Program]) -> tuple[Code, int]:
     """The code, and how many rows it needs. A program's last instruction gives its value."""
-    words = np.frombuffer(b"".join([program.packed for program in programs]), np.int64)
+    words = _joined([program.packed for program in programs])
     table = np.empty((len(programs), 5), np.int64)
     table[:, END] = [len(program.packed) // 8 for program in programs]
     table[:, FOR_WHITE] = [program.written_for_white for program in programs]
@@ -56,6 +58,14 @@ def assemble(programs: Sequence[Program]) -> tuple[Code, int]:
         )
     used = table[:, END].max(initial=0)
     return Code(table, instructions[:used], words.view(np.uint8)), rows
+
+
+def _joined(packed: list[bytes]) -> Ints:
+    if len(packed) < 2 or sum(map(len, packed)) < _HUGE_PAGES_FROM:
+        return np.frombuffer(b"".join(packed), np.int64)
+    words = np.concatenate([np.frombuffer(each, np.int64) for each in packed])
+    words.flags.writeable = False  # As the others are, or the kernels would compile twice.
+    return words
 
 
 @lean

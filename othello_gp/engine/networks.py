@@ -8,10 +8,13 @@ Each phase of the game has its own tables. Players and the learner both use thes
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 from numpy.typing import NDArray
 
 from evoplay.jit import lean, lean_inlined
-from evoplay.simd import LANES, bit_count, load, loader, signed, store
+from evoplay.simd import LANES, bit_count, intrinsic, load, loader, signed, store
 from othello_gp.engine.program import (
     BLACK_ROW,
     DIGIT_ROWS,
@@ -37,6 +40,7 @@ DISC_COUNTS, DISC_COUNT_PAIRS = 64, 65 * 65
 BLOCK = 32
 """Positions whose indexes are worked out together."""
 
+_CACHED_WEIGHTS = 1_000_000  # With more, asking for them ahead saves a third of the time.
 _AT_ONCE = 56  # Lookups whose indexes fit in the scratch memory.
 # The scratch memory, in blocks: a digit for each square, four halves of bitboards, the start of
 # each position's phase, and the indexes.
@@ -84,19 +88,43 @@ def look_up(table: NDArray[np.uint8], operand: int, out: Words, rows: Words, cou
         store(sums, i, load(sums, i) / unit)
 
 
+@intrinsic
+def _prefetch(_typing: Any, array: Any, _index: Any) -> Any:
+    """Start fetching an element from memory. Unlike a load, this holds up nothing after it."""
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        address = builder.gep(
+            context.make_array(array)(context, builder, values[0]).data, values[1:]
+        )
+        flags = [ir.IntType(32)(each) for each in (0, 2, 1)]  # To read, into the L2 cache, as data.
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(each.type for each in flags)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *flags])
+
+    return types.void(array, types.intp), emit
+
+
 @lean
 def add_up(
     layout: Layout, weights: Weights, own: Words, opponent: Words, sums: Floats, scratch: Indexes
 ) -> None:
     """The values of `len(sums)` positions. `sums` needs room for a multiple of four."""
     lookups, indexes = len(layout.lookups) // COLUMNS, scratch[_INDEXES:]
+    is_large = len(weights) > _CACHED_WEIGHTS
     for start in range(0, len(sums), BLOCK):
         count = min(BLOCK, len(sums) - start)
         read_boards(layout, own[start:], opponent[start:], count, scratch)
         sums[start : start + count] = 0.0
         for first in range(0, lookups, _AT_ONCE):
             some = min(_AT_ONCE, lookups - first)
-            find_indexes(layout.lookups[COLUMNS * first :], some, scratch, indexes)
+            for number in range(some):
+                row = layout.lookups[np.uint64(COLUMNS * (first + number)) :]
+                find_indexes(row, 1, scratch, indexes[np.uint64(BLOCK * number) :])
+                if (
+                    is_large and number and count == BLOCK
+                ):  # One behind, so that it has been stored.
+                    for i in range(BLOCK):
+                        _prefetch(weights, indexes[np.uint64(BLOCK * (number - 1) + i)])
             for i in range(0, count, 4):
                 _add_four(weights, indexes[i:], some, sums[start + i :])
 
