@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from evoplay.jit import lean, lean_inlined
-from evoplay.simd import LANES, bit_count, intrinsic, load, loader, signed, store
+from evoplay.simd import LANES, Lanes, Vector, bit_count, intrinsic, load, loader, signed, store
 from othello_gp.engine.program import (
     BLACK_ROW,
     DIGIT_ROWS,
@@ -41,17 +41,18 @@ BLOCK = 32
 """Positions whose indexes are worked out together."""
 
 _CACHED_WEIGHTS = 1_000_000  # With more, asking for them ahead saves a third of the time.
-_AT_ONCE = 56  # Lookups whose indexes fit in the scratch memory.
-# The scratch memory, in blocks: a digit for each square, four halves of bitboards, the start of
-# each position's phase, and the indexes.
-_HALVES, _PHASES, _INDEXES = 65 * BLOCK, 69 * BLOCK, 70 * BLOCK
+_AT_ONCE = 56  # Lookups summed together. Another number would round learned sums differently.
+_IN_16_BITS = 10  # Squares whose index fits, so that a register holds twice as many.
+# The scratch memory: a block of 16-bit digits for each square, the start of each position's phase,
+# and the indexes.
+_DIGITS = BLOCK // 2
+_PHASES, _INDEXES = 65 * _DIGITS, 65 * _DIGITS + BLOCK
 SCRATCH = _INDEXES + _AT_ONCE * BLOCK
 
 # A node's table, in bytes: the unit, a phase for 0 to 64 discs, the lookups, then the weights.
 _PHASES_AT, _LOOKUPS_AT = 8, 8 + 4 * 66
 
-_ONE = np.uint32(1)
-_load_block = loader(BLOCK)
+_load_block, _load_digits = loader(BLOCK), loader(_DIGITS)
 
 
 class Layout(NamedTuple):
@@ -108,12 +109,12 @@ def _prefetch(_typing: Any, array: Any, _index: Any) -> Any:
 def add_up(
     layout: Layout, weights: Weights, own: Words, opponent: Words, sums: Floats, scratch: Indexes
 ) -> None:
-    """The values of `len(sums)` positions. `sums` needs room for a multiple of four."""
+    """The values of `len(sums)` positions. The arrays need room for a whole last block."""
     lookups, indexes = len(layout.lookups) // COLUMNS, scratch[_INDEXES:]
     is_large = len(weights) > _CACHED_WEIGHTS
     for start in range(0, len(sums), BLOCK):
         count = min(BLOCK, len(sums) - start)
-        read_boards(layout, own[start:], opponent[start:], count, scratch)
+        read_boards(layout, own[start:], opponent[start:], scratch)
         sums[start : start + count] = 0.0
         for first in range(0, lookups, _AT_ONCE):
             some = min(_AT_ONCE, lookups - first)
@@ -129,23 +130,36 @@ def add_up(
                 _add_four(weights, indexes[i:], some, sums[start + i :])
 
 
+def _conversion(element: Any, instruction: str) -> Any:
+    """Makes a function that turns a vector into a block of `element`."""
+
+    def define(_typing: Any, value: Any) -> Any:
+        block = Vector(element, BLOCK)
+
+        def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            return getattr(builder, instruction)(values[0], context.get_value_type(block))
+
+        return block(value), emit
+
+    return intrinsic(define)
+
+
+_narrowed, _widened = _conversion(types.uint16, "trunc"), _conversion(types.uint32, "zext")
+_as_digits = _conversion(types.uint16, "bitcast")
+
+
 @lean_inlined
-def read_boards(layout: Layout, own: Words, opponent: Words, count: int, scratch: Indexes) -> None:
-    """Turn up to a block of positions on their side, for `find_indexes`. The rest are empty."""
+def read_boards(layout: Layout, own: Words, opponent: Words, scratch: Indexes) -> None:
+    """Turn a block of positions on their side, for `find_indexes`. Spare ones may hold anything."""
+    mine, theirs = _load_block(own, 0), _load_block(opponent, 0)
+    counts = _narrowed(bit_count(mine)) * 65 + _narrowed(bit_count(theirs))
+    store(scratch, _DIGITS * DISC_COUNTS, counts)
     for i in range(BLOCK):
-        mine = own[i] if i < count else np.uint64(0)
-        theirs = opponent[i] if i < count else np.uint64(0)
-        scratch[_HALVES + i], scratch[_HALVES + BLOCK + i] = mine, mine >> np.uint64(32)
-        scratch[_HALVES + 2 * BLOCK + i] = theirs
-        scratch[_HALVES + 3 * BLOCK + i] = theirs >> np.uint64(32)
-        scratch[DISC_COUNTS * BLOCK + i] = np.uint64(65) * bit_count(mine) + bit_count(theirs)
-        scratch[_PHASES + i] = layout.phase_starts[bit_count(mine | theirs)]
-    for half in range(2):
-        ours = _load_block(scratch, _HALVES + BLOCK * half)
-        not_theirs = ~_load_block(scratch, _HALVES + BLOCK * (2 + half))
-        for bit in range(32):
-            digit = (ours >> bit & _ONE) + (not_theirs >> bit & _ONE)
-            store(scratch, BLOCK * (32 * half + bit), digit)
+        scratch[_PHASES + i] = layout.phase_starts[bit_count(own[i] | opponent[i])]
+    for first in range(0, 64, 16):
+        ours, not_theirs = _narrowed(mine >> first), ~_narrowed(theirs >> first)
+        for bit in range(16):
+            store(scratch, _DIGITS * (first + bit), (ours >> bit & 1) + (not_theirs >> bit & 1))
 
 
 @lean_inlined
@@ -154,11 +168,19 @@ def find_indexes(lookups: Indexes, count: int, scratch: Indexes, indexes: Indexe
     phase_starts = _load_block(scratch, _PHASES)
     for number in range(count):
         at = np.uint64(COLUMNS * number)
-        index = _load_block(scratch, BLOCK * signed(lookups[at + np.uint64(SQUARES)]))
-        for place in range(SQUARES + 1, SQUARES + signed(lookups[at + np.uint64(LENGTH)])):
-            digit = _load_block(scratch, BLOCK * signed(lookups[at + np.uint64(place)]))
-            index = (index << 1) + (index + digit)
+        end = SQUARES + signed(lookups[at + np.uint64(LENGTH)])
+        short = _digits(scratch, lookups[at + np.uint64(SQUARES)])
+        for place in range(SQUARES + 1, min(end, SQUARES + _IN_16_BITS)):
+            short = (short << 1) + (short + _digits(scratch, lookups[at + np.uint64(place)]))
+        index = _widened(short)
+        for place in range(SQUARES + _IN_16_BITS, end):
+            index = index * 3 + _widened(_digits(scratch, lookups[at + np.uint64(place)]))
         store(indexes, BLOCK * number, index + phase_starts + lookups[at + np.uint64(TABLE)])
+
+
+@lean_inlined
+def _digits(scratch: Indexes, square: int) -> Lanes:
+    return _as_digits(_load_digits(scratch, _DIGITS * signed(square)))
 
 
 @lean_inlined

@@ -222,7 +222,7 @@ def _learn(
     own, opponent = games.own[ply], games.opponent[ply]
     for game in range(count):
         if updated is not None and game % BLOCK == 0:
-            read_boards(updated, own[game:], opponent[game:], BLOCK, memory.scratch)
+            read_boards(updated, own[game:], opponent[game:], memory.scratch)
             lookups = len(updated.lookups) // COLUMNS
             find_indexes(updated.lookups, lookups, memory.scratch, memory.indexes)
         target = -games.targets[game]  # It was the other side's.

@@ -48,8 +48,9 @@ class Errors:
             [np.concatenate(each) for each in zip(*batches[half::2], strict=True)]
             for half in range(2)
         ]
-        for _, _, errors in self._halves:
-            errors -= errors.mean()  # Any shape at all would explain that.
+        for half in self._halves:
+            half[:2] = (np.pad(discs, (0, BLOCK)) for discs in half[:2])  # For a whole last block.
+            half[2] -= half[2].mean()  # Any shape at all would explain that.
 
     def explained_by(self, shape: Shape) -> float:
         """How far the two samples agree on what each weight lacks. Noise alone gives about 0."""
@@ -76,7 +77,7 @@ def _tally(
     lookups = len(layout.lookups) // COLUMNS
     for start in range(0, len(errors), BLOCK):
         count = min(BLOCK, len(errors) - start)
-        read_boards(layout, own[start:], opponent[start:], count, scratch)
+        read_boards(layout, own[start:], opponent[start:], scratch)
         find_indexes(layout.lookups, lookups, scratch, indexes)
         for i in range(count):
             for number in range(lookups):
