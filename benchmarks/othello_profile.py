@@ -49,7 +49,7 @@ def shares_of_a_run():
     rows = [
         ("compiled games", seconds["play_range"]),
         ("assembling trees", seconds["Machine"]),
-        ("Python: breeding, selection, schedules and records", total - seconds.total()),
+        ("Python: breeding, selection, fixtures and records", total - seconds.total()),
     ]
     print_table("Ten standard runs", ["", "share"], [(n, f"{s / total:.0%}") for n, s in rows])
 

@@ -152,5 +152,11 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         # Without a writable folder, or with a full disk, the kernel still runs: it is not kept.
-        with contextlib.suppress(OSError):
-            super().save_overload(signature, compiled)
+        try:
+            with contextlib.suppress(OSError):
+                super().save_overload(signature, compiled)
+        except RuntimeError as error:
+            if "no compiled object" not in str(error):
+                raise
+            # Ctrl-C came inside a callback from LLVM, which swallows it and loses the code.
+            raise KeyboardInterrupt from None

@@ -69,7 +69,13 @@ like = ["standard"]
 variety = [1, 0.5, 0.25]
 """
 
-BUNDLED = sorted(resources.files("experiments").joinpath("studies/othello").iterdir(), key=str)
+BUNDLED = [
+    path
+    for path in sorted(
+        resources.files("experiments").joinpath("studies/othello").iterdir(), key=str
+    )
+    if tomllib.loads(path.read_text(encoding="utf-8"))["game"] == "othello"  # Not of networks.
+]
 
 
 @pytest.fixture(scope="module")
