@@ -120,7 +120,7 @@ DAMAGED = {
     "did you mean 'classic'": changed(language="clasic"),
     "unknown language 'os:getcwd'": changed(language="os:getcwd"),
     "register that function": changed(terminals={"os:getcwd": {}}),
-    "trees: .*at least 1": changed(trees=[]),
+    "trees: should not be empty": changed(trees=[]),
     "tree 2: .*ends too soon": changed(trees=["10", "+ 10"]),
     "limit is 5,000 nodes": changed(trees=[complete(17)]),
 }
