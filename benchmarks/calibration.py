@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.timing import print_table
 from experiments.analysis.difference import difference, holm
+from experiments.analysis.equivalence import p_equivalent
 from experiments.analysis.estimates import ALPHA, rate_interval
 
 
@@ -32,6 +33,28 @@ def shifted(rng, size):
     return rng.normal(1, size=size)
 
 
+def wide(rng, size):
+    return rng.normal(0, 3, size=size)
+
+
+def failing(draw, below):
+    """A method that raises an error on its bad runs."""
+
+    def results(rng, size):
+        values = draw(rng, size)
+        return np.where(values < below, np.nan, values)
+
+    return results
+
+
+def moved(draw, by):
+    return lambda rng, size: draw(rng, size) + by
+
+
+def success(rate, worth=1):
+    return lambda rng, size: worth * (rng.random(size=size) < rate)
+
+
 # The setups' results, the baseline's, the pairs, and the comparisons. The pairs share nothing.
 CASES = {
     "normal, 20 pairs": (normal, normal, 20, 1),
@@ -41,7 +64,27 @@ CASES = {
     "tied counts, 20 pairs": (counts, counts, 20, 1),
     "unlike shapes, 20 pairs": (skewed, narrow, 20, 1),
     "unlike shapes, 100 pairs": (skewed, narrow, 100, 1),
+    "one fails on its worst 30% of runs, 20 pairs": (failing(normal, -0.524), normal, 20, 1),
+    "one fails on its worst 30% of runs, 100 pairs": (failing(normal, -0.524), normal, 100, 1),
+    "one varies more and fails on its worst 5%, 20 pairs": (failing(wide, -4.935), normal, 20, 1),
     "a true difference of 1 deviation, 20 pairs": (shifted, normal, 20, 1),
+}
+
+# The setup's results, the baseline's, the trials, and the margin.
+NOT_EQUIVALENT = {
+    "success rates 1.00 and 0.95": (success(1), success(0.95), 20, 0.02),
+    "the same in percent": (success(1, 100), success(0.95, 100), 20, 2),
+    "success rates 1.00 and 0.98": (success(1), success(0.98), 150, 0.02),
+    "success rates 0.99 and 0.94": (success(0.99), success(0.94), 200, 0.05),
+    "success rates 0.6 and 0.5": (success(0.6), success(0.5), 400, 0.1),
+    "tied counts, 1 apart": (moved(counts, 1), counts, 20, 1),
+    "normal, 1 apart": (shifted, normal, 20, 1),
+    "both skewed, 1 apart": (moved(skewed, 1), skewed, 20, 1),
+    "normal, 1 apart, and the worse fails below 0": (shifted, failing(normal, 0), 40, 1),
+}
+EQUIVALENT = {
+    "equal success rates of 0.99": (success(0.99), success(0.99), 200, 0.05),
+    "equal and normal": (normal, normal, 20, 1),
 }
 
 
@@ -51,6 +94,18 @@ def share_that_claims(test, studies, draw, draw_baseline, pairs, comparisons):
         baseline, others = draw_baseline(rng, pairs), draw(rng, (comparisons, pairs))
         found = [difference(each, baseline, paired=True, test=test).p for each in others]
         claims += min(holm(found)) <= ALPHA
+    return as_rate(claims, studies)
+
+
+def share_called_equivalent(paired, studies, draw, draw_baseline, trials, margin):
+    rng, claims = np.random.default_rng(0), 0
+    for _ in range(studies):
+        samples = draw(rng, trials), draw_baseline(rng, trials)
+        claims += p_equivalent(*samples, margin, paired=paired) <= ALPHA
+    return as_rate(claims, studies)
+
+
+def as_rate(claims, studies):
     rate = rate_interval(claims, studies)
     return f"{rate.value:.1%} [{100 * rate.low:.1f}, {100 * rate.high:.1f}]"
 
@@ -62,6 +117,14 @@ def main(studies=4_000):
         for name, case in CASES.items()
     ]
     print_table(f"Studies that claim a difference, of {studies:,}", ["results", *tests], rows)
+    headings = ["results", "trials", "margin", "paired", "unpaired"]
+    for truth, cases in (("False", NOT_EQUIVALENT), ("True", EQUIVALENT)):
+        rows = [
+            (name, str(case[2]), str(case[3]))
+            + tuple(share_called_equivalent(paired, studies, *case) for paired in (True, False))
+            for name, case in cases.items()
+        ]
+        print_table(f"{truth} equivalence, of {studies:,} studies", headings, rows)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,10 @@ from experiments.store.trial_table import failures_in
 _UNEQUAL_BUDGETS = 1.5  # A ratio.
 _FAR_AHEAD = 0.2  # Of a score from 0 to 1.
 _MOST_NAMED = 20
+_WITHOUT_THEM = (
+    "Means and curves describe only the other trials. A verdict is given only if it holds with "
+    "these counted against it."
+)
 
 Trials = dict[str, pd.DataFrame]
 
@@ -49,8 +53,8 @@ def incomplete(run: Run) -> Iterator[str]:
     if failed.any():
         counts = some_of([f"{count:,} in “{name}”" for name, count in failed.items() if count])
         yield (
-            f"{failed.sum():,} of {len(run.trials):,} trials failed with an error ({counts}). They "
-            "are left out of the statistics, which may be biased by that."
+            f"{failed.sum():,} of {len(run.trials):,} trials failed with an error ({counts}). "
+            f"{_WITHOUT_THEM}"
         )
 
 
@@ -63,10 +67,7 @@ def _not_numbers(run: Run, trials: Trials) -> Iterator[str]:
         if count := int(np.isinf(values).sum()):
             infinite.append(f"{count:,} in “{name}”")
     if missing:
-        yield (
-            f"Some trials have no number for the measure: {some_of(missing)}. They are left out "
-            "of the statistics, which may be biased by that."
-        )
+        yield f"Some trials have no number for the measure: {some_of(missing)}. {_WITHOUT_THEM}"
     if infinite:
         yield (
             f"Some trials' measure is infinite: {some_of(infinite)}. Their means cannot be "

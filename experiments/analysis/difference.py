@@ -1,16 +1,17 @@
 """Whether two samples differ, and by how much."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from experiments.analysis.estimates import Estimate, around, present, rate_interval
 from experiments.analysis.permutation import paired_p, unpaired_p
 from experiments.analysis.power import least_p
+from experiments.analysis.ties import Sample, paired_gaps, subtract, with_exact_ties
 
 Test = Literal["mean", "t", "rank"]
 
@@ -23,8 +24,6 @@ TEST_NAMES: dict[tuple[Test, bool], str] = {
     ("rank", False): "Mann–Whitney test",
 }
 """By the test, and by whether the trials are paired."""
-
-Sample = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -73,23 +72,39 @@ class Difference:
     p: float
     least_p: float
     """The smallest `p` that so many trials could give."""
+    missing: int = 0
+    """The trials without a result. `p` allows for them, and the estimates leave them out."""
+    of_rates: bool = False
+    """Whether every result is 0 or 1."""
 
     @property
     def mean(self) -> Estimate:
+        if self.of_rates and self.gap.error == 0:  # Trials that all agree still leave room.
+            value, room = self.gap.value, rate_interval(0, self.count).high
+            return Estimate(value, value - room, value + room).within(-1, 1)
         return self.gap.estimate
 
 
 def difference(
     first: ArrayLike, second: ArrayLike, *, paired: bool, test: Test = "mean"
 ) -> Difference:
-    """A two-sided test. Missing values are left out, and with them their partners.
+    """A two-sided test. NaN stands for a trial without a result, such as one that failed.
 
     "mean" takes the larger p of the t test and of an exact permutation test. The first allows for
     unequal spreads, and the second for ties and small samples.
     """
-    if paired:
-        return _paired(_gaps(np.asarray(first, dtype=float), np.asarray(second, dtype=float)), test)
-    return _independent(present(first), present(second), test)
+    first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    found, both = _of_present(first, second, paired, test), np.concatenate([first, second])
+    missing = int(np.isnan(both).sum())
+    p = found.p
+    if missing and p < 1:
+        winner, loser = (first, second) if found.direction > 0 else (second, first)
+        p = max(p, _worst_case_p(winner, loser, paired, test))
+    return replace(found, p=p, missing=missing, of_rates=are_rates(present(both)))
+
+
+def are_rates(values: Sample) -> bool:
+    return bool(np.isin(values, (0, 1)).all())
 
 
 def mean_gap(gaps: Sample) -> Gap:
@@ -107,11 +122,32 @@ def holm(p_values: ArrayLike) -> Sample:
     return adjusted.clip(max=1)
 
 
-def _gaps(first: Sample, second: Sample) -> Sample:
-    gaps = present(np.subtract(first, second, out=np.zeros(len(first)), where=first != second))
-    scale = np.abs(gaps[np.isfinite(gaps)]).max(initial=0)
-    # Rounding errors must not break ties.
-    return np.round(gaps / scale, 12) * scale if scale else gaps
+def _of_present(first: Sample, second: Sample, paired: bool, test: Test) -> Difference:
+    if paired:
+        return _paired(present(paired_gaps(first, second)), test)
+    first, second = np.split(with_exact_ties(np.concatenate([first, second])), [len(first)])
+    return _independent(present(first), present(second), test)
+
+
+def _worst_case_p(larger: Sample, smaller: Sample, paired: bool, test: Test) -> float:
+    """The p that remains if every missing result went against the sample that looks larger.
+
+    Trials often fail because they went badly, so those that are left can mislead. For the means, a
+    missing result is the most extreme one seen. It may have been beyond that, so the rank test
+    must agree, which can take it as infinite.
+    """
+    seen = present(np.concatenate([larger, smaller]))
+    cases: dict[Test, tuple[float, float]] = {test: (seen.min(), seen.max())}
+    cases["rank"] = -math.inf, math.inf
+    found = [
+        _of_present(_filled(larger, low), _filled(smaller, high), paired, each)
+        for each, (low, high) in cases.items()
+    ]
+    return max(each.p if each.direction > 0 else 1.0 for each in found)
+
+
+def _filled(values: Sample, value: float) -> Sample:
+    return np.where(np.isnan(values), value, values)
 
 
 def _paired(gaps: Sample, test: Test) -> Difference:
@@ -163,12 +199,14 @@ def _welch(first: Sample, second: Sample) -> tuple[Gap, float]:
     """The difference of the means, and the standard deviation of one trial."""
     if not (np.isfinite(first).all() and np.isfinite(second).all()):
         return Gap(), math.nan
+    origin = min(first.min(), second.min())  # Sums of large values would lose their last digits.
+    first, second = first - origin, second - origin
     sizes = np.array([len(first), len(second)])
     variances = np.array([_variance(first), _variance(second)])
     parts = variances / sizes
     error = math.sqrt(parts.sum())
     freedom = 1 / np.sum((parts / parts.sum()) ** 2 / (sizes - 1)) if error > 0 else math.nan
-    gap = Gap(float(first.mean() - second.mean()), error, float(freedom))
+    gap = Gap(float(subtract(first.mean(), second.mean())), error, float(freedom))
     return gap, math.sqrt(variances.mean())
 
 

@@ -14,6 +14,7 @@ from experiments.analysis.estimates import number
 from experiments.analysis.methods import methods_of
 from experiments.analysis.power import least_trials
 from experiments.analysis.tables import (
+    MISSING,
     NO_DIFFERENCE,
     NOT_FINITE,
     TOO_FEW,
@@ -66,6 +67,11 @@ def method_text(table: pd.DataFrame) -> str:
         sentences.append(
             "It is a two-sided test of means: p is the t test's, or the exact permutation test's "
             "if that can be counted and is larger."
+        )
+    if table["missing"].any():
+        sentences.append(
+            "Each trial without a result counts against the setup that looks better: as the most "
+            "extreme result seen, and in a rank test that must agree, as beyond them all."
         )
     if len(table) > 1:
         sentences.append(
@@ -141,6 +147,8 @@ def _group(baseline: str, comparisons: pd.DataFrame, most: int) -> Iterator[str]
         yield f"There is {NO_DIFFERENCE} between {baseline} and {others}.{_bound(unclear)}"
     if len(infinite := comparisons[comparisons.verdict == NOT_FINITE]):
         yield _infinite(baseline, named(infinite["setup"], "or"))
+    if len(missing := comparisons[(comparisons.verdict == MISSING) & (comparisons.trials > 0)]):
+        yield _missing(baseline, named(missing["setup"], "or"))
     if len(untested := comparisons[comparisons.trials == 0]):
         yield _untested(baseline, named(untested["setup"], "or"))
 
@@ -152,10 +160,14 @@ def _answer(row: Any) -> str:
         return _untested(baseline, setup)
     if row["verdict"] == NOT_FINITE:
         return _infinite(baseline, setup)
+    if row["verdict"] == MISSING:
+        return _missing(baseline, setup)
     gap, p = estimate_in(row, "difference"), f"adjusted {p_clause(row['p_holm'])}"
     mean = f"mean {row['measure']}"
     size = f"higher by {gap}" if gap.value > 0 else f"lower by {-gap}" if gap.value else "the same"
     if row["verdict"] in ("better", "worse"):
+        if row["missing"]:
+            p += f", with {counted(row['missing'], 'missing result')} counted against this verdict"
         return f"{setup} is {row['verdict']} than {baseline}: {mean} {size} ({p})."
     if row["verdict"] == TOO_FEW:
         return f"There are too few trials to tell {baseline} from {setup}, whose {mean} is {size}."
@@ -167,6 +179,14 @@ def _answer(row: Any) -> str:
 
 def _untested(baseline: str, others: str) -> str:
     return f"No finished trials allow a comparison of {baseline} with {others}."
+
+
+def _missing(baseline: str, others: str) -> str:
+    return (
+        f"There is no verdict between {baseline} and {others}: some trials have no result, and the "
+        "rest show no difference that would hold however those had ended. Make every trial give "
+        "a result, even a bad one."
+    )
 
 
 def _infinite(baseline: str, others: str) -> str:

@@ -24,10 +24,17 @@ def paired_p(gaps: NDArray[np.float64]) -> float | None:
         return None
     if not len(gaps):
         return 1.0
-    sizes = _whole(np.abs(gaps))
-    smaller_side = min(sizes[gaps > 0].sum(), sizes[gaps < 0].sum())
-    tail = _chance_of_sum(sizes, 0.5, [(0, smaller_side + len(gaps))])
-    return None if tail is None else min(1.0, 2 * tail[0])
+    if gaps.sum() < 0:
+        gaps = -gaps
+    # A gap that outweighs all the negative ones cannot be among them. Leaving it out keeps one
+    # huge gap from rounding the others away.
+    outweighs = gaps > -gaps[gaps < 0].sum() * (1 + 10.0**-_DIGITS)
+    rest, chance = gaps[~outweighs], 2 * 0.5 ** int(outweighs.sum())
+    if not len(rest):
+        return chance
+    sizes = _whole(np.abs(rest))
+    tail = _chance_of_sum(sizes, 0.5, [(0, sizes[rest < 0].sum() + len(rest))])
+    return None if tail is None else min(1.0, chance * tail[0])
 
 
 def unpaired_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> float | None:

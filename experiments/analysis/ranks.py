@@ -12,7 +12,9 @@ from evoplay.errors import EvoplayError
 from experiments.analysis.budgets import values_at
 from experiments.analysis.estimates import ALPHA
 from experiments.analysis.methods import methods_of
+from experiments.analysis.power import least_trials
 from experiments.analysis.samples import Better, check_column, measures_for
+from experiments.analysis.ties import with_exact_ties
 from experiments.analysis.words import named, p_clause
 from experiments.store.run import Run
 
@@ -20,7 +22,7 @@ from experiments.store.run import Run
 def ranks(
     run: Run, column: str | None = None, better: Better | None = None, budget: float | None = None
 ) -> pd.DataFrame:
-    losses = _losses(run, column, better, budget)
+    losses, incomplete = _losses(run, column, better, budget)
     complete = losses.dropna(axis="columns")
     if len(complete) < 2:
         raise EvoplayError(
@@ -31,25 +33,27 @@ def ranks(
             "ranks need at least two methods with results in every group; the groups have "
             + named(losses.columns)
         )
-    return rank_table(complete).assign(left_out=named(losses.columns.difference(complete.columns)))
+    left_out = losses.columns.difference(complete.columns)
+    return rank_table(complete).assign(left_out=named(left_out), ranked_last=named(incomplete))
 
 
 def can_rank(run: Run) -> bool:
-    return min(_losses(run, None, None, None).dropna(axis="columns").shape) >= 2
+    losses, _ = _losses(run, None, None, None)
+    return min(losses.dropna(axis="columns").shape) >= 2
 
 
 def rank_table(losses: pd.DataFrame) -> pd.DataFrame:
     """From a row for each group and a column for each method, in which lower is better."""
-    groups, methods = losses.shape
-    ranked = losses.rank(axis="columns")
-    statistic, p = _friedman(ranked.to_numpy())
-    q = float(stats.studentized_range.ppf(1 - ALPHA, methods, np.inf)) / math.sqrt(2)
+    tied = np.apply_along_axis(with_exact_ties, 1, losses.to_numpy(float))
+    ranked = pd.DataFrame(tied, columns=losses.columns).rank(axis="columns")
+    test = _sign_test if len(losses.columns) == 2 else _friedman_and_nemenyi
+    statistic, p, critical_difference = test(ranked.to_numpy())
     table = ranked.mean().sort_values(kind="stable").rename_axis("method")
     return table.reset_index(name="mean_rank").assign(
-        groups=groups,
+        groups=len(losses),
         friedman_statistic=statistic,
         friedman_p=p,
-        critical_difference=q * math.sqrt(methods * (methods + 1) / (6 * groups)),
+        critical_difference=critical_difference,
     )
 
 
@@ -68,16 +72,24 @@ def cliques(table: pd.DataFrame) -> list[list[str]]:
 
 def ranks_text(table: pd.DataFrame) -> str:
     row = table.iloc[0]
-    text = f"Friedman's test over {row['groups']:,} groups gives {p_clause(row['friedman_p'])}"
+    test = "The sign test" if len(table) == 2 else "Friedman's test"
+    text = f"{test} over {row['groups']:,} groups gives {p_clause(row['friedman_p'])}"
+    apart = f"{row['critical_difference']:.2f} or more apart"
     if row["friedman_p"] > ALPHA:
         text += ", so the ranks do not tell the methods apart."
-    else:
+    elif len(table) == 2:
+        text += ", so the two methods differ."
+    elif cliques(table) == [list(table["method"])]:
         text += (
-            f". By Nemenyi's test, methods differ if their mean ranks are "
-            f"{row['critical_difference']:.2f} or more apart."
+            ", so the methods are not all alike. Nemenyi's test cannot say which differ, since no "
+            f"two mean ranks are {apart}."
         )
+    else:
+        text += f". By Nemenyi's test, methods differ if their mean ranks are {apart}."
     if row["groups"] < 5:
         text += " With so few groups, its p is rough and it can detect little."
+    if row.get("ranked_last"):
+        text += f" Ranked last because some trials have no result: {row['ranked_last']}."
     if row.get("left_out"):
         text += f" Left out, since some group has no result for them: {row['left_out']}."
     return text
@@ -85,25 +97,40 @@ def ranks_text(table: pd.DataFrame) -> str:
 
 def _losses(
     run: Run, column: str | None, better: Better | None, budget: float | None
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table for `rank_table`, and the setups that it puts last for their missing results."""
     check_column(run, column, run.finished if budget is None else run.generations)
     measures, values = measures_for(run, column, better), values_at(run, column, budget)
-    methods, groups = methods_of(list(run.setups.values())), dict[str, dict[str, float]]()
+    methods, finished = methods_of(list(run.setups.values())), set(run.finished["setup"])
+    groups, incomplete = dict[str, dict[str, float]](), []
     for name, measure in measures.items():
-        mean = float(f"{values[name].mean():.12g}")  # Rounding errors must not break ties.
-        loss = mean if measure.better == "lower" else -mean
+        own = values[name]
+        if name in finished and not own.count():  # It has no such column.
+            continue
+        loss = own.mean() if measure.better == "lower" else -own.mean()
+        if own.hasnans:  # The mean of the others would reward failing on bad runs.
+            loss = math.inf
+            incomplete.append(name)
         groups.setdefault(run.setups[name].group, {})[methods[name]] = loss
     table = pd.DataFrame(list(groups.values()))
-    return table[table.count(axis="columns") > 1].dropna(axis="columns", how="all")
+    return table[table.count(axis="columns") > 1].dropna(axis="columns", how="all"), incomplete
 
 
-def _friedman(ranked: np.ndarray) -> tuple[float, float]:
-    if not np.ptp(ranked):
-        return 0.0, 1.0
-    if ranked.shape[1] > 2:
-        statistic, p = stats.friedmanchisquare(*ranked.T)
-        return float(statistic), float(p)
-    # For two methods it is the sign test, which SciPy has under another name.
+def _friedman_and_nemenyi(ranked: np.ndarray) -> tuple[float, float, float]:
+    """The statistic, its p, and the critical difference."""
+    groups, methods = ranked.shape
+    statistic, p = stats.friedmanchisquare(*ranked.T) if np.ptp(ranked) else (0, 1)
+    q = float(stats.studentized_range.ppf(1 - ALPHA, methods, np.inf)) / math.sqrt(2)
+    return float(statistic), float(p), q * math.sqrt(methods * (methods + 1) / (6 * groups))
+
+
+def _sign_test(ranked: np.ndarray) -> tuple[float, float, float]:
+    """The same for two methods, whose mean ranks are (wins - losses) / groups apart."""
     wins, losses = (int(np.sum(ranked[:, 0] == rank)) for rank in (1, 2))
-    p = stats.binomtest(wins, wins + losses).pvalue
-    return (wins - losses) ** 2 / (wins + losses), float(p)
+    untied = wins + losses
+    p_by_losses = np.minimum(1, 2 * stats.binom.cdf(np.arange(untied + 1), untied, 0.5))
+    most_losses = int(np.sum(p_by_losses <= ALPHA)) - 1
+    lead = untied - 2 * most_losses if most_losses >= 0 else least_trials(1, paired=True)
+    statistic = (wins - losses) ** 2 / max(untied, 1)
+    # Half a win less, so that rounding cannot decide a lead that is just enough.
+    return statistic, float(p_by_losses[min(wins, losses)]), (lead - 0.5) / len(ranked)

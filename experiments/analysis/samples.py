@@ -57,6 +57,12 @@ def by_setup(run: Run, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {name: found.get(name, table.iloc[:0]) for name in run.setups}
 
 
+def with_missing(run: Run, values: dict[str, pd.Series[float]]) -> dict[str, pd.Series[float]]:
+    """Each setup's values by trial, with NaN for each stored trial that has none."""
+    stored = by_setup(run, run.trials[["setup", "trial"]])
+    return {name: own.reindex(stored[name].index) for name, own in values.items()}
+
+
 def numbers(rows: pd.DataFrame, column: str | None) -> pd.Series[float]:
     return as_numbers(rows[column]).dropna() if column in rows else pd.Series(dtype=float)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.budgets import check_number, label_at, values_at
 from experiments.analysis.difference import TEST_NAMES, Difference, Test, difference, holm
+from experiments.analysis.equivalence import p_equivalent
 from experiments.analysis.estimates import (
     ALPHA,
     Estimate,
@@ -21,7 +22,7 @@ from experiments.analysis.estimates import (
 )
 from experiments.analysis.methods import groups_of, methods_of
 from experiments.analysis.planned import share_cases
-from experiments.analysis.power import least_p, trials_needed
+from experiments.analysis.power import trials_needed
 from experiments.analysis.samples import (
     Better,
     are_alike,
@@ -40,6 +41,7 @@ TOO_FEW = "too few trials"
 EQUIVALENT = "equivalent"
 DISAGREE = "ranks and means disagree"
 NOT_FINITE = "infinite values"
+MISSING = "missing results"
 
 Pairs = Literal["baseline", "all"]
 
@@ -47,7 +49,7 @@ _COMPARISON_COLUMNS = [
     *("setup", "baseline", "group", "measure", "better", "paired", "trials"),
     *("difference", "difference_low", "difference_high"),
     *("superiority", "superiority_low", "superiority_high", "p", "p_holm", "verdict"),
-    *("test", "trials_needed"),
+    *("test", "trials_needed", "missing"),
 ]
 
 
@@ -63,7 +65,7 @@ def summary(run: Run, column: str | None = None, budget: float | None = None) ->
         successes = numbers(own, scoring.success)
         rows.append(
             {"setup": name, "group": setup.group, "measure": label_at(run, setup, column, budget)}
-            | {"trials": len(own if budget is None else values[name])}
+            | {"trials": len(own) if budget is None else values[name].count()}
             | {"failed": int(stored.get(name, 0)) - len(own)}
             | _spread("mean", mean_interval(values[name]).within(*bounds))
             | _spread("median", median_interval(values[name]))
@@ -83,6 +85,7 @@ class _Tested(NamedTuple):
     better: Better
     paired: bool
     found: Difference
+    p_equivalent: float
 
 
 def compare(
@@ -111,11 +114,13 @@ def compare(
         found = difference(ours, theirs, paired=paired, test=test)
         if found.count or column is None:
             label = measure.label if budget is None else label_at(run, setup, column, budget)
-            tested.append(_Tested(setup, other, label, measure.better, paired, found))
+            bounds = measure.least, measure.most
+            p = p_equivalent(ours, theirs, margin, paired=paired, bounds=bounds) if margin else 1.0
+            tested.append(_Tested(setup, other, label, measure.better, paired, found, p))
     adjusted = holm([each.found.p for each in tested])
     rows = [_row(each, p, test, len(tested)) for each, p in zip(tested, adjusted, strict=True)]
     table = pd.DataFrame(rows, columns=_COMPARISON_COLUMNS)
-    return table if margin is None else _with_equivalence(table, tested, margin)
+    return table if margin is None else _with_equivalence(table, tested)
 
 
 def estimate_in(row: Any, name: str) -> Estimate:
@@ -166,7 +171,7 @@ def _baselines(run: Run, names: Sequence[str]) -> dict[str, Setup]:
 
 
 def _row(tested: _Tested, p_holm: float, test: Test, tests: int) -> dict[str, Any]:
-    setup, baseline, label, better, paired, found = tested
+    setup, baseline, label, better, paired, found, _ = tested
     chance = found.superiority
     if better == "lower":
         chance = Estimate(1 - chance.value, 1 - chance.high, 1 - chance.low)
@@ -179,12 +184,15 @@ def _row(tested: _Tested, p_holm: float, test: Test, tests: int) -> dict[str, An
         | _spread("superiority", chance)
         | {"p": found.p, "p_holm": p_holm, "verdict": verdict, "test": TEST_NAMES[test, paired]}
         | {"trials_needed": _needed(tested, found.gap.value, tests) if is_open else math.nan}
+        | {"missing": found.missing}
     )
 
 
 def _verdict(found: Difference, better: Better, p_holm: float, test: Test, tests: int) -> str:
     if test != "rank" and found.count and math.isnan(found.gap.value):
         return NOT_FINITE
+    if p_holm > ALPHA and found.missing:
+        return MISSING
     if p_holm > ALPHA:
         return TOO_FEW if found.least_p * tests > ALPHA else NO_DIFFERENCE
     if found.direction * found.gap.value <= 0:
@@ -203,21 +211,14 @@ def _needed(tested: _Tested, size: float, tests: int) -> float:
     return max(trials_needed(effect, tests, paired=tested.paired), found.count + 1)
 
 
-def _with_equivalence(table: pd.DataFrame, tested: list[_Tested], margin: float) -> pd.DataFrame:
-    raw = [_p_equivalent(each, margin) for each in tested]
+def _with_equivalence(table: pd.DataFrame, tested: list[_Tested]) -> pd.DataFrame:
+    raw = [each.p_equivalent for each in tested]
     adjusted = holm(raw)
     table = table.assign(p_equivalent=raw, p_equivalent_holm=adjusted, equivalent=adjusted <= ALPHA)
     settled = table["equivalent"] & table["verdict"].isin([NO_DIFFERENCE, TOO_FEW])
     table.loc[settled, "verdict"] = EQUIVALENT
     table.loc[settled, "trials_needed"] = math.nan
     return table
-
-
-def _p_equivalent(tested: _Tested, margin: float) -> float:
-    """A few trials that happen to agree have no spread, which must not pass for certainty."""
-    found = tested.found
-    floor = least_p(found.count, found.count, paired=tested.paired) / 2
-    return max(found.gap.p_within(margin), floor)
 
 
 def _spread(name: str, estimate: Estimate) -> dict[str, Any]:

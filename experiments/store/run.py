@@ -101,7 +101,7 @@ class Run:
 
         Args:
             column: Any numeric column of `trials`. By default, the study's measure.
-            budget: Take each trial's last generation within this many games or evaluations, or
+            budget: Take each trial's last value within this many games or evaluations, or
                 generations if it counts neither. `column` is then one of `generations`.
 
         Returns:
@@ -136,7 +136,8 @@ class Run:
 
         Returns:
             A row for each comparison, with its `difference`, `p_holm` and `verdict`. Where it is
-            still open, `trials_needed` would find the difference seen 80% of the time.
+            still open, `trials_needed` would find the difference seen 80% of the time. Trials
+            without a result are counted in `missing`, and count against any verdict.
         """
         from experiments.analysis import of_run
 
@@ -161,7 +162,9 @@ class Run:
 
         Returns:
             A row for each method that every group has, best first, with its `mean_rank`. Each row
-            repeats Friedman's `friedman_p` and Nemenyi's `critical_difference`.
+            repeats Friedman's `friedman_p` and Nemenyi's `critical_difference`. For two methods,
+            both come from the sign test. A setup with missing results is last in its group, and is
+            named in `ranked_last`.
         """
         from experiments.analysis import of_run
 
@@ -174,6 +177,8 @@ class Run:
         better: Literal["lower", "higher"] | None = None,
     ) -> pd.DataFrame:
         """The share of each setup's trials that have reached a target, by budget.
+
+        An Othello trial counts only if its winner's test games confirm the target.
 
         Args:
             target: Reached by this value of the measure, or by a better one.

@@ -41,7 +41,12 @@ class StoredTrial:
         return columns
 
     def last_generation(self) -> dict[str, Any]:
-        return {key: values[-1] for key, values in self.generations().items() if values}
+        """Each column's last value, even if later generations did not record one."""
+        return {
+            key: next((each for each in reversed(values) if each is not None), None)
+            for key, values in self.generations().items()
+            if values
+        }
 
 
 def encode(

@@ -50,7 +50,8 @@ def _row(trial: StoredTrial, setup: Setup) -> dict[str, Any]:
     """A metric, or a measure that is a column of the generations, has its last value here."""
     row: dict[str, Any] = trial.head["row"]
     measured = [each.column for each in setup.scoring.measures if each.column != "trial_seconds"]
-    wanted = [key for key in (*measured, *setup.settings.get("metrics", ())) if key not in row]
+    keys = (*measured, *setup.settings.get("metrics", ()))
+    wanted = [key for key in keys if row.get(key) is None]
     last = trial.last_generation() if wanted else {}
     return row | {key: last[key] for key in wanted if key in last}
 

@@ -1,5 +1,7 @@
 """Fixed budgets, targets and warnings for a user's own problem, whose every value is known."""
 
+import math
+
 import pytest
 
 import experiments
@@ -78,3 +80,47 @@ def test_a_column_of_numbers_in_some_trials_and_text_in_others_loads_as_text():
         yield from [{"loss": 1, "note": "odd" if seed % 2 else 2}] * 2
 
     assert set(study_of(mixed, only={}).generations["note"]) == {"odd", "2"}
+
+
+@pytest.mark.parametrize("gap", [{}, {"loss": None}])
+def test_a_measure_logged_every_fifth_generation_has_its_last_value(gap):
+    def sparse(seed):
+        yield from (gap if n % 5 else {"loss": 100 - n} for n in range(18))
+
+    run = study_of(sparse, only={})
+    means = [run.summary(budget=budget)["mean"][0] for budget in (12, 15, 99, None)]
+    assert means == [90, 85, 85, 85]
+    assert run.warnings() == []
+
+
+def test_a_measure_that_turns_nan_for_good_does_not_keep_its_old_value():
+    def diverging(seed):
+        yield from ({"loss": math.nan if n > 5 and seed % 2 else 1} for n in range(10))
+
+    run = study_of(diverging, only={})
+    sound = (run.trials["seed"] % 2 == 0).sum()
+    assert [run.summary(budget=budget)["trials"][0] for budget in (5, 8)] == [12, sound]
+
+
+def test_a_target_missed_only_by_rounding_is_reached():
+    run = study_of(lambda seed: [{"loss": 1}, {"loss": 0.1 + 0.2}], only={})
+    assert list(run.reached(0.3)["share"]) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("by_generation", "winner", "generation"),
+    [
+        ([0.5, 0.95, 0.8, 0.8, 0.8], 0.85, None),
+        ([0.5, 0.95, 0.95, 0.95, 0.95], 0.85, None),
+        ([0.5, 0.92, 0.7, 0.93, 0.89], 0.91, 3),
+        ([0.5, 0.9, 0.9, 0.9, 0.9], 0.9, 1),
+        ([0.5, 0.6, 0.7, 0.8, 0.8], 0.91, 4),
+    ],
+)
+def test_an_othello_target_counts_when_fresh_games_confirm_it(by_generation, winner, generation):
+    tiny = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
+    study = {"game": "othello", "defaults": tiny | {"population": 4, "generations": 4}}
+    run = experiments.run_study(study, "out", trials=1, jobs=1, report=False, progress=False)
+    run.trials["score"], run.generations["best_score"] = winner, by_generation
+    budgets = list(run.reached(0.9).query("share == 1")["budget"])
+    assert budgets[:1] == ([] if generation is None else [run.generations["games"][generation]])

@@ -1,7 +1,11 @@
 """The analysis of whole runs of the toy game, whose true effects are known."""
 
+import math
+import random
+
 import pytest
 
+import experiments
 from evoplay import EvoplayError
 from tests.test_experiments.helpers import run
 
@@ -147,3 +151,39 @@ def test_any_numeric_column_can_be_analysed():
         result.summary("scroe")
     with pytest.raises(EvoplayError, match="holds no numbers"):
         result.summary("setup")
+
+
+def own_run(trial, trials, **setups):
+    study = {"trial": trial, "measure": {"column": "value", "better": "higher"}, "setups": setups}
+    return experiments.run_study(study, "out", trials=trials, jobs=1, report=False, progress=False)
+
+
+@pytest.mark.parametrize("how", ["error", "nan"])
+def test_no_verdict_rests_on_the_trials_that_survived(how):
+    def draw(seed, *, fails: str = ""):
+        value = random.Random(f"{seed} {fails}").gauss(0, 1)
+        if fails == "error" and value < 0:
+            raise OverflowError
+        yield {"value": math.nan if fails and value < 0 else value}
+
+    result = own_run(draw, 60, sound={}, failing={"fails": how})
+    for options in ({}, {"test": "rank"}, {"margin": 5}, {"budget": 0}, {"baseline": "failing"}):
+        row = result.compare(**options).iloc[0]
+        assert (row.verdict, row.missing + row.trials) == ("missing results", 60)
+        assert row.p_holm > 0.05
+    assert "There is no verdict between “sound” and “failing”" in " ".join(result.findings())
+    shares = result.reached(0).groupby("setup")["share"].max()
+    assert shares["failing"] == row.trials / 60
+
+
+def test_a_clear_difference_outlasts_a_failed_trial():
+    result = run(study(30, up={"shift": 3, "step": lambda n: 0 / (n - 3)}), "out")
+    assert list(result.compare()[["verdict", "missing"]].iloc[0]) == ["better", 1]
+    assert "with 1 missing result counted against this verdict" in " ".join(result.findings())
+
+
+def test_twenty_successes_each_are_not_equivalence():
+    result = own_run(lambda seed, *, name="": {"value": True}, 20, a={}, b={"name": "b"})
+    row = result.compare(margin=0.02).iloc[0]
+    assert (row.verdict, row.equivalent) == ("no detectable difference", False)
+    assert result.compare(margin=0.2).verdict[0] == "equivalent"

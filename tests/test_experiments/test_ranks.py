@@ -2,10 +2,11 @@
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 from evoplay import EvoplayError
 from experiments.analysis.methods import methods_of
-from experiments.analysis.ranks import can_rank, cliques, rank_table
+from experiments.analysis.ranks import can_rank, cliques, rank_table, ranks_text
 from experiments.planning.plan import plan_study
 from tests.test_experiments.helpers import run
 
@@ -105,3 +106,33 @@ def test_a_method_is_recognised_in_every_group(study, methods):
 def test_the_default_studys_methods_are_those_that_it_describes():
     manifest = plan_study("othello/methods").manifest
     assert set(methods_of(manifest.setups).values()) == set(manifest.report_options["methods"])
+
+
+@pytest.mark.parametrize("ties", [0, 1, 10])
+def test_for_two_methods_the_critical_difference_agrees_with_the_sign_test(ties):
+    for wins in range(1, 16):
+        for losses in range(5):
+            table = rank_table(pd.DataFrame({"a": [-1] * wins + [1] * losses + [0] * ties, "b": 0}))
+            p = stats.binomtest(wins, wins + losses).pvalue
+            apart = table.mean_rank[1] - table.mean_rank[0] >= table.critical_difference[0]
+            assert table.friedman_p[0] == pytest.approx(p)
+            assert apart == (cliques(table) == []) == (p <= 0.05)
+            assert ("the two methods differ" in ranks_text(table)) == apart
+
+
+def test_the_text_says_when_only_friedmans_test_finds_a_difference():
+    table = rank_table(pd.DataFrame({"a": [-1] * 6 + [0] * 10, "b": 0, "c": [1] * 6 + [0] * 10}))
+    assert "not all alike. Nemenyi's test cannot say which differ" in ranks_text(table)
+
+
+def test_means_that_differ_by_rounding_share_a_rank():
+    assert set(rank_table(pd.DataFrame({"a": [0.1 + 0.2] * 6, "b": 0.3})).mean_rank) == {1.5}
+
+
+def test_failing_on_bad_runs_does_not_win_a_rank():
+    steps = {"sound": lambda n: 100 * (n % 2), "failing": lambda n: 900 / (n % 2)}
+    setups = {name: {"step": step} for name, step in steps.items()}
+    study = {"trials": 4, "group_by": "board", "grid": {"board": [1, 2]}, "setups": setups}
+    table = run(study, "out").ranks()
+    assert dict(zip(table.method, table.mean_rank, strict=True)) == {"sound": 1, "failing": 2}
+    assert "Ranked last because some trials have no result: “failing" in ranks_text(table)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from experiments.analysis.difference import difference, holm
+from experiments.analysis.equivalence import p_equivalent
 from experiments.analysis.estimates import (
     Estimate,
     mean_interval,
@@ -193,3 +194,62 @@ def test_one_standard_deviation_is_found_80_percent_of_the_time_with_20_trials(s
 )
 def test_figures_show_the_digits_that_mean_something(shown, text):
     assert str(shown) == text
+
+
+def test_one_huge_gap_does_not_round_the_others_away():
+    first = np.random.default_rng(6).random(30)
+    second = first + np.linspace(0.01, 0.3, 30)
+    second[7] = 1e15
+    found = difference(first, second, paired=True, test="rank")
+    assert found.p == pytest.approx(stats.wilcoxon(first, second).pvalue)
+    assert (found.p, found.superiority.value) == (pytest.approx(2 / 2**30), 0)
+    assert paired_p(first - second) == pytest.approx(2 / 2**30)
+
+
+@pytest.mark.parametrize("test", ["mean", "t", "rank"])
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize("scale", [1, 2.0**-80, 2.0**80])
+def test_rounding_errors_are_ties(test, paired, scale):
+    second = [0.3 * scale] * (20 if paired else 13)
+    found = difference([(0.1 + 0.2) * scale] * 20, second, paired=paired, test=test)
+    assert (found.p, found.gap.value, found.superiority.value) == (1, 0, 0.5)
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize(("larger", "smaller"), [(2e-20, 1e-20), (10**15 + 1, 10**15)])
+def test_tiny_values_and_large_counts_still_differ(paired, larger, smaller):
+    assert difference([larger] * 20, [smaller] * 20, paired=paired).p < 0.001
+
+
+def test_gaps_that_differ_by_rounding_share_a_rank():
+    first, second = np.array([[3, 2, 7, 1, 9, 8, 4], [2, 3, 6, 0, 7, 6, 5]])
+    whole, tenths = (difference(first / n, second / n, paired=True, test="rank") for n in (1, 10))
+    assert tenths.p == whole.p
+
+
+@pytest.mark.parametrize("test", ["mean", "t", "rank"])
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize("spread", [1, 10])
+def test_failing_on_bad_runs_gains_nothing(test, paired, spread):
+    first, second = np.random.default_rng(7).normal(0, [[spread], [1]], size=(2, 60))
+    first[first < 0] = math.nan
+    found = difference(first, second, paired=paired, test=test)
+    assert found.mean.low > 0
+    assert found.p > 0.05
+    assert difference(second, first, paired=paired, test=test).p == found.p
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_success_rates_are_equivalent_by_the_exact_binomial_test(paired):
+    for trials, failures, margin in [(20, 0, 0.02), (148, 0, 0.02), (150, 0, 0.02), (200, 5, 0.05)]:
+        samples = np.ones(trials), np.arange(trials) >= failures
+        exact = stats.binom.cdf(failures, trials, margin)
+        assert p_equivalent(*samples, margin, paired=paired) == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_results_without_spread_are_equivalent_only_within_known_bounds(paired):
+    same = [100] * 200
+    assert p_equivalent(same, same, 2, paired=paired) == 1
+    assert p_equivalent(same, same, 2, paired=paired, bounds=(0, 100)) == pytest.approx(0.98**200)
+    assert difference([1] * 20, [1] * 20, paired=paired).mean.high > 0.15

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from evoplay.errors import EvoplayError, unknown_name
-from experiments.analysis.difference import difference
+from experiments.analysis.difference import are_rates, difference
 from experiments.analysis.estimates import Estimate, mean_interval, rate_interval
-from experiments.analysis.samples import are_alike, as_numbers, measure_of
+from experiments.analysis.samples import are_alike, as_numbers, measure_of, with_missing
+from experiments.analysis.ties import subtract
 from experiments.othello.settings import Claim
 from experiments.report.blocks import Section, Table, Text
 from experiments.store.run import Run
@@ -22,7 +24,8 @@ def claim_sections(run: Run, claims: Sequence[Claim]) -> Iterator[Section]:
     method = Text(
         "A claim holds when the 95% interval of the effect lies wholly on the claimed side of its "
         "bound, fails when it lies wholly on the other side, and is otherwise unclear. Differences "
-        "are paired by trial. Each interval stands alone, with no correction for their number."
+        "are paired by trial. Each interval stands alone, with no correction for their number. "
+        "A claim is not judged if any of its trials failed, since the rest may mislead."
     )
     table = Table(
         "claims", "The claims, and our effects.", shown.rename(columns=str.capitalize), data
@@ -35,11 +38,10 @@ def judge_claims(run: Run, claims: Sequence[Claim]) -> pd.DataFrame:
 
 
 def verdict(claim: Claim, effect: Estimate) -> str:
-    if claim.above is not None:
-        holds, fails = effect.low > claim.above, effect.high <= claim.above
-    else:
-        assert claim.below is not None
-        holds, fails = effect.high < claim.below, effect.low >= claim.below
+    bound = claim.below if claim.above is None else claim.above
+    assert bound is not None
+    low, high = subtract([effect.low, effect.high], bound)
+    holds, fails = (high < 0, low >= 0) if claim.above is None else (low > 0, high <= 0)
     return "holds" if holds else "fails" if fails else "unclear"
 
 
@@ -65,15 +67,18 @@ def _measure(claim: Claim) -> str:
 
 def _effect(run: Run, claim: Claim) -> tuple[Estimate, int]:
     names = [claim.setup, claim.minus] if claim.minus else [claim.setup]
-    values = pd.concat([_values(run, claim, name) for name in names], axis=1).dropna().to_numpy()
+    by_trial = with_missing(run, {name: _values(run, claim, name) for name in names})
+    values = pd.concat([by_trial[name] for name in names], axis=1, join="inner").to_numpy()
     measures = [measure_of(run.setups[name], claim.column) for name in names]
     if measures[0] and measures[-1] and not are_alike(measures[0], measures[-1]):
         raise EvoplayError(f"{measures[0].label} and {measures[-1].label} are different measures")
+    if missing := int(np.isnan(values).sum()):
+        raise EvoplayError(f"{missing:,} of {values.size:,} trials have no result")
     if len(values) < 2:
         raise EvoplayError("too few trials")
     if claim.minus:
         return difference(values[:, 0], values[:, 1], paired=True, test="t").mean, len(values)
-    if set(values[:, 0]) <= {0, 1}:
+    if are_rates(values):
         return rate_interval(int(values.sum()), len(values)), len(values)
     return mean_interval(values[:, 0]), len(values)
 
