@@ -64,7 +64,7 @@ def size_front(run: Run, *, width: Width | None = None, ax: Axes | None = None) 
         The new figure, or `ax`.
     """
     trees = pd.DataFrame(
-        {"setup": name, **tree}
+        {"setup": name, "trial": trial, **tree}
         for name, trial in first_trials(run)
         for tree in run.details(name, trial)["front"]
     )
@@ -77,14 +77,21 @@ def size_front(run: Run, *, width: Width | None = None, ax: Axes | None = None) 
             axes, lines = grid[0, 0], []
             for name in block.legend:
                 own, look = trees[trees["setup"] == name], looks[name]
-                best = own.groupby("size")["score"].max()
                 dots = {"color": look.color, "marker": look.marker, "linewidths": 0}
                 axes.scatter(own["size"], own["score"], s=8, alpha=0.25, **dots)
-                lines += axes.plot(best[best == best.cummax()], drawstyle="steps-post", **look.line)
+                lines += axes.plot(mean_score_by_size(own), drawstyle="steps-post", **look.line)
             axes.set(xlabel="Nodes", ylabel="Score on fresh games")
             scales.log_x(axes)
             page.legend(block, axes, lines)
     return page.drawn
+
+
+def mean_score_by_size(trees: pd.DataFrame) -> "pd.Series[float]":
+    """For each size that all trials have a tree within: the mean score of their fittest such trees.
+
+    A front's larger trees are its fitter ones. Picking by score would favour the lucky ones.
+    """
+    return trees.pivot(index="size", columns="trial", values="score").ffill().dropna().mean(axis=1)
 
 
 def first_trials(run: Run) -> list[tuple[str, int]]:

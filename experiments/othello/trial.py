@@ -78,6 +78,8 @@ def _results(
     simplified = simplify(player).tree
     row: dict[str, Any] = {
         **_scores("score", player, setup, setup.test_games, test),
+        # The report picks the best winners by `score`, so it shows this one.
+        "second_score": _score(winner, setup, setup.test_games, derive_seed(test, "second")),
         "generation_0_score": notes["first_score"],
         "plain_score": _plain_score(winner, setup, test),
         **_as_in_training(winner, setup, test),

@@ -3,6 +3,7 @@
 import html
 import tomllib
 from importlib import resources
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,8 +12,10 @@ import experiments
 import othello_gp
 from evoplay.seeding import derive_seed
 from experiments.analysis.estimates import Estimate
+from experiments.othello.charts import mean_score_by_size
 from experiments.othello.game import PROBLEM
-from experiments.othello.report.claims import verdict
+from experiments.othello.report.claims import judge_claims, verdict
+from experiments.othello.report.trees import tree_sections
 from experiments.othello.settings import Claim, ReportOptions, TrialSettings
 from experiments.othello.trial import size_front
 from experiments.problem import Trial
@@ -109,6 +112,8 @@ def test_a_winners_score_is_that_of_a_match_on_its_trials_test_seed():
     game = othello_gp.play_game("first-move", winner)
     assert one.details["game"]["transcript"] == game.transcript
     assert one.row["plain_score"] == (game.discs[1] > game.discs[0])
+    second = othello_gp.match(winner, "first-move", 20, seed=derive_seed(test, "second"))
+    assert one.row["second_score"] == second.score
     assert one.row != other.row
 
 
@@ -179,3 +184,35 @@ def test_the_command_refuses_a_senseless_combination(python):
     )  # fmt: skip
     assert done.returncode == 2
     assert "voting judges the whole population at once" in done.stderr
+
+
+def test_the_best_trees_are_scored_on_other_games_than_those_that_picked_them(run):
+    page = (run.folder / "report.html").read_text(encoding="utf-8")
+    assert (run.trials["score"] != run.trials["second_score"]).any()
+    for _, trials in run.trials.groupby("setup", observed=True):
+        best = trials.loc[trials["score"].idxmax()]
+        assert f"Trial {best['trial']}: score {best['second_score']:.3f}," in page
+
+
+def test_a_released_run_shows_no_flattering_score_and_reaches_only_confirmed_targets():
+    old = experiments.load_run(Path(__file__).parent / "samples" / "othello-run-format-1")
+    intro, *folds = next(tree_sections(old)).blocks
+    assert "too high to show" in intro.text
+    assert not any("score" in fold.blocks[0].text for fold in folds)
+    for target in old.trials["score"]:
+        winners = (old.trials["score"] >= target).groupby(old.trials["setup"].astype(str)).mean()
+        assert dict(old.reached(target).groupby("setup")["share"].max()) == dict(winners)
+
+
+def test_the_line_of_strength_against_size_does_not_pick_by_score():
+    rows = [(0, 1, 0.25), (0, 5, 0.75), (0, 9, 0.25), (1, 3, 0.5)]
+    line = mean_score_by_size(pd.DataFrame(rows, columns=["trial", "size", "score"]))
+    assert dict(line) == {3: 0.375, 5: 0.625, 9: 0.375}
+
+
+def test_a_claim_is_not_judged_on_the_trials_that_survived(run):
+    damaged = experiments.load_run(run.folder)
+    damaged.trials.loc[0, "error"] = "OverflowError"
+    claim = Claim(text="", column="games", setup="standard", above=0)
+    row = judge_claims(damaged, [claim]).iloc[0]
+    assert (row["verdict"], row["effect"]) == ("not judged", "1 of 3 trials have no result")

@@ -32,8 +32,8 @@ def strength_sections(run: Run) -> Iterator[Section]:
     yield Section("The winners on fresh games", blocks)
     caption = (
         "Trees of the last generations that were fitter than all smaller ones, scored on fresh "
-        "games against their judge. Each line joins a setup's trees that no smaller one outscores; "
-        "being the best of many, they score a little too well. At most the first "
+        "games against their judge. A line is the mean over trials of the score of the fittest "
+        "such tree within that size. At most the first "
         f"{charts.MOST_TRIALS} trials of the first {charts.MOST_SETUPS} setups are shown."
     )
     yield Section("Strength against size", [Chart("size-front", caption, charts.size_front(run))])

@@ -29,10 +29,14 @@ _SETUPS_SHOWN = 40
 
 
 def tree_sections(run: Run) -> Iterator[Section]:
+    scores = (
+        "Each score here is from other games than those that picked the tree."
+        if "second_score" in run.finished
+        else "This run stored only the scores that picked them, which are too high to show."
+    )
     intro = Links(
-        "Each setup's highest-scoring winners, in prefix and infix. They were picked by these very "
-        "scores, which therefore flatter them. Simplifying a tree changes none of its moves. "
-        "Every trial's winner is in",
+        f"Each setup's highest-scoring winners, in prefix and infix. {scores} Simplifying a tree "
+        "changes none of its moves. Every trial's winner is in",
         ["tables/trials.csv"],
     )
     by_setup = run.finished.groupby("setup", observed=True)
@@ -68,7 +72,8 @@ def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
         details = run.details(name, row["trial"])
         tree = [StoredNode(*each) for each in details.get("simplified_drawing", details["drawing"])]
         sizes = _sizes(details, tree)
-        yield Text(f"Trial {row['trial']}: score {row['score']:.3f}, {sizes}.")
+        score = "" if pd.isna(row.get("second_score")) else f"score {row['second_score']:.3f}, "
+        yield Text(f"Trial {row['trial']}: {score}{sizes}.")
         if len(tree) < len(details["drawing"]):
             yield Folded("As it evolved", [Code(row["winner"])])
         parts = zip(titles_of(tree), spans_of(tree), strict=True)
