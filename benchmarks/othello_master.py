@@ -15,9 +15,9 @@ from benchmarks.timing import print_table, spread
 from experiments.panels.othello_table import LEVELS
 
 PUBLISHED = {
-    "Co-CMA-ES 4+2x2": "JaskowskiSzubert2015CoCMAES-4+2x2.player",
+    "Co-CMA-ES 4+2x2": "JaskowskiSzubert2015CoCMAES-4+2x2.player:exchange",
     "Nash 70": "Manning2010Nash70.player:negate",
-    "All pairs": "Jaskowski2014All2.player",
+    "All pairs": "Jaskowski2014All2.player:exchange",
 }
 
 

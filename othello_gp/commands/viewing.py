@@ -23,7 +23,7 @@ _PAGE = (
 )
 _OTHER_FORMS = [
     ("winner.json", "A player file, as `evolve` saves it."),
-    ("theirs.player", "A network of the Othello League. As White it exchanges the colours."),
+    ("theirs.player:exchange", "An Othello League network. As White it exchanges the colours."),
     ("theirs.player:negate", "The same, but as White it negates Black's value."),
     ("weights.csv", "Eight rows of eight weights."),
     ('"- black white"', "An expression in prefix notation."),

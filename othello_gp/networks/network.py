@@ -85,6 +85,13 @@ class Network:
         ends = table_starts(self.images)[1:]
         return np.split(self.weights, ends if self.counts_discs else ends[:-1], axis=1)
 
+    def is_antisymmetric(self) -> bool:
+        """Whether exchanging the colours negates each table, so both ways to play White agree."""
+        # Exchanging the colours turns each digit d of an index into 2 - d, which reverses a table.
+        return not self.counts_discs and all(
+            np.array_equal(table, -table[:, ::-1]) for table in self.tables()
+        )
+
     def layout(self) -> Layout:
         """Where the kernels find its weights."""
         phases, size = self.weights.shape

@@ -81,6 +81,13 @@ def _player_in(file: _File) -> Player:
         network = read(file.text)
     except EvoplayError as error:
         raise PlayerFileError(f"cannot load the player file {file.path}: {error}") from None
+    if file.white is None and not network.is_antisymmetric():
+        raise PlayerFileError(
+            f"{file.path} does not say how its network plays White, and the two ways differ. "
+            f"Follow its author: write {file.path.name}:exchange if White sees the board with the "
+            f"colours exchanged, or {file.path.name}:negate if White takes the lowest of Black's "
+            "values"
+        )
     return _playing_white(NetworkPlayer(network, one_line(file.path.stem)), file.white)
 
 
@@ -118,9 +125,9 @@ def load_player(
             the last 12 empty squares perfectly.
         color: The side that an expression was written for.
         language: An expression's language. By default, the first that has all its words.
-        white: How a network plays White, which a .player file does not say. By default it will
-            `"exchange"` the colours; or it may `"negate"` Black's value. Wherever a player is
-            given as text, `theirs.player:negate` says the same.
+        white: How a network plays White: it may `"exchange"` the colours, or `"negate"` Black's
+            value. A .player file does not say, so it needs this unless both ways agree. Wherever
+            a player is given as text, `theirs.player:negate` says the same.
 
     Returns:
         A player of either colour.
@@ -137,7 +144,7 @@ def load_player(
     if not isinstance(player, str) or PLAYERS.has(player):
         loaded = as_player(PLAYERS.part(player))
     elif file := _read_file(player):
-        loaded = _player_in(file)
+        return _player_in(file._replace(white=white or file.white))
     else:
         loaded = read_expression(player, color, language)
     return _playing_white(loaded, white)

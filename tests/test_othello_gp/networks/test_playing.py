@@ -179,7 +179,7 @@ def test_the_last_table_is_read_by_both_sides_numbers_of_discs():
 
 def test_a_network_is_an_opponent_in_training_and_travels(tmp_path):
     (tmp_path / "a.player").write_text(league_text([4, 4]))
-    parts = [PLAYERS.part(f"a.player{way}", tmp_path) for way in ("", ":negate")]
+    parts = [PLAYERS.part(f"a.player{way}", tmp_path) for way in (":exchange", ":negate")]
     assert parts[0].options != parts[1].options
     travelled = pickle.loads(pickle.dumps(parts[1]))()
     assert (
@@ -201,6 +201,24 @@ def test_a_module_may_still_be_called_player(tmp_path):
     (tmp_path / "theirs").mkdir()
     (tmp_path / "theirs" / "player.py").write_text("def choose(board):\n    return 'f5'\n")
     assert PLAYERS.part("theirs.player:choose", tmp_path)(Board()) == "f5"
+
+
+@pytest.mark.parametrize("suffix", ["", "@2"])
+def test_a_file_whose_two_ways_to_play_white_differ_needs_one_named(tmp_path, suffix):
+    (tmp_path / "a.player").write_text(TINY.replace("-1.5", "-1"))
+    name = f"{tmp_path}/a.player{suffix}"
+    for use in load_player, lambda name: make_toolbox(opponent=name):
+        with pytest.raises(EvoplayError, match=r"a\.player:exchange .* a\.player:negate"):
+            use(name)
+    assert load_player(name, white="exchange").choose(Board()) == "f5"
+
+
+def test_a_file_whose_two_ways_agree_needs_neither(tmp_path):
+    text = "1 2 2 27 28 19 27 -4 3 -2 1 0 -1 2 -3 4"
+    player = load(tmp_path, "a.player", text)
+    for position, side, board in positions(1)[::3]:
+        for white in "exchange", "negate":
+            assert player.scores(board) == naive_scores(naive_network(text, white), position, side)
 
 
 def test_the_way_to_play_white_is_checked(tmp_path):
