@@ -69,44 +69,34 @@ def read_history(
     every_name = Alphabet.named(choice)
     codes = [history_file.parse_guess(line, every_name) for line in lines]
     if alphabet is None and codes:
-        _doubt_initials(codes, colors)
+        _refuse_initials(codes)
     rules, names = options.rules_for(pegs, colors, repeats, choice, codes)
     turns = history_file.parse_turns(lines, rules, names)
     if turns:
         history_file.check_headings(above, lines[0], turns, names)
     if alphabet is None and turns and turns[-1].answer.exact < rules.pegs:
-        _doubt_numbering(codes, colors)
+        _refuse_without_zero(codes, colors)
     for line in above:
         notify(f"Line {line.number} is no turn, and is skipped as a heading: {quoted(line.text)}")
     return rules, names, turns, [line.number for line in lines]
 
 
-def _doubt_initials(codes: Sequence[Code], colors: int | None) -> None:
+def _refuse_initials(codes: Sequence[Code]) -> None:
     used = list(dict.fromkeys(color for code in codes for color in code))
-    if min(used) < SYMBOLS.index("a"):
-        return
-    letters = ",".join(SYMBOLS[color] for color in used).upper()
-    doubt = (
-        f"the guesses hold only letters. If they are initials, list all the game's colours, used "
-        f"or not, as in --alphabet {letters},...; if the colours run from A, give their range, as "
-        f"in --alphabet A-F; if they are 0-9 and then a-z, pass {_FROM_ZERO}"
-    )
-    _tell(doubt, refuse=colors is None or colors <= max(used))
-
-
-def _doubt_numbering(codes: Sequence[Code], colors: int | None) -> None:
-    """Guesses without a 0 may be numbered from 1. With all other colours in them, they are."""
-    used = {color for code in codes for color in code}
-    size = colors or max(6, *used)
-    if 0 not in used and size < 10:
-        doubt = (
-            f"no guess holds a 0. If the colours are numbered from 1, pass --alphabet 1-{size}; "
-            f"if from 0, pass {_FROM_ZERO}"
+    if min(used) >= SYMBOLS.index("a"):
+        letters = ",".join(SYMBOLS[color] for color in used).upper()
+        raise CodeError(
+            f"the guesses hold only letters. If they are initials, list all the game's colours, "
+            f"used or not, as in --alphabet {letters},...; if the colours run from A, give their "
+            f"range, as in --alphabet A-F; if they are 0-9 and then a-z, pass {_FROM_ZERO}"
         )
-        _tell(doubt, refuse=len(used) >= max(size - 1, 3) and (size == 6 or colors is not None))
 
 
-def _tell(doubt: str, *, refuse: bool) -> None:
-    if refuse:
-        raise CodeError(doubt)
-    notify(f"Note: {doubt}.")
+def _refuse_without_zero(codes: Sequence[Code], colors: int | None) -> None:
+    """Nothing then shows whether the game has a colour 0."""
+    used = {color for code in codes for color in code}
+    if 0 not in used:
+        raise CodeError(
+            "no guess holds a 0. If the colours are numbered from 1, give their range, as in "
+            f"--alphabet 1-{colors or max(6, *used)}; if from 0, pass {_FROM_ZERO}"
+        )

@@ -117,24 +117,26 @@ def test_notes_as_people_keep_them_give_the_codes_that_fit(run, file, flags, cou
 
 
 @pytest.mark.parametrize(
-    ("text", "flags", "status", "pointer"),
+    ("text", "flags", "pointer"),
     [
-        ((NOTES / "initials.txt").read_text(), "", 2, "--alphabet R,G,B,Y,..."),
-        ((NOTES / "initials.txt").read_text(), "--colors 6", 2, "--alphabet R,G,B,Y,..."),
-        ((NOTES / "one-to-six.txt").read_text(), "--colors 6", 2, "--alphabet 1-6"),
-        ((NOTES / "one-to-six.txt").read_text(), "", 2, "--alphabet 1-6"),
-        ("1122 0 0\n3456 1 1", "", 2, "--alphabet 1-6"),
-        ("1126 1 0", "--colors 6", 2, "--alphabet 1-6"),
-        ("1122 1 0", "", 0, "--alphabet 1-6"),
-        ("1234 1 0\n5678 1 1", "", 0, "--alphabet 1-8"),
+        ((NOTES / "initials.txt").read_text(), "", "--alphabet R,G,B,Y,..."),
+        ((NOTES / "initials.txt").read_text(), "--colors 6", "--alphabet R,G,B,Y,..."),
+        ((NOTES / "one-to-six.txt").read_text(), "--colors 6", "--alphabet 1-6"),
+        ((NOTES / "one-to-six.txt").read_text(), "", "--alphabet 1-6"),
+        ("1122 0 0\n3456 1 1", "", "--alphabet 1-6"),
+        ("1126 1 0", "--colors 6", "--alphabet 1-6"),
+        ("1122 1 0", "", "--alphabet 1-6"),
+        ("1234 1 0\n5678 1 1", "", "--alphabet 1-8"),
+        ("1234 1 0", "--colors 10", "--alphabet 1-10"),
+        ("1122 1 0", "--list", "--alphabet 1-6"),
+        ("1122 1 0", "--continue", "--alphabet 1-6"),
+        ("abcd 1 0", "--colors 16", "--alphabet A-F"),
     ],
 )
-def test_another_alphabet_is_pointed_to_and_never_guessed(
-    run, tmp_path, text, flags, status, pointer
-):
+def test_another_alphabet_is_asked_for_and_never_guessed(run, tmp_path, text, flags, pointer):
     (tmp_path / "game").write_text(text)
-    ended, _, notices = run("assist", tmp_path / "game", *flags.split())
-    assert (ended, pointer in notices) == (status, True)
+    ended, out, notices = run("assist", tmp_path / "game", *flags.split())
+    assert (ended, out, pointer in notices) == (2, "", True)
     ended, _, notices = run("assist", tmp_path / "game", "--alphabet", "digits", "--list")
     assert (ended, "--alphabet" in notices) == (0, False)
 
