@@ -33,11 +33,7 @@ def editable_report(run: Run, sections: Sequence[Section]) -> ExtraFile:
     for title, section in others.items():
         heading = "Summary" if title == SUMMARY else title
         parts += [f"### {heading}", *markdown.paragraphs(section.blocks, numbers)]
-    parts += [
-        "## Discussion",
-        "<!-- Write your discussion here. Once edited, this file is never overwritten. -->",
-    ]
-    return ExtraFile("report.md", "\n\n".join(filter(None, parts)) + "\n", editable=True)
+    return ExtraFile("report.md", "\n\n".join(filter(None, parts)), editable=True)
 
 
 def _parameters(section: Section, numbers: Numbers) -> Iterator[str]:

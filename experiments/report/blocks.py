@@ -104,7 +104,7 @@ class ExtraFile:
     path: str
     content: str
     editable: bool = False
-    """Once the user has changed it, it stays, and the new text goes to `STEM.new.SUFFIX`."""
+    """A Markdown file that ends with the user's own discussion, which each new report keeps."""
 
 
 class Numbers(NamedTuple):

@@ -140,5 +140,5 @@ def _write_files(
     output.write("tables/generations.parquet", run.generations.to_parquet(index=False))
     if run.game in GAME_MODULES and len(run.finished):
         for file in find_problem(run.game).extra_files(run, sections):
-            write = output.write_unless_edited if file.editable else output.write
+            write = output.write_with_discussion if file.editable else output.write
             write(file.path, file.content)

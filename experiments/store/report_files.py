@@ -1,18 +1,27 @@
-"""A report's files: none outlives the results that it shows, and none that was edited is lost."""
+"""A report's files: none outlives the results that it shows, and a user's discussion is kept."""
 
 import contextlib
 import hashlib
 import itertools
 import json
-from pathlib import Path, PurePosixPath
+import re
+from pathlib import Path
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError
-from evoplay.files import write_atomically
+from evoplay.files import read_text, write_atomically
 
 _LEDGER = "report-files.txt"  # Not hidden, so that a copy of the folder has it too.
 _RELEASED_LEDGER = ".written.json"
 _GENERATED = ("report.html", "figures", "tables", "players")
+
+_LARGEST_REPORT = 256_000_000
+_MARK = "<!-- Write below this line."
+_BLANK_DISCUSSION = f"{_MARK} Each new report replaces the text above it. -->\n\n## Discussion\n"
+_DISCUSSION_START = re.compile(rf"^(?:{re.escape(_MARK)}|##? [^\n]*discussion)", re.I | re.M)
+_RELEASED_PROMPT = (
+    "<!-- Write your discussion here. Once edited, this file is never overwritten. -->"
+)
 
 
 class Output:
@@ -27,42 +36,77 @@ class Output:
         self._now: dict[str, str] = {}
 
     def write(self, path: str, content: str | bytes) -> None:
-        if not _is_inside(path) or path in self._now:
-            raise EvoplayError(f"a report cannot write {path!r}: it is outside or written twice")
         data = content.encode() if isinstance(content, str) else content
-        file = self._folder / path
-        with (self._folder / _LEDGER).open("a", encoding="utf-8") as ledger:
-            ledger.write(f"\n{_hash(data)} {path}")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, data, durable=False)
-        self._now[path] = _hash(data)
+        self._enter(path, _hash(data))
+        write_atomically(self._folder / path, data, durable=False)
 
-    def write_unless_edited(self, path: str, content: str) -> None:
-        found = self._hash_of(path)
-        fresh = _hash(content.encode())
-        ours = self._before.get(path, [])
-        if found in (None, fresh, *ours):
-            self.write(path, content)
-            return
-        self._now[path] = ours[-1] if ours else ""
-        if fresh not in ours:  # Otherwise there is nothing new to offer.
-            other = PurePosixPath(path)
-            other = other.with_name(f"{other.stem}.new{other.suffix}")
-            notify(f"{path} has been edited, so it stays. The new text goes to {other}.")
-            self.write_unless_edited(str(other), content)
+    def write_with_discussion(self, path: str, content: str) -> None:
+        """The content, and below it what the user has written at the end of the earlier file."""
+        file, discussion = self._folder / path, ""
+        if file.is_file() and not self._is_untouched(path):
+            above, discussion = _split_at_discussion(file)
+            if not self._wrote(path, above):
+                _back_up(file)
+        self._write_both(path, content, discussion or _BLANK_DISCUSSION)
 
     def finish(self) -> None:
-        """Remove the files that only an earlier report had, unless they were edited."""
-        for path, ours in self._before.items():
-            if path not in self._now and self._hash_of(path) in ours:
-                (self._folder / path).unlink()
+        """Remove what only an earlier report had, unless it was edited."""
+        for path in self._before:
+            file = self._folder / path
+            if path in self._now or not file.is_file():
+                continue
+            if self._is_untouched(path):
+                file.unlink()
+            elif file.suffix == ".md":
+                with contextlib.suppress(EvoplayError):  # What is no longer text stays as it is.
+                    above, discussion = _split_at_discussion(file)
+                    if self._wrote(path, above):
+                        self._keep_only(path, discussion)
         lines = (f"{hashed} {path}" for path, hashed in self._now.items())
         write_atomically(self._folder / _LEDGER, "\n".join(lines), durable=False)
         (self._folder / _RELEASED_LEDGER).unlink(missing_ok=True)
 
-    def _hash_of(self, path: str) -> str | None:
-        file = self._folder / path
-        return _hash(file.read_bytes()) if file.is_file() else None
+    def _keep_only(self, path: str, discussion: str) -> None:
+        if discussion in ("", _BLANK_DISCUSSION):
+            (self._folder / path).unlink()
+        else:
+            self._write_both(path, "", discussion)
+
+    def _write_both(self, path: str, ours: str, discussion: str) -> None:
+        """The ledger gets the hash of our part alone, so the discussion never counts as ours."""
+        self._enter(path, _hash_of_words(ours))
+        write_atomically(self._folder / path, f"{ours}\n\n{discussion}".lstrip())
+
+    def _enter(self, path: str, hashed: str) -> None:
+        if not _is_inside(path) or path in self._now:
+            raise EvoplayError(f"a report cannot write {path!r}: it is outside or written twice")
+        with (self._folder / _LEDGER).open("a", encoding="utf-8") as ledger:
+            ledger.write(f"\n{hashed} {path}")
+        (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
+        self._now[path] = hashed
+
+    def _wrote(self, path: str, text: str) -> bool:
+        return _hash_of_words(text) in self._before.get(path, [])
+
+    def _is_untouched(self, path: str) -> bool:
+        return _hash((self._folder / path).read_bytes()) in self._before.get(path, [])
+
+
+def _split_at_discussion(file: Path) -> tuple[str, str]:
+    """Whatever encoding and line ends an editor saved it with."""
+    text = read_text(file, "report", _LARGEST_REPORT).replace(_RELEASED_PROMPT, "")
+    start = found.start() if (found := _DISCUSSION_START.search(text)) else len(text)
+    return text[:start], text[start:]
+
+
+def _back_up(file: Path) -> None:
+    copies = (file.with_name(f"{file.name}.{number}.bak") for number in itertools.count(1))
+    copy = next(each for each in copies if not each.exists())
+    write_atomically(copy, file.read_bytes())
+    notify(
+        f"{file.name} may have been edited above its discussion, and that part is now written "
+        f"anew. The file as it was is in {copy.name}."
+    )
 
 
 def remove_report(folder: Path) -> None:
@@ -97,6 +141,11 @@ def _read_ledger(folder: Path) -> dict[str, list[str]]:
 
 def _is_inside(path: str) -> bool:
     return not (path.startswith("/") or ".." in path.split("/") or "\\" in path or ":" in path)
+
+
+def _hash_of_words(text: str) -> str:
+    """An editor may change white space by itself."""
+    return _hash(" ".join(text.split()).encode())
 
 
 def _hash(data: bytes) -> str:

@@ -15,7 +15,7 @@ from experiments import plots
 from experiments.plots import theme
 from experiments.report import markdown
 from experiments.report.exports import as_csv
-from experiments.store.report_files import Output
+from experiments.store.report_files import Output, remove_report
 from tests.test_experiments.helpers import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::experiments.plots.lettering.MissingFontWarning")
@@ -158,21 +158,55 @@ def test_a_run_whose_trials_all_failed_reports_that():
     assert list(result.summary().failed) == [2]
 
 
-def test_an_edited_file_is_never_overwritten(tmp_path):
-    def build(text):
-        output = Output(tmp_path)
-        output.write_unless_edited("notes.md", text)
-        output.finish()
-        return {file.name: file.read_text() for file in tmp_path.glob("*.md")}
+def rebuilt(folder, text):
+    output = Output(folder)
+    output.write_with_discussion("notes.md", text)
+    output.finish()
+    return (folder / "notes.md").read_text("utf-8")
 
-    build("one")
-    assert build("two") == {"notes.md": "two"}
-    (tmp_path / "notes.md").write_text("mine")
-    assert build("two") == {"notes.md": "mine"}
-    assert build("three") == {"notes.md": "mine", "notes.new.md": "three"}
-    (tmp_path / "notes.new.md").write_text("also mine")
-    (tmp_path / "report-files.txt").unlink()
-    assert set(build("four").values()) == {"mine", "also mine", "four"}
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "edit", [("", ""), ("\n", "\r\n"), ("## Discussion", "## Analysis"), ("<!--.*-->", "")]
+)
+def test_a_discussion_is_kept_below_the_current_text(tmp_path, encoding, edit):
+    mine = "Très bien.\n\n## Sources\n"
+    edited = re.sub(*edit, rebuilt(tmp_path, "Δ\N{NO-BREAK SPACE}old") + mine)
+    (tmp_path / "notes.md").write_bytes(edited.encode(encoding))
+    for _ in range(2):
+        text = rebuilt(tmp_path, "new")
+        assert text.startswith("new\n") and text.endswith(mine) and "old" not in text
+    remove_report(tmp_path)
+    assert (tmp_path / "notes.md").read_text("utf-8") == text.removeprefix("new\n\n")
+    assert rebuilt(tmp_path, "new") == text
+    assert [file.name for file in tmp_path.glob("notes*")] == ["notes.md"]
+
+
+def test_an_edit_above_the_discussion_is_saved_in_a_copy(tmp_path, capsys):
+    for number in 1, 2:
+        edited = f"Remark {number}\n{rebuilt(tmp_path, 'old')}Mine."
+        (tmp_path / "notes.md").write_bytes(edited.encode())
+        remove_report(tmp_path)
+        text = rebuilt(tmp_path, "new")
+        assert text.startswith("new\n") and text.endswith("Mine.")
+        assert (tmp_path / f"notes.md.{number}.bak").read_text() == edited
+        assert f"notes.md.{number}.bak" in capsys.readouterr().err
+
+
+def test_a_discussion_from_the_last_release_is_kept_and_a_blank_one_is_not(tmp_path):
+    prompt = "<!-- Write your discussion here. Once edited, this file is never overwritten. -->"
+    released = Output(tmp_path)
+    for name in "notes.md", "notes.new.md":
+        released.write(name, f"old\n\n## Discussion\n\n{prompt}\n")
+    released.finish()
+    with (tmp_path / "notes.md").open("a") as file:
+        file.write("Mine.")
+    assert rebuilt(tmp_path, "new").split() == ["new", "##", "Discussion", "Mine."]
+    assert not (tmp_path / "notes.new.md").exists()
+    (tmp_path / "notes.md").unlink()
+    rebuilt(tmp_path, "new")
+    remove_report(tmp_path)
+    assert not (tmp_path / "notes.md").exists()
 
 
 def test_a_rebuild_removes_only_its_own_outdated_files(tmp_path):

@@ -84,7 +84,7 @@ class Toy(Problem):
         from experiments.report.blocks import ExtraFile
 
         text = f"{len(run.trials)} trials by {run.report_options['author']}\n"
-        yield ExtraFile("notes.md", text, editable=True)
+        yield ExtraFile("notes.md", text)
 
 
 PROBLEM = Toy()

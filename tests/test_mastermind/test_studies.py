@@ -118,3 +118,17 @@ def test_report_md_follows_the_template_and_survives_an_edit(run):
     file.write_text(text + "My discussion.", encoding="utf-8")
     write_report(run)
     assert file.read_text(encoding="utf-8").endswith("My discussion.")
+
+
+def test_a_discussion_survives_into_the_report_of_more_trials(tmp_path):
+    study = {"game": "mastermind", "setups": {"a": {"pegs": 3, "colors": 4, "player": "knuth"}}}
+    file = tmp_path / "edited" / "report.md"
+    experiments.run_study(study | {"trials": 2}, out=file.parent, jobs=1)
+    file.write_text(file.read_text("utf-8") + "My discussion.", encoding="utf-8")
+    experiments.run_study(study | {"trials": 5}, out=file.parent, jobs=1)
+    text = file.read_text("utf-8")
+    assert [each.name for each in file.parent.glob("report*.md*")] == ["report.md"]
+    file.unlink()
+    write_report(experiments.load_run(file.parent))
+    assert text == file.read_text("utf-8") + "My discussion."
+    assert "(0 of 5)" in text
