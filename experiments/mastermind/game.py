@@ -31,7 +31,10 @@ from mastermind.settings import (
 from mastermind.solver import play_out
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from experiments.report.blocks import ExtraFile, Section
+    from experiments.store.manifest import Setup
     from experiments.store.run import Run
 
 GUESSES = Measure("guesses", "guesses", "lower", least=1)
@@ -54,6 +57,19 @@ class ReportOptions(PaperOptions):
     @classmethod
     def _number_as_text(cls, value: Any) -> Any:
         return str(value) if type(value) is int else value
+
+    @staticmethod
+    def settings_in_force(setup: Setup, _trials: pd.DataFrame) -> dict[str, object]:
+        """For the tables of settings: see `experiments.report.settings`."""
+        settings, found = setup.settings, dict[str, object]()
+        if setup.built_in("player"):
+            left_open = (key for key, value in settings.items() if value is None)
+            found |= dict.fromkeys(left_open, "by size")
+        if settings.get("first_guess") is None:
+            found["first_guess"] = "the player's own"
+        if settings.get("transfer") == 0:
+            found["transfer_from"] = None
+        return found
 
 
 class Mastermind(Problem[PlayerSettings]):

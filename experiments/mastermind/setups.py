@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from experiments.report.settings import NOT_USED
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
 from mastermind.rules import Rules
-
-NOT_USED = "–"
 
 
 def setups_of(run: Run, headline: str) -> list[str]:

@@ -17,8 +17,8 @@ from experiments.problem import GAME_MODULES, find_problem
 from experiments.report import readable
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
-from experiments.store.manifest import namesake_marks
-from experiments.store.plain import label, slug_of
+from experiments.report.settings import settings_tables
+from experiments.store.plain import slug_of
 from experiments.store.run import Run
 from experiments.store.trial_table import failures_in
 
@@ -217,17 +217,4 @@ def _provenance(run: Run) -> Iterator[Block]:
     yield Text(f"The seed is {run.seed}. Versions: {versions}.")
     if own := [name for name, setup in run.setups.items() if setup.own_code]:
         yield Text(f"Setups that ran the author's own code: {len(own):,} of {len(run.setups):,}.")
-    rows = [{key: label(value) for key, value in s.settings.items()} for s in run.setups.values()]
-    settings = pd.DataFrame(rows).fillna("–")
-    for key in settings.columns:
-        settings[key] += namesake_marks(list(run.setups.values()), key)
-    differ = settings.nunique() > 1
-    blocks: list[Block] = []
-    if differ.any():
-        varied = settings.loc[:, differ]
-        varied.insert(0, "Setup", list(run.setups))
-        blocks.append(Table("settings-varied", "The settings in which setups differ.", varied))
-    if not differ.all():
-        shared = settings.iloc[0][~differ].rename_axis("Setting").reset_index(name="Value")
-        blocks.append(Table("settings-shared", "The settings that all setups share.", shared))
-    yield Folded("Every setting", blocks)
+    yield Folded("Every setting", list(settings_tables(run)))

@@ -1,0 +1,44 @@
+"""The tables of settings. They show what was in force, which is not always what was stored."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from experiments.problem import GAME_MODULES, find_problem
+from experiments.report.blocks import Table
+from experiments.store.manifest import Setup, namesake_marks
+from experiments.store.plain import label
+from experiments.store.run import Run
+
+NOT_USED = "–"
+
+
+def settings_tables(run: Run) -> Iterator[Table]:
+    setups = list(run.setups.values())
+    settings = pd.DataFrame([{k: label(v) for k, v in each.settings.items()} for each in setups])
+    for key in settings.columns:
+        settings[key] = settings[key].fillna(NOT_USED) + namesake_marks(setups, key)
+    for row, setup in enumerate(setups):
+        for key, value in _in_force(run, setup).items():
+            if key in setup.settings:
+                settings.loc[row, key] = NOT_USED if value is None else label(value)
+    differ, dash = settings.nunique() > 1, " A dash marks one that is not used."
+    if differ.any():
+        varied = settings.loc[:, differ]
+        varied.insert(0, "Setup", list(run.setups))
+        yield Table("settings-varied", f"The settings in which setups differ.{dash}", varied)
+    if not differ.all():
+        shared = settings.iloc[0][~differ].rename_axis("Setting").reset_index(name="Value")
+        yield Table("settings-shared", f"The settings that all setups share.{dash}", shared)
+
+
+def _in_force(run: Run, setup: Setup) -> dict[str, object]:
+    """The settings that others overruled, or that were left open. None is one that was not used."""
+    if run.game not in GAME_MODULES:
+        return {}
+    found: dict[str, object] = {
+        part: None for part in ("crossover", "mutation") if setup.settings.get(f"{part}_rate") == 0
+    }
+    if of_game := getattr(find_problem(run.game).report_options, "settings_in_force", None):
+        found |= of_game(setup, run.finished[run.finished["setup"] == setup.name])
+    return found
