@@ -7,10 +7,11 @@ from experiments import plots
 from experiments.analysis.estimates import mean_interval
 from experiments.mastermind.setups import rules_of, setups_of
 from experiments.plots import scales, theme
-from experiments.plots.averages import mean_curves
+from experiments.plots.averages import cut_thin_ends, mean_curves
 from experiments.plots.canvas import Block, Drawn, canvas
 from experiments.plots.progress import PANEL_HEIGHT, CurveChart, draw_curves
 from experiments.plots.theme import Width
+from experiments.store.folder import some_of
 from experiments.store.run import Run
 
 __all__ = [
@@ -46,8 +47,8 @@ def fitness_by_generation(
 ) -> Drawn:
     """The coursework's second chart: generation against best and mean fitness, for one guess.
 
-    Every game counts: one that was over by then with its last search, and a search that stopped
-    early with its last generation. The legend says how many games were still being played.
+    It averages the games that were still being played, and the legend gives their number. A setup
+    with too few has no curve. A search that stopped early counts with its last generation.
 
     Args:
         run: A Mastermind run.
@@ -59,16 +60,15 @@ def fitness_by_generation(
         The new figure, or `ax`.
     """
     step = common_step(run) if step is None else step
-    rows = search_rows(run)
-    rows = rows[rows["step"] <= step]
-    rows = rows[rows["step"] == rows.groupby(_GAME, observed=True)["step"].transform("max")]
     labels = {"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
-    found = mean_curves(_held(rows, "generation"), "generation", list(labels), "generation")
+    rows = _held(rows_at_step(run, step))
+    found = mean_curves(rows, "generation", list(labels), "generation")
+    games = games_at(run, step)
     counts = {
-        name: f"n = {games:,}" + (f", {playing:,} still playing" if playing < games else "")
-        for name, (games, playing) in games_at(run, step).items()
+        name: f"n = {playing:,}" + (f" of {total:,} still playing" if playing < total else "")
+        for name, (total, playing) in games.items()
     }
-    over = any(playing < games for games, playing in games_at(run, step).values())
+    missing = [name for name in games if name not in found]
     chart = CurveChart(
         found,
         labels,
@@ -76,7 +76,7 @@ def fitness_by_generation(
         title=f"The search for guess {step}",
         counts=counts,
         compress=True,
-        note="A game that was over counts with its last search." if over else "",
+        note=f"Too few games were still being played in: {some_of(missing)}." if missing else "",
     )
     return draw_curves(run, chart, width, ax)
 
@@ -86,8 +86,9 @@ def fitness_by_step(
 ) -> Drawn:
     """The coursework's third chart: guess step against normalised fitness, at one generation.
 
-    Every game counts at every step: one that is over with its last search, and a search that
-    stopped early with its last generation. A strip shows how many games are still being played.
+    It averages the games that are still being played, and a strip shows their number. A curve ends
+    when too few remain. A search that stopped early counts with its last generation, but a setup
+    in which no search got so far has no curve.
 
     Args:
         run: A Mastermind run.
@@ -99,24 +100,21 @@ def fitness_by_step(
         The new figure, or `ax`.
     """
     generation = common_generation(run) if generation is None else generation
-    rows = search_rows(run)
-    rows = rows[rows["generation"] <= generation].drop_duplicates([*_GAME, "step"], keep="last")
+    rows, missing = _with_enough_games(search_rows(run)), setups_short_of(run, generation)
+    rows = rows[(rows["generation"] <= generation) & ~rows["setup"].isin(missing)]
+    rows = rows.drop_duplicates([*_GAME, "step"], keep="last")
     labels = {"normalized_best": "Normalised best", "normalized_mean": "Normalised mean"}
-    found = mean_curves(_held(rows, "step"), "step", list(labels), "step")
-    last, counts = _last_steps(run), {}
-    for name, own in found.items():
-        counts[name] = f"n = {len(last[name]):,}"
-        for curve in own.values():
-            curve["trials"] = [(last[name] >= step).sum() for step in curve["x"]]
+    note = "A curve ends when too few of its games are still being played."
+    if missing:
+        note += f" No search reached this generation in: {some_of(missing)}."
     chart = CurveChart(
-        found,
+        mean_curves(rows, "step", list(labels), "step"),
         labels,
         "Guess step",
         title=f"At generation {generation}",
         counted="Still playing",
-        counts=counts,
         compress=True,
-        note="A game that is over counts with its last search.",
+        note=note,
     )
     return draw_curves(run, chart, width, ax)
 
@@ -187,9 +185,25 @@ def search_rows(run: Run) -> pd.DataFrame:
     return rows[rows["step"].notna()]
 
 
+def rows_at_step(run: Run, step: int) -> pd.DataFrame:
+    """The searches for this guess, in the setups where enough games lasted so long."""
+    rows = _with_enough_games(search_rows(run))
+    return rows[rows["step"] == step]
+
+
 def games_at(run: Run, step: int) -> dict[str, tuple[int, int]]:
-    """For each setup: the games with a search, and how many of them searched for this guess."""
-    return {name: (len(last), int((last >= step).sum())) for name, last in _last_steps(run).items()}
+    """For each setup with searches: its games, and how many of them searched for this guess."""
+    games = run.finished["setup"].value_counts()
+    return {
+        name: (int(games[name]), int((last >= step).sum()))
+        for name, last in _last_steps(run).items()
+    }
+
+
+def setups_short_of(run: Run, generation: int) -> list[str]:
+    """The setups whose searches all ended before this generation."""
+    last = search_rows(run).groupby("setup", observed=True)["generation"].max()
+    return list(last.index[last < generation])
 
 
 def common_step(run: Run) -> int:
@@ -212,7 +226,20 @@ def _last_steps(run: Run) -> dict[str, "pd.Series[int]"]:
     return {str(name): own for name, own in last.groupby("setup", observed=True)}
 
 
-def _held(rows: pd.DataFrame, x: str) -> pd.DataFrame:
-    """With each game's last row repeated for as long as any game of its setup goes on."""
+def _with_enough_games(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without each setup's last steps, where a curve would rest on a few long games."""
+    playing = rows.groupby(["setup", "step"], observed=True)["trial"].nunique()
+    curves = {
+        str(name): {"games": own.to_frame("trials")}
+        for name, own in playing.groupby("setup", observed=True)
+    }
+    cut_thin_ends(curves)
+    kept = [place for own in curves.values() for place in own["games"].index]
+    return rows[pd.MultiIndex.from_frame(rows[["setup", "step"]]).isin(kept)]
+
+
+def _held(rows: pd.DataFrame) -> pd.DataFrame:
+    """With each search's last generation repeated for as long as any of its setup goes on."""
+    x = "generation"
     places = rows[_GAME].drop_duplicates().merge(rows[["setup", x]].drop_duplicates())
     return pd.merge_asof(places.sort_values(x), rows.sort_values(x), on=x, by=_GAME)

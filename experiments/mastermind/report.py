@@ -8,9 +8,10 @@ import pandas as pd
 
 from experiments import plots
 from experiments.mastermind import charts, published
-from experiments.mastermind.setups import NOT_USED, parameter_block, rules_of, setups_of
+from experiments.mastermind.setups import parameter_block, rules_of, setups_of
 from experiments.report.blocks import Block, Chart, Code, Folded, Html, Section, Table, Text
 from experiments.report.glossary import described
+from experiments.report.settings import NOT_USED
 from experiments.store.folder import some_of
 from experiments.store.manifest import namesake_marks
 from experiments.store.run import Run
@@ -42,7 +43,7 @@ def sections(run: Run) -> Iterator[Section]:
     if players:
         yield Section("Guesses needed", list(_guesses(run, players)), leading=True)
     if len(charts.search_rows(run)):
-        warnings = list(_step_warnings(run))
+        warnings = list(_missing_curves(run))
         yield Section("Fitness", list(_fitness(run)), leading=True, warnings=warnings)
     if charts.effort_series(run):
         caption = "Effort against the champion's mean guesses, with 95% intervals."
@@ -118,50 +119,50 @@ def _distribution(games: pd.DataFrame) -> pd.DataFrame:
     return won.rename(columns=lambda n: names.get(n, str(n))).reset_index(names="Setup")
 
 
-def _step_warnings(run: Run) -> Iterator[str]:
-    step = charts.common_step(run)
-    counts = charts.games_at(run, step).items()
-    short = [
-        f"{playing} of {games} in “{name}”" for name, (games, playing) in counts if playing < games
-    ]
-    if not (charts.search_rows(run)["step"] == step).any():
+def _missing_curves(run: Run) -> Iterator[str]:
+    step, generation = charts.common_step(run), charts.common_generation(run)
+    drawn = set(charts.rows_at_step(run, step)["setup"])
+    if short := [
+        f"“{name}” ({playing} of {games})"
+        for name, (games, playing) in charts.games_at(run, step).items()
+        if name not in drawn
+    ]:
         yield (
-            f"No game searched for guess {step}, so the chart of fitness by generation is missing. "
-            "Choose another guess with --step."
+            f"Too few games lasted until guess {step} for a curve of fitness by generation: "
+            f"{some_of(short)}. Choose another guess with --step."
         )
-    elif short:
+    if short := [f"“{name}”" for name in charts.setups_short_of(run, generation)]:
         yield (
-            f"Not every game lasted until guess {step}: only {some_of(short)}. In the chart of "
-            "that step, the others count with their last search. Choose an earlier --step to "
-            "compare all games at one guess."
+            f"No search reached generation {generation}, so there is no curve of fitness by guess "
+            f"step: {some_of(short)}. Choose an earlier --generation."
         )
 
 
 def _fitness(run: Run) -> Iterator[Block]:
     step, generation = charts.common_step(run), charts.common_generation(run)
-    if (charts.search_rows(run)["step"] == step).any():
+    held = "A search that had stopped counts with its last generation."
+    if len(charts.rows_at_step(run, step)):
         over = any(playing < games for games, playing in charts.games_at(run, step).values())
-        finished = (
-            "A game that was over by then counts with its last search, whose fitness is a sum "
-            "over fewer guesses."
-        )
+        games = "n games that were still being played" if over else "n games"
         yield Chart(
             "fitness-by-generation",
             f"Generation vs best and average fitness, in the search for guess {step}. Lower is "
-            "better. Lines are averages of each setup's n games, with 95% bands. "
-            + (finished if over else "Every game lasted until this guess."),
+            f"better. Lines are averages of each setup's {games}, with 95% bands. {held}"
+            + ("" if over else " Every game lasted until this guess."),
             charts.fitness_by_generation(run, step),
         )
     else:
-        yield Text(f"No game searched for guess {step}. Choose another with --step.")
-    yield Chart(
-        "fitness-by-step",
-        f"Guess step vs normalised fitness, at generation {generation}: the share of the worst "
-        "fitness possible after those guesses. Lines are averages of each setup's n games, with "
-        "95% bands. A game that is over counts with its last search, and a search that had stopped "
-        "with its last generation. A line ends with its setup's longest game.",
-        charts.fitness_by_step(run, generation),
-    )
+        yield Text(f"Too few games searched for guess {step}. Choose another with --step.")
+    if generation <= charts.search_rows(run)["generation"].max():
+        yield Chart(
+            "fitness-by-step",
+            f"Guess step vs normalised fitness, at generation {generation}: the share of the worst "
+            "fitness possible after those guesses. Lines are averages of the games that are still "
+            f"being played, with 95% bands, and end when too few remain. {held}",
+            charts.fitness_by_step(run, generation),
+        )
+    else:
+        yield Text(f"No search reached generation {generation}. Choose another with --generation.")
 
 
 def _demonstration(run: Run, names: list[str]) -> Iterator[Block]:

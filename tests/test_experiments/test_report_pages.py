@@ -133,30 +133,47 @@ def test_every_export_of_a_game_goes_into_a_paper(request, game):
     assert compile_paper(folder, exports(folder)) == []
 
 
-def test_a_late_step_still_averages_every_game_and_says_how_many_play(coursework):
-    figure = charts.fitness_by_generation(coursework)
-    texts = [text.get_text() for text in figure.findobj(Text)]
-    assert "The search for guess 15" in texts
-    for line, (name, games) in zip(
-        figure.axes[0].lines, coursework.trials.groupby("setup", observed=True), strict=True
-    ):
-        rows = coursework.generations.query("setup == @name and step <= 15")
-        ends = rows.groupby("trial").last()["best_fitness"]
-        assert len(ends) == 6 and line.get_ydata()[-1] == pytest.approx(ends.mean())
-        playing = (games["guesses"] >= 15).sum()
-        assert f"{name} (n = 6{f', {playing} still playing' if playing < 6 else ''})" in texts
-    text = page_text(coursework)
-    assert text.index("Not every game lasted until guess 15") < text.index("The baseline")
+def test_a_late_step_averages_the_games_still_played_and_gives_their_number(coursework):
+    guesses = coursework.trials.query("setup == 'standard'")["guesses"]
+    step = guesses.min() + 1
+    figure = charts.fitness_by_generation(coursework, step)
+    rows = coursework.generations.query("setup == 'standard' and step == @step")
+    drawn = figure.axes[0].lines[0].get_ydata()
+    assert drawn[0] == pytest.approx(rows.query("generation == 0")["best_fitness"].mean())
+    assert drawn[-1] == pytest.approx(rows.groupby("trial").last()["best_fitness"].mean())
+    legend = f"standard (n = {(guesses >= step).sum()} of 6 still playing)"
+    assert legend in [text.get_text() for text in figure.findobj(Text)]
 
 
-def test_the_chart_by_step_holds_finished_games_and_counts_the_others(coursework):
+def test_a_setup_with_too_few_games_left_has_no_curve(coursework):
+    guesses = coursework.trials.groupby("setup", observed=True)["guesses"]
+    last_but_one = guesses.agg(lambda each: sorted(each)[-2])
+    figure = charts.fitness_by_generation(coursework, last_but_one.min() + 1)
+    assert len(figure.axes[0].lines) == 1
+    note = " ".join(figure.get_supxlabel().split())
+    assert f"still being played in: {last_but_one.idxmin()}." in note
+
+
+def test_a_step_or_generation_that_nothing_reached_gives_no_chart(tmp_path):
+    study = COURSEWORK | {"report": {"step": 99, "generation": 13}}
+    results = run(study, tmp_path, report=True)
+    assert not list(tmp_path.glob("figures/fitness-*"))
+    text = page_text(results)
+    for warning in "guess 99 for a curve", "generation 13, so there is no curve":
+        assert text.index(warning) < text.index("The baseline")
+    assert not charts.fitness_by_generation(results).axes[0].lines
+    assert not charts.fitness_by_step(results).axes[0].lines
+
+
+def test_the_chart_by_step_averages_the_games_still_played_while_enough_remain(coursework):
     figure = charts.fitness_by_step(coursework, 12)
-    rows = coursework.generations.query("setup == 'standard'")
-    last = rows.groupby("trial").last()["normalized_mean"]
-    assert figure.axes[1].lines[0].get_ydata()[-1] == pytest.approx(last.mean())
     guesses = coursework.trials.query("setup == 'standard'")["guesses"]
     steps, playing = figure.axes[2].lines[0].get_data()
     assert list(playing) == [(guesses >= step).sum() for step in steps]
+    assert steps[-1] == sorted(guesses)[-2]
+    rows = coursework.generations.query("setup == 'standard' and step in @steps")
+    means = rows.groupby(["step", "trial"])["normalized_best"].last().groupby("step").mean()
+    assert figure.axes[0].lines[0].get_ydata() == pytest.approx(means.to_numpy())
 
 
 def test_both_forms_of_the_coursework_hold_what_it_asks_for(coursework):
@@ -272,5 +289,5 @@ def test_the_command_says_plainly_that_a_chart_and_a_font_are_missing(tmp_path, 
         finish(run(study, tmp_path), tmp_path)
     told = capsys.readouterr().err
     assert "Warning: LaTeX's own fonts lack '名字'" in told and ".py" not in told
-    assert "No game searched for guess 50, so the chart" in told
+    assert "Too few games lasted until guess 50" in told
     assert "In the chart of that step" not in told
