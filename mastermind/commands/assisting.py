@@ -74,8 +74,11 @@ def read_history(
     turns = history_file.parse_turns(lines, rules, names)
     if turns:
         history_file.check_headings(above, lines[0], turns, names)
-    if alphabet is None and turns and turns[-1].answer.exact < rules.pegs:
-        _refuse_without_zero(codes, colors)
+    if turns and turns[-1].answer.exact < rules.pegs:
+        if alphabet is None:
+            _refuse_without_zero(codes, colors)
+        if colors is None:
+            _refuse_unseen_colors(codes, rules, choice)
     for line in above:
         notify(f"Line {line.number} is no turn, and is skipped as a heading: {quoted(line.text)}")
     return rules, names, turns, [line.number for line in lines]
@@ -99,4 +102,15 @@ def _refuse_without_zero(codes: Sequence[Code], colors: int | None) -> None:
         raise CodeError(
             "no guess holds a 0. If the colours are numbered from 1, give their range, as in "
             f"--alphabet 1-{colors or max(6, *used)}; if from 0, pass {_FROM_ZERO}"
+        )
+
+
+def _refuse_unseen_colors(codes: Sequence[Code], rules: Rules, alphabet: str) -> None:
+    """A game larger than the usual one is assumed only if the guesses show its last colour."""
+    usual, _ = options.rules_for(1, None, True, alphabet)
+    seen = 1 + max(map(max, codes))
+    if usual.colors < seen < rules.colors:
+        raise CodeError(
+            f"the guesses need {seen} colours, and the game may have more. Give its number, as in "
+            f"--colors {seen}"
         )

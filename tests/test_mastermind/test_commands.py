@@ -137,8 +137,18 @@ def test_another_alphabet_is_asked_for_and_never_guessed(run, tmp_path, text, fl
     (tmp_path / "game").write_text(text)
     ended, out, notices = run("assist", tmp_path / "game", *flags.split())
     assert (ended, out, pointer in notices) == (2, "", True)
-    ended, _, notices = run("assist", tmp_path / "game", "--alphabet", "digits", "--list")
+    ended, _, notices = run(
+        "assist", tmp_path / "game", "--alphabet=digits", "--colors=36", "--list"
+    )
     assert (ended, "--alphabet" in notices) == (0, False)
+
+
+def test_assist_asks_before_it_suggests_colours_that_the_notes_do_not_show(run, tmp_path):
+    (tmp_path / "game").write_text("0123 1 0\n4567 0 1")
+    ended, out, notices = run("assist", tmp_path / "game")
+    assert (ended, out, "--colors 8" in notices) == (2, "", True)
+    ended, out, _ = run("assist", tmp_path / "game", "--colors=8", "--list")
+    assert (ended, max(out)) == (0, "7")
 
 
 def test_a_list_that_is_not_whole_and_a_file_that_is_too_large_say_so(run, tmp_path):
