@@ -119,11 +119,10 @@ def main(studies=4_000):
     print_table(f"Studies that claim a difference, of {studies:,}", ["results", *tests], rows)
     headings = ["results", "trials", "margin", "paired", "unpaired"]
     for truth, cases in (("False", NOT_EQUIVALENT), ("True", EQUIVALENT)):
-        rows = [
-            (name, str(case[2]), str(case[3]))
-            + tuple(share_called_equivalent(paired, studies, *case) for paired in (True, False))
-            for name, case in cases.items()
-        ]
+        rows = []
+        for name, case in cases.items():
+            rates = [share_called_equivalent(paired, studies, *case) for paired in (True, False)]
+            rows.append((name, *map(str, case[2:]), *rates))
         print_table(f"{truth} equivalence, of {studies:,} studies", headings, rows)
 
 

@@ -33,7 +33,7 @@ def strength_sections(run: Run) -> Iterator[Section]:
     caption = (
         "Trees of the last generations that were fitter than all smaller ones, scored on fresh "
         "games against their judge. A line is the mean over trials of the score of the fittest "
-        "such tree within that size. At most the first "
+        "such tree within that size, and starts where every trial has one. At most the first "
         f"{charts.MOST_TRIALS} trials of the first {charts.MOST_SETUPS} setups are shown."
     )
     yield Section("Strength against size", [Chart("size-front", caption, charts.size_front(run))])
