@@ -25,7 +25,7 @@ def test_learning_one_game_by_heart_is_seen():
         result = othello(2, out, opponent="edgar", games=1, generations=4, **settings)
         return any("Training fitness is far ahead" in each for each in result.warnings())
 
-    assert warned("one game")
+    assert warned("one game", epsilon=0)
     assert not warned("varied", epsilon=0.1, ties="random", color="both")
 
 
