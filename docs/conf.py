@@ -29,13 +29,13 @@ CONTENTS = {
     "Notebooks": ["../notebooks/*"],
     "Evidence": ["results", "replication", "performance", "methods"],
     "Reference": ["api", *(f"reference/{package}" for package in PUBLIC)],
-    "Project": ["architecture", "../CONTRIBUTING"],
+    "Project": ["architecture", "../CHANGELOG", "../CONTRIBUTING"],
 }
 
 project = html_title = "evoplay"
 release = evoplay.__version__
 root_doc = "docs/index"
-include_patterns = ["docs/**", "notebooks/*.ipynb", "README.md", "CONTRIBUTING.md"]
+include_patterns = ["docs/**", "notebooks/*.ipynb", "README.md", "CHANGELOG.md", "CONTRIBUTING.md"]
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 myst_heading_anchors = 4

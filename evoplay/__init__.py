@@ -3,7 +3,7 @@
 from evoplay.errors import ConfigError, EvoplayError, OperatorError, UnknownNameError
 from evoplay.traits import declare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ConfigError",

@@ -119,6 +119,17 @@ class Registry(Mapping[str, Callable[..., Any]]):
         name, function = self._find(choice, folder)
         return Part(name, function, _checked_options(name, function, given, folder))
 
+    def like(self, default: Mapping[str, Any], choice: Any, folder: Path | None) -> Any:
+        """A choice that names the default part has the default's options, besides its own."""
+        if isinstance(choice, Part):
+            return choice
+        name, options = self._split(choice)
+        if inspect.unwrap(self._find(name, folder)[1]) is not self[default["name"]]:
+            return choice
+        given = set(map(spelled_as_key, options))
+        usual = {key: each for key, each in default.items() if key not in given}
+        return usual | options | {"name": name}
+
     def _split(self, choice: Any) -> tuple[Any, dict[str, Any]]:
         if isinstance(choice, functools.partial) and not choice.args:
             return choice.func, dict(choice.keywords)
@@ -195,6 +206,9 @@ def _checked_options(
     for key, value in values.items():
         if value is inspect.Parameter.empty:
             raise ConfigError(f"is missing; {name} needs it", (key,))
+        default, registries = options.get(key), typing.get_args(hints.get(key))[1:2]
+        if default and isinstance(default.default, Mapping) and Registry in map(type, registries):
+            value = registries[0].like(default.default, value, folder)
         values[key] = _checked_value(key, value, hints.get(key, Any), folder)
     return values
 

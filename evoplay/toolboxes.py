@@ -8,18 +8,46 @@ from typing import Any, NamedTuple, TypeVar
 from deap import base
 from pydantic import BaseModel
 
-from evoplay.traits import pass_on_traits, traits_of
+from evoplay.errors import EvoplayError
+from evoplay.traits import pass_on_traits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ALIASES = {"selection": "select", "crossover": "mate", "mutation": "mutate", "fitness": "evaluate"}
+_LOOPS = {"breed", "evaluate_population", "play", "run"}  # A user's own may call any alias.
+
 
 class Toolbox(base.Toolbox):  # type: ignore[misc]
-    """DEAP's toolbox. A decorated alias keeps its traits, whatever the decorator."""
+    """DEAP's toolbox. It knows what was registered on it after it was made from settings."""
+
+    _from_settings: dict[str, Any] | None = None
 
     def decorate(self, alias: str, *decorators: Callable[..., Any]) -> None:
+        """A decorated alias keeps its traits, whatever the decorator."""
         wrapped = getattr(self, alias)
         super().decorate(alias, *decorators)
         pass_on_traits(wrapped, getattr(self, alias))
+        getattr(self, alias).__wrapped__ = wrapped  # Also if a decorator uses no functools.wraps.
+
+    def finish(self) -> None:
+        """What is registered from now on is the user's."""
+        self._from_settings = self._aliases()
+
+    def users_aliases(self) -> dict[str, Callable[..., Any]]:
+        aliases, ours = self._aliases(), self._from_settings
+        return {key: each for key, each in aliases.items() if ours and ours.get(key) is not each}
+
+    def check_aliases(self) -> None:
+        """Refuse an operator that was registered under a name which nothing calls."""
+        theirs, ours = self.users_aliases().keys(), self._from_settings or {}
+        for alias in () if theirs & _LOOPS else sorted(theirs - ours.keys()):
+            meant = _ALIASES.get(alias)
+            if alias in _ALIASES.values() or (meant and meant not in theirs):
+                why = f"its alias is {meant!r}" if meant in ours else "this player has no such step"
+                raise EvoplayError(f"what you registered as {alias!r} would never be called: {why}")
+
+    def _aliases(self) -> dict[str, Any]:
+        return {key: each for key, each in vars(self).items() if callable(each)}
 
 
 def name_of(registered: Callable[..., Any]) -> str:
@@ -29,21 +57,21 @@ def name_of(registered: Callable[..., Any]) -> str:
     return getattr(registered, "__name__", type(registered).__name__)
 
 
-def selection_problem(
-    select: Callable[..., Any], *, objectives: int = 1, maximised: bool = False
-) -> str:
-    """Why this function cannot choose parents here, or nothing if it can."""
-    traits = traits_of(select)
-    if traits.refusal and not (traits.maximises and maximised):
-        return traits.refusal
-    if traits.several_objectives and objectives < 2:
-        return (
-            f"{name_of(select)} needs two objectives or more, as in Othello's "
-            'objectives = ["fitness", "size"]'
-        )
-    if traits.one_objective and objectives > 1:
-        return f"{name_of(select)} would ignore all the objectives but one; use 'nsga2'"
-    return ""
+def signature_of(registered: Any) -> str:
+    """An operator's name, plain options and wrappers, as text that is the same in any process."""
+    options = []
+    while isinstance(registered, functools.partial):
+        named = [("", each) for each in registered.args]
+        named += [(f"{key}=", each) for key, each in sorted(registered.keywords.items())]
+        options += [f"{key}{each!r}" for key, each in named if isinstance(each, int | float | str)]
+        registered = registered.func
+    # The code's own name, because `functools.wraps` gives a wrapper the name of what it wraps.
+    code = getattr(registered, "__code__", None)
+    name = code.co_name if code else name_of(registered)
+    if code and name == "<lambda>":
+        name = f"lambda: {' '.join(code.co_names)}"
+    inner = getattr(registered, "__wrapped__", None)
+    return f"{name}({', '.join([*options, *([signature_of(inner)] if inner else [])])})"
 
 
 class Key(NamedTuple):

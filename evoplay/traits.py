@@ -35,6 +35,8 @@ class Traits:
     """It would ignore every objective but one."""
     several_objectives: bool = False
     """It is pointless with a single objective."""
+    any_parents: bool = False
+    """It is meant to keep everybody, to take only the best, or to favour the worse."""
     survival: Callable[..., Any] | None = None
     """`(individuals, k)`: chooses the next generation from parents and children together."""
 
@@ -73,16 +75,12 @@ class Traits:
     # Opponents and players.
     from_run: bool = False
     """It gives trees of the run itself, and is no fixed player."""
+    varies: bool = False
+    """It gives a tree different games, so training against it needs no added random moves."""
     sees_secret: bool = False
     """It reads the Mastermind secret, and so cannot be compared with players."""
     most_codes: int | None = None
     """It lists every Mastermind code, and so plays no game that has more than this."""
-
-    # Another library's functions.
-    refusal: str = ""
-    """Why it cannot work in our loops."""
-    maximises: bool = False
-    """It works only where a higher fitness is better."""
 
 
 class _Declaration(NamedTuple):
@@ -148,7 +146,7 @@ def _declaration(function: Any) -> _Declaration:
     inner = function.func if is_partial else getattr(function, "__wrapped__", None)
     own: _Declaration | None = getattr(function, _ATTRIBUTE, None)
     if inner is None:
-        return own or _stock(function)
+        return own or _NOTHING
     if own is not None and own is not getattr(inner, _ATTRIBUTE, None):
         return own
     inherited = _declaration(inner)
@@ -156,31 +154,3 @@ def _declaration(function: Any) -> _Declaration:
         return inherited
     # A wrapper may add chance.
     return inherited._replace(fixed={**inherited.fixed, "deterministic": False})
-
-
-def _stock(function: Any) -> _Declaration:
-    """DEAP's functions cannot declare anything, so we do it for them."""
-    if getattr(function, "__module__", None) not in ("deap.tools.selection", "deap.tools.emo"):
-        return _NOTHING
-    traits = _DEAP_TRAITS.get(function.__qualname__)
-    if traits is None:
-        return _Declaration({})
-    return _Declaration(traits | {"refusal": f"DEAP's {function.__qualname__} {traits['refusal']}"})
-
-
-_WHEEL = "favours the worst where a lower fitness is better; use the selection {!r}"
-_NO_CASES = "takes the objectives for its cases, and so picks one parent for all; use {!r}"
-_SURVIVAL = "chooses survivors, and so keeps everybody when it is asked for parents; use 'nsga2'"
-_DEAP_TRAITS: dict[str, dict[str, Any]] = {
-    "selRoulette": {"maximises": True, "refusal": _WHEEL.format("roulette")},
-    "selStochasticUniversalSampling": {
-        "maximises": True,
-        "refusal": _WHEEL.format("stochastic-universal"),
-    },
-    "selLexicase": {"refusal": _NO_CASES.format("lexicase")},
-    "selEpsilonLexicase": {"refusal": _NO_CASES.format("epsilon-lexicase")},
-    "selAutomaticEpsilonLexicase": {"refusal": _NO_CASES.format("epsilon-lexicase")},
-    "selNSGA2": {"refusal": _SURVIVAL},
-    "selNSGA3": {"refusal": _SURVIVAL},
-    "selSPEA2": {"refusal": _SURVIVAL},
-}

@@ -251,4 +251,5 @@ def toolbox_of(setup: PlayerSettings) -> Toolbox:
         toolbox = PlayerToolbox()
         toolbox.register("play", player.function, **player.options)
     toolbox.setup = setup
+    toolbox.finish()
     return toolbox

@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from evoplay.errors import EvoplayError, OperatorError
+from evoplay.plugins import is_built_in
 from evoplay.seeding import GlobalRandom
 from mastermind.evolution.toolbox import Toolbox
 from mastermind.history import History
@@ -158,6 +159,7 @@ def demonstrate(
     """
     if not isinstance(getattr(toolbox, "setup", None), DemonstrationSettings):
         raise EvoplayError('demonstrate needs a toolbox from make_toolbox(player="demonstration")')
+    toolbox.check_aliases()
     return seeded(toolbox.run(toolbox.setup.rules.check_code(secret)), seed)
 
 
@@ -215,6 +217,8 @@ def _game(
 def _guesses(toolbox: Toolbox, history: History) -> Moves:
     """The moves of any kind of player, with each guess checked."""
     setup: GuesserSettings = toolbox.setup
+    if is_built_in(setup.player.function):
+        toolbox.check_aliases()
     if setup.first_guess and not history:
         history = yield as_code(setup.first_guess)
     moves = toolbox.play(history)

@@ -105,7 +105,7 @@ def _ranks(run: Run) -> Iterator[Block]:
     yield Text(ranks_text(table))
     caption = (
         "The methods' mean ranks over the groups. A thick bar joins methods that are not told "
-        "apart, and CD is the critical difference of Nemenyi's test."
+        "apart, and CD is the critical difference."
     )
     yield Chart("critical-difference", caption, plots.critical_difference(run))
     ranks = [f"{each:.2f}" for each in table["mean_rank"]]

@@ -15,11 +15,12 @@ import numpy as np
 from evoplay.array_forms import array_form, drawing_from, wraps_built_in
 from evoplay.costs import Cases, Costs, checked_costs, checked_table
 from evoplay.errors import OperatorError, quoted
+from evoplay.parents import check_parents, selection_problem
 from evoplay.rng import State
 from evoplay.seeding import seeded_map
 from evoplay.selection import SELECTIONS as SELECTIONS  # Public here too.
 from evoplay.selection import Indices
-from evoplay.toolboxes import name_of, selection_problem
+from evoplay.toolboxes import name_of
 from evoplay.traits import traits_of
 from mastermind.evolution.compiled import Compiled, compiled_in
 from mastermind.evolution.fitness import NO_CASES, ONE_OBJECTIVE, Distance, distance_in
@@ -49,9 +50,6 @@ def _ways(operator: Operator) -> _Ways:
         wraps_built_in(operator),
         traits_of(operator).needs_cases,
     )
-
-
-_selection_problem = functools.lru_cache(maxsize=64)(selection_problem)
 
 
 def needs_cases(selection: Operator | None) -> bool:
@@ -127,14 +125,24 @@ def select(operator: Operator, population: Population, count: int, state: State)
         chosen: Indices = ways.form(costs, count, state)
         return chosen
     if ways.compiled:
-        return ways.compiled.select(costs, count, population.history)
+        chosen = ways.compiled.select(costs, count, population.history)
+    else:
+        chosen = _select_individuals(operator, population, count, state)
+    totals = population.costs[:, np.newaxis]
+    check_parents(operator, totals, totals[chosen])
+    return chosen
+
+
+def _select_individuals(
+    operator: Operator, population: Population, count: int, state: State
+) -> Indices:
     maximised = population.fitness_type.weights[0] > 0  # type: ignore[attr-defined]
-    if problem := _selection_problem(operator, maximised=maximised):
+    if problem := selection_problem(operator, maximised=maximised):
         raise OperatorError(problem)
     individuals = population.individuals()
     rows = {tuple(individual): row for row, individual in enumerate(individuals)}
     given = individuals.copy()  # The operator may sort or empty its list.
-    with drawing_from(state if ways.wraps_built_in else None):
+    with drawing_from(state if _ways(operator).wraps_built_in else None):
         result = operator(given, count)
     if individuals != population.codes.tolist():
         problem = "changed the individuals that it was given; it may only choose among them"

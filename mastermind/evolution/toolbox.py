@@ -1,6 +1,6 @@
 """The toolbox that every evolving player starts from, and the loop that runs it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -42,11 +42,6 @@ class PlayerToolbox(toolboxes.Toolbox):
     def register(self, alias: str, function: Any, *arguments: Any, **options: Any) -> None:
         operator = function if arguments else adapted(alias, function)
         super().register(alias, operator, *arguments, **options)
-
-    def decorate(self, alias: str, *decorators: Callable[..., Any]) -> None:
-        wrapped = getattr(self, alias)
-        super().decorate(alias, *decorators)
-        getattr(self, alias).__wrapped__ = wrapped  # Also if a decorator uses no functools.wraps.
 
 
 def new_toolbox(history: History, parts: dict[str, Part], fitness: type = Minimised) -> Toolbox:

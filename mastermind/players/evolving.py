@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from evoplay.errors import EvoplayError
+from evoplay.parents import selection_problem
 from evoplay.registry import Part
 from evoplay.rng import State
 from evoplay.selection import SELECTIONS
-from evoplay.toolboxes import selection_problem
 from mastermind.evolution.fitness import worst_fitness
 from mastermind.evolution.population import (
     MAX_GENERATIONS,

@@ -14,14 +14,14 @@ from evoplay.seeding import derive_seed
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
 from othello_gp.drawing import infix
 from othello_gp.evolution.context import Toolbox
-from othello_gp.evolution.individual import Individual, cost_of
+from othello_gp.evolution.individual import cost_of
 from othello_gp.evolution.loop import Evolution
 from othello_gp.evolution.records import Generation
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.evolution.toolbox import toolbox_for
-from othello_gp.evolution.winner import choose_winner
 from othello_gp.players import Player, TreePlayer, VotingPlayer, edgar, save_player
 from othello_gp.players.matches import match
+from othello_gp.trees.tree import Tree
 
 _TEST_GAMES = 2000
 _SECONDS_BETWEEN_CHECKPOINTS = 30
@@ -35,7 +35,7 @@ def evolve_and_save(
     force: bool,
     checkpoint: Path | None = None,
 ) -> None:
-    """After Ctrl-C, the last finished generation's best tree is saved, with no more games."""
+    """After Ctrl-C, the winner of the last finished generation is saved."""
     toolbox = toolbox_for(RunSettings.read(read_assignments(assignments, RunSettings)))
     out = user_path(out or _unused_name())
     new_file(out, force, ".json")
@@ -46,14 +46,22 @@ def evolve_and_save(
     command = shlex.join(["python", "-m", "othello_gp", "evolve", *settings, "--seed", str(seed)])
     try:
         _finish(run, checkpoint)
-        winner = choose_winner(toolbox, run.population, seed)
+        winner = run.winner().tree
     except KeyboardInterrupt:
         if run.generation >= 0:
-            notify(f"\nStopped. The winner is the fittest tree of generation {run.generation}.")
-            notes = f"{command}, stopped at generation {run.generation}"
-            _save(run, min(run.population, key=cost_of), out, notes)
+            _save_stopped(run, out, f"{command}, stopped at generation {run.generation}")
         raise
     _print_scores(_save(run, winner, out, command), toolbox.setup, seed)
+
+
+def _save_stopped(run: Evolution, out: Path, notes: str) -> None:
+    notify(f"\nStopped. Choosing the winner of generation {run.generation} on validation games.")
+    try:
+        tree = run.winner().tree
+    except KeyboardInterrupt:
+        notify("Stopped again. The fittest tree is saved instead, and it may only have been lucky.")
+        tree, notes = min(run.population, key=cost_of), f"{notes}, not validated"
+    _save(run, tree, out, notes)
 
 
 def _run_from(checkpoint: Path | None, toolbox: Toolbox, seed: int) -> Evolution:
@@ -108,7 +116,7 @@ def _print_generation(record: Generation) -> None:
     print(_ROW.format(record.generation, *fitness, *others), flush=True)
 
 
-def _save(run: Evolution, tree: Individual, out: Path, notes: str) -> list[Player]:
+def _save(run: Evolution, tree: Tree, out: Path, notes: str) -> list[Player]:
     toolbox = run.toolbox
     players: dict[Path, Player] = {out: TreePlayer(tree, toolbox.language, out.stem)}
     if _votes(toolbox):

@@ -16,9 +16,15 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from evoplay.errors import OperatorError
 from evoplay.jit import kernel
 from evoplay.registry import Part
+from othello_gp.engine.unsigned import line_that_wraps
 
 _NUMBERS = (types.Integer, types.Float, types.Boolean)
 _WRAPPED = 2.0**64 - 2.0**20  # So large a uint64 is one count less a greater one.
+ABSURD = 2.0**53
+WRAPS_ROUND = (
+    "a difference of unsigned numbers wraps round below zero, so that 0 - 1 gives 1.8e19; make "
+    "both signed first, as in np.int64(a) - np.int64(b)"
+)
 _DEFINITION = re.compile(r'^define [^@]*@"?([^\s"(]+)(.*?)^}', re.MULTILINE | re.DOTALL)
 _CALLEE = re.compile(r'\bcall [^@\n]*?(?:@"?([^\s"(]+)"?|%[^\s(]+)\(')
 _HARMLESS = re.compile(r"llvm\.|NRT_|numba_(ldexp|frexp|gamma|lgamma|erfc?|exp2|log2)f?$")
@@ -64,9 +70,12 @@ def _row_function(name: str, original: Any, arity: int, *options: Any) -> RowFun
         result = _result_type(function, given, count)
         if not isinstance(result.type if isinstance(result, types.Optional) else result, _NUMBERS):
             raise OperatorError(f"{name} returns {result}, not a number")
+        for compiled in function.overloads.values():
+            if compiled.type_annotation and (line := line_that_wraps(compiled)):
+                raise OperatorError(f"{name}, line {line}: {WRAPS_ROUND}")
         pointer = types.CPointer(kind)
         signature = types.int64(types.CPointer(types.float64), *[pointer] * 3, types.int64)
-        code = numba.cfunc(signature)(_row_loop(function, count, options, result == types.uint64))
+        code = numba.cfunc(signature)(_row_loop(function, count, options, result, not arity))
     except (NumbaError, UnsupportedBytecodeError) as error:
         wanted = "float64 numbers" if arity else "two uint64 bitboards (write 1 as np.uint64(1))"
         raise OperatorError(f"numba cannot compile {name} for {wanted}: {error}") from None
@@ -95,8 +104,12 @@ def _result_type(function: Any, given: tuple[Any, ...], count: int) -> Any:
 
 
 def _row_loop(
-    function: Any, count: int, options: tuple[Any, ...], unsigned: bool
+    function: Any, count: int, options: tuple[Any, ...], result: Any, is_terminal: bool
 ) -> Callable[..., int]:
+    unsigned = result == types.uint64
+    # For a difference that wrapped round in another function, where `line_that_wraps` is blind.
+    limit = ABSURD if is_terminal and isinstance(result, types.Float) else math.inf
+
     def loop(out: Any, a: Any, b: Any, c: Any, size: int) -> int:
         for i in range(size):
             arguments = (a[i], b[i], c[i])[:count] + options
@@ -105,6 +118,8 @@ def _row_loop(
                 out[i] = value
                 if unsigned and out[i] >= _WRAPPED:
                     out[i] = np.int64(value)
+                if limit <= abs(out[i]) < math.inf:
+                    return i
             except Exception:
                 return i
         return size

@@ -17,7 +17,7 @@ from evoplay.seeding import draw_seed
 from othello_gp.engine import user_calls as calls
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.program import WIDTH, Floats, Ints
-from othello_gp.engine.user_kernels import row_function, seed_numba
+from othello_gp.engine.user_kernels import ABSURD, WRAPS_ROUND, row_function, seed_numba
 
 _PYTHON_API = np.array(
     [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value for name in calls.PYTHON_API]
@@ -135,6 +135,8 @@ class UserPrimitives:
             value = primitive.compiled.call(*arguments)
         except Exception as error:
             raise OperatorError(f"{call} raised {type(error).__name__}: {error}") from error
+        if isinstance(value, float) and abs(value) >= ABSURD:
+            raise OperatorError(f"{call} returned {value:.3g}: {WRAPS_ROUND}")
         if isinstance(value, numbers.Real):
             raise OperatorError(f"{call} raised an error, though not when it was called again")
         raise primitive.not_a_number(value)

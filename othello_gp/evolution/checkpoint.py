@@ -2,6 +2,7 @@
 
 import json
 import random
+import warnings
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,16 +11,23 @@ from pydantic import Field
 from evoplay.errors import EvoplayError, quoted
 from evoplay.seeding import RandomStates
 from evoplay.settings import Settings
+from evoplay.toolboxes import signature_of
+from othello_gp.evolution.context import Toolbox
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.node_data import NodeData
 from othello_gp.evolution.records import State
+from othello_gp.evolution.registries import SELECTIONS
 from othello_gp.evolution.settings import RunSettings, why_length_matters
 
 FORMAT = "evoplay-othello-checkpoint"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2_000_000_000
 
 _LENGTH = ("generations", "game_budget")
+_OPERATORS = (
+    *("expr", "individual", "population", "evaluate", "evaluate_population"),
+    *("select", "mate", "mutate", "repair", "breed"),
+)
 _NO_MATTER = {"threads", "judge", "finalists", "validation_games"}
 
 Count = Annotated[int, Field(ge=0)]
@@ -36,8 +44,10 @@ class _StoredTree(Settings):
 
 class _Checkpoint(Settings):
     format: str
-    version: Literal[1]
+    version: Literal[1, 2]
     settings: dict[str, Any]
+    operators: dict[str, str] | None = None
+    """What the user had registered, by alias. Version 1 does not say."""
     seed: int
     generation: Annotated[int, Field(ge=-1)]
     games: Count
@@ -50,12 +60,13 @@ class _Checkpoint(Settings):
     notes: dict[str, Any]
 
 
-def checkpoint_text(state: State, settings: RunSettings, seed: int, notes: dict[str, Any]) -> str:
+def checkpoint_text(state: State, toolbox: Toolbox, seed: int, notes: dict[str, Any]) -> str:
     name, keys, *rest = state.random.numpy
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "settings": _stored_settings(settings),
+        "settings": _stored_settings(toolbox.setup),
+        "operators": _operators(toolbox),
         "seed": int(seed),
         "generation": state.generation,
         "games": state.games,
@@ -78,6 +89,11 @@ def _stored_settings(settings: RunSettings) -> dict[str, Any]:
     table = settings.model_dump(include=RunSettings.model_fields.keys() - _NO_MATTER)
     # An option of a user's part can be any object, whose text may differ in every process.
     return json.loads(json.dumps(table, default=lambda value: type(value).__name__))  # type: ignore[no-any-return]
+
+
+def _operators(toolbox: Toolbox) -> dict[str, str]:
+    theirs = toolbox.users_aliases()
+    return {alias: signature_of(theirs[alias]) for alias in _OPERATORS if alias in theirs}
 
 
 def _stored(tree: Individual) -> dict[str, Any]:
@@ -104,11 +120,13 @@ def _survives_json(value: Any) -> bool:
         return False
 
 
-def read_checkpoint(
-    text: str, settings: RunSettings, space: TreeSpace
-) -> tuple[State, int, dict[str, Any]]:
+def read_checkpoint(text: str, toolbox: Toolbox) -> tuple[State, int, dict[str, Any]]:
     """The state, the seed and the notes."""
     saved = _Checkpoint.read(_document(text))
+    if saved.operators is not None:
+        _check_operators(saved.operators, _operators(toolbox))
+    earlier = _earlier_defaults(saved.settings, toolbox.setup) if saved.version == 1 else {}
+    settings, space = toolbox.setup.model_copy(update=earlier), toolbox.space
     _check_settings(saved.settings, settings)
     if len(saved.champions) != saved.generation + 1 or (saved.champions and not saved.population):
         raise EvoplayError("it is damaged: trees are missing")
@@ -118,7 +136,41 @@ def read_checkpoint(
         for trees in (saved.population, saved.champions)
     )
     state = State(_random_states(saved), saved.generation, population, champions, saved.games)
+    if earlier:
+        _go_on_with(earlier, settings, toolbox)
     return state, saved.seed, saved.notes
+
+
+def _earlier_defaults(saved: dict[str, Any], settings: RunSettings) -> dict[str, Any]:
+    """Where version 1 had another default for a key that the user has left to the default."""
+    unset = {"epsilon", "mutation_rate"} - settings.model_fields_set
+    earlier: dict[str, Any] = {
+        key: 0.0 for key in sorted(unset) if saved.get(key) == 0 != getattr(settings, key)
+    }
+    bare = SELECTIONS.part("tournament")
+    is_named = "selection" in settings.model_fields_set
+    is_usual = settings.selection == RunSettings().selection
+    if is_named and is_usual and saved.get("selection") == bare.as_table():
+        earlier["selection"] = bare
+    return earlier
+
+
+def _go_on_with(earlier: dict[str, Any], settings: RunSettings, toolbox: Toolbox) -> None:
+    kept = ", ".join(f"{key} = {value}" for key, value in earlier.items())
+    warnings.warn(f"the run and its toolbox go on as evoplay 0.1.0 began: {kept}", stacklevel=5)
+    toolbox.setup = toolbox.arena.rules = settings
+    if "selection" in earlier and "select" not in toolbox.users_aliases():
+        toolbox.select.keywords.update(settings.selection.options)
+
+
+def _check_operators(saved: dict[str, str], now: dict[str, str]) -> None:
+    for alias in _OPERATORS:
+        if saved.get(alias) != now.get(alias):
+            before, after = (each.get(alias, "what the settings give") for each in (saved, now))
+            raise EvoplayError(
+                f"it was saved with {before} as {alias}, not {after}, and that would be another "
+                "run. To change an operator on purpose, load first and register afterwards"
+            )
 
 
 def _document(text: str) -> dict[str, Any]:

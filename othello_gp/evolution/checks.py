@@ -20,6 +20,8 @@ def checked_tree(tree: Any, space: TreeSpace, what: str) -> Individual:
     if isinstance(tree, Individual) and tree.is_checked and tree.space is space:
         return tree
     try:
+        if isinstance(tree, Individual) and tree.space.language.color != space.language.color:
+            tree = space.language.exchange_colors(tree)  # So that it stays the same player.
         space.language.check(tree)
     except EvoplayError as error:
         raise OperatorError(f"{what} is not a valid tree: {error}") from None
@@ -51,7 +53,7 @@ def _adopted(child: Any, parent: Individual, source: str) -> Individual:
         return parent
     # A copy, because an operator may return one object as both children.
     tree = checked_tree(child, space, f"what {source} returned").clone()
-    tree.node_data = tree.node_data or parent.node_data
+    tree.space, tree.node_data = space, tree.node_data or parent.node_data
     return tree if space.holds(tree) else parent
 
 

@@ -1,16 +1,16 @@
 """Every choice that makes one run, as a study's setup or `make_toolbox` gives it."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.registry import Part
-from evoplay.settings import OneOrMore, Probability, as_list, spelled_as_key
+from evoplay.settings import OneOrMore, Probability, as_list, folder_of, spelled_as_key
 from othello_gp.evolution.fitness.arena import GameCount, GameRules
 from othello_gp.evolution.fitness.objectives import Objective, Objectives, main_objective
-from othello_gp.evolution.fitness.opponents import Opponents, fixed_players
+from othello_gp.evolution.fitness.opponents import Opponent, Opponents, fixed_players
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.registries import (
     BREEDINGS,
@@ -30,6 +30,9 @@ from othello_gp.trees.tree import MAX_DEPTH, MAX_NODES
 
 MAX_POPULATION = 100_000
 MAX_GENERATIONS = 100_000
+MUTATION_RATE = 0.2
+"""For a mutation that was named or registered without a rate."""
+LEAGUE_EPSILON = 0.1
 
 Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 
@@ -70,7 +73,7 @@ class RunChoices(GameRules):
     """Stop at the last generation that stays within this many training games."""
 
     selection: Annotated[Part, SELECTIONS] = _default({"name": "tournament", "size": 7})
-    """How parents are chosen."""
+    """How parents are chosen. A tournament has size 7, unless you give another."""
     breeding: Annotated[Part, BREEDINGS] = _default("standard")
     """Which of the parents and their children go on."""
     crossover: Annotated[Part, CROSSOVERS] = _default("subtree")
@@ -78,9 +81,9 @@ class RunChoices(GameRules):
     crossover_rate: Probability = 0.9
     """The chance that a pair of parents is crossed. The others are reproduced."""
     mutation: Annotated[Part, MUTATIONS] = _default("subtree")
-    """How a tree is mutated, if `mutation_rate` is above 0."""
+    """How a tree is mutated. Naming a mutation switches mutation on."""
     mutation_rate: Probability = 0.0
-    """The chance that a child, or a reproduced tree, is mutated."""
+    """The chance that a child, or a reproduced tree, is mutated: 0.2 if you name a mutation."""
     repair: Annotated[Part, REPAIRS] = _default("none")
     """What is done to every new tree before it is evaluated."""
     elite: Annotated[int, Field(ge=0, le=MAX_POPULATION)] = 0
@@ -127,6 +130,22 @@ class RunChoices(GameRules):
         """The fitness measures that play the games."""
         return [each.name or self.fitness for each in self.objectives if each.plays_games]
 
+    @property
+    def training_opponents(self) -> Iterator[Opponent]:
+        """Of all the objectives, and of all the stages of a measure that has `stages`."""
+        for objective in self.objectives:
+            stages = (objective.name or self.fitness).options.get("stages")
+            for stage in as_list(stages) if objective.plays_games else ():
+                yield from getattr(stage, "opponent", None) or objective.opponent or self.opponent
+
+    def with_default(self, key: str, value: Any) -> Self:
+        """A copy with another value for a key, unless the user gave that key."""
+        if key in self.model_fields_set:
+            return self
+        copy = self.model_copy()
+        object.__setattr__(copy, key, value)  # `model_copy(update=...)` would mark it as given.
+        return copy
+
     def tree_space(self) -> TreeSpace:
         color: Color = "white" if self.color == "white" else "black"
         language = make_language(
@@ -152,6 +171,11 @@ class RunChoices(GameRules):
                 raise ConfigError("is larger than max_nodes or max_depth allow", ("start", number))
         return trees
 
+    @field_validator("selection", mode="before")
+    @classmethod
+    def _keep_the_default_size(cls, choice: Any, info: ValidationInfo) -> Any:
+        return SELECTIONS.like(cls.model_fields["selection"].default, choice, folder_of(info))
+
     @model_validator(mode="before")
     @classmethod
     def _set_defaults_that_follow(cls, values: Any) -> Any:
@@ -162,3 +186,15 @@ class RunChoices(GameRules):
             if "openings" in given and "color" not in given:
                 values = values | {"color": "both"}
         return values
+
+    @model_validator(mode="after")
+    def _make_named_parts_run_and_games_vary(self) -> Self:
+        defaults = {}
+        if "mutation" in self.model_fields_set:
+            defaults["mutation_rate"] = MUTATION_RATE
+        by_chance = self.openings or self.ties == "random"
+        if not (by_chance or any(each.varies for each in self.training_opponents)):
+            defaults["epsilon"] = LEAGUE_EPSILON  # Or the trees would learn one game by heart.
+        for key in defaults.keys() - self.model_fields_set:
+            object.__setattr__(self, key, defaults[key])
+        return self

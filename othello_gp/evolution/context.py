@@ -2,12 +2,14 @@
 
 import functools
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evoplay import toolboxes
 from evoplay.plugins import is_built_in
 from evoplay.traits import Traits, traits_of
+from othello_gp.evolution.choices import MUTATION_RATE
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.registries import CROSSOVERS
@@ -50,6 +52,16 @@ class Toolbox(toolboxes.Toolbox):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.context = context
+
+    def register(self, alias: str, function: Any, *arguments: Any, **options: Any) -> None:
+        super().register(alias, function, *arguments, **options)
+        if alias == "mutate" and alias in self.users_aliases():
+            self.setup = self.setup.with_default("mutation_rate", MUTATION_RATE)
+
+    def decorate(self, alias: str, *decorators: Callable[..., Any]) -> None:
+        settings = self.setup
+        super().decorate(alias, *decorators)
+        self.setup = settings  # A size limit round `mutate` does not ask for mutation.
 
     def traits(self, alias: str) -> Traits:
         return traits_of(getattr(self, alias))

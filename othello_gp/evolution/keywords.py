@@ -17,7 +17,9 @@ class Keywords(TypedDict, total=False):
     Default: `None`.
     """
     epsilon: Any
-    """The chance of a random move, for both sides. The league protocol has 0.1. Default: `0.0`."""
+    """The chance of a random move, for both sides: 0.1 if nothing else in training is random.
+    Default: `0.0`.
+    """
     ties: Any
     """Among equally good moves: the first in move order, or a random one. Default: `'first'`."""
     common_games: Any
@@ -59,7 +61,9 @@ class Keywords(TypedDict, total=False):
     game_budget: Any
     """Stop at the last generation that stays within this many training games. Default: `None`."""
     selection: Any
-    """How parents are chosen. Default: `{'name': 'tournament', 'size': 7}`."""
+    """How parents are chosen. A tournament has size 7, unless you give another. Default:
+    `{'name': 'tournament', 'size': 7}`.
+    """
     breeding: Any
     """Which of the parents and their children go on. Default: `'standard'`."""
     crossover: Any
@@ -67,9 +71,11 @@ class Keywords(TypedDict, total=False):
     crossover_rate: Any
     """The chance that a pair of parents is crossed. The others are reproduced. Default: `0.9`."""
     mutation: Any
-    """How a tree is mutated, if `mutation_rate` is above 0. Default: `'subtree'`."""
+    """How a tree is mutated. Naming a mutation switches mutation on. Default: `'subtree'`."""
     mutation_rate: Any
-    """The chance that a child, or a reproduced tree, is mutated. Default: `0.0`."""
+    """The chance that a child, or a reproduced tree, is mutated: 0.2 if you name a mutation.
+    Default: `0.0`.
+    """
     repair: Any
     """What is done to every new tree before it is evaluated. Default: `'none'`."""
     elite: Any

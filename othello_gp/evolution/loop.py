@@ -20,8 +20,10 @@ from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.opponents import Archive
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.records import Generation, State, record_of
-from othello_gp.evolution.settings import check_selection
+from othello_gp.evolution.settings import GIVEN_THE_TOOLBOX, check_selection
 from othello_gp.evolution.toolbox import start_node_data
+from othello_gp.evolution.winner import choose_winner
+from othello_gp.players import TreePlayer
 
 
 def step(state: State, toolbox: Toolbox, arena: Arena) -> tuple[State, Generation]:
@@ -50,6 +52,8 @@ def step(state: State, toolbox: Toolbox, arena: Arena) -> tuple[State, Generatio
 def _run_in_force(state: State, toolbox: Toolbox, arena: Arena) -> Iterator[None]:
     """Show a run's state to the toolbox's operators. Several runs may share one toolbox."""
     check_selection(toolbox.setup, toolbox.select)
+    if all(is_built_in(part.function) for _, part in toolbox.setup.parts(*GIVEN_THE_TOOLBOX)):
+        toolbox.check_aliases()
     toolbox.context.arena, arena.games_played = arena, state.games
     arena.archive = Archive(list(state.population), list(state.champions))
     arena.marked.clear()
@@ -127,20 +131,35 @@ class Evolution:
     def population(self) -> list[Individual]:
         """The trees that the next step breeds from. Change the list, or assign another.
 
-        It may hold trees from another run, or expressions. Those without a fitness are evaluated
-        first. What it holds before the first step becomes generation 0.
+        It may hold expressions, and trees or tree players from another run, which stay the same
+        players. Those whose fitness does not hold here are evaluated first. What it holds before
+        the first step becomes generation 0.
         """
         if self._population is None:  # Copies, so that changing them changes no record.
-            self._population = [tree.clone() for tree in self._state.population]
-            self._originals = {id(tree): (tree, tree.clone()) for tree in self._population}
+            self._population = self._handed_out([tree.clone() for tree in self._state.population])
         return self._population
 
     @population.setter
     def population(self, trees: Sequence[Any]) -> None:
-        if isinstance(trees, str) or not (trees := list(trees)):
+        if isinstance(trees, str) or not (members := list(trees)):
             raise EvoplayError(f"a population is a list of at least one tree, not {quoted(trees)}")
-        self._population = [self._adopted(tree) for tree in trees]
-        self._originals = {id(tree): (tree, tree.clone()) for tree in self._population}
+        adopted = [self._adopted(tree) for tree in members]
+        if trees is not self._population:
+            self._population = self._handed_out(adopted)
+
+    def winner(self) -> TreePlayer:
+        """The best of the population's top few, on validation games against the `judge`.
+
+        The tree with the best fitness is often only lucky. The validation games follow from the
+        run's seed, and change nothing in the run. Measure the winner on other games.
+
+        Returns:
+            The winner as a player, whose `tree` is a copy.
+        """
+        if self.generation < 0:
+            raise EvoplayError("the run has no winner yet: step it, or loop over it, first")
+        tree = choose_winner(self.toolbox, self._settled().population, self.seed)
+        return TreePlayer(tree, self.toolbox.language)
 
     def step(self) -> Generation:
         """Make and evaluate one more generation, even past the settings' `generations`.
@@ -183,8 +202,8 @@ class Evolution:
 
         Args:
             path: A file that `save` wrote.
-            toolbox: With the settings of the saved run, but perhaps with more `generations` or a
-                larger `game_budget`.
+            toolbox: With the settings and the registered operators of the saved run, but perhaps
+                with more `generations` or a larger `game_budget`.
 
         Returns:
             The run, ready for its next step.
@@ -193,16 +212,17 @@ class Evolution:
 
     def to_json(self) -> str:
         """What `save` writes."""
-        return checkpoint_text(self._settled(), self.toolbox.setup, self.seed, self.notes)
+        return checkpoint_text(self._settled(), self.toolbox, self.seed, self.notes)
 
     @classmethod
     def from_json(cls, text: str, toolbox: Toolbox, source: object = "given") -> Self:
         """What `load` does with the file's text. `source` names that in errors."""
         run = cls(toolbox)
         try:
-            state, run.seed, run.notes = read_checkpoint(text, toolbox.setup, toolbox.space)
+            state, run.seed, run.notes = read_checkpoint(text, toolbox)
         except EvoplayError as error:
             raise EvoplayError(f"cannot load the checkpoint {source}: {error}") from None
+        run._arena = Arena(toolbox.setup, toolbox.language)  # An earlier default may be in force.
         run._enter(state)
         return run
 
@@ -225,20 +245,41 @@ class Evolution:
                 start_node_data(trees, self.toolbox)
                 evaluate_afresh(_unevaluated(trees, self.toolbox), self.toolbox)
             state = replace(state, random=generators.states, games=self._arena.games_played)
-        self._enter(state)
+        self._state = state
+        self._refresh(self._population, trees)
         return state
+
+    def _handed_out(self, trees: list[Individual]) -> list[Individual]:
+        self._originals = {id(tree): (tree, tree.clone()) for tree in trees}
+        return trees
+
+    def _refresh(self, held: list[Individual], settled: Sequence[Individual]) -> None:
+        """In place, since the user may hold the list and its trees, and go on changing them."""
+        for place, tree in enumerate(settled):
+            fresh = tree.clone()
+            if self._originals.pop(id(own := held[place]), None):
+                own.fitness, own.node_data, own.leads = fresh.fitness, fresh.node_data, fresh.leads
+            else:
+                held[place] = fresh
+        self._handed_out(held)
 
     def _adopted(self, given: Any) -> Individual:
         """A copy, so that no other run or record shares it."""
-        space = self.toolbox.space
+        space, settings = self.toolbox.space, self.toolbox.setup
+        if isinstance(given, TreePlayer):
+            given = Individual(given.tree, replace(space, language=given.language))
         nodes = space.language.parse(given) if isinstance(given, str) else given
         tree = checked_tree(nodes, space, "a member of the population").clone()
-        tree.space = space
         if not space.holds(tree):
             raise EvoplayError(f"{quoted(str(tree))} is larger than max_nodes or max_depth allow")
-        _, original = self._originals.get(id(given), (given, tree))
-        is_stale = tree != original and tree.fitness.wvalues == original.fitness.wvalues
-        if is_stale or len(tree.fitness.wvalues) != len(self.toolbox.setup.objectives):
+        if id(given) in self._originals:
+            _, original = self._originals[id(given)]
+            is_stale = tree != original and tree.fitness.wvalues == original.fitness.wvalues
+        else:  # Its fitness may be by another measure, or against another run's trees.
+            is_stale = not all(each.is_fixed for each in settings.training_opponents)
+        if tree.space is not space:
+            tree.space, tree.node_data, is_stale = space, None, True
+        if is_stale or len(tree.fitness.wvalues) != len(settings.objectives):
             del tree.fitness.values
         return tree
 

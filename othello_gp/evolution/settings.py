@@ -10,8 +10,9 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from evoplay.errors import ConfigError, EvoplayError
+from evoplay.parents import selection_problem
 from evoplay.plugins import is_built_in
-from evoplay.toolboxes import name_of, selection_problem
+from evoplay.toolboxes import name_of
 from evoplay.traits import traits_of
 from othello_gp.evolution.choices import RunChoices
 from othello_gp.evolution.fitness.arena import MAX_GAMES_AT_ONCE
@@ -21,7 +22,7 @@ from othello_gp.trees.language import Language
 Refusals = Iterator[tuple[str, str]]
 
 _MOST_CHILDREN = 500_000
-_EVALUATE = ("breeding", "evaluation", "tuning")  # The parts that are given the toolbox.
+GIVEN_THE_TOOLBOX = ("breeding", "evaluation", "tuning")
 
 
 class RunSettings(RunChoices):
@@ -34,7 +35,7 @@ class RunSettings(RunChoices):
         except EvoplayError as error:
             keys = (key for key in ("primitives", "terminals", "functions") if getattr(self, key))
             raise ConfigError(str(error), (" or ".join(keys) or "primitives",)) from None
-        refusals = chain(*(rules(self) for rules in (_sizes, _room, _measures, _breeding)))
+        refusals = chain(*(rules(self) for rules in (_sizes, _room, _measures, _breeding, _idle)))
         for key, reason in chain(refusals, _words(self, space.language)):
             raise ConfigError(reason, (key,))
         check_selection(self, self.selection.bound())
@@ -59,7 +60,7 @@ def check_selection(settings: RunChoices, select: Callable[..., Any]) -> None:
 
 def why_length_matters(settings: RunChoices) -> str:
     """Why a run of another length would have had other early generations, or nothing."""
-    for key, part in settings.parts(*_EVALUATE):
+    for key, part in settings.parts(*GIVEN_THE_TOOLBOX):
         if part.traits.any_length:
             continue
         if is_built_in(part.function):
@@ -110,7 +111,7 @@ def _measures(settings: RunChoices) -> Refusals:
             yield "population", whole + "needs at least two voters"
         if measure.traits.whole_population and settings.crossover.traits.needs_leads:
             yield "crossover", whole + f"{settings.crossover.name} needs each player's own games"
-        for key, part in settings.parts(*_EVALUATE):
+        for key, part in settings.parts(*GIVEN_THE_TOOLBOX):
             tunes = key == "tuning"  # Any tuning tries variants of one tree, on games of its own.
             if measure.traits.whole_population and (tunes or part.traits.evaluates_apart):
                 yield key, whole + f"the {key} {part.name} must evaluate some trees on their own"
@@ -130,6 +131,29 @@ def _breeding(settings: RunChoices) -> Refusals:
                 key,
                 f"{part.name} ranks trees by one number, so it would ignore the other objectives",
             )
+
+
+def _idle(settings: RunChoices) -> Refusals:
+    """Parts that were named, and would never run."""
+    named = settings.model_fields_set
+    if settings.tuning and 0 < settings.generations < settings.tune_every:
+        yield (
+            "tune_every",
+            "is more than `generations`, so nothing would be tuned",
+        )
+    if all(each.name for each in settings.objectives):
+        for key in "fitness", "penalty":
+            if key in named and getattr(settings, key):
+                yield key, 'would never be used, since "fitness" is not one of the `objectives`'
+    tuning = settings.tuning
+    kept = settings.elite + (bool(tuning) and settings.tune_every == 1)
+    # `terms` breeds terms with the run's operators, and a user's tuning may do so.
+    tuning_breeds = tuning and (tuning.traits.term_depth or not is_built_in(tuning.function))
+    if settings.generations and kept >= settings.population and not tuning_breeds:
+        for key in sorted(named & {"selection", "breeding", "crossover", "mutation"}):
+            # A study that compares tuning alone with breeding names our parts in its defaults.
+            if not (tuning and is_built_in(getattr(settings, key).function)):
+                yield key, "would never run: the elite and the tuned tree take every place"
 
 
 def _words(settings: RunChoices, language: Language) -> Refusals:

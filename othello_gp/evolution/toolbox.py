@@ -52,6 +52,7 @@ def toolbox_for(settings: RunSettings) -> Toolbox:
         toolbox.register(
             "evaluate_population", checked_evaluation, toolbox=toolbox, evaluation=part
         )
+    toolbox.finish()
     return toolbox
 
 

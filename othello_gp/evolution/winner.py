@@ -1,9 +1,11 @@
 """Choosing a run's winner on games that played no part in its training."""
 
 from collections.abc import Sequence
+from itertools import chain
 from statistics import fmean
 
 from evoplay.seeding import derive_seed
+from othello_gp.evolution.checks import checked_tree
 from othello_gp.evolution.context import Toolbox
 from othello_gp.evolution.fitness.opponents import Opponents
 from othello_gp.evolution.individual import Individual, cost_of, distinct
@@ -29,14 +31,21 @@ def choose_winner(toolbox: Toolbox, population: Sequence[Individual], seed: int 
         seed: Of the validation games.
 
     Returns:
-        One of the trees.
+        One of the trees, written for the toolbox's colour.
     """
     settings, validation = toolbox.setup, derive_seed(seed, "validation")
 
     def merit(tree: Individual) -> tuple[float, int]:
-        player = TreePlayer(tree, toolbox.language)
-        return league_score(player, settings.judges, settings.validation_games, validation), -len(
-            tree
-        )
+        player = TreePlayer(tree, tree.space.language)
+        score = league_score(player, settings.judges, settings.validation_games, validation)
+        return score, -len(tree)
 
-    return max(distinct(sorted(population, key=cost_of))[: settings.finalists], key=merit)
+    # Fitnesses from different toolboxes cannot be compared, so each sends its own finalists.
+    by_origin: dict[int, list[Individual]] = {}
+    for tree in sorted(population, key=cost_of):
+        by_origin.setdefault(id(tree.space), []).append(tree)
+    tops = [distinct(trees)[: settings.finalists] for trees in by_origin.values()]
+    winner = max(chain.from_iterable(tops), key=merit)
+    if winner.space.language.color == toolbox.language.color:
+        return winner
+    return checked_tree(winner, toolbox.space, "the winner")

@@ -12,7 +12,10 @@ import numpy as np
 from deap import algorithms, base
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from evoplay.costs import checked_costs, objectives_of
 from evoplay.errors import EvoplayError, OperatorError, quoted
+from evoplay.parents import check_parents, selection_problem
+from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.seeding import draw_seed
 from evoplay.selection import SELECTIONS
@@ -132,6 +135,7 @@ def shape_toolbox_for(settings: ShapeSettings) -> Toolbox:
     toolbox.register("learn", settings.learning.bound())
     toolbox.register("evaluate", _evaluate, toolbox, settings)
     toolbox.register("evaluate_population", _evaluate_population, toolbox, settings)
+    toolbox.finish()
     return toolbox
 
 
@@ -155,7 +159,12 @@ def _population(toolbox: Toolbox, usual: int, n: int | None = None) -> list[Cand
 
 
 def _breed(toolbox: Toolbox, settings: ShapeSettings, population: list[Candidate]) -> Any:
+    toolbox.check_aliases()
+    if problem := selection_problem(toolbox.select, maximised=True):
+        raise OperatorError(problem)
     parents = toolbox.select(population, len(population))
+    if not is_built_in(toolbox.select):
+        check_parents(toolbox.select, objectives_of(population), objectives_of(parents))
     return algorithms.varAnd(parents, toolbox, settings.crossover_rate, settings.mutation_rate)
 
 
@@ -192,13 +201,27 @@ def change_shapes(candidate: Candidate, settings: ShapeSettings) -> tuple[Candid
 
 
 def _evaluate(toolbox: Toolbox, settings: ShapeSettings, candidate: Candidate) -> tuple[float]:
-    return _evaluate_population(toolbox, settings, [candidate])[0]
+    return (_learn_and_play(toolbox, settings, [candidate])[0],)
 
 
 def _evaluate_population(
     toolbox: Toolbox, settings: ShapeSettings, population: Sequence[Candidate]
 ) -> list[tuple[float]]:
-    """Set each fitness to the mean score against the opponents and the others, and return them."""
+    """Set the fitnesses, and return them. A user's `evaluate` takes the place of ours."""
+    if is_built_in(toolbox.evaluate):
+        scores = _learn_and_play(toolbox, settings, population)
+    else:
+        values = list(map(toolbox.evaluate, population))
+        scores = checked_costs(values, len(population), "evaluate").tolist()
+    for each, score in zip(population, scores, strict=True):
+        each.fitness.values = (score,)
+    return [each.fitness.values for each in population]
+
+
+def _learn_and_play(
+    toolbox: Toolbox, settings: ShapeSettings, population: Sequence[Candidate]
+) -> list[float]:
+    """Each one's mean score against the opponents and the others."""
     for each in population:
         each.network = learned(toolbox.learn, each.network, settings.learning_games, draw_seed())
     players, seed = [NetworkPlayer(each.network) for each in population], draw_seed()
@@ -211,9 +234,7 @@ def _evaluate_population(
     for one, other in itertools.combinations(range(len(players)), 2):
         scores[one].append(score(players[one], players[other]))
         scores[other].append(1 - scores[one][-1])
-    for each, own in zip(population, scores, strict=True):
-        each.fitness.values = (float(np.mean(own)),)
-    return [each.fitness.values for each in population]
+    return [float(np.mean(own)) for own in scores]
 
 
 def learned(

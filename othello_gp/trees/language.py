@@ -88,21 +88,24 @@ class Language:
         return Program(packed, self.color == "white", self._python)
 
     def exchange_colors(self, tree: Iterable[Node]) -> Tree:
-        """The tree with `black*` and `white*` exchanged, if the language has such a tree."""
-        exchanged = {"black": "white", "white": "black"}
-        words = []
-        for node in tree:
-            color, mark, region = node.label.partition("_")
-            # Not by its label: a user's terminal may be named `white_threat`.
-            is_ours = op_of(node.packed) in (Op.COUNT_BLACK, Op.COUNT_WHITE)
-            words.append(exchanged[color] + mark + region if is_ours else node.label)
-        return self.parse(" ".join(words))
+        """The tree with the roles of Black and White exchanged, if the language has such a tree."""
+        return self.parse(" ".join(map(_for_the_other_color, tree)))
 
     def __getstate__(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if key != "pset"}
 
     def __repr__(self) -> str:
         return f"<Language {self.name} for {self.color}>"
+
+
+def _for_the_other_color(node: Node) -> str:
+    # Not by its label: a user's terminal may be named `white_threat`.
+    if (op := op_of(node.packed)) == Op.CELL:
+        return f"- 0 {node.label}"
+    if op in (Op.COUNT_BLACK, Op.COUNT_WHITE):
+        color, mark, region = node.label.partition("_")
+        return ("white" if color == "black" else "black") + mark + region
+    return node.label
 
 
 def _least_depths(nodes: Sequence[Node]) -> dict[type, int]:

@@ -1,13 +1,12 @@
 import functools
 
 import pytest
-from deap import tools
 
 from evoplay import EvoplayError, UnknownNameError, declare
 from evoplay.plugins import is_built_in
 from evoplay.registry import Registry
 from evoplay.selection import lexicase, tournament
-from evoplay.toolboxes import Toolbox, selection_problem
+from evoplay.toolboxes import Toolbox
 from evoplay.traits import Traits, traits_of
 
 
@@ -36,24 +35,17 @@ def test_a_wrapper_keeps_all_but_the_promise_of_no_chance():
     assert not is_built_in(wrapped(lexicase))
 
 
-@pytest.mark.parametrize("function", [lexicase, tools.selRoulette])
-def test_any_decorator_of_a_toolbox_keeps_the_traits(function):
+def test_any_decorator_of_a_toolbox_keeps_the_traits():
     toolbox = Toolbox()
-    toolbox.register("select", function)
+    toolbox.register("select", lexicase)
     for _ in range(2):
         toolbox.decorate("select", lambda inner: lambda *given: inner(*given))
-        assert traits_of(toolbox.select) == traits_of(function) != Traits()
+        assert traits_of(toolbox.select) == traits_of(lexicase) != Traits()
 
 
 def test_a_misspelt_trait_is_refused():
     with pytest.raises(UnknownNameError, match="did you mean 'arrays'"):
         declare(array=True)
-
-
-def test_deaps_roulette_is_refused_only_where_it_favours_the_worst():
-    assert "favours the worst" in selection_problem(wrapped(tools.selRoulette))
-    assert not selection_problem(tools.selRoulette, maximised=True)
-    assert not selection_problem(tools.selTournament)
 
 
 def test_only_the_first_releases_names_are_reserved():

@@ -73,7 +73,6 @@ RUNS = {
     "transfer-random": {**GA, "transfer": 0.5, "transfer_from": "random"},
     "deap": GA | DEAP,
     "deap-once": GA | DEAP | ONCE,
-    "deap-best": {**GA, "selection": "deap.tools:selBest"},
     "own-operators": {**GA, **ONCE, "mutation": rotate, "crossover": favour_the_fitter},
     "own-choice": {**GA, "mutation": either},
     "own-fitness": {**GA, "fitness": broken_answers},

@@ -5,11 +5,12 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pytest
 from deap import algorithms, tools
 
-from evoplay import ConfigError, OperatorError
+from evoplay import ConfigError, EvoplayError, OperatorError
 from mastermind import (
     FITNESSES,
     SELECTIONS,
@@ -152,6 +153,7 @@ def test_working_in_place_changes_no_record_and_leaves_each_cost_with_its_code()
         (tools.selStochasticUniversalSampling, "favours the worst.*'stochastic-universal'"),
         (tools.selLexicase, "one parent for all.*'lexicase'"),
         (tools.selNSGA2, "keeps everybody"),
+        (tools.selBest, "keeps everybody"),
         (SELECTIONS["nsga2"], "two objectives"),
     ],
 )
@@ -163,6 +165,39 @@ def test_a_selection_that_would_go_wrong_is_refused(player, selection, advice):
     toolbox.register("select", selection)
     with pytest.raises(OperatorError, match=advice):
         solve(holder(SECRET), toolbox=toolbox)
+
+
+@numba.njit
+def in_order(costs, k):
+    return np.argsort(costs)[:k]
+
+
+@pytest.mark.parametrize(
+    ("selection", "fault"),
+    [
+        (lambda codes, k: tools.selRoulette(codes, k), "favours the worst"),
+        (lambda codes, k: tools.selBest(codes, k), "keeps everybody"),
+        (in_order, "keeps everybody"),
+    ],
+)
+def test_your_own_selection_is_judged_by_its_parents(selection, fault):
+    with pytest.raises(OperatorError, match=fault):
+        solve(holder(SECRET), toolbox=small(selection=selection, population=200, stop_early=False))
+
+
+@pytest.mark.parametrize(
+    ("player", "alias", "why"),
+    [
+        ("ga", "crossover", "its alias is 'mate'"),
+        ("random-search", "mutate", "no such step"),
+        ("knuth", "select", "no such step"),
+    ],
+)
+def test_an_operator_that_the_player_would_never_call_is_refused(player, alias, why):
+    toolbox = make_toolbox(pegs=4, colors=6, player=player)
+    toolbox.register(alias, print)
+    with pytest.raises(EvoplayError, match=f"'{alias}' would never be called: .*{why}"):
+        solve(holder("3105"), toolbox=toolbox)
 
 
 def test_deaps_roulette_is_taken_where_points_are_maximised():

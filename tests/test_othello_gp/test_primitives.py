@@ -472,3 +472,56 @@ def test_an_expression_terminal_survives_as_a_table_and_can_be_called():
     table = {"name": "near", "expression": "count neighbours own"}
     part = othello_gp.TERMINALS.part(table)
     assert (part.as_table(), part(squares("a1"), 0)) == (table, 3)
+
+
+def halved(own, opponent):
+    return 0.5 * ((own & ONE) - (opponent & ONE))
+
+
+def signum(own, opponent):
+    lead = (own & ONE) - (opponent & ONE)
+    return 1 if lead > 0 else -1
+
+
+def squashed(own, opponent):
+    return math.tanh(((own & ONE) - (opponent & ONE)) * ONE)
+
+
+def distance(own, opponent):
+    return abs((own & ONE) - (opponent & ONE))
+
+
+@numba.njit
+def corner_lead(own, opponent):
+    return (own & ONE) - (opponent & ONE)
+
+
+def through_a_call(own, opponent):
+    return 0.5 * corner_lead(own, opponent)
+
+
+@pytest.mark.parametrize("function", [halved, signum, squashed, distance, through_a_call])
+def test_a_wrapped_difference_never_becomes_a_quantity(function):
+    name = function.__name__
+    with pytest.raises(EvoplayError, match=f"{name}.*unsigned numbers wraps round"):
+        score_positions([player_of(name, terminals=[numba.njit(function)])], [(2, 1)])
+
+
+def test_bit_tricks_and_signed_differences_may_subtract():
+    def tricks(own, opponent):
+        count, lowest = 0, opponent & -opponent
+        while own > 0:
+            own &= own - ONE
+            count += 1
+        return 0.5 * (count - np.int64(lowest))
+
+    player = player_of("tricks", terminals=[numba.njit(tricks)])
+    assert score_positions([player], [(3, 12)]).tolist() == [[-1]]
+
+
+def test_a_plain_integer_makes_a_difference_signed():
+    def corner(own, opponent):
+        return 0.5 * ((own & 1) - (opponent & 1))
+
+    player = player_of("corner", terminals=[numba.njit(corner)])
+    assert score_positions([player], [(2, 1)]).tolist() == [[-0.5]]

@@ -48,7 +48,7 @@ class GameRules(Settings):
     openings: Openings | None = None
     """A file of games, or a list. Each game starts where one ends; `color` is then "both"."""
     epsilon: Probability = 0.0
-    """The chance of a random move, for both sides. The league protocol has 0.1."""
+    """The chance of a random move, for both sides: 0.1 if nothing else in training is random."""
     ties: Annotated[Ties, AnyCase] = "first"
     """Among equally good moves: the first in move order, or a random one."""
     common_games: bool = False

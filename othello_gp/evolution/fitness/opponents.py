@@ -43,7 +43,7 @@ class Archive:
 
 
 @OPPONENTS.register("population")
-@declare(from_run=True)
+@declare(from_run=True, varies=True)
 def population(history: Archive) -> Sequence[Individual]:
     """Each other: random members of the generation, with their colours exchanged."""
     return history.population
@@ -57,7 +57,7 @@ def previous_best(history: Archive) -> Sequence[Individual]:
 
 
 @OPPONENTS.register("champions")
-@declare(from_run=True)
+@declare(lambda last=50: {"varies": last > 1}, from_run=True)
 def champions(
     history: Archive, *, last: Annotated[int, Field(ge=1, le=10_000)] = 50
 ) -> Sequence[Individual]:
@@ -87,6 +87,14 @@ class Opponent(Settings):
     def is_fixed(self) -> bool:
         """A player, and not trees of the run."""
         return not isinstance(self.name, _FromRun)
+
+    @property
+    def varies(self) -> bool:
+        """Whether it is known to give a tree different games."""
+        if self.epsilon or self.opening_moves or self.name.traits.varies:
+            return True
+        strategy = self.player.strategy if self.is_fixed else None
+        return bool(strategy and (strategy.epsilon or strategy.opening_moves))
 
     @functools.cached_property
     def player(self) -> Player:

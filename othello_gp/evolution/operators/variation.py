@@ -3,7 +3,9 @@
 import random
 from collections.abc import Callable, Sequence
 
+from evoplay.costs import objectives_of
 from evoplay.errors import OperatorError, quoted
+from evoplay.parents import check_parents
 from evoplay.plugins import is_built_in
 from evoplay.toolboxes import name_of
 from othello_gp.evolution.checks import checked_trees, guarded
@@ -27,7 +29,9 @@ class Variation:
 
     def select(self, population: Sequence[Individual], count: int) -> list[Individual]:
         chosen = self.toolbox.select(list(population), count)
-        if not is_built_in(self.toolbox.select) and not (
+        if is_built_in(self.toolbox.select):
+            return list(chosen)
+        if not (
             isinstance(chosen, Sequence)
             and len(chosen) == count
             and all(isinstance(each, Individual) and each.fitness.wvalues for each in chosen)
@@ -36,6 +40,8 @@ class Variation:
                 f"select ({name_of(self.toolbox.select)}) should return {count} members of the "
                 f"population, not {quoted(chosen)}"
             )
+        if not self.toolbox.traits("select").survival:  # That may do all the selecting.
+            check_parents(self.toolbox.select, objectives_of(population), objectives_of(chosen))
         return list(chosen)
 
     def cross(self, first: Individual, second: Individual) -> list[Individual]:

@@ -7,7 +7,9 @@ from othello_gp.evolution.individual import Individual
 
 
 def small_toolbox(**settings):
-    return othello_gp.make_toolbox(**{"population": 20, "generations": 3, "games": 2} | settings)
+    """With no added random moves, so that a game against a fixed player can be worked out."""
+    usual = {"population": 20, "generations": 3, "games": 2, "epsilon": 0}
+    return othello_gp.make_toolbox(**usual | settings)
 
 
 def tree(toolbox, text, cost=None):

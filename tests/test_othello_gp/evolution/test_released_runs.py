@@ -36,9 +36,11 @@ def total(trees, arena):
     return arena.play(trees).opponent_discs.sum(axis=1)
 
 
+EARLIER_DEFAULTS = {"epsilon": 0}
 RICH = {"language": "rich", "mutation_rate": 0.5}
 TUNED = {"language": "rich", "start": "+ * 1 balance corners a1b1[]", "population": 4}
 SHORT = {"steps": 2, "samples": 4, "games": 3}
+PLAIN_ES = {"scale": "weights", "sigma": 0.2}
 MUTATIONS = "subtree point shrink insert nudge grow-pattern add-term copy-term drop-term mixture"
 RUNS = {
     "standard": {"population": 100, "generations": 6},
@@ -79,7 +81,7 @@ RUNS = {
     "terms": {
         **TUNED,
         "population": 1,
-        "tuning": {"name": "terms", "new": 3, "strategy": {"name": "es", **SHORT}},
+        "tuning": {"name": "terms", "new": 3, "strategy": {"name": "es", **SHORT, **PLAIN_ES}},
     },
     "own-primitives": {"terminals": rim, "functions": larger, "population": 8, "color": "white"},
     "own-fitness": {"fitness": margin, "breeding": {"name": "brood", "games": 1}},
@@ -96,7 +98,7 @@ RUNS = {
 
 def summary(name):
     """The last record's figures, for a reader, and a digest of all that the run did."""
-    settings = {"population": 20, "generations": 3, "games": 2} | RUNS[name]
+    settings = {"population": 20, "generations": 3, "games": 2} | EARLIER_DEFAULTS | RUNS[name]
     records = list(othello_gp.evolve(othello_gp.make_toolbox(**settings), seed=7))
     story = [
         [record.figures(), list(map(str, record.passed))]

@@ -78,7 +78,7 @@ def damaged(key, value):
     [
         (lambda: SAMPLE.read_text()[:500], "not whole JSON"),
         (lambda: "[]", 'no "format"'),
-        (lambda: damaged("version", 2), "upgrade evoplay"),
+        (lambda: damaged("version", 3), "upgrade evoplay"),
         (lambda: damaged("champions", []), "trees are missing"),
         (lambda: damaged("population", [{"tree": "+ black"}]), "ends too soon"),
         (lambda: damaged("population", [{"tree": "black"}]), "no whole fitness"),

@@ -103,7 +103,7 @@ def test_deaps_own_loop_runs_on_the_toolbox(stock):
 def test_stock_operators_run_within_the_limits():
     toolbox = small_toolbox(max_nodes=15, mutation="deap.gp:mutUniform", mutation_rate=1)
     toolbox.register("mate", gp.cxOnePoint)
-    toolbox.register("select", tools.selBest)
+    toolbox.register("select", tools.selTournament, tournsize=2)
     toolbox.register("expr", gp.genFull, toolbox.pset, 2, 2)
     toolbox.register("evaluate", lambda individual: (-len(individual),))
     first, *_, last = othello_gp.evolve(toolbox)

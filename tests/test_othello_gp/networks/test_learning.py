@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from deap import algorithms
+from deap import algorithms, tools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -217,3 +217,13 @@ def test_a_learning_gives_the_same_however_it_is_named(name):
     assert wanted.any()
     for each in (function, wrapped, f"{function.__module__}:{function.__name__}"):
         assert (weights(each) == wanted).all()
+
+
+def test_a_registered_evaluate_judges_the_population_and_a_selection_must_select():
+    toolbox = make_shape_toolbox(**TINY)
+    toolbox.register("evaluate", lambda candidate: (7,))
+    population = toolbox.population()
+    assert set(toolbox.evaluate_population(population)) == {(7,)}
+    toolbox.register("select", tools.selBest)
+    with pytest.raises(OperatorError, match="keeps everybody"):
+        toolbox.breed(population)
