@@ -10,6 +10,7 @@ from deap import gp, tools
 import othello_gp
 from evoplay import ConfigError, EvoplayError, OperatorError, declare
 from othello_gp import Evolution, TreePlayer
+from othello_gp.commands import training
 from tests.test_othello_gp.evolution.helpers import story
 
 DATA = Path(__file__).parents[1] / "data"
@@ -237,3 +238,17 @@ def test_a_checkpoint_of_version_2_opens():
     assert json.loads((DATA / "checkpoint-v2.json").read_text())["version"] == 2
     run = Evolution.load(DATA / "checkpoint-v2.json", toolbox)
     assert [record.generation for record in run] == [2, 3]
+
+
+def test_ctrl_c_in_evolve_saves_the_validated_winner(tmp_path, monkeypatch):
+    def stop_after_generation_3(record):
+        if record.generation == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(training, "_print_generation", stop_after_generation_3)
+    with pytest.raises(KeyboardInterrupt):
+        training.evolve_and_save(["population=60", "games=2"], 3, tmp_path / "w.json", force=False)
+    run = finished(toolbox_of(population=60), seed=3)
+    fittest = min(run.population, key=lambda tree: tree.cost)
+    saved = othello_gp.load_player(tmp_path / "w.json").tree
+    assert str(saved) == str(run.winner().tree) != str(fittest)
