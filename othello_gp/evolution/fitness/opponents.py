@@ -93,7 +93,8 @@ class Opponent(Settings):
         """Whether it is known to give a tree different games."""
         if self.epsilon or self.opening_moves or self.name.traits.varies:
             return True
-        strategy = self.player.strategy if self.is_fixed else None
+        # Not `self.player`, whose cached value would be pickled with every setup.
+        strategy = as_player(self.name).strategy if self.is_fixed else None
         return bool(strategy and (strategy.epsilon or strategy.opening_moves))
 
     @functools.cached_property
