@@ -16,6 +16,8 @@ from typing import Any
 from evoplay.errors import EvoplayError, quoted, unknown_name
 
 OUR_PACKAGES = {"evoplay", "mastermind", "othello_gp", "experiments"}
+SEED_AT_IMPORT = 0
+"""So that what a file draws at its import is the same in every run."""
 
 # The modules that were loaded from a study's folder: the folder, the file and what it held.
 _loaded: dict[str, tuple[Path, Path, bytes]] = {}
@@ -42,7 +44,7 @@ def is_users_module(name: str | None) -> bool:
     if name not in sys.modules:
         return name.partition(".")[0] not in sys.stdlib_module_names
     place = _place_of(name)
-    return place is not None and not _is_installed(place)
+    return place is not None and not is_installed(place)
 
 
 def is_import_path(text: str) -> bool:
@@ -97,8 +99,11 @@ def _importing_from(folder: Path) -> Iterator[None]:
     setting, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
+    from evoplay.seeding import GlobalRandom  # It imports numpy, which a command's help is spared.
+
     try:
-        yield
+        with GlobalRandom(SEED_AT_IMPORT).in_force():
+            yield
     finally:
         sys.path.remove(str(folder))
         sys.dont_write_bytecode = setting
@@ -113,7 +118,7 @@ def _remember_new_modules(known: set[str], folder: Path) -> None:
             if file is None or not file.is_relative_to(folder):
                 continue
             _loaded[name] = folder, file, _content(file)
-            for wanted in _imports_in(file):
+            for wanted in imports_in(file):
                 if _holds(folder, wanted.partition(".")[0]):
                     with contextlib.suppress(Exception):  # If it matters, the call will say so.
                         importlib.import_module(wanted)
@@ -122,17 +127,29 @@ def _remember_new_modules(known: set[str], folder: Path) -> None:
 def _forget_stale_modules(folder: Path) -> None:
     """After an edit, or for a study in another folder, the same names mean other code."""
     if any(home != folder or _content(file) != was for home, file, was in _loaded.values()):
-        for name in _loaded:
-            sys.modules.pop(name, None)
-        _loaded.clear()
+        forget_loaded_modules()
 
 
-def _imports_in(file: Path) -> Iterator[str]:
+def forget_loaded_modules() -> None:
+    """So that the next path that names one imports it afresh."""
+    for name in _loaded:
+        sys.modules.pop(name, None)
+    _loaded.clear()
+
+
+def was_loaded_by_path(module: str) -> bool:
+    return module in _loaded
+
+
+def imports_in(file: Path, package: str = "") -> Iterator[str]:
+    """The modules that a file may import. Relative imports count only if its `package` is given."""
     for node in ast.walk(ast.parse(_content(file) if file.suffix == ".py" else "")):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            above = package.rsplit(".", node.level - 1)[:1] if node.level else []
+            module = ".".join([*above, *filter(None, [node.module])])
+            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
 
 
 def _cause(error: BaseException, module: str, folder: Path) -> str:
@@ -162,7 +179,7 @@ def _place_of(module: str) -> Path | None:
 
 
 @functools.cache
-def _is_installed(place: Path) -> bool:
+def is_installed(place: Path) -> bool:
     standard = Path(sysconfig.get_path("stdlib")).resolve()
     in_packages = not {"site-packages", "dist-packages"}.isdisjoint(place.parts)
     return in_packages or place.resolve().is_relative_to(standard) or place.suffix == ".pyd"

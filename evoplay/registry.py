@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ from evoplay.settings import checked_keys, explain, folder_of, spelled_as_key
 from evoplay.traits import Traits, traits_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+REGISTRIES: dict[str, "Registry"] = {}
+"""Ours, as `module:kind`, by which another process finds the same one."""
 
 _OPTION_RULES = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
 
@@ -75,8 +79,10 @@ class Registry(Mapping[str, Callable[..., Any]]):
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
-        self._functions: dict[str, Callable[..., Any]] = {}
+        self.functions: dict[str, Callable[..., Any]] = {}
         self._reserved: set[str] = set()
+        if not plugins.is_users_module(home := sys._getframe(1).f_globals["__name__"]):
+            REGISTRIES[f"{home}:{kind}"] = self
 
     def register(self, name: str, *, replaceable: bool = False) -> Callable[[Function], Function]:
         """A decorator that gives a function a name, by which settings can then choose it.
@@ -96,17 +102,17 @@ class Registry(Mapping[str, Callable[..., Any]]):
             key = _spelled_as_name(name)
             if key in self._reserved:
                 raise EvoplayError(f"{name!r} is a built-in {self.kind}; choose another name")
-            is_alias = function in self._functions.values()
+            is_alias = function in self.functions.values()
             if plugins.is_built_in(function) and not (replaceable or is_alias):
                 self._reserved.add(key)
-            self._functions[key] = function
+            self.functions[key] = function
             return function
 
         return add
 
     def has(self, name: str) -> bool:
         """Like `in`, for a name in any letter case, with `-` or `_`."""
-        return _spelled_as_name(name) in self._functions
+        return _spelled_as_name(name) in self.functions
 
     def part(self, choice: Any, folder: Path | None = None) -> Part:
         """Resolve a name, a `module:function` path, a function, or a table of `name` and options.
@@ -144,24 +150,24 @@ class Registry(Mapping[str, Callable[..., Any]]):
 
     def _find(self, choice: Any, folder: Path | None) -> tuple[str, Callable[..., Any]]:
         if callable(choice):
-            names = (name for name, function in self._functions.items() if function is choice)
+            names = (name for name, function in self.functions.items() if function is choice)
             return next(names, getattr(choice, "__name__", type(choice).__name__)), choice
         if not isinstance(choice, str):
             raise ConfigError(f"should name a {self.kind}, not be {quoted(choice)}")
         if ":" in choice:
             return choice, plugins.load_function(choice, folder)
-        if (name := _spelled_as_name(choice)) not in self._functions:
+        if (name := _spelled_as_name(choice)) not in self.functions:
             raise unknown_name(self.kind, choice, self)
-        return name, self._functions[name]
+        return name, self.functions[name]
 
     def __getitem__(self, name: str) -> Callable[..., Any]:
-        return self._functions[name]
+        return self.functions[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._functions)
+        return iter(self.functions)
 
     def __len__(self) -> int:
-        return len(self._functions)
+        return len(self.functions)
 
     # By identity, unlike other mappings: annotations that hold a registry get hashed and compared.
     __eq__ = object.__eq__

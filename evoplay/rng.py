@@ -3,10 +3,12 @@
 A generator is an array of one uint64, which costs far less to pass than a numpy `Generator`.
 """
 
+import random
+
 import numpy as np
 from numpy.typing import NDArray
 
-from evoplay.jit import inlined
+from evoplay.jit import inlined, kernel
 
 State = NDArray[np.uint64]
 
@@ -57,3 +59,10 @@ def two_below(state: State, bound: int) -> tuple[int, int]:
 def uniform(state: State) -> float:
     """A uniform number in [0, 1)."""
     return np.int64(next_bits(state) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def seed_numba(seed: int) -> None:
+    """Users' compiled code draws from generators of numba's own, one pair for each thread."""
+    random.seed(seed & 0xFFFFFFFF)
+    np.random.seed(seed >> 32)

@@ -15,12 +15,12 @@ from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan
 from experiments.planning.study import read_document
 from experiments.problem import Problem
-from experiments.running.runner import check_stored_headlines
-from experiments.running.worker import describe, try_out
-from experiments.store.folder import check_folder, read_contents
+from experiments.running.runner import check_stored_headlines, checked_takeover
+from experiments.running.session import Session
+from experiments.store.folder import read_contents
 from experiments.store.manifest import Setup
 from experiments.store.plain import label, plain
-from experiments.store.trial_files import generation_columns
+from experiments.store.trial_files import StoredTrial
 
 _WIDTH = 100
 _LONGEST_TERM = 34
@@ -51,12 +51,14 @@ def dry_run(plan: StudyPlan, folder: Path, *, rerun: bool) -> Iterator[str]:
     """Check the folder, try the user's own code on a tiny run, and count the trials."""
     for mistake in plan.report_mistakes:
         raise EvoplayError(mistake)
-    takeover = check_folder(folder, plan.manifest, plan.leeway, rerun=rerun)
+    with Session(plan, folder, 1, None).opened() as session:
+        takeover = checked_takeover(plan, folder, session, rerun=rerun, replay=False)
+        own = [each for each in plan.manifest.setups if each.own_code or plan.names_measure]
+        tried = session.ask("try out", {each.name: {} for each in own})
+    for setup in own:
+        _check_tiny_run(plan, setup, tried[setup.name])
     plan = dataclasses.replace(plan, manifest=takeover.manifest)
     setups = plan.manifest.setups
-    for setup in setups:
-        if setup.own_code or plan.names_measure:
-            _try_out(plan, setup)
     contents = read_contents(folder, plan.manifest)
     check_stored_headlines(plan, folder, contents)
     yield from takeover.notices
@@ -77,14 +79,11 @@ def warning_lines(warnings: Iterable[str]) -> Iterator[str]:
         yield f"Warning: {printable}"
 
 
-def _try_out(plan: StudyPlan, setup: Setup) -> None:
-    try:
-        result = try_out(plan.problem, plan.packed[setup.name])
-    except Exception as error:  # A user's code can fail in any way.
-        cause = str(error) if isinstance(error, EvoplayError) else describe(error)
-        raise ConfigError(f"a tiny run of {setup.name!r} failed: {cause}") from None
-    if result is not None and plan.names_measure:
-        check_headline(setup, dict.fromkeys(generation_columns(result)) | plain(result.row))
+def _check_tiny_run(plan: StudyPlan, setup: Setup, trial: StoredTrial) -> None:
+    if trial.failed:
+        raise ConfigError(f"a tiny run of {setup.name!r} failed: {trial.error}")
+    if trial.head["row"] and plan.names_measure:
+        check_headline(setup, dict.fromkeys(trial.generations()) | trial.head["row"])
 
 
 def _settings(settings: type[Settings]) -> dict[str, str]:

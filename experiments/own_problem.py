@@ -1,5 +1,6 @@
 """A user's own problem: a study's `trial` function, in the place of a game."""
 
+import dis
 import functools
 import inspect
 import itertools
@@ -14,7 +15,7 @@ from pydantic import Field, model_serializer
 from evoplay.errors import ConfigError, EvoplayError, OperatorError, quoted, unknown_name
 from evoplay.plugins import load_function
 from evoplay.registry import Registry, options_of
-from evoplay.settings import Settings, spelled_as_key
+from evoplay.settings import Settings, as_list, spelled_as_key
 from experiments.own_code.metrics import RUNNERS_COLUMNS, Metrics
 from experiments.problem import Problem, Trial
 from experiments.results import OWN_PROBLEM, Scoring, TrialResult
@@ -27,7 +28,7 @@ _PLAIN = (type(None), bool, int, float, str)
 
 class OwnSettings(Settings):
     trial: Callable[..., Any]
-    """Takes a seed, and the setup's other keys as keywords."""
+    """Takes a seed. The values are bound to it, so that they count as part of the user's code."""
     name: str = Field(exclude=True)
     values: dict[str, Any] = Field(exclude=True)
 
@@ -40,14 +41,13 @@ class OwnProblem(Problem[OwnSettings]):
     name = OWN_PROBLEM
     settings = Settings  # type: ignore[assignment]  # The keys are each function's own.
     sources = ("evoplay", "mastermind", "othello_gp")  # The function may call any of them.
+    is_users = True
 
     def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> OwnSettings:
         given = dict(values)
         name, function, bound = _find(given.pop("trial", None), folder)
         checked = _checked_settings(name, function, bound | given, folder)
-        # `run.json` cannot hold a table of data exactly. Bound to the function, it is hashed.
-        others = {key: value for key, value in checked.items() if not _is_plain(value)}
-        return OwnSettings(trial=functools.partial(function, **others), name=name, values=checked)
+        return OwnSettings(trial=functools.partial(function, **checked), name=name, values=checked)
 
     def values_of(self, settings: OwnSettings) -> dict[str, Any]:
         assert isinstance(settings.trial, functools.partial)
@@ -68,8 +68,23 @@ class OwnProblem(Problem[OwnSettings]):
         rows = list(_rows(result, trial, ending))
         if not rows and not ending:
             raise OperatorError(f"{settings.name} yielded no row")
-        _check_kinds(rows)
         return TrialResult((rows[-1] if rows else {}) | ending, rows)
+
+    def ignores_seed(self, settings: OwnSettings) -> bool:
+        function = self.values_of(settings)["trial"]
+        if not inspect.isfunction(function):
+            return False
+        seed, code = _parameters(settings.name, function)[0], function.__code__
+        # One instruction may load two variables.
+        loaded = (
+            as_list(each.argval)
+            for each in dis.get_instructions(code)
+            if each.opcode in dis.haslocal
+        )
+        return seed in code.co_varnames and seed not in {
+            *code.co_cellvars,
+            *itertools.chain(*loaded),
+        }
 
     def try_out(self, settings: OwnSettings, metrics: Metrics) -> None:
         """Up to its first row. A function that yields none has no short run."""
@@ -154,12 +169,8 @@ def _seed_is_keyword(function: Callable[..., Any]) -> bool:
 
 def _call(settings: OwnSettings, seed: int) -> Any:
     if _seed_is_keyword(settings.trial):
-        return settings.trial(seed=seed, **settings.values)
-    return settings.trial(seed, **settings.values)
-
-
-def _is_plain(value: Any) -> bool:
-    return type(value) in _PLAIN or (type(value) in (list, tuple) and all(map(_is_plain, value)))
+        return settings.trial(seed=seed)
+    return settings.trial(seed)
 
 
 def _rows(result: Any, trial: Trial, ending: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -200,24 +211,7 @@ def _cell(column: str, value: Any) -> Any:
             f"the column {column!r} holds a {type(value).__name__}; give a number, a list of "
             "numbers, or text such as str(individual)"
         )
-    # A table's whole numbers have 64 bits.
-    return float(value) if isinstance(value, int) and abs(value) >= 2**63 else value
-
-
-def _check_kinds(rows: list[dict[str, Any]]) -> None:
-    """A column of `run.generations` holds one kind of value."""
-    kinds: dict[str, str] = {}
-    for row in rows:
-        for column, value in row.items():
-            if value is not None and kinds.setdefault(column, _kind(value)) != _kind(value):
-                both = f"{kinds[column]} and {_kind(value)}"
-                raise OperatorError(f"the column {column!r} mixes {both}; use None for no value")
-
-
-def _kind(value: Any) -> str:
-    if isinstance(value, bool):
-        return "truth values"
-    return "text" if isinstance(value, str) else "lists" if isinstance(value, list) else "numbers"
+    return value
 
 
 PROBLEM = OwnProblem()

@@ -87,7 +87,10 @@ class Problem(ABC, Generic[ProblemSettings]):
     """
 
     sources: tuple[str, ...] = ("evoplay",)
-    """The built-in code that its trials run. After an edit there, stored trials are out of date."""
+    """The built-in code that its trials run. After an edit there, a stored trial is replayed."""
+
+    is_users = False
+    """The whole trial is the user's code, which starts from `random.seed(trial.seed)`."""
 
     length_keys: tuple[str, ...] = ("generations",)
     """The settings that say how long a trial goes on."""
@@ -120,6 +123,10 @@ class Problem(ABC, Generic[ProblemSettings]):
         """A tiny run for `--dry-run`. Returns its result, if that has every column of a trial's."""
         self.warm_up(settings)
         return None
+
+    def ignores_seed(self, settings: ProblemSettings) -> bool:
+        """Whether it is plain that the trial never reads the seed that it is given."""
+        return False
 
     def why_not_extendable(self, settings: ProblemSettings) -> str:
         """Empty if a trial with higher `length_keys` starts as this one does, and can go on."""

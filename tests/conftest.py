@@ -28,6 +28,7 @@ settings.load_profile("seeded")
 def _subprocesses_import_this_checkout():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(ROOT), prepend=pathsep)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Each would compile all it imports.
         yield
 
 

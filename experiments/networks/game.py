@@ -10,8 +10,8 @@ from evoplay.registry import Part
 from evoplay.seeding import derive_seed
 from evoplay.selection import SELECTIONS
 from experiments.networks.trial import NetworkSettings, State, first_state, steps
-from experiments.own_code.fingerprint import fingerprint
 from experiments.own_code.metrics import Metrics
+from experiments.own_code.survey import fingerprint
 from experiments.problem import Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
 from experiments.store.plain import digest, plain

@@ -9,8 +9,8 @@ from evoplay.selection import SELECTIONS
 from experiments.othello.measures import score_measures
 from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
-from experiments.own_code.fingerprint import UNCHANGING_TYPES
 from experiments.own_code.metrics import Metrics
+from experiments.own_code.survey import UNCHANGING_TYPES
 from experiments.problem import Problem, Trial
 from experiments.results import Scoring, TrialResult
 from othello_gp.drawing.words import edgar_note

@@ -3,7 +3,7 @@
 import dataclasses
 
 from experiments.othello.settings import TrialSettings
-from experiments.own_code.fingerprint import fingerprint
+from experiments.own_code.survey import fingerprint
 from experiments.results import Measure
 from experiments.store.plain import digest, plain
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents

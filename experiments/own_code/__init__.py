@@ -1,1 +1,1 @@
-"""Users' own functions in a study: sending them to workers, and noticing edits."""
+"""Users' own code in a study: sending it to a clean process, and noticing edits."""

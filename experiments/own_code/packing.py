@@ -1,142 +1,181 @@
-"""Settings packed for a worker that may have none of the user's files."""
+"""Settings as bytes, for a process that has not run the user's script.
+
+They go only from a driver to its workers, and are never stored.
+"""
 
 import contextlib
 import functools
 import io
 import marshal
 import pickle
+import random
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
+from deap import creator
 
-from evoplay.errors import ConfigError
-from experiments.own_code.deap_classes import created, created_for, recipe_of
-from experiments.own_code.fingerprint import is_constant
-from experiments.own_code.inspection import (
-    GLOBAL_GENERATORS,
-    generator_name,
+from evoplay.registry import REGISTRIES
+from experiments.own_code.survey import (
+    GENERATORS,
+    Survey,
     home_of,
-    imported_when_called,
+    is_constant,
     is_users,
+    loaded_package,
+    recipe_of,
 )
 
-
-class SharedValues:
-    """Large values that never change, such as a loaded player, packed once for all setups."""
-
-    def __init__(self) -> None:
-        self._seen: dict[int, tuple[Any, bytes]] = {}  # Holding a value keeps its id in use.
-
-    def packed(self, value: Any) -> bytes:
-        """Empty for any other value, and for one with a user's code, which may keep a state."""
-        if not is_constant(value):
-            return b""
-        if id(value) not in self._seen:
-            self._seen[id(value)] = value, cloudpickle.dumps(value)
-        return self._seen[id(value)][1]
+# After `from random import choice`, a function holds a method of the global generator itself.
+_GLOBAL_GENERATORS = (random._inst, np.random.mtrand._rand)
 
 
-_unpack_shared = functools.lru_cache(maxsize=8)(pickle.loads)
+@dataclass
+class Unpacked:
+    """A value, and what its code finds by name, which a pickle does not restore."""
 
-
-class PackedSettings:
-    """A value with the user's code inside it, not references to that code.
-
-    Each trial opens its own copy, so a function that keeps state cannot pass it to the next trial.
-    It goes only from a driver to its workers, and is never stored.
-    """
-
-    def __init__(self, value: Any, shared: SharedValues) -> None:
-        buffer = io.BytesIO()
-        with contextlib.ExitStack() as cleanup:
-            packer = _Packer(buffer, cleanup, shared)
-            try:
-                packer.dump(value)
-                while packer.unsent:
-                    packer.dump(packer.unsent.pop())
-                packer.dump(created_for(packer.functions))
-            except (pickle.PicklingError, TypeError, RecursionError, ValueError) as error:
-                raise ConfigError(
-                    f"your function cannot be sent to a worker: {error}. Create such an object "
-                    "inside the function, not beside it"
-                ) from None
-        self._data, self._shared = buffer.getvalue(), packer.shared_parts
+    value: Any
+    modules: dict[str, ModuleType]
+    """Copies of those that its functions import."""
+    classes: dict[str, type]
+    parts: dict[tuple[str, str], Any]
+    definitions: list[Any]
+    """The copied functions and classes."""
+    generators: list[Any]
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator[Any]:
-        unpacker = _Unpacker(self._data, self._shared)
-        value = unpacker.load()
-        modules: dict[str, ModuleType] = {}
-        while isinstance(item := unpacker.load(), tuple):  # A module, and at last DEAP's classes.
-            modules.update([item])
-        hidden = {name: sys.modules[name] for name in modules if name in sys.modules}
-        sys.modules.update(modules)
-        try:
-            with created(item):
-                yield value
-        finally:
-            for name in modules:
-                sys.modules.pop(name, None)
-            sys.modules.update(hidden)
+    def in_place(self) -> Iterator[Any]:
+        """What the user's files have created or registered in this process comes first."""
+        with contextlib.ExitStack() as undo:
+            _lay_over(sys.modules, self.modules, undo)
+            missing = {key: each for key, each in self.classes.items() if key not in vars(creator)}
+            _lay_over(vars(creator), missing, undo)
+            for (address, name), part in self.parts.items():
+                __import__(address.partition(":")[0])
+                if name not in REGISTRIES[address] or part.__module__ == "__main__":
+                    _lay_over(REGISTRIES[address].functions, {name: part}, undo)
+            for each in self.definitions:  # A `multiprocessing.Pool` sends them by name.
+                if each.__module__ in sys.modules and each.__qualname__.isidentifier():
+                    _lay_over(vars(sys.modules[each.__module__]), {each.__qualname__: each}, undo)
+            yield self.value
 
 
-class _Unpacker(pickle.Unpickler):
-    def __init__(self, data: bytes, shared_parts: list[bytes]) -> None:
-        super().__init__(io.BytesIO(data))
-        self._shared_parts = shared_parts
+def _lay_over(
+    table: dict[str, Any], entries: Mapping[str, Any], undo: contextlib.ExitStack
+) -> None:
+    for key in entries:
+        if key in table:
+            undo.callback(table.__setitem__, key, table[key])
+        else:
+            undo.callback(table.pop, key, None)
+    table.update(entries)
 
-    def persistent_load(self, place: int) -> Any:
-        return _unpack_shared(self._shared_parts[place])
+
+class Packed:
+    """`copying` puts all the user's code inside. Otherwise a file's functions go by their names."""
+
+    def __init__(self, value: Any, survey: Survey, *, copying: bool) -> None:
+        buffer = io.BytesIO()
+        imported = [loaded_package(name) for name in sorted(survey.imports)] if copying else []
+        with contextlib.ExitStack() as cleanup:
+            packer = _Packer(buffer, cleanup, copying)
+            packer.dump(value)
+            self.homes = list(packer.homes)
+            """The modules that define the user's code in the value."""
+            packer.dump({name: each for package in imported for name, each in package.items()})
+            packer.dump(survey.classes)
+            packer.dump(survey.parts)
+            self.has_copies = bool(packer.definitions)
+            packer.dump(list(packer.definitions))
+            packer.dump(list(packer.generators))
+        self._data = buffer.getvalue()
+
+    def unpack(self) -> Unpacked:
+        unpickler = pickle.Unpickler(io.BytesIO(self._data))
+        return Unpacked(*(unpickler.load() for _ in Unpacked.__dataclass_fields__))
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(
-        self, buffer: io.BytesIO, cleanup: contextlib.ExitStack, shared: SharedValues
-    ) -> None:
+    def __init__(self, buffer: io.BytesIO, cleanup: contextlib.ExitStack, copying: bool) -> None:
         super().__init__(buffer)
-        self._cleanup, self._shared = cleanup, shared
-        self.shared_parts: list[bytes] = []
-        self._imported: set[str] = set()
-        self.unsent: list[tuple[str, ModuleType]] = []
-        self.functions: list[FunctionType] = []
-
-    def persistent_id(self, value: Any) -> int | None:
-        if not (packed := self._shared.packed(value)):
-            return None
-        self.shared_parts.append(packed)
-        return len(self.shared_parts) - 1
+        self._cleanup, self._copying = cleanup, copying
+        self.homes: dict[str, None] = {}
+        self.definitions: list[Any] = []
+        self.generators: list[Any] = []
 
     def reducer_override(self, value: Any) -> Any:
-        if name := generator_name(value):  # A copy of it would not be seeded with the trial.
-            return _global_generator, (name,)
+        if isinstance(value, GENERATORS):
+            if value in _GLOBAL_GENERATORS:  # A copy of it would not be seeded with the trial.
+                return _global_generator, (_GLOBAL_GENERATORS.index(value),)
+            self.generators.append(value)
         if isinstance(value, CodeType):  # cloudpickle drops the file's name, which errors need.
             return marshal.loads, (marshal.dumps(value),)
-        if isinstance(value, functools._lru_cache_wrapper) and is_users(value.__wrapped__):
-            return _cached, (value.__wrapped__, value.cache_parameters())
+        if is_constant(value):
+            return _unpack_constant, (_packed_constant(value),)
         if recipe := recipe_of(value):
             return type(value), recipe
-        if is_users(value):
-            self._send_by_value(home_of(value))
-            if isinstance(value, FunctionType):
-                self.functions.append(value)
-                for name, module in imported_when_called(value).items():
-                    if name not in self._imported:
-                        self._imported.add(name)
-                        self.unsent.append((name, module))
+        if isinstance(value, functools.cached_property):  # Until Python 3.12 it holds a lock.
+            return functools.cached_property, (value.func,), {"attrname": value.attrname}
+        inner = vars(value).get("__wrapped__") if hasattr(value, "__dict__") else None
+        if is_users(inner) and not is_users(value) and not isinstance(value, functools.partial):
+            return self._decorated(value, inner)
+        return self._users(value) if is_users(value) else super().reducer_override(value)
+
+    def _users(self, value: Any) -> Any:
+        self.homes[home := home_of(value) or ""] = None
+        if (
+            self._copying
+            and home in sys.modules.keys() - cloudpickle.list_registry_pickle_by_value()
+        ):
+            cloudpickle.register_pickle_by_value(sys.modules[home])
+            self._cleanup.callback(cloudpickle.unregister_pickle_by_value, sys.modules[home])
+        reduced = super().reducer_override(value)
+        if reduced is NotImplemented:
+            return reduced
+        self.definitions.append(value)
+        if isinstance(value, type):  # With its id, cloudpickle would give back the very same class.
+            arguments = (None if _is_class_id(each) else each for each in reduced[1])
+            return reduced[0], tuple(arguments), *reduced[2:]
+        return reduced
+
+    def _decorated(self, value: Any, inner: Any) -> Any:
+        """A user's function under `numba.njit` or one of `functools`' decorators."""
+        self.homes[home := home_of(inner) or ""] = None
+        module = sys.modules.get(home) if home != "__main__" else None
+        if not self._copying and getattr(module, inner.__qualname__, None) is value:
+            return getattr, (module, inner.__qualname__)
+        self.definitions += [value] if hasattr(value, "__qualname__") else []
+        if isinstance(value, functools._lru_cache_wrapper):
+            return _cached, (inner, value.cache_parameters())
+        if isinstance(value, FunctionType) and hasattr(value, "dispatch"):
+            return _dispatching, (dict(vars(value)["registry"]),)
         return super().reducer_override(value)
 
-    def _send_by_value(self, name: str | None) -> None:
-        if name in sys.modules and name not in cloudpickle.list_registry_pickle_by_value():
-            cloudpickle.register_pickle_by_value(sys.modules[name])
-            self._cleanup.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+
+def _is_class_id(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch("[0-9a-f]{32}", value))
 
 
-def _global_generator(name: str) -> Any:
-    return GLOBAL_GENERATORS[name]
+def _global_generator(place: int) -> Any:
+    return _GLOBAL_GENERATORS[place]
 
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(parameters["maxsize"], parameters["typed"])(function)
+
+
+def _dispatching(registry: dict[type, Callable[..., Any]]) -> Any:
+    function = functools.singledispatch(registry[object])
+    for kind, implementation in registry.items():
+        function.register(kind, implementation)
+    return function
+
+
+# A large player is packed once for all setups, and a worker unpacks it once for all trials.
+_packed_constant = functools.lru_cache(maxsize=8)(cloudpickle.dumps)
+_unpack_constant = functools.lru_cache(maxsize=8)(pickle.loads)

@@ -1,6 +1,8 @@
 """A checked study: everything that is needed to run its trials and to store them."""
 
 import functools
+import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,11 +10,12 @@ from typing import Any
 
 from evoplay.assignments import merge
 from evoplay.errors import ConfigError, EvoplayError, unknown_name
+from evoplay.plugins import forget_loaded_modules
 from evoplay.settings import Settings, checked_keys, spelled_as_key
 from experiments.own_code.built_in import code_version
-from experiments.own_code.fingerprint import fingerprint
 from experiments.own_code.metrics import Metrics
-from experiments.own_code.packing import PackedSettings, SharedValues
+from experiments.own_code.package import IMPORTING, Package
+from experiments.own_code.survey import fingerprint
 from experiments.planning.drafts import Draft, draft_setups
 from experiments.planning.groups import grouped
 from experiments.planning.measures import with_measures
@@ -30,14 +33,14 @@ from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_proble
 from experiments.results import OWN_PROBLEM
 from experiments.store.folder import Leeway
 from experiments.store.manifest import Manifest, Setup, library_versions
-from experiments.store.plain import label, plain, slug_of
+from experiments.store.plain import abridged, label, plain, slug_of
 
 
 @dataclass(frozen=True)
 class StudyPlan:
     problem: Problem[Any]
     manifest: Manifest
-    packed: Mapping[str, PackedSettings]
+    packages: Mapping[str, Package]
     """Each setup's settings and metrics, ready for a worker."""
     leeway: Mapping[str, Leeway]
     """For each setup, how it may differ from stored trials and still build on them."""
@@ -52,9 +55,17 @@ def plan_study(
     source: StudySource, overrides: Mapping[str, Any] | None = None, game: str | None = None
 ) -> StudyPlan:
     """Read and check a study. `game` is the one that the command plays, if a command asks."""
+    if IMPORTING in os.environ:
+        raise EvoplayError(
+            'a study starts at its import; put that under `if __name__ == "__main__":`'
+        )
+    forget_loaded_modules()  # What a file reads at its import may have changed.
     document = read_document(source, game)
     try:
-        return _plan(document, overrides or {}, game)
+        with warnings.catch_warnings():
+            # Each file's trials have that file's classes, whatever DEAP says here.
+            warnings.filterwarnings("ignore", "A class named .* has already been created")
+            return _plan(document, overrides or {}, game)
     except ConfigError as error:
         if error.place[:1] == ("--set",) and error.place[1:]:
             raise EvoplayError(f"--set {ConfigError(error.problem, error.place[1:])}") from None
@@ -78,18 +89,19 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         raise error.inside("report") from None
     drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
-    setups, packed, leeway = [], {}, {}
-    shared = SharedValues()
+    setups, packages, leeway = [], {}, {}
     for draft in _widest_first(drafts):
         try:
             merged = merge(draft.layers, problem.settings)
             metrics = Metrics(merged.pop("metrics", ()), folder)
             settings = problem.read_settings(merged, folder)
-            packed[draft.name] = PackedSettings((settings, metrics), shared)
+            packages[draft.name] = package = Package(
+                (settings, metrics), is_foreign=problem.is_users
+            )
             leeway[draft.name] = Leeway(
                 set(_keys_in(merged)), problem.length_keys, problem.why_not_extendable(settings)
             )
-            setup = _resolve(draft, problem, settings, metrics, study.seed)
+            setup = _resolve(draft, problem, settings, metrics, study.seed, package.fingerprint)
         except ConfigError as error:
             raise in_setup(error, draft) from None
         scoring = with_measures(setup.scoring, study.measure)
@@ -111,7 +123,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
     default_folder = _default_folder(name, document, overrides)
     mistakes = list(_unknown_setups(report_options, list(order)))
     return StudyPlan(
-        problem, manifest, packed, leeway, bool(study.measure), mistakes, default_folder
+        problem, manifest, packages, leeway, bool(study.measure), mistakes, default_folder
     )
 
 
@@ -147,7 +159,12 @@ def _widest_first(drafts: list[Draft]) -> list[Draft]:
 
 
 def _resolve(
-    draft: Draft, problem: Problem[Any], settings: Settings, metrics: Metrics, seed: int
+    draft: Draft,
+    problem: Problem[Any],
+    settings: Settings,
+    metrics: Metrics,
+    seed: int,
+    own_code: str,
 ) -> Setup:
     try:
         trials = problem.count_cases(settings) if draft.trials == "all" else draft.trials
@@ -155,7 +172,7 @@ def _resolve(
         raise ConfigError(str(error)) from None
     if trials > MAX_TRIALS:
         raise ConfigError(f"all cases are {trials:,} trials; the limit is {MAX_TRIALS:,}")
-    own_code = fingerprint((settings, metrics))
+    values = plain(settings.model_dump() | metrics.as_settings())
     return Setup(
         name=draft.name,
         slug=slug_of(draft.name),
@@ -164,7 +181,7 @@ def _resolve(
         group=draft.group,
         trials=trials,
         scoring=problem.scoring(settings),
-        settings=plain(settings.model_dump() | metrics.as_settings()),
+        settings={key: abridged(each) for key, each in values.items()},
         seed=seed,
         exhaustive=draft.trials == "all",
         own_code=own_code,
@@ -177,6 +194,7 @@ def _own_parts(values: Mapping[str, Any]) -> dict[str, list[str]]:
     hashes = {
         key: [fingerprint(each) for each in (value if type(value) in (list, tuple) else [value])]
         for key, value in values.items()
+        if fingerprint(value)
     }
     return {key: each for key, each in hashes.items() if any(each)}
 

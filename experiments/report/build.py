@@ -18,6 +18,7 @@ from experiments.report.blocks import Chart, Section, Table, all_blocks
 from experiments.report.exports import as_csv
 from experiments.report.page import render_page
 from experiments.report.sections import all_sections
+from experiments.store.columns import as_parquet
 from experiments.store.report_files import Output
 from experiments.store.run import Run
 
@@ -137,7 +138,7 @@ def _write_files(
             output.write(f"tables/{block.name}.tex", latex.table_floats(shown, inches))
     output.write(PAGE, render_page(run, sections, pictures))
     output.write("tables/trials.csv", as_csv(run.trials))
-    output.write("tables/generations.parquet", run.generations.to_parquet(index=False))
+    output.write("tables/generations.parquet", as_parquet(run.generations))
     if run.game in GAME_MODULES and len(run.finished):
         for file in find_problem(run.game).extra_files(run, sections):
             write = output.write_with_discussion if file.editable else output.write

@@ -1,5 +1,6 @@
 """The sections that every report has, whatever its game."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -213,8 +214,18 @@ def _failures(run: Run) -> Iterator[Block]:
 
 
 def _provenance(run: Run) -> Iterator[Block]:
-    versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
-    yield Text(f"The seed is {run.seed}. Versions: {versions}.")
+    yield Text(f"The seed is {run.seed}.")
+    made_by = run.trial_versions.drop(columns=["setup", "trial"], errors="ignore").to_dict(
+        "records"
+    )
+    for versions, count in Counter(
+        ", ".join(f"{k} {v}" for k, v in each.items()) for each in made_by
+    ).items():
+        yield Text(f"Trials made with {versions}: {count:,}.")
+    if unseeded := [
+        name for name, each in run.setups.items() if each.headline.column in each.unrepeatable
+    ]:
+        yield Text(f"Setups whose trials do not follow their seeds: {', '.join(unseeded)}.")
     if own := [name for name, setup in run.setups.items() if setup.own_code]:
         yield Text(f"Setups that ran the author's own code: {len(own):,} of {len(run.setups):,}.")
     yield Folded("Every setting", list(settings_tables(run)))

@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import contextlib
+import itertools
 import logging
 import threading
 import time
@@ -22,6 +23,7 @@ from experiments.running.dispatch import Workers
 from experiments.store.checkpoints import CheckpointFile
 
 _SECONDS_TO_CONNECT = 10
+_SECONDS_BETWEEN_FETCHES = 3
 _LOST = (concurrent.futures.CancelledError, distributed.comm.core.CommClosedError)
 _CUT_SHORT = (*_LOST, asyncio.CancelledError)
 _DASKS_LOGS = ("tornado.application", "distributed.client", "distributed.utils")
@@ -60,9 +62,13 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
         return future
 
 
+_written: dict[tuple[str, str], bytes] = {}
+"""On a worker: the latest checkpoint of each trial that it runs, until the driver fetches it."""
+
+
 @dataclass(frozen=True)
 class _RemoteCheckpoint:
-    topic: str
+    run: str
     key: str
     stored: bytes
 
@@ -70,27 +76,41 @@ class _RemoteCheckpoint:
         return self.stored
 
     def write(self, encoded: bytes) -> None:
-        distributed.get_worker().log_event(self.topic, (self.key, encoded))
+        _written[self.run, self.key] = encoded
+
+    def withdraw(self) -> bytes:
+        return _written.pop((self.run, self.key), b"")
+
+
+def _take_written(run: str) -> dict[str, bytes]:
+    return {key: _written.pop((owner, key), b"") for owner, key in list(_written) if owner == run}
 
 
 class _Relay:
-    """A checkpoint goes out with its task, and newer ones come back as Dask's events."""
+    """A checkpoint goes out with its task, and the driver fetches newer ones from the workers.
+
+    So the scheduler keeps none.
+    """
 
     def __init__(self, client: Any) -> None:
-        self._topic = f"evoplay-{uuid.uuid4().hex}"
+        self._client, self._run = client, uuid.uuid4().hex
         self._files = weakref.WeakValueDictionary[str, CheckpointFile]()  # While a task holds it.
-        client.subscribe_topic(self._topic, self._store)
+        threading.Thread(target=self._fetch_until_closed, daemon=True).start()
 
     def reach(self, file: CheckpointFile) -> _RemoteCheckpoint:
         key = f"{file.path.parent.name}/{file.path.name}"
         self._files[key] = file
-        return _RemoteCheckpoint(self._topic, key, file.read())
+        return _RemoteCheckpoint(self._run, key, file.read())
 
-    def _store(self, event: tuple[float, tuple[str, bytes]]) -> None:
-        _, (key, encoded) = event
-        if file := self._files.get(key):
-            with contextlib.suppress(OSError):  # Storing the trial will tell of a full disk.
-                file.write(encoded)
+    def _fetch_until_closed(self) -> None:
+        while self._client.status != "closed":
+            time.sleep(_SECONDS_BETWEEN_FETCHES)
+            # Storing a trial will tell of a lost scheduler or a full disk.
+            with contextlib.suppress(Exception, asyncio.CancelledError):
+                taken = self._client.run(_take_written, self._run, on_error="ignore")
+                for key, encoded in itertools.chain(*map(dict.items, taken.values())):
+                    if encoded and (file := self._files.get(key)):
+                        file.write(encoded)
 
 
 @contextlib.contextmanager

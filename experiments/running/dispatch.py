@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -15,12 +16,12 @@ import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from evoplay.cli import notify
-from experiments.running.worker import CheckpointStore, Outcome, Task, run_task, start_worker
+from experiments.running.isolation import DEATHS_BEFORE_GIVING_UP, DIED, run_task
+from experiments.running.worker import CheckpointStore, Outcome, Task
 from experiments.store.checkpoints import CheckpointFile
 
 # joblib dispatches however slowly results are stored. Rounds bound what can wait in memory.
 _ROUND_PER_WORKER = 250
-_DEATHS_BEFORE_GIVING_UP = 2
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ class Workers:
 
 @contextlib.contextmanager
 def local_workers(jobs: int) -> Iterator[Workers]:
-    """With one job, trials run in this process."""
+    """With one job, this process is the worker."""
     with joblib.parallel_config(
-        "loky", n_jobs=jobs, initializer=start_worker, initargs=(os.getpid(),)
+        "loky", n_jobs=jobs, initializer=_start_worker, initargs=(os.getpid(),)
     ):
         if jobs > 1:
             with _ctrl_c_ignored():  # Workers inherit that, so one that is still starting is quiet.
@@ -44,6 +45,19 @@ def local_workers(jobs: int) -> Iterator[Workers]:
             with contextlib.suppress(TerminatedWorkerError):
                 list(started)
         yield Workers(jobs, (TerminatedWorkerError,))
+
+
+def _start_worker(driver: int) -> None:
+    """A local worker leaves Ctrl-C to the driver, and ends when the driver is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # Windows keeps the id of a dead parent.
+        threading.Thread(target=_end_with, args=(driver,), daemon=True).start()
+
+
+def _end_with(driver: int) -> None:
+    while os.getppid() == driver:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 @contextlib.contextmanager
@@ -72,10 +86,10 @@ def run_tasks(tasks: Iterable[Task], workers: Workers, store: Callable[[Outcome]
 
 def _run_alone(task: Task, workers: Workers, store: Callable[[Outcome], None]) -> None:
     """A trial that kills its worker, with no other to blame, is recorded as failed."""
-    for _ in range(_DEATHS_BEFORE_GIVING_UP):
+    for _ in range(DEATHS_BEFORE_GIVING_UP):
         if _run_until_a_death([task], workers, store) == ([], []):
             return
-    store(task.failure("its worker process died each time: a crash, or too little memory"))
+    store(task.failure(DIED))
 
 
 def _run_until_a_death(

@@ -17,12 +17,27 @@ from evoplay.files import user_path
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan, plan_study
 from experiments.planning.study import StudySource
-from experiments.problem import Trial
-from experiments.running.dispatch import Workers, local_workers, run_tasks
+from experiments.running.dispatch import run_tasks
 from experiments.running.progress import progress_bar
-from experiments.running.worker import Outcome, Task, warm_up_once
+from experiments.running.replay import (
+    Evidence,
+    look_for_edits,
+    refuse_copies,
+    replay_new,
+    replay_stored,
+)
+from experiments.running.session import Session
+from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile, checkpoint_files
-from experiments.store.folder import FolderContents, check_folder, locked, read_contents, some_of
+from experiments.store.folder import (
+    FolderContents,
+    Takeover,
+    check_folder,
+    locked,
+    read_contents,
+    some_of,
+    without_stale,
+)
 from experiments.store.manifest import Manifest, Setup, write_manifest
 from experiments.store.report_files import remove_report
 from experiments.store.trial_files import TrialFiles, remove_drafts
@@ -31,6 +46,12 @@ if TYPE_CHECKING:
     from experiments.store.run import Run
 
 MAX_JOBS = 512
+
+_UNSEEDED = (
+    "A trial of {} does not follow its seed: run again, it gave another result. The trials are "
+    "still a fair sample, but nobody can repeat them. Draw from `random` or `numpy.random`, or "
+    "give your own generator the trial's seed."
+)
 
 
 def run_study(
@@ -54,13 +75,13 @@ def run_study(
         study: A TOML file, the name of a bundled study, or a dict with a file's keys. It names a
             `game`, or your own `trial` function and its `measure`.
         out: The run folder. By default `runs/` and the study's name.
-        jobs: Worker processes, by default one a core. With 1, trials run in this process.
+        jobs: Worker processes, by default one a core. With 1, one trial runs at a time.
         trials: Replaces the study's number of trials, in every setup.
         seed: Replaces the study's seed.
         overrides: Settings for every setup, or keys of the study, as `--set` takes them:
             `{"population": 50, "setups.fast.generations": 5}`.
         scheduler: The address of a Dask cluster to run the trials on.
-        rerun: Run afresh the setups that have changed since the folder's results.
+        rerun: Run afresh the setups whose stored trials are stale.
         report: Whether to write the report.
         progress: Whether to show progress, on standard error.
 
@@ -106,19 +127,23 @@ def running(
     jobs = checked_jobs(jobs)
     check_folder(folder, plan.manifest, plan.leeway, rerun=rerun)  # If refused, it gets no lock.
     with locked(folder):
-        takeover = check_folder(folder, plan.manifest, plan.leeway, rerun=rerun)
-        plan = dataclasses.replace(plan, manifest=takeover.manifest)
-        contents = read_contents(folder, plan.manifest)
-        check_stored_headlines(plan, folder, contents)
-        for notice in (*plan.report_mistakes, *takeover.notices):
-            notify(notice)
-        unfinished = contents.finished < plan.manifest.trials
-        if unfinished or _reported(takeover.earlier) != _reported(plan.manifest):
-            remove_report(folder)
-        write_manifest(folder, plan.manifest)
-        _tell_contents(contents, plan, folder, progress=progress)
-        if unfinished:
-            _run_missing(plan, folder, contents, jobs, scheduler, progress=progress)
+        with Session(plan, folder, jobs, scheduler).opened() as session:
+            takeover = checked_takeover(plan, folder, session, rerun=rerun)
+            plan = dataclasses.replace(plan, manifest=takeover.manifest)
+            contents = read_contents(folder, plan.manifest)
+            check_stored_headlines(plan, folder, contents)
+            for notice in (*plan.report_mistakes, *takeover.notices):
+                notify(notice)
+            unfinished = contents.finished < plan.manifest.trials
+            if unfinished or _reported(takeover.earlier) != _reported(plan.manifest):
+                remove_report(folder)
+            write_manifest(folder, plan.manifest)
+            _tell_contents(contents, plan, folder, progress=progress)
+            if unfinished:
+                files = _checkpoint_files(plan, folder).items()
+                resumed = {name for name, file in files if file(0).path.parent.exists()}
+                _run_missing(plan, folder, contents, session, progress=progress)
+                _check_new(plan, folder, contents, takeover, session, resumed)
         from experiments.store.run import load_run  # Not before: pandas would delay the trials.
         from experiments.store.trial_table import failures_in
 
@@ -127,6 +152,80 @@ def running(
             notify(f"{len(errors):,} of {len(run.trials):,} trials failed. The first error:")
             notify(f"  {ascii(errors.iloc[0])[1:-1]}")
         yield run
+
+
+def checked_takeover(
+    plan: StudyPlan, folder: Path, session: Session, *, rerun: bool, replay: bool = True
+) -> Takeover:
+    """What running the study would mean, once its stored trials have been checked."""
+    takeover = check_folder(folder, plan.manifest, plan.leeway, rerun=rerun)
+    cases: dict[str, Evidence] = {}
+    for setup in takeover.manifest.setups:
+        if plan.packages[setup.name].is_foreign or setup.name not in takeover.same_versions:
+            shorter = takeover.extended.get(setup.name)
+            case = Evidence.of(folder, setup) or (
+                shorter and Evidence.of(folder, shorter, is_shorter=True)
+            )
+            cases |= {setup.name: case} if case else {}
+    look_for_edits(cases, session.ask)
+    if replay:
+        replay_stored(cases, session.ask)
+    return _with_findings(takeover, cases, folder, rerun=rerun)
+
+
+def _check_new(
+    plan: StudyPlan,
+    folder: Path,
+    before: FolderContents,
+    takeover: Takeover,
+    session: Session,
+    resumed: set[str],
+) -> None:
+    """Whether the user's setups that had no trials to replay before follow their seeds."""
+    foreign = [each for each in plan.manifest.setups if plan.packages[each.name].is_foreign]
+    new = [each for each in foreign if not any(before.done[each.name])]
+    found = {each.name: Evidence.of(folder, each) for each in new}
+    cases = {name: case for name, case in found.items() if case and name not in takeover.extended}
+    # If the hosts had other values than this process, each import may give new ones.
+    is_as_here = all(
+        each.get("code") == plan.packages[name].hashes
+        for name, case in cases.items()
+        for each in case.origins
+    )
+    look_for_edits(cases, session.ask, afresh=not is_as_here)
+    # A trial that went on from a checkpoint may differ because that was stale.
+    replay_stored({name: cases[name] for name in cases if name in resumed}, session.ask)
+    replay_new({name: cases[name] for name in cases if name not in resumed}, session.ask)
+    checked = _with_findings(Takeover(plan.manifest), cases, folder, rerun=False)
+    if checked.manifest != plan.manifest:
+        write_manifest(folder, checked.manifest)
+    for setup in checked.manifest.setups:
+        if plan.problem.is_users:
+            refuse_copies(folder, setup)
+    for notice in checked.notices:
+        notify(notice)
+
+
+def _with_findings(
+    takeover: Takeover, cases: Mapping[str, Evidence], folder: Path, *, rerun: bool
+) -> Takeover:
+    causes = {name: case.cause for name, case in cases.items() if case.cause}
+    unseeded = [
+        repr(name)
+        for name, case in cases.items()
+        if not (case.cause or case.follows_its_seed)
+        and case.setup.headline.column not in case.setup.unrepeatable
+    ]
+    setups = [
+        each.model_copy(update={"unrepeatable": sorted(cases[each.name].unrepeatable)})
+        if each.name in cases
+        else each
+        for each in takeover.manifest.setups
+    ]
+    manifest = takeover.manifest.model_copy(update={"setups": setups})
+    notices = [*takeover.notices, *[_UNSEEDED.format(some_of(unseeded))] * bool(unseeded)]
+    takeover = dataclasses.replace(takeover, manifest=manifest, notices=notices)
+    return without_stale(takeover, causes, folder, rerun=rerun)
 
 
 def checked_jobs(jobs: int | None) -> int:
@@ -166,13 +265,7 @@ def _tell_contents(
 
 
 def _run_missing(
-    plan: StudyPlan,
-    folder: Path,
-    contents: FolderContents,
-    jobs: int,
-    scheduler: str | None,
-    *,
-    progress: bool,
+    plan: StudyPlan, folder: Path, contents: FolderContents, session: Session, *, progress: bool
 ) -> None:
     files = {setup.name: TrialFiles(folder, setup) for setup in plan.manifest.setups}
     unchecked = {
@@ -182,13 +275,11 @@ def _run_missing(
     }
     checkpoints = _checkpoint_files(plan, folder)
     remove_drafts(folder)
-    if scheduler is None:
-        _compile(plan, contents)
-    jobs = min(jobs, max(2, plan.manifest.trials - contents.finished))
-    with (
-        _workers(jobs, scheduler) as workers,
-        progress_bar(contents.finished, plan.manifest.trials, shown=progress) as advance,
-    ):
+    unfinished = [each for each in plan.manifest.setups if not all(contents.done[each.name])]
+    workers = session.workers(unfinished, plan.manifest.trials - contents.finished)
+    setups = {setup.name: setup for setup in unfinished}
+    successes = {name: contents.done[name].count(1) for name in setups}
+    with progress_bar(contents.finished, plan.manifest.trials, shown=progress) as advance:
 
         def store(outcome: Outcome) -> None:
             try:
@@ -201,71 +292,37 @@ def _run_missing(
                 ) from None
             if not outcome.failed and (setup := unchecked.pop(outcome.setup, None)):
                 _check_headline(setup, files[setup.name], outcome.number)
+            successes[outcome.setup] += not outcome.failed
+            if successes[outcome.setup] == 2:  # Early, so that little is spent on copies.
+                refuse_copies(folder, setups[outcome.setup])
             advance(outcome.failed)
 
-        run_tasks(_missing_tasks(plan, contents, checkpoints, workers), workers, store)
+        def tasks() -> Iterator[Task]:
+            for setup, number in _missing(unfinished, contents):
+                file = checkpoints[setup.name](number)
+                reach = workers.reach(file)
+                yield session.task(setup, number, checkpoint_file=file, checkpoint_store=reach)
+
+        run_tasks(tasks(), workers, store)
 
 
 def _checkpoint_files(plan: StudyPlan, folder: Path) -> dict[str, Callable[[int], CheckpointFile]]:
-    keys = {
-        name: () if each.why_not_extendable else each.length_keys
-        for name, each in plan.leeway.items()
-    }
     return {
-        each.name: checkpoint_files(folder, each, keys[each.name]) for each in plan.manifest.setups
+        each.name: checkpoint_files(folder, each, plan.leeway[each.name].free_length_keys)
+        for each in plan.manifest.setups
     }
 
 
 def _keep_or_drop(file: CheckpointFile, outcome: Outcome) -> None:
     """A finished trial's checkpoint is of use only if the trial can be extended."""
-    if outcome.checkpoint and file.length:
+    if outcome.checkpoint and (file.length or outcome.failed):
         file.write(outcome.checkpoint)
     elif not outcome.failed and not file.length:
         file.path.unlink(missing_ok=True)
 
 
-def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:
-    if scheduler is None:
-        return local_workers(jobs)
-    try:
-        from experiments.running.cluster import cluster_workers
-    except ImportError:
-        raise EvoplayError('a cluster needs Dask: pip install "dask[distributed]"') from None
-    return cluster_workers(scheduler)
-
-
-def _compile(plan: StudyPlan, contents: FolderContents) -> None:
-    """Once here, so that the workers only load the result.
-
-    A user's own code is left to the workers, where a crash costs only one trial.
-    """
-    for setup in plan.manifest.setups:
-        if not setup.own_code and not all(contents.done[setup.name]):
-            warm_up_once(plan.problem, plan.packed[setup.name], setup.fingerprint)
-
-
-def _missing_tasks(
-    plan: StudyPlan,
-    contents: FolderContents,
-    checkpoints: Mapping[str, Callable[[int], CheckpointFile]],
-    workers: Workers,
-) -> Iterator[Task]:
+def _missing(setups: list[Setup], contents: FolderContents) -> Iterator[tuple[Setup, int]]:
     """Trial by trial across the setups, so that a run in progress can already compare them."""
-    setups = [(setup, setup.fingerprint) for setup in plan.manifest.setups]
-    for number in range(max(setup.trials for setup, _ in setups)):
-        setups = [(setup, fingerprint) for setup, fingerprint in setups if number < setup.trials]
-        seed = plan.manifest.seed_of(number)
-        for setup, fingerprint in setups:
-            if not contents.done[setup.name][number]:
-                file = checkpoints[setup.name](number)
-                yield Task(
-                    problem=plan.problem,
-                    settings=plan.packed[setup.name],
-                    setup=setup.name,
-                    fingerprint=fingerprint,
-                    evoplay=setup.evoplay,
-                    trial=Trial(number, seed, setup.exhaustive),
-                    checkpoint_file=file,
-                    checkpoint_store=workers.reach(file),
-                    has_own_code=bool(setup.own_code),
-                )
+    for number in range(max(setup.trials for setup in setups)):
+        setups = [setup for setup in setups if number < setup.trials]
+        yield from ((setup, number) for setup in setups if not contents.done[setup.name][number])

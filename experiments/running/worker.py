@@ -1,36 +1,25 @@
-"""One trial, wherever it runs."""
+"""One trial, in whichever process runs it."""
 
 import contextlib
 import dataclasses
-import os
-import random
-import signal
-import sys
-import threading
 import time
 import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
 
-from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom
-from experiments.own_code.built_in import code_version
-from experiments.own_code.fingerprint import fingerprint
-from experiments.own_code.packing import PackedSettings
+from experiments.own_code.package import Package
 from experiments.problem import Checkpoint, Problem, Trial
 from experiments.results import TrialResult
 from experiments.store.checkpoints import CheckpointFile
+from experiments.store.manifest import library_versions
 from experiments.store.trial_files import encode
 
 SECONDS_BETWEEN_CHECKPOINTS = 15.0
 
 _LONGEST_ERROR = 2_000
-
-# Trials seed the process's global generators, so a worker with several threads takes turns.
-_ONE_AT_A_TIME = threading.RLock()
-
-_warm: set[str] = set()  # The fingerprints of the setups that this process has warmed up.
 
 
 class CheckpointStore(Protocol):
@@ -38,6 +27,8 @@ class CheckpointStore(Protocol):
 
     def read(self) -> bytes: ...
     def write(self, encoded: bytes) -> None: ...
+    def withdraw(self) -> bytes:
+        """When the trial has ended: the last that was written, if the driver still lacks it."""
 
 
 @dataclass(frozen=True)
@@ -45,21 +36,40 @@ class Outcome:
     setup: str
     number: int
     encoded: bytes
+    """As a trial's file."""
     failed: bool
     checkpoint: bytes = b""
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """What a clean process takes over from the caller's."""
+
+    session: str
+    """Tasks of one session may share a process that has imported the user's files."""
+    folder: Path
+    path: Sequence[str]
+    environment: Mapping[str, str] | None
+    """None on a cluster, whose machines have their own."""
+
+
+@dataclass(frozen=True)
 class Task:
     problem: Problem[Any]
-    settings: PackedSettings
+    package: Package
     setup: str
     fingerprint: str
     evoplay: str
+    run_folder: Path
     trial: Trial
-    checkpoint_file: CheckpointFile
-    checkpoint_store: CheckpointStore
-    has_own_code: bool
+    surroundings: Surroundings | None = None
+    """None if it may run in the worker's own process."""
+    kind: Literal["trial", "try out", "inspect"] = "trial"
+    """To inspect is to run nothing, and to give only the hashes of the code and of `files`."""
+    files: Sequence[str] = ()
+    checkpoint_file: CheckpointFile | None = None
+    checkpoint_store: CheckpointStore | None = None
+    checkpoint_seconds: float = field(default_factory=lambda: SECONDS_BETWEEN_CHECKPOINTS)
 
     def failure(self, error: str, trace: str = "", seconds: float = 0.0) -> Outcome:
         result = TrialResult({}, details={"traceback": _encodable(trace)})
@@ -68,37 +78,47 @@ class Task:
         return Outcome(self.setup, self.trial.number, encoded, failed=True)
 
 
-def run_task(task: Task) -> Outcome:
-    if task.evoplay != (here := code_version(task.problem.sources)):
-        raise EvoplayError(
-            f"a worker has evoplay {here}, and this process has {task.evoplay}; install the same "
-            "version everywhere or, if you have edited evoplay, start Python again"
-        )
-    _keep_dask_off_the_global_generator()
-    with _ONE_AT_A_TIME:
-        warm_up_once(task.problem, task.settings, task.fingerprint)
-        start = time.perf_counter()
-        try:
-            return _run(task)
-        except (Exception, SystemExit) as error:  # One trial's error must not stop the others.
-            _pass_on_ctrl_c(error)
-            return task.failure(describe(error), _trace(error), time.perf_counter() - start)
+class Observer:
+    """Watches a user's code during a trial. This one is for ours, which needs no watching."""
+
+    def has_changed(self) -> bool:
+        """Whether the code now has a state that a checkpoint would lose."""
+        return False
+
+    def origin(self) -> dict[str, Any]:
+        """What to store with the trial, for later checks."""
+        return {}
 
 
-def _run(task: Task) -> Outcome:
-    with task.settings.opened() as (settings, metrics), GlobalRandom(task.trial.seed).in_force():
-        checkpoint = _TimedCheckpoint(task, (settings, metrics))
+def run_trial(task: Task, contents: Any, observer: Observer) -> Outcome:
+    """`contents` are those of the task's package. One trial's error must not stop the others."""
+    checkpoint = _TimedCheckpoint(task, observer)
+    try:
+        with GlobalRandom(task.trial.seed).in_force():
+            result = _result(task, contents, checkpoint)
+            seconds, versions = checkpoint.seconds, library_versions() | {"evoplay": task.evoplay}
+            origin = {"versions": versions} | observer.origin()
+        encoded = encode(task.fingerprint, task.trial.number, result, seconds, origin=origin)
+    except (Exception, SystemExit) as error:
+        _pass_on_ctrl_c(error)
+        return task.failure(describe(error), _trace(error), checkpoint.seconds)
+    return Outcome(task.setup, task.trial.number, encoded, False, checkpoint.encoded(result.state))
+
+
+def _result(task: Task, contents: Any, checkpoint: Checkpoint) -> TrialResult:
+    settings, metrics = contents
+    if task.kind == "trial":
         trial = dataclasses.replace(task.trial, metrics=metrics, checkpoint=checkpoint)
-        result = task.problem.run_trial(settings, trial)
-        encoded = encode(task.fingerprint, trial.number, result, checkpoint.seconds)
-        return Outcome(task.setup, trial.number, encoded, False, checkpoint.encoded(result.state))
+        return task.problem.run_trial(settings, trial)
+    tiny = task.problem.try_out(settings, metrics) if task.kind == "try out" else None
+    return tiny or TrialResult({})
 
 
 class _TimedCheckpoint(Checkpoint):
-    def __init__(self, task: Task, code: Any) -> None:
-        self._task, self._code = task, code
-        self._code_at_start = self._code_now()
-        self.saved, earlier_seconds = task.checkpoint_file.decode(task.checkpoint_store.read())
+    def __init__(self, task: Task, observer: Observer) -> None:
+        self._task, self._observer, earlier_seconds = task, observer, 0.0
+        if task.checkpoint_file and task.checkpoint_store:
+            self.saved, earlier_seconds = task.checkpoint_file.decode(task.checkpoint_store.read())
         self._last = time.perf_counter()
         self._start = self._last - earlier_seconds
 
@@ -108,36 +128,27 @@ class _TimedCheckpoint(Checkpoint):
         return time.perf_counter() - self._start
 
     def offer(self, state: Callable[[], bytes]) -> None:
-        if time.perf_counter() - self._last >= SECONDS_BETWEEN_CHECKPOINTS:
+        store = self._task.checkpoint_store
+        if store and time.perf_counter() - self._last >= self._task.checkpoint_seconds:
             if encoded := self.encoded(state()):
                 with contextlib.suppress(OSError):  # The driver will tell of a full disk.
-                    self._task.checkpoint_store.write(encoded)
+                    store.write(encoded)
             self._last = time.perf_counter()
 
     def encoded(self, state: bytes) -> bytes:
-        """Nothing if the user's code keeps a state of its own, which would be lost on the way."""
-        if not state or self._code_now() != self._code_at_start:
+        file = self._task.checkpoint_file
+        if not (state and file) or self._observer.has_changed():
             return b""
-        return self._task.checkpoint_file.encode(state, self.seconds)
-
-    def _code_now(self) -> str:
-        return fingerprint(self._code) if self._task.has_own_code else ""
+        return file.encode(state, self.seconds)
 
 
-def try_out(problem: Problem[Any], packed: PackedSettings) -> TrialResult | None:
-    with packed.opened() as (settings, metrics), GlobalRandom(0).in_force():
-        return problem.try_out(settings, metrics)
-
-
-def warm_up_once(problem: Problem[Any], packed: PackedSettings, setup: str) -> None:
+def warm_up(problem: Problem[Any], settings: Any) -> None:
     """Loading compiled code takes a second, which must not count as the first trial's cost."""
-    if setup not in _warm:
-        _warm.add(setup)
-        try:
-            with packed.opened() as (settings, _), GlobalRandom(0).in_force():
-                problem.warm_up(settings)
-        except (Exception, SystemExit) as error:  # The trials will raise it too, and record it.
-            _pass_on_ctrl_c(error)
+    try:
+        with GlobalRandom(0).in_force():
+            problem.warm_up(settings)
+    except (Exception, SystemExit) as error:  # The trials will raise it too, and record it.
+        _pass_on_ctrl_c(error)
 
 
 def _pass_on_ctrl_c(error: BaseException) -> None:
@@ -148,26 +159,6 @@ def _pass_on_ctrl_c(error: BaseException) -> None:
 
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
-
-
-def start_worker(driver: int) -> None:
-    """A local worker leaves Ctrl-C to the driver, and ends when the driver is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":  # Windows keeps the id of a dead parent.
-        threading.Thread(target=_end_with, args=(driver,), daemon=True).start()
-
-
-def _keep_dask_off_the_global_generator() -> None:
-    """Dask draws from it in another thread, at each heartbeat, which would change a trial."""
-    for name in ("dask.sizeof", "distributed.comm.core", "distributed.utils_comm"):
-        if getattr(sys.modules.get(name), "random", None) is random:
-            vars(sys.modules[name])["random"] = random.Random()
-
-
-def _end_with(driver: int) -> None:
-    while os.getppid() == driver:
-        time.sleep(0.5)
-    os._exit(1)
 
 
 def _trace(error: BaseException) -> str:

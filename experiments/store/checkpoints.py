@@ -55,16 +55,25 @@ class CheckpointFile:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path, encoded, durable=False)
 
+    def withdraw(self) -> bytes:
+        return b""
+
 
 def checkpoint_files(
     run_folder: Path, setup: Setup, length_keys: Sequence[str]
 ) -> Callable[[int], CheckpointFile]:
     """For a trial's number, its file. Setups that differ only in `length_keys` share it."""
     length = {key: setup.settings.get(key) for key in length_keys}
-    others = {key: value for key, value in setup.settings.items() if key not in length}
-    fingerprint = setup.model_copy(update={"settings": others, "stored_as": ""}).fingerprint
-    folder = run_folder.resolve() / CHECKPOINTS_FOLDER / f"{setup.slug}-{fingerprint}"
-    return lambda trial: CheckpointFile(folder / f"{trial:06}.gz", f"{fingerprint}/{trial}", length)
+    lineage = lineage_of(setup, length_keys)
+    folder = run_folder.resolve() / CHECKPOINTS_FOLDER / f"{setup.slug}-{lineage}"
+    return lambda trial: CheckpointFile(folder / f"{trial:06}.gz", f"{lineage}/{trial}", length)
+
+
+def lineage_of(setup: Setup, length_keys: Sequence[str]) -> str:
+    """Like its fingerprint, but the same for a longer run."""
+    others = {key: value for key, value in setup.settings.items() if key not in length_keys}
+    unlimited = setup.model_copy(update={"settings": others, "stored_as": ""})
+    return setup.lineage or unlimited.fingerprint
 
 
 def is_no_shorter(new: Mapping[str, Any], old: Mapping[str, Any]) -> bool:

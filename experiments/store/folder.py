@@ -1,16 +1,17 @@
 """Taking a folder for a study: one process at a time, and never over other results."""
 
 import contextlib
+import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import filelock
 
 from evoplay.errors import EvoplayError
-from experiments.store.checkpoints import is_no_shorter
+from experiments.store.checkpoints import is_no_shorter, lineage_of
 from experiments.store.manifest import (
     MANIFEST_FILE,
     DamagedManifestError,
@@ -18,16 +19,13 @@ from experiments.store.manifest import (
     Setup,
     read_manifest,
 )
+from experiments.store.plain import digest
 from experiments.store.trial_files import TRIALS_FOLDER, TrialFiles
 
 _WRITTEN_BY_A_RUN = (TRIALS_FOLDER, "report.html", "figures", "tables")
 _RERUN = "--rerun (in Python, rerun=True)"
 _EXTENDED = "Extending the trials of {}."
 _LEFT_OUT = "No longer in the study, and left out of its tables: {}."
-_RELEASED = (
-    "The stored trials of {} are from a release that did not record its code. They are kept; to "
-    f"run them all with this one, use {_RERUN}."
-)
 _REMEMBERED_OPTIONS = ("author", "id")
 
 
@@ -71,6 +69,11 @@ class Leeway:
     length_keys: tuple[str, ...]
     why_not_extendable: str
 
+    @property
+    def free_length_keys(self) -> tuple[str, ...]:
+        """Those that may grow."""
+        return () if self.why_not_extendable else self.length_keys
+
 
 @dataclass(frozen=True)
 class Takeover:
@@ -80,6 +83,10 @@ class Takeover:
     """The study's, with what it carries on from the folder's."""
     earlier: Manifest | None = None
     notices: Sequence[str] = ()
+    extended: Mapping[str, Setup] = field(default_factory=dict)
+    """The shorter setups whose trials go on."""
+    same_versions: Collection[str] = ()
+    """The setups whose trials were made or replayed by this very evoplay, Python and libraries."""
 
 
 def check_folder(
@@ -142,39 +149,62 @@ def _check_changes(
             f"{folder} holds another study, {old.title!r}. Choose another folder, or replace it "
             f"with {_RERUN}"
         )
-    changes, extended, released = defaultdict(list), [], []
+    changes, extended, same = defaultdict[str, list[str]](list), {}, set()
     setups = {setup.name: setup for setup in new.setups}
-    for setup in kept:
-        earlier, own, name = stored.pop(setup.name), leeway[setup.name], repr(setup.name)
-        if is_released := "+" not in earlier.evoplay and not rerun:
-            earlier = _brought_up_to_date(earlier, setup, own.given)
-        changed = "; ".join(setup.changes_since(earlier))
-        if not changed and earlier.stored_as and not rerun:
-            setups[setup.name] = setup.model_copy(update={"stored_as": earlier.stored_as})
-            released += [name] if is_released else []
-        elif changed and not _is_only_longer(setup, earlier, own.length_keys):
-            changes[changed].append(name)
-        elif changed and own.why_not_extendable:
-            changes[f"{changed}; it cannot be extended, as {own.why_not_extendable}"].append(name)
-        elif changed:
-            extended.append(name)
-    notices = [
-        *_run_again(folder, changes, rerun=rerun),
-        *(
-            text.format(some_of(names))
-            for text, names in [
-                (_EXTENDED, extended),
-                (_LEFT_OUT, list(map(repr, stored))),
-                (_RELEASED, released),
-            ]
-            if names
-        ),
+    for earlier in (each for each in old.setups if each.name in setups):
+        setup, own = setups[name := earlier.name], leeway[earlier.name]
+        is_same_code = (earlier.own_code, earlier.evoplay) == (setup.own_code, setup.evoplay)
+        if not (is_same_code or next(TrialFiles(folder, earlier).successes(), None)):
+            continue  # Without a trial to replay, its checkpoints cannot be trusted.
+        earlier = _brought_up_to_date(earlier, old, setup, own)
+        changed = ", ".join(setup.changes_since(earlier))
+        carried = earlier.model_dump(include={"lineage", "unrepeatable"})
+        if not changed:
+            carried |= earlier.model_dump(include={"stored_as", "first_versions"})
+        elif not _is_only_longer(setup, earlier, own.length_keys) or own.why_not_extendable:
+            if _is_only_longer(setup, earlier, own.length_keys):
+                changed += f"; it cannot be extended, as {own.why_not_extendable}"
+            changes[changed] += [repr(name)] * (name in stored)
+            continue
+        else:
+            extended[name] = earlier
+        setups[name] = setup.model_copy(update=carried)
+        same |= (
+            {name} if (earlier.evoplay, old.versions) == (setup.evoplay, new.versions) else set()
+        )
+    lists = {_EXTENDED: extended.keys() & stored.keys(), _LEFT_OUT: stored.keys() - setups.keys()}
+    notices = _run_again(folder, changes, rerun=rerun) + [
+        text.format(some_of(sorted(map(repr, names)))) for text, names in lists.items() if names
     ]
-    return Takeover(new.model_copy(update={"setups": list(setups.values())}), old, notices)
+    manifest = new.model_copy(update={"setups": list(setups.values())})
+    return Takeover(manifest, old, notices, extended, same)
+
+
+def without_stale(
+    takeover: Takeover, causes: Mapping[str, str], folder: Path, *, rerun: bool
+) -> Takeover:
+    """Refuse the setups that have a cause or, with `rerun`, give them new folders."""
+    changes = defaultdict(list)
+    for name, cause in causes.items():
+        changes[cause].append(repr(name))
+    notices = [*takeover.notices, *_run_again(folder, changes, rerun=rerun)]
+    setups = [
+        _anew(each, folder) if each.name in causes else each for each in takeover.manifest.setups
+    ]
+    extended = {name: each for name, each in takeover.extended.items() if name not in causes}
+    manifest = takeover.manifest.model_copy(update={"setups": setups})
+    return replace(takeover, manifest=manifest, notices=notices, extended=extended)
+
+
+def _anew(setup: Setup, folder: Path) -> Setup:
+    names = (digest([setup.fingerprint, attempt]) for attempt in itertools.count())
+    name = next(each for each in names if not any(folder.glob(f"*/{setup.slug}-{each}")))
+    fresh = {"stored_as": name, "lineage": name, "first_versions": {}, "unrepeatable": []}
+    return setup.model_copy(update=fresh)
 
 
 def _run_again(folder: Path, changes: Mapping[str, list[str]], *, rerun: bool) -> list[str]:
-    told = [f"{some_of(names)} (changed: {what})" for what, names in changes.items()]
+    told = [f"{some_of(names)} (changed: {what})" for what, names in changes.items() if names]
     if told and not rerun:
         raise EvoplayError(
             f"{folder} holds results of an earlier version of {some_of(told, 3)}. Choose another "
@@ -194,11 +224,19 @@ def _is_only_longer(new: Setup, old: Setup, length_keys: Sequence[str]) -> bool:
     return are_limits and not new.changes_since(lengthened) and is_no_shorter(length, old.settings)
 
 
-def _brought_up_to_date(released: Setup, new: Setup, given: set[str]) -> Setup:
-    """A setup of the first release, as this code would describe the same trials."""
-    settings = _with_later_defaults(released.settings, new.settings, given | {"metrics"})
-    update = {"settings": settings, "evoplay": new.evoplay, "stored_as": released.fingerprint}
-    return released.model_copy(update=update)
+def _brought_up_to_date(earlier: Setup, old: Manifest, new: Setup, leeway: Leeway) -> Setup:
+    """A stored setup, as this code would describe the same trials."""
+    update: dict[str, Any] = {
+        "stored_as": earlier.fingerprint,
+        "lineage": lineage_of(earlier, leeway.free_length_keys),
+    }
+    if earlier.evoplay != new.evoplay:
+        given = leeway.given | {"metrics"}
+        update["settings"] = _with_later_defaults(earlier.settings, new.settings, given)
+        update["first_versions"] = earlier.first_versions or old.versions | {
+            "evoplay": earlier.evoplay
+        }
+    return earlier.model_copy(update=update)
 
 
 def _with_later_defaults(old: Any, new: Any, given: set[str]) -> Any:

@@ -15,7 +15,7 @@ from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed
 from experiments.results import OWN_PROBLEM, Measure, Scoring
-from experiments.store.plain import digest
+from experiments.store.plain import abridged, digest
 
 FOLDER_FORMAT = 1
 MANIFEST_FILE = "run.json"
@@ -23,14 +23,7 @@ MANIFEST_FILE = "run.json"
 _LARGEST_MANIFEST = 256_000_000
 _LIBRARIES = ("deap", "numpy", "numba", "scipy", "pandas", "joblib")
 
-# What a setup's trials depend on, and how a message says that it has changed.
-_DEPENDS_ON = {
-    "settings": "its settings",
-    "seed": "the seed",
-    "exhaustive": "whether it plays all cases",
-    "own_code": "your own code in it, or a value that the code uses",
-    "evoplay": "evoplay's version",
-}
+_IN_A_FINGERPRINT = ("settings", "seed", "exhaustive", "own_code", "evoplay")
 
 
 class DamagedManifestError(EvoplayError):
@@ -64,7 +57,13 @@ class Setup(BaseModel):
     evoplay: str
     """The version, and after a `+` the hash of its code. The first release stored no hash."""
     stored_as: str = ""
-    """The fingerprint under which the first release stored its trials, if it carries those on."""
+    """The fingerprint under which its trials are stored, if they began with other code."""
+    lineage: str = ""
+    """The same for its checkpoints."""
+    first_versions: dict[str, str] = {}
+    """Those that made its trials of release 0.1.0, whose files do not say."""
+    unrepeatable: list[str] = []
+    """The columns, variables and files that were seen to differ between two runs of one trial."""
 
     @property
     def headline(self) -> Measure:
@@ -72,8 +71,8 @@ class Setup(BaseModel):
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two setups exactly when their trials are."""
-        return self.stored_as or digest([getattr(self, key) for key in _DEPENDS_ON])
+        """Names the folder of its trials."""
+        return self.stored_as or digest([getattr(self, key) for key in _IN_A_FINGERPRINT])
 
     def identity(self, key: str) -> str:
         """Equal for two setups whose setting is the same, and not only of the same name."""
@@ -87,18 +86,13 @@ class Setup(BaseModel):
         return [each for place, each in enumerate(entries) if place not in own]
 
     def changes_since(self, old: "Setup") -> list[str]:
-        changed = [key for key in _DEPENDS_ON if _differ(getattr(self, key), getattr(old, key))]
+        """In what the study says. Whether its code still gives the same is for a replay to see."""
         keys = old.settings | self.settings
-        settings = [key for key in keys if _differ(old.settings.get(key), self.settings.get(key))]
-        was, now = (each.evoplay.partition("+")[0] for each in (old, self))
-        words = _DEPENDS_ON | {
-            "settings": ", ".join(settings) or _DEPENDS_ON["settings"],
-            "seed": f"the seed, from {old.seed} to {self.seed}",
-            "evoplay": f"evoplay's version, from {was} to {now}",
-        }
-        if was == now:
-            words["evoplay"] = "evoplay's built-in code"
-        return [words[key] for key in changed]
+        return [
+            *(key for key in keys if _differ(old.settings.get(key), self.settings.get(key))),
+            *[f"the seed, from {old.seed} to {self.seed}"] * (old.seed != self.seed),
+            *["whether it plays all cases"] * (old.exhaustive != self.exhaustive),
+        ]
 
 
 class Manifest(BaseModel):
@@ -174,4 +168,4 @@ _installed_version = functools.cache(metadata.version)
 
 
 def _differ(first: Any, second: Any) -> bool:
-    return digest(first) != digest(second)
+    return digest(abridged(first)) != digest(abridged(second))  # Release 0.1.0 stored all in full.

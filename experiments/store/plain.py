@@ -10,11 +10,25 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 _LONGEST_SLUG = 60
+_LONGEST_VALUE = 5_000
+_MOST_KEYS = 200
 _DEVICES_ON_WINDOWS = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
 
 def plain(value: Any) -> Any:
     return to_jsonable_python(value, fallback=_described, inf_nan_mode="constants")
+
+
+def abridged(value: Any) -> Any:
+    """JSON data, in which a description with a hash stands for each large list or text."""
+    if isinstance(value, dict) and len(value) <= _MOST_KEYS:
+        return {key: abridged(each) for key, each in value.items()}
+    if isinstance(value, list) and all(isinstance(each, dict) and "name" in each for each in value):
+        return list(map(abridged, value))  # Parts, which a report must be able to read.
+    if len(json.dumps(value)) <= _LONGEST_VALUE or not isinstance(value, list | dict | str):
+        return value
+    unit = "characters" if isinstance(value, str) else "items"
+    return f"{len(value):,} {unit} with the hash {digest(value)}"
 
 
 def digest(value: Any) -> str:

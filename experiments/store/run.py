@@ -5,18 +5,19 @@ Its analyses are methods for convenience. They reach up through one seam, `analy
 
 import functools
 import html
+import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from evoplay.files import user_path
+from experiments.store.columns import column_of, joined
 from experiments.store.folder import some_of
 from experiments.store.manifest import Setup, read_manifest
 from experiments.store.trial_files import StoredTrial, TrialFiles
@@ -42,7 +43,9 @@ class Run:
         self.versions = manifest.versions
         self.report_options = manifest.report_options
         self.setups: dict[str, Setup] = {setup.name: setup for setup in manifest.setups}
-        trials, damaged = read_trials(self.folder, manifest)
+        trials, versions, damaged = read_trials(self.folder, manifest)
+        self.trial_versions: pd.DataFrame = versions
+        """The versions of evoplay, Python and the libraries that made each finished trial."""
         self.damaged: list[Path] = damaged
         """Trial files that could not be read. The same command runs them again."""
         self._files = {name: TrialFiles(self.folder, each) for name, each in self.setups.items()}
@@ -68,16 +71,26 @@ class Run:
     def generations(self) -> pd.DataFrame:
         """A row for each recorded generation of each finished trial."""
         keys = self.finished[["setup", "trial"]]
-        chunks: list[pa.Table] = []
+        chunks: list[dict[str, pd.Series[Any]]] = []
         lengths: list[int] = []
-        for start in range(0, len(keys), _TRIALS_A_CHUNK):
+        sizes = []
+        for start in range(0, len(keys), _TRIALS_A_CHUNK):  # All at once, lists would be large.
             wanted = keys.iloc[start : start + _TRIALS_A_CHUNK].itertuples(index=False)
-            parts = [pa.table(self._stored(name, number).generations()) for name, number in wanted]
-            lengths += map(len, parts)
-            chunks.append(_joined(parts).combine_chunks())
-        table = _joined(chunks)
-        del chunks
-        frame: pd.DataFrame = table.to_pandas(self_destruct=True, split_blocks=True)
+            parts = [self._stored(name, number).generations() for name, number in wanted]
+            counts = [len(next(iter(part.values()), ())) for part in parts]
+            chunks.append({name: _gathered(name, parts, counts) for name in _keys_in(parts)})
+            lengths += counts
+            sizes.append(sum(counts))
+        columns = {
+            name: joined(
+                [
+                    chunk.pop(name) if name in chunk else column_of([None] * size)
+                    for chunk, size in zip(chunks, sizes, strict=True)
+                ]
+            )
+            for name in _keys_in(chunks)
+        }
+        frame = pd.DataFrame(columns, index=pd.RangeIndex(sum(lengths)), copy=False)
         frame.insert(0, "trial", np.repeat(keys["trial"].to_numpy(), lengths))
         frame.insert(0, "setup", keys["setup"].array.repeat(lengths))
         return frame
@@ -241,19 +254,10 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
     return run
 
 
-def _joined(parts: list[pa.Table]) -> pa.Table:
-    """A column that is text in some trials and numbers in others becomes text in all."""
-    if not parts:
-        return pa.table({})
-    schemas = {part.schema for part in parts}
-    texts = {each.name for schema in schemas for each in schema if each.type == pa.string()}
-    if texts and len(schemas) > 1:
-        parts = [_with_text(part, texts) for part in parts]
-    return pa.concat_tables(parts, promote_options="permissive")
+def _keys_in(tables: Sequence[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(key for table in tables for key in table))
 
 
-def _with_text(table: pa.Table, columns: set[str]) -> pa.Table:
-    fields = [
-        each.with_type(pa.string()) if each.name in columns else each for each in table.schema
-    ]
-    return table.cast(pa.schema(fields))
+def _gathered(name: str, parts: list[dict[str, list[Any]]], counts: list[int]) -> "pd.Series[Any]":
+    pieces = (part.get(name) or [None] * count for part, count in zip(parts, counts, strict=True))
+    return column_of(list(itertools.chain.from_iterable(pieces)))

@@ -1,7 +1,9 @@
 """One file a trial: three lines of JSON in gzip, whose checksum shows any damage."""
 
 import gzip
+import io
 import re
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -32,6 +34,24 @@ class StoredTrial:
     def failed(self) -> bool:
         return self.head["error"] is not None
 
+    @property
+    def error(self) -> str | None:
+        error: str | None = self.head["error"]
+        return error
+
+    @property
+    def number(self) -> int:
+        return int(self.head["trial"])
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The `versions` that made it and, of a user's, hashes of its `code`, `files` and `draws`.
+
+        Release 0.1.0 stored none.
+        """
+        origin: dict[str, Any] = self.head.get("origin", {})
+        return origin
+
     def details(self) -> dict[str, Any]:
         details: dict[str, Any] = from_json(self.details_line)
         return details
@@ -50,7 +70,12 @@ class StoredTrial:
 
 
 def encode(
-    fingerprint: str, number: int, result: TrialResult, seconds: float, error: str | None = None
+    fingerprint: str,
+    number: int,
+    result: TrialResult,
+    seconds: float,
+    error: str | None = None,
+    origin: Mapping[str, Any] | None = None,
 ) -> bytes:
     head = {
         "fingerprint": fingerprint,
@@ -58,10 +83,16 @@ def encode(
         "error": error,
         "seconds": seconds,
         "row": dict(result.row),
+        "origin": origin or {},
     }
     parts = (head, dict(result.details), generation_columns(result))
     lines = [to_json(part, fallback=_from_numpy, inf_nan_mode="constants") for part in parts]
     return gzip.compress(b"\n".join(lines) + b"\n", compresslevel=1, mtime=0)
+
+
+def decode(encoded: bytes) -> StoredTrial:
+    head, details, generations = read_all(gzip.GzipFile(fileobj=io.BytesIO(encoded))).splitlines()
+    return StoredTrial(from_json(head), details, generations)
 
 
 class TrialFiles:
@@ -88,14 +119,18 @@ class TrialFiles:
     def read(self, number: int) -> StoredTrial | None:
         """None if the file is missing, damaged, or another trial's."""
         try:
-            with gzip.open(self.path(number)) as file:
-                head, details, generations = read_all(file).splitlines()
-            trial = StoredTrial(from_json(head), details, generations)
+            trial = decode(self.path(number).read_bytes())
             found = trial.head["fingerprint"], trial.head["trial"]
             whole = {"error", "seconds", "row"} <= trial.head.keys()
         except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
             return None
         return trial if whole and found == (self._fingerprint, number) else None
+
+    def successes(self) -> Iterator[StoredTrial]:
+        return (trial for trial in map(self.read, self.numbers()) if trial and not trial.failed)
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder)
 
     def _files(self) -> Iterator[Path]:
         return self.folder.iterdir() if self.folder.is_dir() else iter(())

@@ -7,24 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.store.columns import column_of, table_of
 from experiments.store.manifest import Manifest, Setup, namesake_marks
 from experiments.store.plain import digest, label
 from experiments.store.trial_files import StoredTrial, TrialFiles
 
 
-def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, list[Path]]:
-    """The table, and the trial files that could not be read."""
+def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, pd.DataFrame, list[Path]]:
+    """The table, the versions that made each trial, and the trial files that could not be read."""
     heads: list[dict[str, Any]] = []
-    names, damaged = [], []
+    names, versions, damaged = [], [], []
     for setup in manifest.setups:
         files = TrialFiles(folder, setup)
         for number in files.numbers():
             if trial := files.read(number):
-                heads.append(trial.head | {"row": _row(trial, setup)})
+                heads.append(trial.head | {"row": _row(trial, setup), "origin": None})
+                made_by = trial.origin.get("versions") or setup.first_versions or manifest.versions
+                versions += (
+                    [] if trial.failed else [{"setup": setup.name, "trial": number} | made_by]
+                )
                 names.append(setup.name)
             else:
                 damaged.append(files.path(number))
-    frame = pd.DataFrame([head["row"] for head in heads], index=pd.RangeIndex(len(heads)))
+    frame = table_of([head["row"] for head in heads])
     all_names = pd.CategoricalDtype([setup.name for setup in manifest.setups])
     frame.insert(0, "setup", pd.Series(names, dtype=all_names))
     frame.insert(1, "trial", np.array([head["trial"] for head in heads], dtype=np.int64))
@@ -38,7 +43,8 @@ def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, list[Pa
         f"{key}_setting" if key in frame else key: _column(values).array[places]
         for key, values in _varying_settings(manifest.setups).items()
     }
-    return pd.concat([frame, pd.DataFrame(settings, index=frame.index)], axis=1), damaged
+    frame = pd.concat([frame, pd.DataFrame(settings, index=frame.index)], axis=1)
+    return frame, pd.DataFrame(versions), damaged
 
 
 def failures_in(trials: pd.DataFrame) -> "pd.Series[str]":
@@ -83,5 +89,5 @@ def _column(values: list[Any]) -> "pd.Series[Any]":
     """Numbers stay numbers. Anything else is text, as in the name of a grid's setup."""
     kinds = {type(value) for value in values if value is not None}
     if kinds <= {int, float} or kinds == {bool}:
-        return pd.Series(values)
+        return column_of(values)
     return pd.Series([None if value is None else label(value) for value in values], dtype="string")

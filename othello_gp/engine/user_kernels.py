@@ -3,7 +3,6 @@
 import functools
 import inspect
 import math
-import random
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,7 +13,6 @@ from numba import types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from evoplay.errors import OperatorError
-from evoplay.jit import kernel
 from evoplay.registry import Part
 from othello_gp.engine.unsigned import line_that_wraps
 
@@ -52,13 +50,6 @@ def row_function(part: Part, arity: int) -> RowFunction | None:
     if not all(isinstance(each, int | float | str) for each in options):
         return None  # It cannot be frozen into the code, so it is called as any Python function.
     return _row_function(part.name, function, arity, *options)
-
-
-@kernel
-def seed_numba(seed: int) -> None:
-    """Compiled code has generators of its own, one pair for each thread."""
-    random.seed(seed & 0xFFFFFFFF)
-    np.random.seed(seed >> 32)
 
 
 @functools.lru_cache(maxsize=256, typed=True)

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from evoplay.errors import OperatorError, quoted
 from evoplay.registry import Part
+from evoplay.rng import seed_numba
 from evoplay.seeding import draw_seed
 from othello_gp.engine import user_calls as calls
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.program import WIDTH, Floats, Ints
-from othello_gp.engine.user_kernels import ABSURD, WRAPS_ROUND, row_function, seed_numba
+from othello_gp.engine.user_kernels import ABSURD, WRAPS_ROUND, row_function
 
 _PYTHON_API = np.array(
     [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value for name in calls.PYTHON_API]

@@ -89,5 +89,5 @@ def trial_files(folder):
 def assert_same_tables(first, second):
     for name in ("trials", "generations"):
         frames = [getattr(each, name).filter(regex="(?<!_seconds)$") for each in (first, second)]
-        assert len(frames[0])
+        assert len(frames[0]) or (name == "generations" and first.game == "own")
         pd.testing.assert_frame_equal(*frames, check_exact=True)

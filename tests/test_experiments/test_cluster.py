@@ -1,16 +1,15 @@
-"""A real Dask scheduler and worker processes, on loopback, in a folder without the user's files."""
+"""Studies on a Dask cluster."""
 
-import json
 import os
 import signal
 import socket
-import subprocess
 import sys
 import time
 
 import pytest
 
 from evoplay import EvoplayError
+from tests.test_experiments.dask_cluster import Cluster
 from tests.test_experiments.helpers import (
     assert_same_tables,
     at_the_gate,
@@ -26,43 +25,12 @@ from tests.test_experiments.helpers import (
 distributed = pytest.importorskip("distributed")
 pytestmark = posix_only
 
-PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-
-class Cluster:
-    def __init__(self, folder):
-        self.folder, self.processes = folder, []
-        self.scheduler = self._start("scheduler", "--port", "0")
-        card = folder / "scheduler.json"
-        wait_for(lambda: card.exists() and card.read_text().endswith("}"))
-        self.address = json.loads(card.read_text())["address"]
-
-    def add_workers(self, count, total):
-        for _ in range(count):
-            self._start("worker", "--nthreads", "1", "--no-nanny")
-        with distributed.Client(self.address, set_as_default=False) as client:
-            client.wait_for_workers(total, timeout=120)
-
-    def _start(self, role, *options):
-        command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *PRIVATE, *options]
-        self.processes.append(
-            subprocess.Popen(
-                [*command, "--scheduler-file", "scheduler.json"],
-                cwd=self.folder,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"},
-            )
-        )
-        return self.processes[-1]
-
 
 @pytest.fixture
 def cluster(tmp_path_factory):
     cluster = Cluster(tmp_path_factory.mktemp("elsewhere"))
     yield cluster
-    for process in cluster.processes:
-        process.kill()
-        process.wait()
+    cluster.stop()
 
 
 def test_two_workers_give_the_same_tables_though_one_is_killed(tmp_path, cluster, start):

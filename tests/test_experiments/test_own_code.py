@@ -9,7 +9,7 @@ import pytest
 import experiments
 from evoplay import EvoplayError
 from evoplay.plugins import load_function
-from experiments.own_code.fingerprint import fingerprint
+from experiments.own_code.survey import fingerprint
 from tests.test_experiments.helpers import assert_same_tables, run, write
 
 STUDY = 'game = "toy"\ntrials = 4\n[setups.plain]\n[setups.own]\nstep = "{}"\n'
@@ -160,7 +160,7 @@ def test_closures_differ_by_what_they_hold():
 def test_the_fingerprint_is_the_same_in_another_process(tmp_path, python):
     write(tmp_path / "ideas.py", CELL)
     script = (
-        "from ideas import step; from experiments.own_code.fingerprint import fingerprint;"
+        "from ideas import step; from experiments.own_code.survey import fingerprint;"
         "step(3); print(fingerprint(step))"
     )
     printed = python("-B", "-c", script, env={"PYTHONHASHSEED": "7"}).stdout.strip()

@@ -1,0 +1,101 @@
+"""What a trial does beside giving its result: the numbers that it draws, and the files it reads."""
+
+import hashlib
+import os
+import pickle
+import random
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoplay import plugins
+from evoplay.seeding import derive_seed
+
+_WRITES = os.O_WRONLY | os.O_RDWR
+_NO_DATA = {".py", ".pyc", ".nbi", ".nbc"}  # Code has its own check. The last two are numba's.
+_SYSTEM = tuple(f"/{name}/" for name in ("dev", "etc", "proc", "sys", "usr/share", "usr/lib"))
+_LARGEST_TO_HASH = 20_000_000
+
+
+def seed_generators(generators: Iterable[Any], seed: int) -> None:
+    """Those that the user made outside the trial. Or each trial would draw the same numbers."""
+    for number, each in enumerate(generators):
+        own = derive_seed(seed, "generator", number)
+        if isinstance(each, random.Random):
+            each.seed(own)
+        elif isinstance(each, np.random.RandomState):
+            each.seed(own % 2**32)
+        else:  # In place, since the user's code holds it. `spawn` reads the seed sequence too.
+            bits = getattr(each, "bit_generator", each)
+            bits.__setstate__(type(bits)(own).__getstate__())
+    if "numba" in sys.modules:
+        from evoplay.rng import seed_numba
+
+        seed_numba(derive_seed(seed, "numba"))
+
+
+def states_of(generators: Iterable[Any]) -> list[str]:
+    """A hash of each one's state."""
+    return [hashlib.sha256(pickle.dumps(_state(each))).hexdigest()[:12] for each in generators]
+
+
+def _state(generator: Any) -> Any:
+    if isinstance(generator, random.Random):
+        return None if isinstance(generator, random.SystemRandom) else generator.getstate()
+    if isinstance(generator, np.random.RandomState):
+        return generator.get_state(legacy=False)
+    return getattr(generator, "bit_generator", generator).state
+
+
+class FilesRead:
+    """Listens for the rest of the process's life, so it is for a process that runs one trial."""
+
+    def __init__(self) -> None:
+        self._read, self._written = set[str](), set[str]()
+        self._modules = set(sys.modules)
+        sys.addaudithook(self._hear)
+
+    def paths(self) -> list[Path]:
+        """The user's data that was read and not written, and modules that were imported late."""
+        read = map(Path, sorted(self._read - self._written))
+        data = [each for each in read if each.suffix not in _NO_DATA and _is_users(each)]
+        late = filter(plugins.is_users_module, sorted(sys.modules.keys() - self._modules))
+        files = (getattr(sys.modules[name], "__file__", None) for name in late)
+        return data + [Path(each) for each in files if each]
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+            path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100 (links stay links)
+            (self._written if arguments[2] & _WRITES else self._read).add(path)
+
+
+def _is_users(path: Path) -> bool:
+    home, ours = Path.home(), Path(plugins.__file__).parents[1]
+    is_a_programs = path.is_relative_to(home) and path.relative_to(home).as_posix().startswith(".")
+    is_ours = any(path.is_relative_to(ours / package) for package in plugins.OUR_PACKAGES)
+    is_systems = path.as_posix().startswith(_SYSTEM) or plugins.is_installed(path)
+    return not (is_a_programs or is_ours or is_systems)
+
+
+def file_hashes(paths: Iterable[Path], folder: Path) -> dict[str, str]:
+    """Of those that exist, by their paths from the run folder, which may be published."""
+    hashes = {}
+    for path in paths:
+        try:
+            name, status = Path(os.path.relpath(path, folder)).as_posix(), path.stat()
+            if path.is_file():
+                is_large = (
+                    status.st_size > _LARGEST_TO_HASH
+                )  # A trial may read only a little of it.
+                data = (
+                    f"{status.st_size} {status.st_mtime}".encode()
+                    if is_large
+                    else path.read_bytes()
+                )
+                hashes[name] = hashlib.sha256(data).hexdigest()[:12]
+        except (OSError, ValueError):  # It is gone, or on another drive. A replay will tell.
+            continue
+    return hashes

@@ -1,0 +1,181 @@
+"""All that a clean process needs to run one setup as the caller would have run it.
+
+The process imports the user's files, so what they do at import holds there too. It uses their
+functions if those are what the caller has. Otherwise it uses copies, as for a script or a notebook.
+"""
+
+import contextlib
+import decimal
+import importlib
+import importlib.util
+import pickle
+import random
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoplay import plugins
+from evoplay.errors import ConfigError, EvoplayError
+from evoplay.seeding import GlobalRandom
+from experiments.own_code.packing import Packed, Unpacked
+from experiments.own_code.survey import Survey, plainest
+
+IMPORTING = "EVOPLAY_IMPORTING"
+"""Set in the environment while a worker imports the user's files, which must start no study."""
+
+_CANNOT_PACK = (pickle.PicklingError, TypeError, RecursionError, ValueError, AttributeError)
+
+
+@dataclass(frozen=True)
+class Imported:
+    """How importing the user's files went."""
+
+    error: str = ""
+    unseeded: str = ""
+    """A file that drew random numbers, and seems not to seed them."""
+
+
+class Files:
+    """The user's modules that a setup needs, with their text for a machine that lacks them."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.modules = tuple(name for name in dict.fromkeys(names) if _file_of(name))
+        self._roots = list(dict.fromkeys(map(_root_of, self.modules)))
+        self._texts: dict[str, bytes] = {}
+        waiting = list(self.modules)
+        while waiting:
+            if (file := _file_of(name := waiting.pop())) is None:
+                continue
+            if (path := file.relative_to(_root_of(name)).as_posix()) not in self._texts:
+                self._texts[path] = file.read_bytes()
+                wanted = plugins.imports_in(file, name.rpartition(".")[0])
+                waiting += [
+                    name.rpartition(".")[0],
+                    *(each for each in wanted if each in sys.modules),
+                ]
+
+    def import_all(self, cleanup: contextlib.ExitStack) -> Imported:
+        roots = self._roots if all(map(Path.is_dir, self._roots)) else [self._written(cleanup)]
+        sys.path[:0] = map(str, roots)
+        unseeded = ""
+        for name in self.modules:
+            try:
+                with GlobalRandom(plugins.SEED_AT_IMPORT).in_force():
+                    before = _global_states()
+                    importlib.import_module(name)
+                    seeds = any(b"seed(" in text for text in self._texts.values())
+                    unseeded = (
+                        f"{name}.py" if _global_states() != before and not seeds else unseeded
+                    )
+            except (Exception, SystemExit) as error:  # A user's module can fail in any way.
+                return Imported(f"{name} cannot be imported ({type(error).__name__}: {error})")
+        return Imported(unseeded=unseeded)
+
+    def _written(self, cleanup: contextlib.ExitStack) -> Path:
+        root = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        for path, text in self._texts.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(text)
+        return root
+
+
+class Package:
+    def __init__(self, value: Any, *, is_foreign: bool) -> None:
+        """`is_foreign` says that the trial is not ours, even if no user's code is seen in it."""
+        survey = Survey(value)
+        self.hashes, self.fingerprint = survey.hashes, survey.fingerprint
+        self.is_foreign = is_foreign or survey.has_users_code or survey.has_foreign_parts
+        self._numpy_errors, self._decimals = np.geterr(), decimal.getcontext().copy()
+        self._recursion_limit = sys.getrecursionlimit()
+        self._copied, self._why_no_copy = _packed(value, survey, copying=True)
+        has_code = survey.has_users_code
+        self._named, why = _packed(value, survey, copying=False) if has_code else (None, "")
+        if not (packed := self._named or self._copied):
+            raise ConfigError(_cannot_be_sent(why or self._why_no_copy))
+        self.files = Files([*packed.homes, *sorted(survey.imports)])
+        self._named = self._named if self.files.modules or not self._copied else None
+        # Only we have imported these, so the caller cannot have changed them.
+        self._is_as_in_files = all(map(plugins.was_loaded_by_path, packed.homes))
+
+    def unpack(self, imported: Imported) -> Unpacked:
+        """After `files.import_all`, if it is foreign."""
+        why = imported.error
+        if self._named and not imported.error:
+            try:
+                named = self._named.unpack()
+                changed = self._changed_by_the_caller(named)
+            except (AttributeError, ImportError) as error:  # The file was edited after its import.
+                changed = [str(error)]
+            if changed and imported.unseeded:
+                raise EvoplayError(
+                    f"{imported.unseeded} draws random numbers when it is imported, so "
+                    f"{changed[0]} would not follow the study's seed. Draw inside your function, "
+                    "or seed the generator at the top of the file"
+                )
+            # A mixture of copies and originals would not share its variables, so it comes last.
+            if not changed and not (self._named.has_copies and self._copied):
+                return named
+            why = f"{changed[0]} is not as in its file" if changed else ""
+        if not self._copied:
+            raise EvoplayError(f"{why}, and {_cannot_be_sent(self._why_no_copy)}")
+        return self._copied.unpack()
+
+    def apply_callers_settings(self) -> None:
+        """Those of the whole process that a script may have changed, and that decide results."""
+        if not self._is_as_in_files:
+            np.seterr(**self._numpy_errors)
+            decimal.setcontext(self._decimals)
+        sys.setrecursionlimit(max(self._recursion_limit, sys.getrecursionlimit()))
+
+    def _changed_by_the_caller(self, named: Unpacked) -> list[str]:
+        if self._is_as_in_files:
+            return []
+        with named.in_place() as value:
+            here = Survey(value).hashes
+        # In the caller, another file may have taken the name of one of this file's classes.
+        ours = {key: each for key, each in self.hashes.items() if not key.startswith("creator.")}
+        return plainest([key for key, each in ours.items() if here.get(key) != each])
+
+
+def _packed(value: Any, survey: Survey, *, copying: bool) -> tuple[Packed | None, str]:
+    try:
+        return Packed(value, survey, copying=copying), ""
+    except _CANNOT_PACK as error:
+        return None, str(error)
+
+
+def _cannot_be_sent(why: str) -> str:
+    return (
+        f"your function cannot be sent to a worker: {why}. Create such an object inside the "
+        "function, or move both to a file of their own"
+    )
+
+
+def _file_of(name: str) -> Path | None:
+    """Of a user's module that another process can import."""
+    if name in ("", "__main__") or not plugins.is_users_module(name):
+        return None
+    try:
+        spec = importlib.util.find_spec(name if name in sys.modules else name.partition(".")[0])
+    except (ValueError, ImportError):
+        return None
+    # One that is still being imported is a script in all but name.
+    if not spec or not str(spec.origin).endswith(".py") or getattr(spec, "_initializing", False):
+        return None
+    file = Path(str(spec.origin))
+    return file if file.is_file() and not plugins.is_installed(file) else None
+
+
+def _root_of(name: str) -> Path:
+    file = _file_of(name)
+    assert file
+    depth = name.count(".") if name in sys.modules else 0
+    return file.parents[depth + (file.stem == "__init__")]
+
+
+def _global_states() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))

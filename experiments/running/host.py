@@ -1,0 +1,245 @@
+"""A clean process that loads a user's code and never runs a trial of it: each trial is a fork.
+
+So no trial can inherit anything from another, or from the caller. Where a fork is not safe, the
+host runs one trial itself and ends, and the worker starts a new one.
+"""
+
+import contextlib
+import gc
+import importlib
+import multiprocessing
+import os
+import random
+import signal
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Client, wait
+from typing import Any
+
+import numpy as np
+
+from evoplay.errors import EvoplayError
+from experiments.own_code.built_in import code_digest
+from experiments.own_code.observing import FilesRead, file_hashes, seed_generators, states_of
+from experiments.own_code.package import IMPORTING, Imported
+from experiments.own_code.packing import Packed, Unpacked
+from experiments.own_code.survey import GENERATORS, Survey
+from experiments.running.compiled import CompiledCode, Lesson
+from experiments.running.isolation import RelayedCheckpoint, other_version, run_here
+from experiments.running.worker import Observer, Outcome, Task, describe, run_trial, warm_up
+from experiments.store.manifest import library_versions
+
+_IDLE_SECONDS = 30
+_MAKERS = {"Random", "RandomState", "default_rng"}
+
+
+def serve(address: str) -> None:
+    with contextlib.ExitStack() as cleanup, contextlib.suppress(EOFError, OSError):
+        connection = Client(address, authkey=os.environ.pop("EVOPLAY_HOST_KEY").encode())
+        library_versions()  # Slow, and then cached for every fork.
+        host, goes_on = _Host(connection, cleanup), True
+        answer: Outcome | EvoplayError | None
+        while goes_on and connection.poll(_IDLE_SECONDS):
+            try:
+                answer, goes_on = host.answer(connection.recv())
+            except EvoplayError as error:
+                answer, goes_on = EvoplayError(str(error)), True
+            _flush()
+            connection.send((answer, goes_on))
+    os._exit(0)  # Without waiting for threads that the user's code has left running.
+
+
+class _Setup:
+    def __init__(self, task: Task, imported: Imported) -> None:
+        try:
+            self.unpacked: Unpacked = task.package.unpack(imported)
+        except EvoplayError:
+            raise
+        except Exception as error:
+            raise EvoplayError(f"a worker cannot load your code: {describe(error)}") from None
+        with self.unpacked.in_place() as value:
+            self.survey = Survey(value)
+
+
+class _Host:
+    def __init__(self, connection: Any, cleanup: contextlib.ExitStack) -> None:
+        self._connection, self._cleanup = connection, cleanup
+        self._imported: Imported | None = None
+        self._generators: list[Any] = []
+        self._setups: dict[tuple[str, str], _Setup] = {}
+        self._warm: set[tuple[str, str]] = set()
+        self._compiled = CompiledCode()
+
+    def answer(self, task: Task) -> tuple[Outcome | None, bool]:
+        """The outcome, unless the trial died, and whether this host can take another task."""
+        if (here := code_digest(task.problem.sources)) != task.evoplay.partition("+")[2]:
+            raise EvoplayError(other_version(here, task))
+        if isinstance(task.checkpoint_store, RelayedCheckpoint):
+            task.checkpoint_store.connection = self._connection
+        if not task.package.is_foreign:
+            return run_here(task), True
+        setup = self._loaded(task)
+        if task.kind == "inspect":
+            return run_trial(task, setup.unpacked.value, _Inspector(task, setup)), True
+        if _can_fork():
+            self._warm_up(task, setup)
+        if _can_fork():  # The warm-up may have started a thread.
+            return self._run_in_a_fork(task, setup), True
+        threading.Thread(target=self._end_with_the_worker, daemon=True).start()
+        return self._run(task, setup), False
+
+    def _loaded(self, task: Task) -> _Setup:
+        if self._imported is None:
+            self._imported = self._import(task)
+        if (key := (task.setup, task.fingerprint)) not in self._setups:
+            self._setups[key] = setup = _Setup(task, self._imported)
+            if "numba" in {each.partition(".")[0] for each in setup.survey.imports}:
+                importlib.import_module("numba")  # So that its generators get their seed.
+            seed_generators([], 0)  # Loads the kernel that seeds them.
+            self._compiled.look_round()
+        return self._setups[key]
+
+    def _import(self, task: Task) -> Imported:
+        assert task.surroundings
+        with contextlib.suppress(OSError):  # A cluster's machine need not have it.
+            os.chdir(task.surroundings.folder)
+        if task.surroundings.environment is not None:
+            sys.path[:] = task.surroundings.path
+        gc.collect()
+        gc.disable()  # The youngest objects then stay in the order in which they were made.
+        sys.dont_write_bytecode = True  # Python would miss a quick edit of the same length.
+        os.environ[IMPORTING] = "1"
+        imported = task.package.files.import_all(self._cleanup)
+        del os.environ[IMPORTING]
+        self._generators = [
+            each for each in gc.get_objects(0) if issubclass(type(each), GENERATORS)
+        ]
+        gc.enable()
+        return imported
+
+    def _warm_up(self, task: Task, setup: _Setup) -> None:
+        """On a copy of the user's code, which shares only its stateless compiled functions."""
+        if (key := (task.setup, task.fingerprint)) in self._warm or task.problem.is_users:
+            return
+        self._warm.add(key)
+        with contextlib.suppress(Exception):  # What cannot be copied is warmed by its first trial.
+            with setup.unpacked.in_place() as value:
+                copy = Packed(value, setup.survey, copying=True).unpack()
+            with copy.in_place() as (settings, _):
+                warm_up(task.problem, settings)
+        self._compiled.look_round()
+
+    def _run(self, task: Task, setup: _Setup) -> Outcome:
+        task.package.apply_callers_settings()
+        generators = [*self._generators, *setup.unpacked.generators]
+        seed_generators(generators, task.trial.seed)
+        with setup.unpacked.in_place() as value:
+            return run_trial(task, value, _Watcher(task, setup, generators))
+
+    def _run_in_a_fork(self, task: Task, setup: _Setup) -> Outcome | None:
+        reader, writer = multiprocessing.Pipe(duplex=False)
+        _flush()
+        if not (child := os.fork()):
+            self._be_the_trial(task, setup, writer)
+        writer.close()
+        try:
+            message = self._result_of(child, reader)
+        finally:
+            reader.close()
+            with contextlib.suppress(OSError):
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+        if message is None:
+            return None
+        self._compiled.learn(message[1])
+        return message[0]
+
+    def _be_the_trial(self, task: Task, setup: _Setup, writer: Any) -> None:
+        try:
+            self._connection.close()
+            if isinstance(task.checkpoint_store, RelayedCheckpoint):
+                task.checkpoint_store.connection = writer
+            # Another method would start a new Python, which lacks a notebook's functions.
+            multiprocessing.set_start_method("fork", force=True)
+            modules = set(sys.modules)
+            outcome = self._run(task, setup)
+            _flush()
+            for process in multiprocessing.active_children():
+                process.kill()
+            writer.send((outcome, self._compiled.lesson(modules)))
+        except Exception:
+            traceback.print_exc()
+        finally:
+            os._exit(0)
+
+    def _result_of(self, child: int, reader: Any) -> tuple[Outcome, Lesson] | None:
+        """Passes on its checkpoints meanwhile. A worker that speaks now has closed the line."""
+        while True:
+            ready = wait([reader, self._connection], timeout=0.5)
+            if self._connection in ready:
+                raise EOFError
+            if not ready:  # The trial's own children may hold the pipe open after its death.
+                if os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                    return reader.recv() if reader.poll() else None
+                continue
+            try:
+                message = reader.recv()
+            except (EOFError, OSError):
+                return None
+            if not isinstance(message, bytes):
+                return message  # type: ignore[no-any-return]
+            self._connection.send(message)
+
+    def _end_with_the_worker(self) -> None:
+        with contextlib.suppress(OSError, EOFError):
+            self._connection.poll(None)
+        os._exit(1)
+
+
+class _Inspector(Observer):
+    def __init__(self, task: Task, setup: _Setup) -> None:
+        self._task, self._setup = task, setup
+
+    def origin(self) -> dict[str, Any]:
+        folder = self._task.run_folder
+        paths = [folder / name for name in self._task.files]
+        return {"code": self._setup.survey.hashes, "files": file_hashes(paths, folder)}
+
+
+class _Watcher(Observer):
+    def __init__(self, task: Task, setup: _Setup, generators: list[Any]) -> None:
+        self._task, self._setup, self._generators = task, setup, generators
+        self._states, self._files = states_of(generators), FilesRead()
+
+    def has_changed(self) -> bool:
+        has_drawn = states_of(self._generators) != self._states
+        return has_drawn or Survey(self._setup.unpacked.value).hashes != self._setup.survey.hashes
+
+    def origin(self) -> dict[str, Any]:
+        task, survey = self._task, self._setup.survey
+        files = file_hashes(self._files.paths(), task.run_folder)
+        origin: dict[str, Any] = {"code": survey.hashes, "files": files}
+        if task.problem.is_users:
+            seed = task.trial.seed
+            unused = states_of([random.Random(seed), np.random.RandomState(seed)]) + self._states
+            now = states_of([random._inst, np.random.mtrand._rand, *self._generators])
+            draws = [end for start, end in zip(unused, now, strict=True) if end != start]
+            # We cannot see into a generator that the trial makes, but without the seed it is fixed.
+            is_fixed = survey.names & _MAKERS and task.problem.ignores_seed(
+                self._setup.unpacked.value[0]
+            )
+            origin["draws"] = draws or ["its own"] * bool(is_fixed)
+        return origin
+
+
+def _can_fork() -> bool:
+    """macOS has a fork, but its system libraries break in one. No thread lives on in a fork."""
+    is_safe = sys.platform == "linux" and hasattr(os, "fork") and threading.active_count() == 1
+    return is_safe and not os.environ.get("EVOPLAY_NO_FORK")
+
+
+def _flush() -> None:
+    for stream in sys.stdout, sys.stderr:
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            stream.flush()
