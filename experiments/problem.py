@@ -23,7 +23,10 @@ from experiments.own_code.metrics import Metrics
 from experiments.results import OWN_PROBLEM, Scoring, TrialResult
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from experiments.report.blocks import ExtraFile, Section
+    from experiments.store.manifest import Setup
     from experiments.store.run import Run
 
 GAME_MODULES = {
@@ -73,6 +76,11 @@ class PaperOptions(Settings):
     def setups_named(self) -> Iterable[tuple[Place, str]]:
         """The setups that these options speak of, each with its place, to be checked early."""
         return ()
+
+    @staticmethod
+    def settings_in_force(_setup: Setup, _trials: pd.DataFrame, /) -> dict[str, object]:
+        """The settings that others overruled, or that were left open. None is an unused one."""
+        return {}
 
 
 class Problem(ABC, Generic[ProblemSettings]):

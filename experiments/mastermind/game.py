@@ -60,7 +60,6 @@ class ReportOptions(PaperOptions):
 
     @staticmethod
     def settings_in_force(setup: Setup, _trials: pd.DataFrame) -> dict[str, object]:
-        """For the tables of settings: see `experiments.report.settings`."""
         settings, found = setup.settings, dict[str, object]()
         if setup.built_in("player"):
             left_open = (key for key, value in settings.items() if value is None)

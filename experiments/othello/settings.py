@@ -109,7 +109,6 @@ class ReportOptions(PaperOptions):
 
     @staticmethod
     def settings_in_force(setup: Setup, trials: "pd.DataFrame") -> dict[str, object]:
-        """For the tables of settings: see `experiments.report.settings`."""
         settings, found = setup.settings, dict[str, object]()
         selection = _traits(setup, "selection", SELECTIONS)
         one_objective = len(settings.get("objectives", ())) < 2

@@ -33,12 +33,10 @@ def settings_tables(run: Run) -> Iterator[Table]:
 
 
 def _in_force(run: Run, setup: Setup) -> dict[str, object]:
-    """The settings that others overruled, or that were left open. None is one that was not used."""
     if run.game not in GAME_MODULES:
         return {}
     found: dict[str, object] = {
         part: None for part in ("crossover", "mutation") if setup.settings.get(f"{part}_rate") == 0
     }
-    if of_game := getattr(find_problem(run.game).report_options, "settings_in_force", None):
-        found |= of_game(setup, run.finished[run.finished["setup"] == setup.name])
-    return found
+    trials = run.finished[run.finished["setup"] == setup.name]
+    return found | find_problem(run.game).report_options.settings_in_force(setup, trials)
