@@ -19,7 +19,7 @@ from evoplay.registry import Part
 from othello_gp.engine.unsigned import line_that_wraps
 
 _NUMBERS = (types.Integer, types.Float, types.Boolean)
-_WRAPPED = 2.0**64 - 2.0**20  # So large a uint64 is one count less a greater one.
+WRAPPED = 2.0**64 - 2.0**20  # So large a uint64 is one count less a greater one.
 ABSURD = 2.0**53
 WRAPS_ROUND = (
     "a difference of unsigned numbers wraps round below zero, so that 0 - 1 gives 1.8e19; make "
@@ -116,7 +116,7 @@ def _row_loop(
             try:
                 value = function(*arguments)
                 out[i] = value
-                if unsigned and out[i] >= _WRAPPED:
+                if unsigned and out[i] >= WRAPPED:
                     out[i] = np.int64(value)
                 if limit <= abs(out[i]) < math.inf:
                     return i

@@ -17,7 +17,8 @@ from evoplay.seeding import draw_seed
 from othello_gp.engine import user_calls as calls
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.program import WIDTH, Floats, Ints
-from othello_gp.engine.user_kernels import ABSURD, WRAPS_ROUND, row_function, seed_numba
+from othello_gp.engine.user_kernels import ABSURD, WRAPPED, WRAPS_ROUND, row_function, seed_numba
+from othello_gp.engine.watched_arrays import Watch
 
 _PYTHON_API = np.array(
     [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value for name in calls.PYTHON_API]
@@ -50,6 +51,7 @@ class _Primitive:
         self.name, self.arity, self.function = part.name, arity, part.bound()
         self.compiled = None if traits.arrays else row_function(part, arity)
         self._values, self._values_at = np.zeros(0), 0
+        self.watch = Watch(self.name)
         self.record = record = _new_block(calls.RECORD_SIZE)
         record[calls.DETERMINISTIC] = traits.deterministic
         if self.compiled:
@@ -73,7 +75,16 @@ class _Primitive:
             self._values = np.empty(count)
             self._values_at = self._values.ctypes.data  # Slow, so not asked for at each call.
         self._values[:count] = result
+        if self.watch.subtracts_bitboards:
+            self._check_size(self._values[:count], result)
         self.record[calls.VALUES] = self._values_at
+
+    def _check_size(self, values: Floats, result: NDArray[Any]) -> None:
+        """As for a compiled terminal."""
+        if result.dtype == np.uint64:
+            np.copyto(values, result.astype(np.int64), where=values >= WRAPPED)
+        elif result.dtype.kind == "f" and ABSURD <= (most := np.abs(values).max()) < np.inf:
+            raise OperatorError(f"{self.name} returned {most:.3g}: {WRAPS_ROUND}")
 
     def not_a_number(self, value: object) -> OperatorError:
         return OperatorError(f"{self.name} returned {quoted(value)}, not a number")
@@ -149,6 +160,7 @@ class UserPrimitives:
             arguments = [_numbers_at(row)[:count].copy() for row in rows[: primitive.arity]]
         else:
             arguments = [_array_at(row, count, np.uint64).copy() for row in rows[:2]]
+            arguments = primitive.watch.over(arguments)
         try:
             result = primitive.function(*arguments)
         except Exception as error:

@@ -525,3 +525,46 @@ def test_a_plain_integer_makes_a_difference_signed():
 
     player = player_of("corner", terminals=[numba.njit(corner)])
     assert score_positions([player], [(2, 1)]).tolist() == [[-0.5]]
+
+
+def in_place(own, opponent):
+    lead = np.bitwise_count(own)
+    lead -= np.bitwise_count(opponent)
+    return lead
+
+
+def of_arrays(function):
+    terminal = declare(arrays=True)(lambda own, opponent: function(own, opponent))
+    terminal.__name__ = "lead"
+    return player_of("lead", terminals=[terminal])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda own, opponent: np.bitwise_count(own) - np.bitwise_count(opponent),
+        lambda own, opponent: 0.5 * (np.bitwise_count(own) - np.bitwise_count(opponent)),
+        lambda own, opponent: -np.bitwise_count(opponent),
+        in_place,
+        halved,
+    ],
+)
+def test_a_wrapped_difference_of_arrays_is_refused_also_after_good_calls(function):
+    player = of_arrays(function)
+    score_positions([player], [(7, 0)])
+    with pytest.raises(EvoplayError, match=r"lead.*unsigned numbers wraps round"):
+        score_positions([player], [(2, 13)])
+
+
+@pytest.mark.parametrize(
+    ("function", "value"),
+    [
+        (lambda own, opponent: np.bitwise_count(own).astype(int) - np.bitwise_count(opponent), -2),
+        (lambda own, opponent: 64 - np.bitwise_count(own | opponent), 60),
+        (lambda own, opponent: opponent & -opponent, 1),
+        (lambda own, opponent: (own & ONE) - (opponent & ONE), -1),
+        (numba.njit(lambda own, opponent: own & np.uint64(3)), 2),
+    ],
+)
+def test_arrays_may_be_subtracted_where_the_value_is_right(function, value):
+    assert score_positions([of_arrays(function)], [(2, 13)]).tolist() == [[value]]
