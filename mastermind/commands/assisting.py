@@ -77,8 +77,8 @@ def read_history(
     if turns and turns[-1].answer.exact < rules.pegs:
         if alphabet is None:
             _refuse_without_zero(codes, colors)
-        if colors is None:
-            _refuse_unseen_colors(codes, rules, choice)
+        if colors is None and Alphabet.is_open_ended(choice):
+            _refuse_unseen_colors(codes, rules)
     for line in above:
         notify(f"Line {line.number} is no turn, and is skipped as a heading: {quoted(line.text)}")
     return rules, names, turns, [line.number for line in lines]
@@ -105,12 +105,10 @@ def _refuse_without_zero(codes: Sequence[Code], colors: int | None) -> None:
         )
 
 
-def _refuse_unseen_colors(codes: Sequence[Code], rules: Rules, alphabet: str) -> None:
-    """A game larger than the usual one is assumed only if the guesses show its last colour."""
-    usual, _ = options.rules_for(1, None, True, alphabet)
-    seen = 1 + max(map(max, codes))
-    if usual.colors < seen < rules.colors:
+def _refuse_unseen_colors(codes: Sequence[Code], rules: Rules) -> None:
+    """A number of colours is assumed only if the guesses show the last of them."""
+    if (seen := 1 + max(map(max, codes))) < rules.colors:
         raise CodeError(
             f"the guesses need {seen} colours, and the game may have more. Give its number, as in "
-            f"--colors {seen}"
+            f"--colors {max(seen, 6)}"
         )

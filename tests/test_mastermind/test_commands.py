@@ -208,3 +208,12 @@ def test_bad_input_gets_one_message(run, arguments, cause):
 def test_players_lists_each_with_its_options(run):
     out = run("players")[1]
     assert all(each in out for each in ("most-parts", "demonstration", "effort = by size"))
+
+
+def test_assist_assumes_six_colours_only_if_the_notes_show_the_sixth(run, tmp_path):
+    (tmp_path / "game").write_text("0123 1 0\n0011 0 0")
+    ended, out, notices = run("assist", tmp_path / "game")
+    assert (ended, out, "--colors 6" in notices) == (2, "", True)
+    assert run("assist", tmp_path / "game", "--colors=4", "--list")[1].split() == ["2222", "3333"]
+    (tmp_path / "game").write_text("0123 1 0\n0055 0 0")
+    assert run("assist", tmp_path / "game")[0] == 0
