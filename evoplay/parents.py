@@ -126,7 +126,6 @@ def check_parents(select: Select, population: Cases, chosen: Cases) -> None:
             raise OperatorError(f"the selection {name_of(select)} {evidence.fault}. {_WAY_OUT}")
 
 
-@functools.lru_cache(maxsize=64)
 def selection_problem(select: Select, *, objectives: int = 1, maximised: bool = False) -> str:
     """Why this function cannot choose parents here, if that is known before a run."""
     traits, name = traits_of(select), name_of(select)
@@ -135,11 +134,11 @@ def selection_problem(select: Select, *, objectives: int = 1, maximised: bool = 
         return f"{name} needs two objectives or more, as in Othello's {example}"
     if traits.one_objective and objectives > 1:
         return f"{name} would ignore all the objectives but one; use 'nsga2'"
-    function, _ = without_partials(inner := unwrapped(select))
+    function, _ = without_partials(unwrapped(select))
     # A user's function may keep a state or read the individuals, so only DEAP's are rehearsed.
     is_deaps = str(getattr(function, "__module__", "")).startswith("deap.")
-    if is_deaps and not traits.any_parents and (fault := _rehearse(inner, objectives, maximised)):
-        return f"DEAP's {name_of(inner)} {fault}. {_WAY_OUT}"
+    if is_deaps and not traits.any_parents and (fault := _rehearse(select, objectives, maximised)):
+        return f"DEAP's {name_of(function)} {fault}. {_WAY_OUT}"
     return ""
 
 
@@ -147,8 +146,10 @@ class _StandIn(list[int]):
     fitness: Any
 
 
+@functools.lru_cache(maxsize=64)
 def _rehearse(select: Select, objectives: int, maximised: bool) -> str:
     """Its fault on a made-up population, if it has one."""
+    select = unwrapped(select)
     weights = (1.0 if maximised else -1.0,) * objectives
     fitness, evidence = type("Fitness", (base.Fitness,), {"weights": weights}), _Evidence()
     population = [_StandIn([0]) for _ in range(40)]

@@ -69,7 +69,8 @@ def signature_of(registered: Any) -> str:
     code = getattr(registered, "__code__", None)
     name = code.co_name if code else name_of(registered)
     if code and name == "<lambda>":
-        name = f"lambda: {' '.join(code.co_names)}"
+        numbers = (repr(each) for each in code.co_consts if isinstance(each, int | float))
+        name = f"lambda: {' '.join([*code.co_names, *numbers])}"
     inner = getattr(registered, "__wrapped__", None)
     return f"{name}({', '.join([*options, *([signature_of(inner)] if inner else [])])})"
 

@@ -53,8 +53,9 @@ class Toolbox(toolboxes.Toolbox):
         super().__init__()
         self.context = context
 
-    def register(self, alias: str, function: Any, *arguments: Any, **options: Any) -> None:
-        super().register(alias, function, *arguments, **options)
+    def __setattr__(self, alias: str, value: Any) -> None:
+        """Both `register` and a plain assignment come here."""
+        super().__setattr__(alias, value)
         if alias == "mutate" and alias in self.users_aliases():
             self.setup = self.setup.with_default("mutation_rate", MUTATION_RATE)
 

@@ -1,6 +1,7 @@
 """With ordinary settings a run does what was asked for, or is refused."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +31,10 @@ def broken(tree):
 
 
 def test_a_mutation_that_was_named_or_registered_runs():
-    registered = toolbox_of()
+    registered, assigned = toolbox_of(), toolbox_of()
     registered.register("mutate", broken)
-    for toolbox in toolbox_of(mutation=broken), registered:
+    assigned.mutate = broken
+    for toolbox in toolbox_of(mutation=broken), registered, assigned:
         assert toolbox.setup.mutation_rate == 0.2
         with pytest.raises(ZeroDivisionError):
             story(toolbox)
@@ -252,3 +254,24 @@ def test_ctrl_c_in_evolve_saves_the_validated_winner(tmp_path, monkeypatch):
     fittest = min(run.population, key=lambda tree: tree.cost)
     saved = othello_gp.load_player(tmp_path / "w.json").tree
     assert str(saved) == str(run.winner().tree) != str(fittest)
+
+
+def test_a_selection_may_be_an_object_that_cannot_be_hashed():
+    @dataclass
+    class Tournament:
+        size: int
+
+        def __call__(self, trees, k):
+            return tools.selTournament(trees, k, self.size)
+
+    assert len(story(toolbox_of(selection=Tournament(3)))) == 4
+
+
+def test_a_checkpoint_tells_lambdas_apart_by_their_numbers():
+    two, seven = toolbox_of(), toolbox_of()
+    two.register("select", lambda trees, k: tools.selTournament(trees, k, 2))
+    seven.register("select", lambda trees, k: tools.selTournament(trees, k, 7))
+    saved = finished(two).to_json()
+    assert Evolution.from_json(saved, two).generation == 3
+    with pytest.raises(EvoplayError, match="another run"):
+        Evolution.from_json(saved, seven)
