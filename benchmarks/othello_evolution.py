@@ -38,7 +38,8 @@ def beside_textbook(population, rounds):
 
     random.seed(0)
     contenders = {"evoplay": runs(5), "textbook DEAP": textbook}
-    contenders["evoplay, voting against edgar"] = runs(1, fitness="voting", opponent="edgar")
+    voting = runs(1, fitness="voting", opponent="edgar", epsilon=0)  # As in its report.
+    contenders["evoplay, voting against edgar"] = voting
     measured = rates(contenders, rounds, warm=population < 500)
     rows = [(name, spread([1 / each for each in rate], ",.2f")) for name, rate in measured.items()]
     rows.append(("times faster", spread(ratios(measured["evoplay"], measured["textbook DEAP"]))))
@@ -94,6 +95,7 @@ def scaling():
             "population": 1000,
             "games": 10_000,
             "opponent": "edgar",
+            "epsilon": 0,
         },
         "trees of 15 nodes": of_size(4),
         "trees of 255 nodes": of_size(8) | {"max_nodes": 255},

@@ -33,7 +33,7 @@ def edgar_against_the_record(trees=5000):
     wins = dataclasses.replace(result, draws=0, losses=GAMES - result.wins)
     rows = [(f"wins of {GAMES:,} against random", score(wins))]
     for color in ("black", "white"):
-        toolbox = othello_gp.make_toolbox(opponent="edgar", games=1, color=color)
+        toolbox = othello_gp.make_toolbox(opponent="edgar", games=1, color=color, epsilon=0)
         with GlobalRandom(SEED).in_force():
             discs = toolbox.arena.play(toolbox.population(trees)).opponent_discs.ravel()
         mean, half = statistics.fmean(discs), 1.96 * np.std(discs, ddof=1) / trees**0.5
