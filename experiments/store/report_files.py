@@ -36,9 +36,11 @@ class Output:
         self._now: dict[str, str] = {}
 
     def write(self, path: str, content: str | bytes) -> None:
-        data = content.encode() if isinstance(content, str) else content
+        file, data = self._folder / path, content.encode() if isinstance(content, str) else content
         self._enter(path, _hash(data))
-        write_atomically(self._folder / path, data, durable=False)
+        if file.is_file() and not self._is_untouched(path) and file.read_bytes() != data:
+            _back_up(file, f"{path} may have been edited, and is now written anew")
+        write_atomically(file, data, durable=False)
 
     def write_with_discussion(self, path: str, content: str) -> None:
         """The content, and below it what the user has written at the end of the earlier file."""
@@ -46,7 +48,8 @@ class Output:
         if file.is_file() and not self._is_untouched(path):
             above, discussion = _split_at_discussion(file)
             if not self._wrote(path, above):
-                _back_up(file)
+                edit = f"{path} may have been edited above its discussion"
+                _back_up(file, f"{edit}, and that part is now written anew")
         self._write_both(path, content, discussion or _BLANK_DISCUSSION)
 
     def finish(self) -> None:
@@ -99,14 +102,11 @@ def _split_at_discussion(file: Path) -> tuple[str, str]:
     return text[:start], text[start:]
 
 
-def _back_up(file: Path) -> None:
+def _back_up(file: Path, why: str) -> None:
     copies = (file.with_name(f"{file.name}.{number}.bak") for number in itertools.count(1))
     copy = next(each for each in copies if not each.exists())
     write_atomically(copy, file.read_bytes())
-    notify(
-        f"{file.name} may have been edited above its discussion, and that part is now written "
-        f"anew. The file as it was is in {copy.name}."
-    )
+    notify(f"{why}. The file as it was is in {copy.name}.")
 
 
 def remove_report(folder: Path) -> None:

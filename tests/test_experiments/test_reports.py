@@ -209,6 +209,25 @@ def test_a_discussion_from_the_last_release_is_kept_and_a_blank_one_is_not(tmp_p
     assert not (tmp_path / "notes.md").exists()
 
 
+@pytest.mark.parametrize("results_change", [False, True])
+def test_an_edited_table_is_saved_before_it_is_written_anew(tmp_path, capsys, results_change):
+    def build(text):
+        output = Output(tmp_path)
+        for name in "edited", "untouched":
+            output.write(f"tables/{name}.tex", text)
+        output.finish()
+
+    build("old")
+    (tmp_path / "tables/edited.tex").write_text("mine")
+    if results_change:
+        remove_report(tmp_path)
+    build("new")
+    build("newer")
+    found = {file.name: file.read_text() for file in (tmp_path / "tables").iterdir()}
+    assert found == {"edited.tex": "newer", "edited.tex.1.bak": "mine", "untouched.tex": "newer"}
+    assert "edited.tex.1.bak" in capsys.readouterr().err
+
+
 def test_a_rebuild_removes_only_its_own_outdated_files(tmp_path):
     first = Output(tmp_path)
     for name in ("kept", "outdated", "edited"):
