@@ -21,7 +21,7 @@ COMMANDS = [
     "-m othello_gp tournament voters.json voters.json swh --games 100000",
     "-m othello_gp match huge.json huge.json --games 10000000",
     "-m othello_gp match edgar edgar --games 10000000",
-    "-m othello_gp match network.player network.player --games 100000",
+    "-m othello_gp match network.player:exchange network.player:exchange --games 100000",
     "-m othello_gp match swh@14+24 swh",
     "-m othello_gp match huge.json@14 swh",
     "-m othello_gp agreement voters.json games.txt",
