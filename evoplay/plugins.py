@@ -19,8 +19,8 @@ OUR_PACKAGES = {"evoplay", "mastermind", "othello_gp", "experiments"}
 SEED_AT_IMPORT = 0
 """So that what a file draws at its import is the same in every run."""
 
-# The modules that were loaded from a study's folder: the folder, the file and what it held.
-_loaded: dict[str, tuple[Path, Path, bytes]] = {}
+# The modules that were loaded from a study's folder: the folder, the file, its text, the module.
+_loaded: dict[str, tuple[Path, Path, bytes, Any]] = {}
 
 
 def is_built_in(function: Callable[..., Any]) -> bool:
@@ -117,7 +117,7 @@ def _remember_new_modules(known: set[str], folder: Path) -> None:
             file = _place_of(name)
             if file is None or not file.is_relative_to(folder):
                 continue
-            _loaded[name] = folder, file, _content(file)
+            _loaded[name] = folder, file, _content(file), sys.modules[name]
             for wanted in imports_in(file):
                 if _holds(folder, wanted.partition(".")[0]):
                     with contextlib.suppress(Exception):  # If it matters, the call will say so.
@@ -126,19 +126,19 @@ def _remember_new_modules(known: set[str], folder: Path) -> None:
 
 def _forget_stale_modules(folder: Path) -> None:
     """After an edit, or for a study in another folder, the same names mean other code."""
-    if any(home != folder or _content(file) != was for home, file, was in _loaded.values()):
+    if any(home != folder or _content(file) != was for home, file, was, _ in _loaded.values()):
         forget_loaded_modules()
 
 
 def forget_loaded_modules() -> None:
     """So that the next path that names one imports it afresh."""
-    for name in _loaded:
-        sys.modules.pop(name, None)
+    for name in filter(was_loaded_by_path, _loaded):
+        del sys.modules[name]
     _loaded.clear()
 
 
 def was_loaded_by_path(module: str) -> bool:
-    return module in _loaded
+    return module in _loaded and sys.modules.get(module) is _loaded[module][3]
 
 
 def imports_in(file: Path, package: str = "") -> Iterator[str]:

@@ -261,8 +261,9 @@ def _object_parts(value: Any) -> Iterable[Any]:
         return value.fget, value.fset
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).digest()
-    # A compiled, cached or static function. A toolbox's partials only copy that attribute.
-    if hasattr(value, "__wrapped__") and not isinstance(value, functools.partial):
+    if isinstance(value, functools.partial):
+        return value.func, value.args, value.keywords
+    if hasattr(value, "__wrapped__"):  # A compiled, cached or static function.
         return [value.__wrapped__]
     if isinstance(value, Mapping) and not is_users(type(value)):
         return list(value.items())

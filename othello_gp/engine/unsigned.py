@@ -43,10 +43,10 @@ def _inputs(step: Any) -> set[str]:
 
 
 def _operation(step: Any, typed: Any) -> Any:
-    """None for a mere copy."""
-    op = step.value.op if isinstance(step.value, ir.Expr) else "phi"
+    """None for a mere copy. A loop's variable is none: `while bits > 0: bits -= lowest` is sound."""
+    op = step.value.op if isinstance(step.value, ir.Expr) else "cast"
     if op == "call":
         return getattr(typed[step.value.func.name], "typing_key", op)
     if op in ("binop", "inplace_binop", "unary"):
         return step.value.fn
-    return None if op in ("phi", "cast") else op
+    return None if op == "cast" else op

@@ -94,6 +94,7 @@ class TreePlayer(Evaluator):
     """
 
     def __init__(self, tree: Tree, language: Language, name: str | None = None) -> None:
+        tree = _written_for(language, tree)
         super().__init__(name or "", language.program(tree))
         self.tree, self.language = Tree(tree), language
 
@@ -105,6 +106,13 @@ class TreePlayer(Evaluator):
 
     def _repr_svg_(self) -> str:
         return draw("tree_svg", self.tree)
+
+
+def _written_for(language: Language, tree: Tree) -> Tree:
+    """A tree that evolved as the other colour is rewritten, so that it stays the same player."""
+    space = getattr(tree, "space", None)
+    is_other = space is not None and space.language.color != language.color
+    return language.exchange_colors(tree) if is_other else tree
 
 
 class VotingPlayer(Player):
@@ -120,6 +128,7 @@ class VotingPlayer(Player):
     def __init__(self, trees: Sequence[Tree], language: Language, name: str | None = None) -> None:
         if not trees:
             raise EvoplayError("a voting player needs at least one tree")
+        trees = [_written_for(language, tree) for tree in trees]
         self.trees, self.language = [Tree(tree) for tree in trees], language
         programs = [language.program(tree) for tree in trees]
         super().__init__(name or f"{len(trees)} voters", Strategy(programs))

@@ -1,5 +1,6 @@
 """Users' trials are independent, and the same wherever they run."""
 
+import decimal
 import importlib
 import shutil
 import sys
@@ -130,7 +131,7 @@ def test_a_machine_without_the_files_gets_their_text(tmp_path):
     write(Path("away/precision.py"), "import decimal\ndecimal.getcontext().prec = 3")
     source = "import decimal, precision\ndef run(seed): return {'x': float(decimal.Decimal(1) / 3)}"
     write(Path("away/thirds.py"), source)
-    with __import__("decimal").localcontext():
+    with decimal.localcontext():
         plan = plan_study(study_of(1, mine="away/thirds.py:run"))
     shutil.rmtree("away")
     with running(plan, tmp_path / "out", 1, None, rerun=False, progress=False) as result:
