@@ -1,6 +1,7 @@
 """What a trial does beside giving its result: the numbers that it draws, and the files it reads."""
 
 import hashlib
+import itertools
 import os
 import pickle
 import random
@@ -55,14 +56,14 @@ class FilesRead:
 
     def __init__(self) -> None:
         self._read, self._written = set[str](), set[str]()
-        self._modules = set(sys.modules)
+        self._modules = len(sys.modules)
         sys.addaudithook(self._hear)
 
     def paths(self) -> list[Path]:
         """The user's data that was read and not written, and modules that were imported late."""
         read = map(Path, sorted(self._read - self._written))
         data = [each for each in read if each.suffix not in _NO_DATA and _is_users(each)]
-        late = filter(plugins.is_users_module, sorted(sys.modules.keys() - self._modules))
+        late = filter(plugins.is_users_module, modules_since(self._modules))
         files = (getattr(sys.modules[name], "__file__", None) for name in late)
         return data + [Path(each) for each in files if each]
 
@@ -70,6 +71,11 @@ class FilesRead:
         if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
             path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100 (links stay links)
             (self._written if arguments[2] & _WRITES else self._read).add(path)
+
+
+def modules_since(count: int) -> list[str]:
+    """Those imported since there were so many. A fork copies whatever memory it touches."""
+    return [*itertools.islice(reversed(sys.modules), max(0, len(sys.modules) - count))][::-1]
 
 
 def _is_users(path: Path) -> bool:

@@ -178,4 +178,8 @@ def _dispatching(registry: dict[type, Callable[..., Any]]) -> Any:
 
 # A large player is packed once for all setups, and a worker unpacks it once for all trials.
 _packed_constant = functools.lru_cache(maxsize=8)(cloudpickle.dumps)
-_unpack_constant = functools.lru_cache(maxsize=8)(pickle.loads)
+
+
+@functools.lru_cache(maxsize=8)
+def _unpack_constant(packed: bytes) -> Any:
+    return pickle.loads(packed)

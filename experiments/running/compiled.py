@@ -8,6 +8,7 @@ import sys
 from typing import Any, NamedTuple
 
 from evoplay.plugins import is_users_module
+from experiments.own_code.observing import modules_since
 from experiments.own_code.survey import fingerprint
 
 
@@ -30,9 +31,9 @@ class CompiledCode:
         self._counts = [len(each.overloads) for each in self._functions]
         gc.freeze()  # A collection in a fork would copy all the memory that it looks at.
 
-    def lesson(self, modules_before: set[str]) -> Lesson:
+    def lesson(self, modules_before: int) -> Lesson:
         """In the fork, after its trial."""
-        new = [name for name in list(sys.modules) if name not in modules_before]
+        new = modules_since(modules_before)
         signatures = []
         for place, (function, count) in enumerate(zip(self._functions, self._counts, strict=True)):
             if len(function.overloads) > count:

@@ -70,6 +70,7 @@ class _Host:
         self._setups: dict[tuple[str, str], _Setup] = {}
         self._warm: set[tuple[str, str]] = set()
         self._compiled = CompiledCode()
+        self._last_child = 0
 
     def answer(self, task: Task) -> tuple[Outcome | None, bool]:
         """The outcome, unless the trial died, and whether this host can take another task."""
@@ -147,9 +148,10 @@ class _Host:
             message = self._result_of(child, reader)
         finally:
             reader.close()
-            with contextlib.suppress(OSError):
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
+            os.kill(child, signal.SIGKILL)
+            if self._last_child:  # Not this one: giving its memory back takes as long as the fork.
+                os.waitpid(self._last_child, 0)
+            self._last_child = child
         if message is None:
             return None
         self._compiled.learn(message[1])
@@ -162,7 +164,7 @@ class _Host:
                 task.checkpoint_store.connection = writer
             # Another method would start a new Python, which lacks a notebook's functions.
             multiprocessing.set_start_method("fork", force=True)
-            modules = set(sys.modules)
+            modules = len(sys.modules)
             outcome = self._run(task, setup)
             _flush()
             for process in multiprocessing.active_children():

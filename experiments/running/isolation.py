@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import os
 import secrets
+import signal
 import subprocess
 import sys
 import threading
@@ -20,6 +21,7 @@ DEATHS_BEFORE_GIVING_UP = 2
 DIED = "its worker process died each time: a crash, or too little memory"
 
 _MOST_HOSTS = 12
+_ENDED_BY_CTRL_C = (-signal.SIGINT, 0xC000013A)  # The second is Windows'.
 # Ctrl-C ends a host without a word. It finds evoplay where this process does.
 _START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); sys.path[:] = sys.argv[2:]; "
@@ -122,6 +124,8 @@ class _Host:
                     store.write(message)
         except (OSError, EOFError):
             self.close()
+            if self._process.returncode in _ENDED_BY_CTRL_C:
+                raise KeyboardInterrupt from None
             return None
         except BaseException:
             self.close()

@@ -19,6 +19,7 @@ def line_that_wraps(compiled: Any) -> int | None:
     """`compiled` is one of a dispatcher's `overloads`."""
     blocks, typed = compiled.type_annotation.blocks, compiled.type_annotation.typemap
     steps = [step for block in blocks.values() for step in block.find_insts(ir.Assign)]
+    steps = [each for each in steps if not _clears_own_bits(each, steps, typed)]
     wrapped: set[str] = set()
     while more := {each.target.name for each in steps if _may_wrap(each, wrapped, typed)} - wrapped:
         wrapped |= more
@@ -27,6 +28,18 @@ def line_that_wraps(compiled: Any) -> int | None:
         if _inputs(step) & wrapped and (is_quantity or _operation(step, typed) in _ORDERS):
             return int(step.loc.line)
     return None
+
+
+def _clears_own_bits(step: Any, steps: list[Any], typed: Any) -> bool:
+    """As `bits - (bits & mask)` does, which is never below zero."""
+    if _operation(step, typed) not in (operator.sub, operator.isub):
+        return False
+    return any(
+        each.target.name == step.value.rhs.name
+        and _operation(each, typed) is operator.and_
+        and step.value.lhs.name in _inputs(each)
+        for each in steps
+    )
 
 
 def _may_wrap(step: Any, wrapped: set[str], typed: Any) -> bool:
@@ -43,10 +56,10 @@ def _inputs(step: Any) -> set[str]:
 
 
 def _operation(step: Any, typed: Any) -> Any:
-    """None for a mere copy. A loop's variable is none: `while bits > 0: bits -= lowest` is sound."""
-    op = step.value.op if isinstance(step.value, ir.Expr) else "cast"
+    """None for a mere copy."""
+    op = step.value.op if isinstance(step.value, ir.Expr) else "phi"
     if op == "call":
         return getattr(typed[step.value.func.name], "typing_key", op)
     if op in ("binop", "inplace_binop", "unary"):
         return step.value.fn
-    return None if op == "cast" else op
+    return None if op in ("phi", "cast") else op

@@ -75,7 +75,7 @@ def test_work_needed_as_the_measure_is_not_expected_to_fall():
     assert experiments.run_study(study, "out", jobs=1, report=False).warnings() == []
 
 
-def test_a_column_of_numbers_in_some_trials_and_text_in_others_loads_as_text():
+def test_a_column_of_numbers_in_some_trials_and_text_in_others_loads_as_it_was():
     def mixed(seed):
         yield from [{"loss": 1, "note": "odd" if seed % 2 else 2}] * 2
 

@@ -3,7 +3,6 @@
 import os
 import signal
 import socket
-import sys
 import time
 
 import pytest
@@ -70,12 +69,12 @@ def test_a_users_files_travel_and_a_lost_scheduler_is_reported(tmp_path, cluster
     assert_same_tables(run(study, "out"), run(study, "unbroken"))
 
 
-def test_checkpoints_come_back_from_a_worker_and_go_out_again(tmp_path, cluster):
+def test_checkpoints_come_back_from_a_worker_and_go_out_again(tmp_path, cluster, monkeypatch):
+    monkeypatch.setattr("experiments.running.worker.SECONDS_BETWEEN_CHECKPOINTS", 0)
     cluster.add_workers(1, total=1)
     log, gate = tmp_path / "log", write(tmp_path / "gate", "")
 
     def watched(record):
-        sys.modules["experiments.running.worker"].SECONDS_BETWEEN_CHECKPOINTS = 0
         if record.games > 16:  # Not the warm-up.
             with log.open("a") as file:
                 print(record.generation, file=file)

@@ -180,7 +180,6 @@ def test_a_mistyped_measure_costs_one_trial_which_is_kept():
         ([], "yielded no row"),
         ([(1, 2)], "a row should be a dict"),
         ({"ones": object}, "'ones' holds a type"),
-        ([{"ones": 1}, {"ones": "many"}], "mixes numbers and text"),
     ],
 )
 def test_a_result_that_fits_no_table_is_a_recorded_failure(result, told):

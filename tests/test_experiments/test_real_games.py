@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import evoplay
 import experiments
 import othello_gp
 from evoplay import EvoplayError
+from experiments.own_code.package import Imported
 from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
 from othello_gp.players import loading
@@ -112,9 +114,9 @@ def test_a_player_file_in_many_setups_is_loaded_and_packed_once(monkeypatch):
         "grid": {"games": [1, 2, 3]},
     }
     players = []
-    for packed in plan_study(study).packed.values():
-        with packed.opened() as (settings, _):
-            players.append(settings.opponent[0].player)
+    for package in plan_study(study).packages.values():
+        settings, _ = package.unpack(Imported()).value
+        players.append(settings.opponent[0].player)
     assert len(loads) == 1
     assert players[0] is players[1] is players[2]
 
@@ -169,7 +171,7 @@ def test_an_othello_run_of_the_first_format_still_loads_and_reports():
 
 
 @pytest.mark.parametrize("game", ["", "othello-"])
-def test_a_released_folder_opens_whole_and_its_study_carries_on(game, capsys):
+def test_a_released_folder_opens_whole_and_its_study_carries_on(game):
     folder, study = SAMPLES / f"{game}run-format-1", SAMPLES / f"{game}study-format-1.toml"
     old = experiments.load_run(shutil.copytree(folder, "old"))
     for name, setup in old.setups.items():
@@ -188,7 +190,7 @@ def test_a_released_folder_opens_whole_and_its_study_carries_on(game, capsys):
     for _ in range(2):
         grown = run(study, "old", trials=more)
         assert len(grown.finished) == len(trial_files("old")) == len(stored) + len(old.setups)
-    assert capsys.readouterr().err.count("did not record its code") == 1
+    assert {each[:5] for each in grown.trial_versions.evoplay} == {"0.1.0", evoplay.__version__}
     assert all(file.read_bytes() == content for file, content in stored.items())
     columns = [key for key in old.trials if not key.endswith("_seconds")]
     fresh = run(study, "fresh", trials=more)

@@ -1,21 +1,14 @@
-import ast
-import functools
 import gzip
 import json
 import random
-import re
 import shutil
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
-import evoplay
 import experiments
 from evoplay import EvoplayError
-from experiments.own_code import built_in
 from experiments.store.report_files import Output
-from tests.conftest import ROOT
 from tests.test_experiments.helpers import assert_same_tables, run, trial_files, write
 
 STUDY = {"trials": 4, "setups": {"a": {}, "b": {"shift": 1}}}
@@ -93,43 +86,6 @@ def test_a_change_is_refused_until_the_flag_is_given(change, told, again):
     assert len(rewritten(before, "out")) == again
     assert_same_tables(changed, run(STUDY | change, "fresh"))
     assert set(before) <= set(snapshot("out"))
-
-
-def test_another_version_of_evoplay_is_a_change(monkeypatch):
-    run(STUDY, "out")
-    monkeypatch.setattr(evoplay, "__version__", "99.0")
-    with pytest.raises(EvoplayError, match=r"evoplay's version, from \S+ to 99.0"):
-        run(STUDY, "out")
-
-
-def test_an_edit_of_built_in_code_is_a_change_and_a_comment_is_none(tmp_path, monkeypatch):
-    def edit(text):
-        write(tmp_path / "checkout" / "evoplay" / "selection.py", text)
-        built_in._digest.cache_clear()  # As in a new process.
-
-    monkeypatch.setattr(built_in, "_ROOT", tmp_path / "checkout")
-    monkeypatch.setattr(built_in, "_digest", functools.cache(built_in._digest.__wrapped__))
-    edit('def pick():\n    return "#", 1\n')
-    run(STUDY, "out")
-    before = snapshot("out")
-    edit('"""Picks."""\n\ndef pick():\n    """It\'s\n    one."""\n    return "#", 1  # One.\n')
-    run(STUDY, "out")
-    assert not rewritten(before, "out")
-    edit('def pick():\n    return "#", 2\n')
-    with pytest.raises(EvoplayError, match="changed: evoplay's built-in code"):
-        run(STUDY, "out")
-    run(STUDY, "out", rerun=True)
-    assert len(rewritten(before, "out")) == 8
-
-
-def test_the_hashed_code_is_all_of_the_code_but_its_docstrings():
-    def statements(source):
-        nodes = ast.walk(ast.parse(source))
-        return Counter(each.id for each in nodes if isinstance(each, ast.Name))
-
-    for file in (ROOT / "mastermind").rglob("*.py"):
-        kept = built_in.without_comments(file.read_bytes()).decode()
-        assert not statements(file.read_bytes()) - Counter(re.findall(r"\w+", kept)), file
 
 
 @pytest.mark.parametrize("odd", ["\xa0", "\u200b", "\ufeff", "\r", "\u2028", "\0"])

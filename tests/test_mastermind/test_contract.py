@@ -54,7 +54,7 @@ def test_a_part_is_known_by_what_it_does(key, name, part, repeats, monkeypatch):
         settings = {"pegs": 4, "colors": 6, "repeats": repeats, key: choice}
         return story(mastermind.make_toolbox(**settings | ({} if key == "player" else BRIEF)))
 
-    monkeypatch.setitem(REGISTRIES[key]._functions, "renamed", part)
+    monkeypatch.setitem(REGISTRIES[key].functions, "renamed", part)
     calls = []
     choices = name, "renamed", f"{part.__module__}:{part.__name__}", part, counting(part, calls)
     if traits_of(part).several_objectives:

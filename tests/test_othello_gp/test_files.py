@@ -168,7 +168,7 @@ def test_a_users_terminal_is_saved_by_name_with_its_options(tmp_path, monkeypatc
     save_player(TreePlayer(language.parse("scaled"), language), tmp_path / "mine.json")
     with pytest.raises(PlayerFileError, match="terminal 'scaled'; register"):
         load_player(tmp_path / "mine.json")
-    monkeypatch.setitem(TERMINALS._functions, "scaled", scaled)
+    monkeypatch.setitem(TERMINALS.functions, "scaled", scaled)
     assert load_player(tmp_path / "mine.json").scores(Board())["d3"] == -12
 
 

@@ -108,7 +108,7 @@ def test_a_users_function_may_have_a_named_ones_name(monkeypatch):
         return a - b
 
     assert player_of("max 10 black", functions=[max]).scores(Board())["d3"] == 6
-    monkeypatch.setattr(FUNCTIONS, "_functions", dict(FUNCTIONS))
+    monkeypatch.setattr(FUNCTIONS, "functions", dict(FUNCTIONS))
     FUNCTIONS.register("max")(max)
     assert load_player("max 10 black").scores(Board())["d3"] == 6
     ours = language_for(["max 10 black"], functions=[])
