@@ -1,17 +1,13 @@
 """The standard run beside the first release's, which it unpacks from this repository's history."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
-import tempfile
-from pathlib import Path
 
+from benchmarks.releases import ROOT, unpacked
 from benchmarks.timing import print_table, ratios, spread
 
 RELEASE = "1045b24"
-ROOT = Path(__file__).parents[1]
 ROUNDS = 31
 
 # Reads a seed, and answers with the seconds of two standard runs and of 50,000 games.
@@ -40,12 +36,8 @@ def ask(process, seed):
 
 
 def main():
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True)
-    with tempfile.TemporaryDirectory() as folder:
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(folder, filter="data")
-        with worker(folder) as release, worker(ROOT) as ours:
-            _, *rounds = [(ask(release, seed), ask(ours, seed)) for seed in range(ROUNDS + 1)]
+    with unpacked(RELEASE) as folder, worker(folder) as release, worker(ROOT) as ours:
+        _, *rounds = [(ask(release, seed), ask(ours, seed)) for seed in range(ROUNDS + 1)]
     before, now = (list(zip(*each, strict=True)) for each in zip(*rounds, strict=True))
     rows = [
         (

@@ -1,4 +1,4 @@
-"""What the experiment runner costs: its scaling, memory, overhead, workers and report.
+"""What the experiment runner costs: its scaling, memory, overhead, workers, report and checks.
 
 python -m benchmarks.studies [--large]
 
@@ -7,6 +7,7 @@ a thousand generations each, which takes some minutes.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 import psutil
 
 import experiments
+from benchmarks.releases import ROOT, unpacked
 from benchmarks.timing import print_table, ratios, spread
 
 SMALL = {"pegs": 4, "colors": 6, "population": 50}
@@ -88,12 +90,70 @@ def workers(scratch):
         yield f"Two workers over one{name}", spread(ratios(slow, fast), ".2f")
 
 
+RELEASE = "60e0de1"
+
+# Prints the seconds until the first trial is stored, between two trials, and after the last.
+_TIMED = """
+import sys, tempfile, time
+start = time.time()
+import experiments
+{code}
+run = experiments.run_study(
+    {study}, tempfile.mkdtemp(dir=sys.argv[1]), jobs=1, report=False, progress=False
+)
+end, stored = time.time(), sorted(each.stat().st_mtime for each in run.folder.glob("trials/*/*"))
+assert len(run.finished) == len(stored)
+print(stored[0] - start, (stored[-1] - stored[1]) / (len(stored) - 2), end - stored[-1])
+"""
+_OWN = 'dict(trial=trial, trials=100, measure=dict(column="x", better="lower"), defaults=values)'
+_NOTHING = "def trial(seed, **values): return dict(x=0)\n"
+USERS = {
+    "that does nothing": _NOTHING + "values = {}",
+    "with a numba.njit helper": (
+        "import numba\nhelper = numba.njit(lambda x: x % 7)\n"
+        "def trial(seed): return dict(x=helper(seed))\nvalues = {}"
+    ),
+    "with a setting of 200,000 numbers in lists": (
+        _NOTHING + "values = dict(rows=[[n / 7 + k for k in range(200)] for n in range(1000)])"
+    ),
+}
+
+
+def timed(scratch, folder, study, code=""):
+    command = [sys.executable, "-c", _TIMED.format(study=study, code=code), scratch]
+    environment = os.environ | {"PYTHONPATH": str(folder)}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+    return [float(each) for each in done.stdout.split()]
+
+
+def beside_the_release(scratch, rounds=5):
+    def both(*arguments):
+        """Each figure's values here, and in the release. The first round compiles."""
+        _, *pairs = [
+            [timed(scratch, f, *arguments) for f in (ROOT, old)] for _ in range(rounds + 1)
+        ]
+        return [list(zip(*each, strict=True)) for each in zip(*pairs, strict=True)]
+
+    with unpacked(RELEASE) as old:
+        now, before = both(study(4, SMALL))
+        yield (
+            "Time to a built-in study's first trial, over the release's",
+            spread(ratios(now[0], before[0]), ".2f"),
+        )
+        for name, code in USERS.items():
+            now, before = both(_OWN, code)
+            each, was = (spread([1000 * s for s in runs[1]], ".1f") for runs in (now, before))
+            yield f"A user's trial {name}, ms", f"{each}; the release: {was}"
+            added = [a + b - c - d for a, b, c, d in zip(*now[::2], *before[::2], strict=True)]
+            yield "  seconds that starting and checks add to the study", spread(added, ".2f")
+
+
 def main():
     large = "--large" in sys.argv
     with tempfile.TemporaryDirectory() as scratch:
         Measured(scratch, 4, SMALL, 1)  # Compile.
         rows = list(scaling(scratch, *((COURSEWORK, 1) if large else (SMALL, ROUNDS))))
-        rows += [] if large else workers(scratch)
+        rows += [] if large else [*workers(scratch), *beside_the_release(scratch)]
     print_table("The experiment runner", ["", "median (range)"], rows)
 
 

@@ -15,7 +15,7 @@ import sys
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -185,7 +185,7 @@ class Survey:
 
 
 class _Finder(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickling reaches whatever the settings hold. This stops at each callable that is not ours."""
+    """Pickling reaches whatever the settings hold. This stops at whatever may be the user's."""
 
     def __init__(self) -> None:
         super().__init__(io.BytesIO())
@@ -195,8 +195,12 @@ class _Finder(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Part) and not is_built_in(value.function):
             self.has_foreign_parts = True
-        is_foreign = callable(value) and value is not int and not is_built_in(value)
-        if is_foreign or is_users(value) or is_users(type(value)):
+        # A library's class or plain function holds nothing of the user's.
+        is_plain = isinstance(value, type | BuiltinFunctionType) or (
+            isinstance(value, FunctionType) and not value.__closure__
+        )
+        may_hold_code = callable(value) and not (is_plain or is_built_in(value))
+        if may_hold_code or is_users(value) or is_users(type(value)) or recipe_of(value):
             self.found.append(value)
             return int, ()
         if is_constant(value):

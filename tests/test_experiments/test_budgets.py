@@ -79,7 +79,7 @@ def test_a_column_of_numbers_in_some_trials_and_text_in_others_loads_as_it_was()
     def mixed(seed):
         yield from [{"loss": 1, "note": "odd" if seed % 2 else 2}] * 2
 
-    assert set(study_of(mixed, only={}).generations["note"]) == {"odd", "2"}
+    assert set(study_of(mixed, only={}).generations["note"]) == {"odd", 2}
 
 
 @pytest.mark.parametrize("gap", [{}, {"loss": None}])

@@ -65,16 +65,16 @@ def test_more_generations_extend_a_run(method, capsys):
     run(study(**method), "out")
     generations_run()
     longer = run(study(**method, generations=4), "out")
-    assert generations_run() == [3, 4]
+    assert generations_run() == [*range(5), 3, 4]  # First the replay.
     assert "Extending the trials of 'default'" in capsys.readouterr().err
     assert_as_fresh(longer, study(**method, generations=4))
 
 
 def test_a_larger_budget_extends_a_run_and_a_smaller_one_is_a_change():
     run(study(generations=99, game_budget=50), "out")
-    assert generations_run() == [0, 1]
+    assert generations_run() == [0, 1] * 2
     longer = run(study(generations=99, game_budget=90), "out")
-    assert generations_run() == [2, 3]
+    assert generations_run() == [*range(4), 2, 3]
     assert_as_fresh(longer, study(generations=99, game_budget=90))
     with pytest.raises(EvoplayError, match=r"changed: game_budget\)"):
         run(study(generations=99, game_budget=70), "out")
@@ -129,7 +129,7 @@ def test_a_killed_trial_goes_on_from_its_checkpoint():
     Path("gate").unlink()
     generations_run()
     resumed = run(source, "out")
-    assert generations_run() == [3, 4, 5]
+    assert generations_run() == [3, 4, 5, *range(6)]  # Then the replay.
     assert_as_fresh(resumed, source)
 
 

@@ -5,6 +5,7 @@ import signal
 import socket
 import time
 
+import psutil
 import pytest
 
 from evoplay import EvoplayError
@@ -12,7 +13,6 @@ from tests.test_experiments.dask_cluster import Cluster
 from tests.test_experiments.helpers import (
     assert_same_tables,
     at_the_gate,
-    calls,
     gated_study,
     posix_only,
     run,
@@ -32,20 +32,24 @@ def cluster(tmp_path_factory):
     cluster.stop()
 
 
+def worker_of(trial, cluster):
+    """The process of the cluster under which a trial's process runs."""
+    above = {each.pid for each in psutil.Process(trial).parents()}
+    (worker,) = above & {each.pid for each in cluster.processes[1:]}
+    return worker
+
+
 def test_two_workers_give_the_same_tables_though_one_is_killed(tmp_path, cluster, start):
     study = gated_study(tmp_path, trials=40)
     cluster.add_workers(2, total=2)
     driver = start("--out", "out", "--scheduler", cluster.address)
     victim = at_the_gate(tmp_path)
-    os.kill(victim, signal.SIGKILL)
+    os.kill(worker_of(victim, cluster), signal.SIGKILL)
     wait_for(lambda: at_the_gate(tmp_path) != victim)
     time.sleep(1.2)  # Heartbeats pass between the trial's two random draws.
     (tmp_path / "gate").unlink()
     _, notices = driver.communicate()
     assert driver.returncode == 0, notices
-    assert {process for _, process in calls(tmp_path)} == {
-        each.pid for each in cluster.processes[1:]
-    }
     assert_same_tables(run(study, "out"), run(study, "local"))
 
 
@@ -58,7 +62,7 @@ def test_a_users_files_travel_and_a_lost_scheduler_is_reported(tmp_path, cluster
 
     study = gated_study(tmp_path)
     driver = start("--out", "out", "--scheduler", cluster.address)
-    assert at_the_gate(tmp_path) == cluster.processes[1].pid
+    assert worker_of(at_the_gate(tmp_path), cluster)
     wait_for(lambda: len(trial_files("out")) >= 3)
     cluster.scheduler.kill()
     _, notices = driver.communicate()
@@ -88,9 +92,12 @@ def test_checkpoints_come_back_from_a_worker_and_go_out_again(tmp_path, cluster,
     gate.unlink()
     log.unlink()
     run(study, "out", scheduler=cluster.address)
+    assert log.read_text().split()[:2] == ["2", "3"]
     longer = run(study, "out", scheduler=cluster.address, overrides={"generations": 4})
-    assert log.read_text().split() in (["2", "3", "4"], ["1", "2", "3", "4"])  # The last may lag.
+    assert log.read_text().split()[-2:] == ["4", "4"]  # The replay's last, and the only new one.
     assert list(longer.generations.generation) == [0, 1, 2, 3, 4]
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        assert "x1f" not in str(client.get_events())  # The scheduler has kept no gzip.
 
 
 def test_an_address_without_a_scheduler_gets_a_message(monkeypatch):

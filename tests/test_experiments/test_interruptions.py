@@ -30,7 +30,8 @@ def assert_carries_on(study, folder):
     before = len(calls(folder))
     resumed = run(study, folder / "out")
     assert stored
-    assert {trial for trial, _ in calls(folder)[before:]} == set(range(12)) - stored
+    replayed, *new = (trial for trial, _ in calls(folder)[before:])
+    assert (replayed, set(new)) == (min(stored), set(range(12)) - stored)
     assert_same_tables(resumed, run(study, folder / "unbroken"))
 
 

@@ -228,7 +228,7 @@ def test_a_process_warms_a_setup_up_once_before_its_trials(tmp_path):
             return file.write(f"{trial} ")
 
     run({"trials": 3, "defaults": {"step": step}}, "out")
-    assert log.read_text() == "-1 0 1 2 "
+    assert log.read_text() == "-1 0 1 2 0 "  # The last is the replay.
 
 
 def test_names_that_no_file_system_takes_get_folders_of_their_own(tmp_path):
