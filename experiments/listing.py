@@ -15,7 +15,8 @@ from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan
 from experiments.planning.study import read_document
 from experiments.problem import Problem
-from experiments.running.runner import check_stored_headlines, checked_takeover
+from experiments.running.checking import checked_takeover
+from experiments.running.runner import check_stored_headlines
 from experiments.running.session import Session
 from experiments.store.folder import read_contents
 from experiments.store.manifest import Setup

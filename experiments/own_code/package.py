@@ -52,7 +52,9 @@ class Files:
                 continue
             if (path := file.relative_to(_root_of(name)).as_posix()) not in self._texts:
                 self._texts[path] = file.read_bytes()
-                wanted = plugins.imports_in(file, name.rpartition(".")[0])
+                wanted: list[str] = []
+                with contextlib.suppress(SyntaxError):  # It was edited after its import.
+                    wanted += plugins.imports_in(file, name.rpartition(".")[0])
                 waiting += [
                     name.rpartition(".")[0],
                     *(each for each in wanted if each in sys.modules),

@@ -28,6 +28,7 @@ from evoplay.registry import REGISTRIES, Part
 GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 
 _SCALARS = {type(None), bool, int, float, complex, str, bytes, bytearray, range, type(...)}
+_LONGEST_EXPRESSION = 10_000  # Its words may be a user's registered terminals.
 _PADDING = {"NOP", "EXTENDED_ARG"}
 _CLASS_NOTES = {"__doc__", "__firstlineno__", "__static_attributes__"}
 _READS_ANY_NAME = {"getattr", "vars", "globals", "__dict__"}
@@ -119,7 +120,7 @@ class Survey:
     def _hash(self, value: Any) -> str:
         if type(value) in _SCALARS:
             if isinstance(value, str):
-                self.names.add(value)
+                self.names.update([value, *value[:_LONGEST_EXPRESSION].split()])
             return _joined([hex(value) if type(value) is int else repr(value)])
         if id(value) not in self._known:
             self._known[id(value)] = value, "cycle"  # Holding it keeps its id from being reused.

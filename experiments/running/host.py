@@ -31,7 +31,7 @@ from experiments.running.worker import Observer, Outcome, Task, describe, run_tr
 from experiments.store.manifest import library_versions
 
 _IDLE_SECONDS = 30
-_MAKERS = {"Random", "RandomState", "default_rng"}
+_MAKE_A_GENERATOR = {"Random", "RandomState", "default_rng", "evolve", "Evolution"}
 
 
 def serve(address: str) -> None:
@@ -88,6 +88,10 @@ class _Host:
         if _can_fork():  # The warm-up may have started a thread.
             return self._run_in_a_fork(task, setup), True
         threading.Thread(target=self._end_with_the_worker, daemon=True).start()
+        multiprocessing.set_start_method("spawn", force=True)
+        # A pool's new Pythons lack a script's functions. Unnamed, they give an error, and no hang.
+        definitions = setup.unpacked.definitions
+        definitions[:] = [each for each in definitions if each.__module__ != "__main__"]
         return self._run(task, setup), False
 
     def _loaded(self, task: Task) -> _Setup:
@@ -107,6 +111,7 @@ class _Host:
             os.chdir(task.surroundings.folder)
         if task.surroundings.environment is not None:
             sys.path[:] = task.surroundings.path
+        sys.argv[:] = task.surroundings.arguments
         gc.collect()
         gc.disable()  # The youngest objects then stay in the order in which they were made.
         sys.dont_write_bytecode = True  # Python would miss a quick edit of the same length.
@@ -228,7 +233,7 @@ class _Watcher(Observer):
             now = states_of([random._inst, np.random.mtrand._rand, *self._generators])
             draws = [end for start, end in zip(unused, now, strict=True) if end != start]
             # We cannot see into a generator that the trial makes, but without the seed it is fixed.
-            is_fixed = survey.names & _MAKERS and task.problem.ignores_seed(
+            is_fixed = survey.names & _MAKE_A_GENERATOR and task.problem.ignores_seed(
                 self._setup.unpacked.value[0]
             )
             origin["draws"] = draws or ["its own"] * bool(is_fixed)

@@ -6,7 +6,7 @@ the trials read. The replay runs a stored trial again, and so sees any cause tha
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -115,7 +115,8 @@ def replay_new(cases: Mapping[str, Evidence], ask: Ask) -> None:
 def refuse_copies(folder: Path, setup: Setup) -> None:
     """Two trials that drew the same random numbers and gave the same result are one trial."""
     files = TrialFiles(folder, setup)
-    first, second, *_ = *itertools.islice(files.successes(), 2), None, None
+    observed = (each for each in files.successes() if each.origin)
+    first, second = next(observed, None), next(observed, None)
     if not (first and second and (draws := first.origin.get("draws"))):
         return
     noise = {*setup.unrepeatable} - {setup.headline.column}  # Such as a clock's column.
@@ -162,9 +163,11 @@ def _first_trials(cases: Mapping[str, Evidence]) -> dict[str, dict[str, Any]]:
 def _edits(old: Origin, now: Origin) -> Iterable[str]:
     """Hashes of code hold only for one version of Python, and those of objects for one of all."""
     was, current = old.get("versions", {}), now.get("versions", {})
-    python: Callable[[Origin], str] = lambda each: each.get("python", "").rpartition(".")[0]  # noqa: E731
+    is_same_python = (
+        len({each.get("python", "").rpartition(".")[0] for each in (was, current)}) == 1
+    )
     for key, hashed in old.get("code", {}).items():
-        is_comparable = python(was) == python(current) if key.endswith("()") else was == current
+        is_comparable = is_same_python if key.endswith("()") else was == current
         if is_comparable and now.get("code", {}).get(key) != hashed:
             yield key
     for path, hashed in old.get("files", {}).items():

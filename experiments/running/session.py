@@ -78,7 +78,7 @@ class Session:
     def _new_surroundings(self) -> Surroundings:
         path = [os.path.abspath(each) for each in sys.path]  # noqa: PTH100 (links stay links)
         environment = dict(os.environ) if self._scheduler is None else None
-        return Surroundings(uuid.uuid4().hex, Path.cwd(), path, environment)
+        return Surroundings(uuid.uuid4().hex, Path.cwd(), path, list(sys.argv), environment)
 
 
 def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:

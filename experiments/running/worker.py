@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import pickle
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -49,6 +50,7 @@ class Surroundings:
     """Tasks of one session may share a process that has imported the user's files."""
     folder: Path
     path: Sequence[str]
+    arguments: Sequence[str]
     environment: Mapping[str, str] | None
     """None on a cluster, whose machines have their own."""
 
@@ -158,7 +160,9 @@ def _pass_on_ctrl_c(error: BaseException) -> None:
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
+    is_pools = isinstance(error, pickle.PicklingError) and "__main__" in str(error)
+    advice = ". To give a function to a pool, move it to a file of its own" if is_pools else ""
+    return f"{type(error).__name__}: {error}{advice}"
 
 
 def _trace(error: BaseException) -> str:

@@ -11,6 +11,7 @@ import pytest
 from deap import creator
 
 import experiments
+import othello_gp
 from evoplay import EvoplayError
 from evoplay.selection import SELECTIONS
 from experiments.planning.plan import plan_study
@@ -109,6 +110,26 @@ def test_where_there_is_no_safe_fork_the_tables_are_the_same(form, monkeypatch):
     monkeypatch.setenv("EVOPLAY_NO_FORK", "1")
     assert_same_tables(forked, run(study, "started"))
     assert list(forked.trials[["x", "a", "b", "c"]].nunique()) == [2, 2, 2, 1]
+
+
+def test_without_a_fork_a_pool_takes_a_files_functions_and_refuses_a_cells(monkeypatch):
+    monkeypatch.setenv("EVOPLAY_NO_FORK", "1")
+    source = CORPUS["pool_and_decorators"].source
+    trials = run(study_of(1, file=as_file("pooled", source), cell=as_cell("pooled", source))).trials
+    assert trials.x[0] == 285
+    assert "move it to a file of its own" in trials.error[1]
+
+
+def test_a_scripts_terminal_can_stand_in_an_expression(monkeypatch):
+    monkeypatch.setattr(othello_gp.TERMINALS, "functions", dict(othello_gp.TERMINALS.functions))
+    source = """
+import othello_gp
+othello_gp.TERMINALS.register("seven")(lambda own, opponent: 7)
+
+def run(seed):
+    return {"x": othello_gp.load_player("+ seven 10").scores(othello_gp.Board())["d3"]}
+"""
+    assert list(run(study_of(1, mine=as_cell("mine", source))).trials.x) == [17]
 
 
 @pytest.mark.parametrize(
