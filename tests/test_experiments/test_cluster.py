@@ -97,7 +97,7 @@ def test_checkpoints_come_back_from_a_worker_and_go_out_again(tmp_path, cluster,
     assert log.read_text().split()[-2:] == ["4", "4"]  # The replay's last, and the only new one.
     assert list(longer.generations.generation) == [0, 1, 2, 3, 4]
     with distributed.Client(cluster.address, set_as_default=False) as client:
-        assert "x1f" not in str(client.get_events())  # The scheduler has kept no gzip.
+        assert "000000.gz" not in str(client.get_events())  # The scheduler has kept none.
 
 
 def test_an_address_without_a_scheduler_gets_a_message(monkeypatch):

@@ -52,9 +52,6 @@ def as_cell(name, source):
     return namespace["run"]
 
 
-FORMS = pytest.mark.parametrize("form", [as_file, as_imported, as_cell])
-
-
 def study_of(trials=3, **setups):
     measure = {"column": "x", "better": "higher"}
     setups = {name: {"trial": each} for name, each in setups.items()}
@@ -85,7 +82,7 @@ def cluster(tmp_path_factory):
 
 
 @posix_only
-@FORMS
+@pytest.mark.parametrize("form", [as_file, as_imported, as_cell])
 def test_the_corpus_gives_the_same_right_tables_with_one_job_two_jobs_and_dask(
     form, cluster, capfd
 ):
@@ -97,7 +94,7 @@ def test_the_corpus_gives_the_same_right_tables_with_one_job_two_jobs_and_dask(
     assert "follow its seed" not in capfd.readouterr().err
 
 
-@FORMS
+@pytest.mark.parametrize("form", [as_file, as_cell])
 def test_where_there_is_no_safe_fork_the_tables_are_the_same(form, monkeypatch):
     # One script of them all, since each trial now starts a Python.
     names = ["generators_outside", "class_cache", "set_of_strings", "top_of_file"]

@@ -88,8 +88,9 @@ def test_a_change_is_refused_until_the_flag_is_given(change, told, again):
     assert set(before) <= set(snapshot("out"))
 
 
-@pytest.mark.parametrize("odd", ["\xa0", "\u200b", "\ufeff", "\r", "\u2028", "\0"])
-def test_what_is_written_reads_back_exactly(odd):
+def test_what_is_written_reads_back_exactly():
+    odd = "\xa0 \u200b \ufeff \r \u2028 \0"
+
     def echo(seed, *, text: str):
         return {"length": len(text), "copy": text}
 
