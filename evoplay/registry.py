@@ -84,15 +84,13 @@ class Registry(Mapping[str, Callable[..., Any]]):
         if not plugins.is_users_module(home := sys._getframe(1).f_globals["__name__"]):
             REGISTRIES[f"{home}:{kind}"] = self
 
-    def register(self, name: str, *, replaceable: bool = False) -> Callable[[Function], Function]:
+    def register(self, name: str) -> Callable[[Function], Function]:
         """A decorator that gives a function a name, by which settings can then choose it.
 
         A user's entry may be replaced, as when a notebook cell runs again.
 
         Args:
             name: In any letter case, with `-` or `_`.
-            replaceable: For built-in parts that came after the first release, whose names users'
-                programs may have taken already.
 
         Returns:
             A decorator that returns its function unchanged.
@@ -103,7 +101,7 @@ class Registry(Mapping[str, Callable[..., Any]]):
             if key in self._reserved:
                 raise EvoplayError(f"{name!r} is a built-in {self.kind}; choose another name")
             is_alias = function in self.functions.values()
-            if plugins.is_built_in(function) and not (replaceable or is_alias):
+            if plugins.is_built_in(function) and not is_alias:
                 self._reserved.add(key)
             self.functions[key] = function
             return function

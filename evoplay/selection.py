@@ -172,7 +172,7 @@ def truncation(
     return _select(_truncation, individuals, k, share)
 
 
-@SELECTIONS.register("lexicase", replaceable=True)
+@SELECTIONS.register("lexicase")
 @declare(needs_cases=True, one_objective=True)
 @with_array_form(kernels.exact_lexicase)
 def lexicase(individuals: Sequence[Individual], k: int, *, share: Share = 1.0) -> list[Individual]:
@@ -183,7 +183,7 @@ def lexicase(individuals: Sequence[Individual], k: int, *, share: Share = 1.0) -
     return _select(kernels.exact_lexicase, individuals, k, share, read=cases_of)
 
 
-@SELECTIONS.register("epsilon-lexicase", replaceable=True)
+@SELECTIONS.register("epsilon-lexicase")
 @declare(needs_cases=True, one_objective=True)
 @with_array_form(kernels.epsilon_lexicase)
 def epsilon_lexicase(
@@ -201,7 +201,7 @@ def _nsga2_survivors(individuals: Sequence[Individual], k: int) -> list[Individu
     return [individuals[i] for i in np.argsort(_places(individuals), kind="stable")[:k]]
 
 
-@SELECTIONS.register("nsga2", replaceable=True)
+@SELECTIONS.register("nsga2")
 @declare(several_objectives=True, survival=_nsga2_survivors)
 def nsga2(individuals: Sequence[Individual], k: int) -> list[Individual]:
     """NSGA-II: parents and children compete to survive, by front and then by crowding (Deb, 2002).

@@ -93,7 +93,7 @@ def ga(
     return toolbox
 
 
-@PLAYERS.register("random-search", replaceable=True)
+@PLAYERS.register("random-search")
 @from_toolbox
 def random_search(
     rules: Rules,

@@ -158,7 +158,7 @@ def _earlier_defaults(saved: dict[str, Any], settings: RunSettings) -> dict[str,
 def _go_on_with(earlier: dict[str, Any], settings: RunSettings, toolbox: Toolbox) -> None:
     kept = ", ".join(f"{key} = {value}" for key, value in earlier.items())
     warnings.warn(f"the run and its toolbox go on as evoplay 0.1.0 began: {kept}", stacklevel=5)
-    toolbox.setup = toolbox.arena.rules = settings
+    toolbox.context.settings = toolbox.arena.rules = settings
     if "selection" in earlier and "select" not in toolbox.users_aliases():
         toolbox.select.keywords.update(settings.selection.options)
 

@@ -57,12 +57,12 @@ class Toolbox(toolboxes.Toolbox):
         """Both `register` and a plain assignment come here."""
         super().__setattr__(alias, value)
         if alias == "mutate" and alias in self.users_aliases():
-            self.setup = self.setup.with_default("mutation_rate", MUTATION_RATE)
+            self.context.settings = self.setup.with_default("mutation_rate", MUTATION_RATE)
 
     def decorate(self, alias: str, *decorators: Callable[..., Any]) -> None:
         settings = self.setup
         super().decorate(alias, *decorators)
-        self.setup = settings  # A size limit round `mutate` does not ask for mutation.
+        self.context.settings = settings  # A size limit round `mutate` does not ask for mutation.
 
     def traits(self, alias: str) -> Traits:
         return traits_of(getattr(self, alias))
@@ -76,17 +76,9 @@ class Toolbox(toolboxes.Toolbox):
     def setup(self) -> RunSettings:
         return self.context.settings
 
-    @setup.setter
-    def setup(self, settings: RunSettings) -> None:
-        self.context.settings = settings
-
     @property
     def arena(self) -> Arena:
         return self.context.arena
-
-    @arena.setter
-    def arena(self, arena: Arena) -> None:
-        self.context.arena = arena
 
     @property
     def space(self) -> TreeSpace:

@@ -134,11 +134,6 @@ class Individual(Tree):
     def cases(self, costs: Costs | None) -> None:
         self.fitness.cases = costs
 
-    @property
-    def memory(self) -> Values | None:
-        """A view of `node_data`, with an entry for each node."""
-        return self.node_data.view(self) if self.node_data else None
-
     def depths(self) -> bytes:
         """Of each node, counting the root as 1."""
         if not self._depths:

@@ -25,10 +25,6 @@ class NodeData:
         """The data once its tree has been evaluated in a generation."""
         return self
 
-    def view(self, tree: Sequence[Node]) -> Values:
-        """The values, as users read them."""
-        return self.values_for(tree)
-
     def values_for(self, tree: Sequence[Node]) -> Values:
         """A value for each node that the tree has now."""
         known, nodes, values = list(self.nodes), list(tree), self.values

@@ -78,7 +78,7 @@ def league() -> Player:
     return _shipped("league")
 
 
-@PLAYERS.register("master", replaceable=True)
+@PLAYERS.register("master")
 @functools.cache
 def master() -> Player:
     """Our strongest: evolved shapes, whose tables learned in self-play, by the study `master`."""

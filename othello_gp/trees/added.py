@@ -90,8 +90,8 @@ TERMINALS = Terminals("terminal")
 FUNCTIONS = Functions("function")
 """The named functions, and users' own: a function of one to three numbers."""
 
-for _name, (_, _function) in NAMED.items():
-    FUNCTIONS.register(_name, replaceable=True)(_function)
+# Not by `register`, which would reserve the names: a user's own `max` may take its place.
+FUNCTIONS.functions |= {name: function for name, (_, function) in NAMED.items()}
 
 _RICH = rich.rich("black")
 

@@ -5,7 +5,7 @@ import pytest
 from evoplay import EvoplayError, UnknownNameError, declare
 from evoplay.plugins import is_built_in
 from evoplay.registry import Registry
-from evoplay.selection import lexicase, tournament
+from evoplay.selection import SELECTIONS, lexicase, tournament
 from evoplay.toolboxes import Toolbox
 from evoplay.traits import Traits, traits_of
 
@@ -48,11 +48,12 @@ def test_a_misspelt_trait_is_refused():
         declare(array=True)
 
 
-def test_only_the_first_releases_names_are_reserved():
+def test_our_names_are_reserved_and_a_users_are_not():
+    for name in "tournament", "lexicase", "nsga2":
+        with pytest.raises(EvoplayError, match="is a built-in"):
+            SELECTIONS.register(name)(part)
     registry = Registry("selection")
-    registry.register("old")(tournament)
-    registry.register("new", replaceable=True)(lexicase)
-    for function in (tournament, part):  # Nor does a user's name for ours become reserved.
-        registry.register("new")(function)
-    with pytest.raises(EvoplayError, match="is a built-in"):
-        registry.register("old")(part)
+    registry.register("ours")(tournament)
+    for function in (tournament, part):  # Also a user's name for one of ours.
+        registry.register("mine")(function)
+    assert registry["mine"] is part

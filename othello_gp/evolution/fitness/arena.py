@@ -102,14 +102,6 @@ class Arena:
         """How many games a tree plays at present."""
         return self.conditions.games
 
-    @property
-    def history(self) -> Archive:
-        return self.archive
-
-    @property
-    def passed(self) -> list[Individual]:
-        return self.marked["passed"]
-
     @contextmanager
     def under(self, **changes: Any) -> Iterator[None]:
         """For a while, play under other `Conditions`."""

@@ -9,8 +9,6 @@ from pydantic import Field
 from evoplay.traits import declare
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.games import Sums
-from othello_gp.evolution.fitness.gauntlet import gauntlet as gauntlet  # Study files may have
-from othello_gp.evolution.fitness.voting import voting as voting  # these import paths.
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.preference import favours_opponent
 from othello_gp.evolution.registries import FITNESSES, PENALTIES

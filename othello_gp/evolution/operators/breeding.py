@@ -105,7 +105,7 @@ def more_picky(population: Population, count: int, toolbox: Toolbox) -> list[Ind
     return (_best_two_of_each(broods, toolbox) + copies)[:count]
 
 
-@BREEDINGS.register("random-search", replaceable=True)
+@BREEDINGS.register("random-search")
 @declare(any_length=True)
 def random_search(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
     """A control that breeds nothing: new random trees, beside the best that `elite` keeps."""

@@ -14,7 +14,7 @@ from othello_gp.evolution.registries import CROSSOVERS
 from othello_gp.trees.parts import adfs_called
 
 
-@CROSSOVERS.register("directed", replaceable=True)
+@CROSSOVERS.register("directed")
 @declare(symmetric=True, needs_leads=True, several_trees=True)
 def directed_crossover(
     first: Individual, second: Individual, *, function_share: Probability = 0.9

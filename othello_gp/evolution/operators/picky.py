@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
 from evoplay.traits import declare
 from othello_gp.evolution.individual import Individual
-from othello_gp.evolution.node_data import NodeData, Values
+from othello_gp.evolution.node_data import NodeData
 from othello_gp.evolution.operators.crossovers import Pair, kinds_in, places_of, swap
 from othello_gp.evolution.operators.growth import pick
 from othello_gp.evolution.preference import favours_opponent
@@ -16,12 +16,6 @@ from othello_gp.evolution.registries import CROSSOVERS
 from othello_gp.trees.nodes import Node
 
 _NO_PAST = (math.inf, -math.inf)
-
-
-class NodeMemory(NamedTuple):
-    node: Node
-    best: float
-    worst: float
 
 
 class FitnessRanges(NodeData):
@@ -35,10 +29,6 @@ class FitnessRanges(NodeData):
             for each in set(values)
         }
         return type(self)(list(tree), tuple(map(wider.__getitem__, values)))
-
-    def view(self, tree: Sequence[Node]) -> Values:
-        ranges = zip(tree, self.values_for(tree), strict=True)
-        return tuple(NodeMemory(node, *(each or _NO_PAST)) for node, each in ranges)
 
 
 def _traits(preference_bias: float = 0) -> dict[str, bool]:

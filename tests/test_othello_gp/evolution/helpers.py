@@ -67,3 +67,8 @@ def settings_for(key, name, choice=None):
     if traits.several_trees:
         settings |= {"phases": 3, "adfs": 1}
     return settings
+
+
+def memory_of(individual):
+    """What a method keeps on each node."""
+    return individual.node_data and individual.node_data.values_for(individual)

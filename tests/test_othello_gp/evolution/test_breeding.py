@@ -8,7 +8,7 @@ from evoplay.traits import traits_of
 from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.registries import BREEDINGS, CROSSOVERS, MUTATIONS
 from othello_gp.trees.languages import LANGUAGES
-from tests.test_othello_gp.evolution.helpers import small_toolbox, tree
+from tests.test_othello_gp.evolution.helpers import memory_of, small_toolbox, tree
 
 COSTS = {"black": 5, "white": 8, "black_edges": 1, "white_edges": 9, "black_corners": 3, "10": 6}
 
@@ -104,9 +104,9 @@ def test_breeding_gives_valid_trees_and_changes_no_parent(
     population = toolbox.population(n=count)
     for _ in range(4):
         toolbox.evaluate_population(population)
-        before = [(list(each), each.cost, each.memory) for each in population]
+        before = [(list(each), each.cost, memory_of(each)) for each in population]
         children = toolbox.breed(population)
-        assert [(list(each), each.cost, each.memory) for each in population] == before
+        assert [(list(each), each.cost, memory_of(each)) for each in population] == before
         assert len({id(each) for each in children + population}) == 2 * count
         for child in children:
             toolbox.language.check(child)

@@ -108,7 +108,7 @@ def test_a_function_gets_no_rules_from_its_name():
     assert story(small_toolbox(opponent=champions, judge=champions, **small)) == expected
 
 
-@pytest.mark.parametrize("choice", ["othello_gp.evolution.fitness.measures:voting", None])
+@pytest.mark.parametrize("choice", ["othello_gp.evolution.fitness.voting:voting", None])
 def test_voting_keeps_its_rules_under_another_name(choice):
     fitness = choice or wrapped(othello_gp.FITNESSES["voting"], "mine")
     with pytest.raises(ConfigError, match="judges the whole population"):

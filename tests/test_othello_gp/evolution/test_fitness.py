@@ -72,7 +72,7 @@ def test_the_gauntlet_stops_at_the_first_game_not_won():
     toolbox = small_toolbox(fitness={"name": "gauntlet", "stages": stages})
     assert costs(toolbox, WINS, LOSES) == [0, 60]
     assert toolbox.arena.games_played == 61 + 1
-    assert list(map(str, toolbox.arena.passed)) == [WINS]
+    assert list(map(str, toolbox.arena.marked["passed"])) == [WINS]
 
 
 def test_a_gauntlet_streak_against_the_random_player_is_geometric():

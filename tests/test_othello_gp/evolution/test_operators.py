@@ -11,7 +11,7 @@ from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.operators.growth import random_nodes
 from othello_gp.evolution.operators.picky import FitnessRanges
 from othello_gp.evolution.preference import preferences
-from tests.test_othello_gp.evolution.helpers import outcomes, small_toolbox, tree
+from tests.test_othello_gp.evolution.helpers import memory_of, outcomes, small_toolbox, tree
 
 
 def remembering(toolbox, text, ranges, cost=None):
@@ -21,7 +21,7 @@ def remembering(toolbox, text, ranges, cost=None):
 
 
 def ranges_of(individual):
-    return [(each.best, each.worst) for each in individual.memory]
+    return list(memory_of(individual))
 
 
 def test_generation_0_is_ramped_and_has_no_duplicates():
@@ -146,10 +146,10 @@ def test_memory_stays_with_its_nodes_through_any_mutation(mutation):
     for _ in range(100):
         parent = remembering(toolbox, LONG, [(i, i) for i in range(9)])
         (mutant,) = toolbox.mutate(parent.clone())
-        memory = mutant.memory
-        assert [each.node for each in memory] == list(mutant)
-        kept = [each for each in memory if each.best == each.worst]
-        assert kept == [each for each in parent.memory if each in kept]
+        kept = [each for each in zip(mutant, memory_of(mutant), strict=True) if each[1]]
+        assert kept == [
+            each for each in zip(parent, memory_of(parent), strict=True) if each in kept
+        ]
         if mutation in ("shrink", gp.mutShrink):
             assert len(kept) == len(mutant)
         if mutation == "point":

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import othello_gp
 from evoplay import ConfigError, OperatorError
 from othello_gp.evolution.fitness.fixtures import blocks_of
-from tests.test_othello_gp.evolution.helpers import small_toolbox, story, tree
+from tests.test_othello_gp.evolution.helpers import memory_of, small_toolbox, story, tree
 
 
 def worst_game(trees, arena):
@@ -209,8 +209,8 @@ def test_a_population_and_a_toolbox_can_be_pickled():
     toolbox = small_toolbox(crossover="picky", language="rich")
     *_, last = othello_gp.evolve(toolbox)
     twins = pickle.loads(pickle.dumps(last.population))
-    assert [(each, each.cost, each.memory) for each in twins] == [
-        (each, each.cost, each.memory) for each in last.population
+    assert [(each, each.cost, memory_of(each)) for each in twins] == [
+        (each, each.cost, memory_of(each)) for each in last.population
     ]
     assert story(pickle.loads(pickle.dumps(toolbox))) == story(toolbox)
 

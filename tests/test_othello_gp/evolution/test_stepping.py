@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import othello_gp
 from evoplay import EvoplayError, declare
 from othello_gp import Evolution
-from tests.test_othello_gp.evolution.helpers import METHODS, settings_for, small_toolbox
+from tests.test_othello_gp.evolution.helpers import METHODS, memory_of, settings_for, small_toolbox
 
 SAMPLE = Path(__file__).parents[1] / "data" / "checkpoint-v1.json"
 
@@ -20,7 +20,7 @@ def told(records):
     return [
         (
             {key: value for key, value in record.figures().items() if not math.isnan(value)},
-            [(str(tree), tree.fitness.values, tree.memory) for tree in record.population],
+            [(str(tree), tree.fitness.values, memory_of(tree)) for tree in record.population],
             list(map(str, record.passed)),
         )
         for record in records
