@@ -10,11 +10,13 @@ import dis
 import functools
 import hashlib
 import io
+import os
 import random
 import sys
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path, PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -62,7 +64,10 @@ def plainest(changed: list[str]) -> list[str]:
 
 
 class Survey:
-    def __init__(self, settings: Any) -> None:
+    def __init__(self, settings: Any, paths_from: Path | None = None) -> None:
+        """With `paths_from`, a path counts by the way to it from that folder."""
+        self._paths_from = paths_from
+        self.has_paths = False
         self.has_users_code = False
         self.names: set[str] = set()
         """The names and the strings in that code."""
@@ -118,6 +123,11 @@ class Survey:
         return named | self._variables
 
     def _hash(self, value: Any) -> str:
+        if isinstance(value, str | PurePath) and os.path.isabs(value):  # noqa: PTH117 (faster)
+            self.has_paths = True
+            if self._paths_from:
+                with contextlib.suppress(ValueError):  # It is on another drive, or no path.
+                    return _joined([os.path.relpath(os.path.realpath(value), self._paths_from)])
         if type(value) in _SCALARS:
             if isinstance(value, str):
                 self.names.update([value, *value[:_LONGEST_EXPRESSION].split()])

@@ -60,6 +60,11 @@ class _Setup:
             raise EvoplayError(f"a worker cannot load your code: {describe(error)}") from None
         with self.unpacked.in_place() as value:
             self.survey = Survey(value)
+            moved = Survey(value, task.run_folder) if self.survey.has_paths else self.survey
+        self.origin: dict[str, Any] = {"code": self.survey.hashes}
+        # `Path(__file__).parent` changes when a project is moved, but its way from the run does not.
+        if relative := dict(sorted(moved.hashes.items() - self.survey.hashes.items())):
+            self.origin["relative"] = relative
 
 
 class _Host:
@@ -211,7 +216,7 @@ class _Inspector(Observer):
     def origin(self) -> dict[str, Any]:
         folder = self._task.run_folder
         paths = [folder / name for name in self._task.files]
-        return {"code": self._setup.survey.hashes, "files": file_hashes(paths, folder)}
+        return self._setup.origin | {"files": file_hashes(paths, folder)}
 
 
 class _Watcher(Observer):
@@ -226,7 +231,7 @@ class _Watcher(Observer):
     def origin(self) -> dict[str, Any]:
         task, survey = self._task, self._setup.survey
         files = file_hashes(self._files.paths(), task.run_folder)
-        origin: dict[str, Any] = {"code": survey.hashes, "files": files}
+        origin = self._setup.origin | {"files": files}
         if task.problem.is_users:
             seed = task.trial.seed
             unused = states_of([random.Random(seed), np.random.RandomState(seed)]) + self._states

@@ -168,7 +168,8 @@ def _edits(old: Origin, now: Origin) -> Iterable[str]:
     )
     for key, hashed in old.get("code", {}).items():
         is_comparable = is_same_python if key.endswith("()") else was == current
-        if is_comparable and now.get("code", {}).get(key) != hashed:
+        has_only_moved = (key, old.get("relative", {}).get(key)) in now.get("relative", {}).items()
+        if is_comparable and now.get("code", {}).get(key) != hashed and not has_only_moved:
             yield key
     for path, hashed in old.get("files", {}).items():
         if now.get("files", {}).get(path, hashed) != hashed:  # If it has moved, the replay decides.

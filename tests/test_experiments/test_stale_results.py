@@ -89,6 +89,31 @@ def test_an_edit_of_a_path_that_the_replay_misses_is_noticed_and_words_are_not()
         own()
 
 
+PATHS = """
+import os, pathlib
+HERE = pathlib.Path(__file__).parent
+SPARE = os.path.join(HERE, "spare.txt")
+
+def run(seed):
+    return {"x": len(open(SPARE if seed == -1 else HERE / "size.txt").read())}
+"""
+
+
+def test_a_moved_project_goes_on_and_another_path_is_an_edit(monkeypatch):
+    old, new = Path.cwd() / "old", Path.cwd() / "new"
+    old.mkdir()
+    write(old / "mine.py", PATHS)
+    write(old / "size.txt", "1")
+    with monkeypatch.context() as inside:
+        inside.chdir(old)
+        own()
+    monkeypatch.chdir(old.rename(new))
+    assert len(own(trials=3).finished) == len(trial_files("out")) == 3
+    write(new / "mine.py", PATHS.replace("spare.txt", "another.txt"))
+    with pytest.raises(EvoplayError, match=r"its values: SPARE\)"):
+        own()
+
+
 def test_trials_of_another_python_go_on_if_the_replay_agrees():
     write(Path("mine.py"), "def run(seed): return {'x': seed}")
     own()
