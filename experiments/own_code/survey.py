@@ -4,6 +4,7 @@ This is the cheap check for an edit. It can miss a cause, so a replay has the la
 docstrings and other functions in the same file change no hash. A notebook's cell is like a file.
 """
 
+import argparse
 import contextlib
 import copyreg
 import dis
@@ -79,7 +80,7 @@ class Survey:
         """The user's registered parts that it names, by registry and name."""
         self._hashes: dict[str, set[str]] = defaultdict(set)
         self._known: dict[int, tuple[Any, str]] = {}
-        self._namespaces: dict[int, dict[str, Any]] = {}  # The user's modules, used as values.
+        self._namespaces: dict[int, dict[str, Any]] = {}  # Of these, only the names in use count.
         self._variables: dict[tuple[str, int], Any] = {}
         self._made: set[str] = set()  # The strings of code that creates classes itself.
         (finder := _Finder()).dump(settings)
@@ -145,6 +146,9 @@ class Survey:
             return [each.encode() for each in sorted(map(self._hash, value))]
         if type(value) is dict:
             return value.items()
+        if type(value) is argparse.Namespace:  # It also holds options such as the number of jobs.
+            self._namespaces[id(vars(value))] = vars(value)
+            return [type(value)]
         if is_users(value):
             self.has_users_code = True
             return self._users_parts(value)

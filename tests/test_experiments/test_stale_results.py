@@ -1,5 +1,6 @@
 """Old and new trials never mix, and nothing that leaves the results alone strands them."""
 
+import argparse
 import dataclasses
 import gzip
 import json
@@ -13,6 +14,7 @@ import pytest
 import evoplay
 import experiments
 from evoplay import EvoplayError
+from experiments.own_code.survey import Survey
 from tests.test_experiments import toy
 from tests.test_experiments.helpers import run, trial_files, write
 
@@ -112,6 +114,14 @@ def test_a_moved_project_goes_on_and_another_path_is_an_edit(monkeypatch):
     write(new / "mine.py", PATHS.replace("spare.txt", "another.txt"))
     with pytest.raises(EvoplayError, match=r"its values: SPARE\)"):
         own()
+
+
+def test_only_the_command_line_options_that_the_code_uses_count():
+    def hashes(**options):
+        args = argparse.Namespace(**options)
+        return Survey(lambda: args.size).hashes
+
+    assert hashes(size=1, jobs=1) == hashes(size=1, jobs=2) != hashes(size=2, jobs=2)
 
 
 def test_trials_of_another_python_go_on_if_the_replay_agrees():
