@@ -12,6 +12,7 @@ from experiments.running.replay import (
     refuse_copies,
     replay_new,
     replay_stored,
+    replay_unhashed,
 )
 from experiments.running.session import Session
 from experiments.store.folder import FolderContents, Takeover, check_folder, some_of, without_stale
@@ -40,6 +41,8 @@ def checked_takeover(
     look_for_edits(cases, session.ask)
     if replay:
         replay_stored(cases, session.ask)
+        own = {name: case for name, case in cases.items() if case.setup.own_code}
+        replay_unhashed(own, session.ask, folder)
     return _with_findings(takeover, cases, folder, rerun=rerun)
 
 

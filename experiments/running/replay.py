@@ -6,6 +6,7 @@ the trials read. The replay runs a stored trial again, and so sees any cause tha
 
 import itertools
 import math
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,9 @@ from experiments.store.manifest import Setup
 from experiments.store.trial_files import StoredTrial, TrialFiles
 
 Origin = Mapping[str, Any]
+
+_SECONDS_FOR_MORE_REPLAYS = 2.0
+_UNKNOWN = "the version of evoplay or Python, and its trials do not follow their seeds"
 
 
 class Ask(Protocol):
@@ -37,6 +41,8 @@ class Evidence:
     origins: list[Origin]
     is_shorter: bool = False
     """The study now extends these trials, so only their generations can be compared."""
+    is_hashed: bool = False
+    """The hashes would show an edit of the code that made any of these trials."""
     edits: list[str] = field(default_factory=list)
     cause: str = ""
     """Why it is stale, if it is."""
@@ -76,6 +82,7 @@ def look_for_edits(cases: Mapping[str, Evidence], ask: Ask, *, afresh: bool = Fa
         edits = (key for each in case.origins for key in _edits(each, now.origin))
         case.edits = [each for each in dict.fromkeys(edits) if each not in case.unrepeatable]
         case.cause = _told(case.edits, files[name]["files"])
+        case.is_hashed = all(_is_same_python(each, now.origin) for each in case.origins)
 
 
 def replay_stored(cases: Mapping[str, Evidence], ask: Ask) -> None:
@@ -95,6 +102,20 @@ def replay_stored(cases: Mapping[str, Evidence], ask: Ask) -> None:
         case.unrepeatable |= differing_columns(replay, second)
         if case.follows_its_seed and (columns := case.differences(replay)):
             case.cause = _told_replay(case, replay, columns)
+
+
+def replay_unhashed(cases: Mapping[str, Evidence], ask: Ask, folder: Path) -> None:
+    """Only replays can show an edit of these setups' code, so they get more while time allows."""
+    cases = {name: case for name, case in cases.items() if not (case.is_hashed or case.cause)}
+    end = time.monotonic() + _SECONDS_FOR_MORE_REPLAYS
+    for name, case in cases.items():
+        for trial in itertools.islice(TrialFiles(folder, case.setup).successes(), 1, None):
+            if case.cause or time.monotonic() + trial.head["seconds"] > end:
+                break
+            case.first = trial
+            replay_stored({name: case}, ask)
+        if not (case.cause or case.follows_its_seed):
+            case.cause = _UNKNOWN
 
 
 def replay_new(cases: Mapping[str, Evidence], ask: Ask) -> None:
@@ -160,14 +181,16 @@ def _first_trials(cases: Mapping[str, Evidence]) -> dict[str, dict[str, Any]]:
     return {name: {"number": case.first.number} for name, case in cases.items()}
 
 
+def _is_same_python(*origins: Origin) -> bool:
+    pythons = (each.get("versions", {}).get("python", "") for each in origins)
+    return len({each.rpartition(".")[0] for each in pythons}) == 1
+
+
 def _edits(old: Origin, now: Origin) -> Iterable[str]:
     """Hashes of code hold only for one version of Python, and those of objects for one of all."""
     was, current = old.get("versions", {}), now.get("versions", {})
-    is_same_python = (
-        len({each.get("python", "").rpartition(".")[0] for each in (was, current)}) == 1
-    )
     for key, hashed in old.get("code", {}).items():
-        is_comparable = is_same_python if key.endswith("()") else was == current
+        is_comparable = _is_same_python(old, now) if key.endswith("()") else was == current
         has_only_moved = (key, old.get("relative", {}).get(key)) in now.get("relative", {}).items()
         if is_comparable and now.get("code", {}).get(key) != hashed and not has_only_moved:
             yield key

@@ -124,18 +124,36 @@ def test_only_the_command_line_options_that_the_code_uses_count():
     assert hashes(size=1, jobs=1) == hashes(size=1, jobs=2) != hashes(size=2, jobs=2)
 
 
-def test_trials_of_another_python_go_on_if_the_replay_agrees():
-    write(Path("mine.py"), "def run(seed): return {'x': seed}")
-    own()
-    for file in trial_files("out"):  # As another Python would have stored them.
+def store_as_another_python():
+    for file in trial_files("out"):
         head, rest = gzip.decompress(file.read_bytes()).split(b"\n", 1)
         origin = (head := json.loads(head))["origin"]
         origin["versions"]["python"] = "3.9.0"
         origin["code"] = dict.fromkeys(origin["code"], "other")
         file.write_bytes(gzip.compress(json.dumps(head).encode() + b"\n" + rest))
+
+
+def test_trials_of_another_python_go_on_if_the_replay_agrees():
+    write(Path("mine.py"), "def run(seed): return {'x': seed}")
+    own()
+    store_as_another_python()
     result = own(trials=3, report=True)
     assert list(result.trial_versions.python == "3.9.0") == [True, True, False]
     assert "python 3.9.0" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [("1 if random.random() < 0.6 else 0", "trial 1"), ("1 + random.Random().random()", "seeds")],
+)
+def test_an_edit_is_noticed_without_hashes_too(value, cause):
+    script = "import random\ndef run(seed): return {{'x': {}}}".format
+    write(Path("mine.py"), script(value))
+    own()
+    store_as_another_python()
+    write(Path("mine.py"), script(f"5{value}"))
+    with pytest.raises(EvoplayError, match=f"changed: .*{cause}"):
+        own(trials=3)
 
 
 def test_another_evoplay_goes_on_if_the_replay_agrees(monkeypatch):
