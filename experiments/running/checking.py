@@ -74,7 +74,7 @@ def check_new(
         write_manifest(folder, checked.manifest)
     for setup in checked.manifest.setups:
         if plan.problem.is_users:
-            refuse_copies(folder, setup)
+            refuse_copies(folder, setup, plan.manifest.seed_of)
     for notice in checked.notices:
         notify(notice)
 

@@ -62,7 +62,7 @@ class _Setup:
             self.survey = Survey(value)
             moved = Survey(value, task.run_folder) if self.survey.has_paths else self.survey
         self.origin: dict[str, Any] = {"code": self.survey.hashes}
-        # `Path(__file__).parent` changes when a project is moved, but its way from the run does not.
+        # `Path(__file__).parent` changes when a project is moved, but not the way to it.
         if relative := dict(sorted(moved.hashes.items() - self.survey.hashes.items())):
             self.origin["relative"] = relative
 

@@ -7,7 +7,7 @@ the trials read. The replay runs a stored trial again, and so sees any cause tha
 import itertools
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -133,14 +133,17 @@ def replay_new(cases: Mapping[str, Evidence], ask: Ask) -> None:
         case.unrepeatable, case.cause = case.unrepeatable | set(case.edits), ""
 
 
-def refuse_copies(folder: Path, setup: Setup) -> None:
+def refuse_copies(folder: Path, setup: Setup, seed_of: Callable[[int], int]) -> None:
     """Two trials that drew the same random numbers and gave the same result are one trial."""
     files = TrialFiles(folder, setup)
     observed = (each for each in files.successes() if each.origin)
     first, second = next(observed, None), next(observed, None)
     if not (first and second and (draws := first.origin.get("draws"))):
         return
-    noise = {*setup.unrepeatable} - {setup.headline.column}  # Such as a clock's column.
+    noise = {*setup.unrepeatable}  # Such as a clock's column.
+    seed, values = seed_of(first.number), first.last_generation() | first.head["row"]
+    noise |= {key for key, each in values.items() if str(seed) in str(each)}  # It is only noted.
+    noise -= {setup.headline.column}
     if draws == second.origin.get("draws") and differing_columns(first, second) <= noise:
         files.remove()
         raise EvoplayError(

@@ -203,7 +203,7 @@ def _run_missing(
             if (
                 plan.problem.is_users and successes[outcome.setup] == 2
             ):  # Early, so that little is spent on copies.
-                refuse_copies(folder, setups[outcome.setup])
+                refuse_copies(folder, setups[outcome.setup], plan.manifest.seed_of)
             advance(outcome.failed)
 
         def tasks() -> Iterator[Task]:

@@ -182,6 +182,13 @@ def test_built_in_trials_are_not_replayed_while_the_versions_stay(monkeypatch):
     assert len(run({"trials": 2}, "out").finished) == 2
 
 
+def test_copies_of_one_run_are_refused_though_each_notes_its_seed():
+    body = "random.seed(64); return {'x': random.random(), 'seed': seed, 'log': f'{seed}.txt'}"
+    write(Path("mine.py"), f"import random\ndef run(seed): {body}")
+    with pytest.raises(EvoplayError, match="copies of one run"):
+        own()
+
+
 ODD = """
 def run(seed, *, kind):
     for number in range(2):
