@@ -4,17 +4,20 @@ This is the cheap check for an edit. It can miss a cause, so a replay has the la
 docstrings and other functions in the same file change no hash. A notebook's cell is like a file.
 """
 
+import argparse
 import contextlib
 import copyreg
 import dis
 import functools
 import hashlib
 import io
+import os
 import random
 import sys
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path, PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -62,7 +65,10 @@ def plainest(changed: list[str]) -> list[str]:
 
 
 class Survey:
-    def __init__(self, settings: Any) -> None:
+    def __init__(self, settings: Any, paths_from: Path | None = None) -> None:
+        """With `paths_from`, a path counts by the way to it from that folder."""
+        self._paths_from = paths_from
+        self.has_paths = False
         self.has_users_code = False
         self.names: set[str] = set()
         """The names and the strings in that code."""
@@ -74,7 +80,7 @@ class Survey:
         """The user's registered parts that it names, by registry and name."""
         self._hashes: dict[str, set[str]] = defaultdict(set)
         self._known: dict[int, tuple[Any, str]] = {}
-        self._namespaces: dict[int, dict[str, Any]] = {}  # The user's modules, used as values.
+        self._namespaces: dict[int, dict[str, Any]] = {}  # Of these, only the names in use count.
         self._variables: dict[tuple[str, int], Any] = {}
         self._made: set[str] = set()  # The strings of code that creates classes itself.
         (finder := _Finder()).dump(settings)
@@ -118,6 +124,11 @@ class Survey:
         return named | self._variables
 
     def _hash(self, value: Any) -> str:
+        if isinstance(value, str | PurePath) and os.path.isabs(value):  # noqa: PTH117 (faster)
+            self.has_paths = True
+            if self._paths_from:
+                with contextlib.suppress(ValueError):  # It is on another drive, or no path.
+                    return _joined([os.path.relpath(os.path.realpath(value), self._paths_from)])
         if type(value) in _SCALARS:
             if isinstance(value, str):
                 self.names.update([value, *value[:_LONGEST_EXPRESSION].split()])
@@ -135,6 +146,9 @@ class Survey:
             return [each.encode() for each in sorted(map(self._hash, value))]
         if type(value) is dict:
             return value.items()
+        if type(value) is argparse.Namespace:  # It also holds options such as the number of jobs.
+            self._namespaces[id(vars(value))] = vars(value)
+            return [type(value)]
         if is_users(value):
             self.has_users_code = True
             return self._users_parts(value)

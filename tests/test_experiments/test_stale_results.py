@@ -1,5 +1,6 @@
 """Old and new trials never mix, and nothing that leaves the results alone strands them."""
 
+import argparse
 import dataclasses
 import gzip
 import json
@@ -13,6 +14,7 @@ import pytest
 import evoplay
 import experiments
 from evoplay import EvoplayError
+from experiments.own_code.survey import Survey
 from tests.test_experiments import toy
 from tests.test_experiments.helpers import run, trial_files, write
 
@@ -89,18 +91,69 @@ def test_an_edit_of_a_path_that_the_replay_misses_is_noticed_and_words_are_not()
         own()
 
 
-def test_trials_of_another_python_go_on_if_the_replay_agrees():
-    write(Path("mine.py"), "def run(seed): return {'x': seed}")
-    own()
-    for file in trial_files("out"):  # As another Python would have stored them.
+PATHS = """
+import os, pathlib
+HERE = pathlib.Path(__file__).parent
+SPARE = os.path.join(HERE, "spare.txt")
+
+def run(seed):
+    return {"x": len(open(SPARE if seed == -1 else HERE / "size.txt").read())}
+"""
+
+
+def test_a_moved_project_goes_on_and_another_path_is_an_edit(monkeypatch):
+    old, new = Path.cwd() / "old", Path.cwd() / "new"
+    old.mkdir()
+    write(old / "mine.py", PATHS)
+    write(old / "size.txt", "1")
+    with monkeypatch.context() as inside:
+        inside.chdir(old)
+        own()
+    monkeypatch.chdir(old.rename(new))
+    assert len(own(trials=3).finished) == len(trial_files("out")) == 3
+    write(new / "mine.py", PATHS.replace("spare.txt", "another.txt"))
+    with pytest.raises(EvoplayError, match=r"its values: SPARE\)"):
+        own()
+
+
+def test_only_the_command_line_options_that_the_code_uses_count():
+    def hashes(**options):
+        args = argparse.Namespace(**options)
+        return Survey(lambda: args.size).hashes
+
+    assert hashes(size=1, jobs=1) == hashes(size=1, jobs=2) != hashes(size=2, jobs=2)
+
+
+def store_as_another_python():
+    for file in trial_files("out"):
         head, rest = gzip.decompress(file.read_bytes()).split(b"\n", 1)
         origin = (head := json.loads(head))["origin"]
         origin["versions"]["python"] = "3.9.0"
         origin["code"] = dict.fromkeys(origin["code"], "other")
         file.write_bytes(gzip.compress(json.dumps(head).encode() + b"\n" + rest))
+
+
+def test_trials_of_another_python_go_on_if_the_replay_agrees():
+    write(Path("mine.py"), "def run(seed): return {'x': seed}")
+    own()
+    store_as_another_python()
     result = own(trials=3, report=True)
     assert list(result.trial_versions.python == "3.9.0") == [True, True, False]
     assert "python 3.9.0" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [("1 if random.random() < 0.6 else 0", "trial 1"), ("1 + random.Random().random()", "seeds")],
+)
+def test_an_edit_is_noticed_without_hashes_too(value, cause):
+    script = "import random\ndef run(seed): return {{'x': {}}}".format
+    write(Path("mine.py"), script(value))
+    own()
+    store_as_another_python()
+    write(Path("mine.py"), script(f"5{value}"))
+    with pytest.raises(EvoplayError, match=f"changed: .*{cause}"):
+        own(trials=3)
 
 
 def test_another_evoplay_goes_on_if_the_replay_agrees(monkeypatch):
@@ -127,6 +180,13 @@ def test_built_in_trials_are_not_replayed_while_the_versions_stay(monkeypatch):
     run({"trials": 2}, "out")
     monkeypatch.delattr(toy.Toy, "run_trial")
     assert len(run({"trials": 2}, "out").finished) == 2
+
+
+def test_copies_of_one_run_are_refused_though_each_notes_its_seed():
+    body = "random.seed(64); return {'x': random.random(), 'seed': seed, 'log': f'{seed}.txt'}"
+    write(Path("mine.py"), f"import random\ndef run(seed): {body}")
+    with pytest.raises(EvoplayError, match="copies of one run"):
+        own()
 
 
 ODD = """
