@@ -1,5 +1,6 @@
 """What a trial does beside giving its result: the numbers that it draws, and the files it reads."""
 
+import contextlib
 import hashlib
 import itertools
 import os
@@ -18,7 +19,8 @@ from evoplay.seeding import derive_seed
 _WRITES = os.O_WRONLY | os.O_RDWR
 _NO_DATA = {".py", ".pyc", ".nbi", ".nbc"}  # Code has its own check. The last two are numba's.
 _SYSTEM = tuple(f"/{name}/" for name in ("dev", "etc", "proc", "sys", "usr/share", "usr/lib"))
-_LARGEST_TO_HASH = 20_000_000
+_BLOCK, _MOST_BLOCKS = 100_000, 200
+_PATHS = (str, bytes, os.PathLike)
 
 
 def seed_generators(generators: Iterable[Any], seed: int) -> None:
@@ -68,9 +70,10 @@ class FilesRead:
         return data + [Path(each) for each in files if each]
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+        if event in ("open", "sqlite3.connect") and isinstance(arguments[0], _PATHS):
             path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100 (links stay links)
-            (self._written if arguments[2] & _WRITES else self._read).add(path)
+            is_written = event == "open" and arguments[2] & _WRITES
+            (self._written if is_written else self._read).add(path)
 
 
 def modules_since(count: int) -> list[str]:
@@ -90,18 +93,19 @@ def file_hashes(paths: Iterable[Path], folder: Path) -> dict[str, str]:
     """Of those that exist, by their paths from the run folder, which may be published."""
     hashes = {}
     for path in paths:
-        try:
-            name, status = Path(os.path.relpath(path, folder)).as_posix(), path.stat()
+        # If it is gone, or on another drive, a replay will tell.
+        with contextlib.suppress(OSError, ValueError):
             if path.is_file():
-                is_large = (
-                    status.st_size > _LARGEST_TO_HASH
-                )  # A trial may read only a little of it.
-                data = (
-                    f"{status.st_size} {status.st_mtime}".encode()
-                    if is_large
-                    else path.read_bytes()
-                )
-                hashes[name] = hashlib.sha256(data).hexdigest()[:12]
-        except (OSError, ValueError):  # It is gone, or on another drive. A replay will tell.
-            continue
+                hashes[Path(os.path.relpath(path, folder)).as_posix()] = _file_hash(path)
     return hashes
+
+
+def _file_hash(path: Path) -> str:
+    """Of a large file only some blocks, since a trial may read little of it."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for start in range(0, size, max(_BLOCK, size // _MOST_BLOCKS)):
+            file.seek(start)
+            digest.update(file.read(_BLOCK))
+    return digest.hexdigest()[:12]

@@ -20,8 +20,8 @@ from experiments.store.manifest import write_manifest
 
 _UNSEEDED = (
     "A trial of {} does not follow its seed: run again, it gave another result. The trials are "
-    "still a fair sample, but nobody can repeat them. Draw from `random` or `numpy.random`, or "
-    "give your own generator the trial's seed."
+    "still a fair sample, but nobody can repeat them. Give the trial's seed to any generator "
+    "that you make, and to any process that you start."
 )
 
 

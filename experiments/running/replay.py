@@ -144,7 +144,11 @@ def refuse_copies(folder: Path, setup: Setup, seed_of: Callable[[int], int]) -> 
     seed, values = seed_of(first.number), first.last_generation() | first.head["row"]
     noise |= {key for key, each in values.items() if str(seed) in str(each)}  # It is only noted.
     noise -= {setup.headline.column}
-    if draws == second.origin.get("draws") and differing_columns(first, second) <= noise:
+    others = second.origin.get("draws", [])
+    # If only one of its generators is fixed, equal endings may be two successes. Equal routes not.
+    has_route = any(len(each) > 1 for each in first.generations().values())
+    is_fixed = draws == others or (has_route and set(draws) & set(others))
+    if is_fixed and differing_columns(first, second) <= noise:
         files.remove()
         raise EvoplayError(
             f"the trials of {setup.name!r} are copies of one run, so none is kept: your function "

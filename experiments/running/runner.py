@@ -200,9 +200,8 @@ def _run_missing(
             if not outcome.failed and (setup := unchecked.pop(outcome.setup, None)):
                 _check_headline(setup, files[setup.name], outcome.number)
             successes[outcome.setup] += not outcome.failed
-            if (
-                plan.problem.is_users and successes[outcome.setup] == 2
-            ):  # Early, so that little is spent on copies.
+            # Early, so that little is spent on copies.
+            if plan.problem.is_users and successes[outcome.setup] == 2:
                 refuse_copies(folder, setups[outcome.setup], plan.manifest.seed_of)
             advance(outcome.failed)
 

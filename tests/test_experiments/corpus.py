@@ -171,6 +171,13 @@ COPIES = {
     "python": "from random import *\ndef run(s):\n    seed(64)\n    return {'x': random()}",
     "numpy": "from numpy.random import *\ndef run(s):\n    seed(1)\n    yield {'x': rand()}",
     "own": "import numpy\ndef run(seed):\n    return {'x': numpy.random.default_rng(1).random()}",
+    "one of two": """
+import random, numpy
+def run(seed):
+    random.seed(64)
+    numpy.random.rand()
+    yield from ({"x": random.random()} for _ in range(2))
+""",
     "timed": """
 import random, time
 def run(seed):

@@ -1,10 +1,12 @@
 """Old and new trials never mix, and nothing that leaves the results alone strands them."""
 
 import argparse
+import contextlib
 import dataclasses
 import gzip
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +62,19 @@ def test_any_cause_makes_a_setup_stale_and_rerun_refreshes_it(kind, monkeypatch)
         own(trials=2 if len(kind) % 2 else 4)  # A finished study notices too.
     assert list(own(trials=3, rerun=True).trials.x) == [50] * 3
     assert set(before) < set(trial_files("out"))
+
+
+def test_a_database_counts_as_a_file_that_was_read():
+    with contextlib.closing(sqlite3.connect("data.db")) as database:
+        database.execute("create table sizes (size)")
+        write(
+            Path("mine.py"),
+            "import sqlite3\ndef run(s): return {'x': 1 if sqlite3.connect('data.db') else 0}",
+        )
+        own()
+        database.execute("create table others (size)")
+    with pytest.raises(EvoplayError, match=r"the file data\.db"):
+        own()
 
 
 RARE = """
