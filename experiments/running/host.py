@@ -31,7 +31,7 @@ from experiments.running.worker import Observer, Outcome, Task, describe, run_tr
 from experiments.store.manifest import library_versions
 
 _IDLE_SECONDS = 30
-_MAKE_A_GENERATOR = {"Random", "RandomState", "default_rng", "seed", "evolve", "Evolution"}
+_MAKE_A_GENERATOR = {"Random", "RandomState", "default_rng", "evolve", "Evolution"}
 
 
 def serve(address: str) -> None:
