@@ -97,7 +97,7 @@ class Registry(Mapping[str, Callable[..., Any]]):
         """
 
         def add(function: Function) -> Function:
-            key = _spelled_as_name(name)
+            key = spelled_as_name(name)
             if key in self._reserved:
                 raise EvoplayError(f"{name!r} is a built-in {self.kind}; choose another name")
             is_alias = function in self.functions.values()
@@ -110,7 +110,7 @@ class Registry(Mapping[str, Callable[..., Any]]):
 
     def has(self, name: str) -> bool:
         """Like `in`, for a name in any letter case, with `-` or `_`."""
-        return _spelled_as_name(name) in self.functions
+        return spelled_as_name(name) in self.functions
 
     def part(self, choice: Any, folder: Path | None = None) -> Part:
         """Resolve a name, a `module:function` path, a function, or a table of `name` and options.
@@ -154,7 +154,7 @@ class Registry(Mapping[str, Callable[..., Any]]):
             raise ConfigError(f"should name a {self.kind}, not be {quoted(choice)}")
         if ":" in choice:
             return choice, plugins.load_function(choice, folder)
-        if (name := _spelled_as_name(choice)) not in self.functions:
+        if (name := spelled_as_name(choice)) not in self.functions:
             raise unknown_name(self.kind, choice, self)
         return name, self.functions[name]
 
@@ -237,7 +237,7 @@ def _without_constraints(hint: Any) -> Any:
     return typing.get_args(hint)[0] if typing.get_origin(hint) is Annotated else hint
 
 
-def _spelled_as_name(typed: str) -> str:
+def spelled_as_name(typed: str) -> str:
     return typed.strip().lower().replace("_", "-")
 
 

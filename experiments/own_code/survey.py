@@ -26,7 +26,7 @@ import numpy as np
 from deap import creator
 
 from evoplay.plugins import is_built_in, is_users_module
-from evoplay.registry import REGISTRIES, Part
+from evoplay.registry import REGISTRIES, Part, spelled_as_name
 
 GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 
@@ -108,7 +108,7 @@ class Survey:
             for name, each in vars(creator).items()
             if isinstance(each, creator.MetaCreator) and name in self.names - self._made
         }
-        spelled = {each.strip().lower().replace("_", "-") for each in self.names}
+        spelled = set(map(spelled_as_name, self.names))
         self.parts = {
             (address, name): part
             for address, registry in REGISTRIES.items()

@@ -20,13 +20,12 @@ from typing import Any
 import numpy as np
 
 from evoplay.errors import EvoplayError
-from experiments.own_code.built_in import code_digest
 from experiments.own_code.observing import FilesRead, file_hashes, seed_generators, states_of
 from experiments.own_code.package import IMPORTING, Imported
 from experiments.own_code.packing import Packed, Unpacked
 from experiments.own_code.survey import GENERATORS, Survey
 from experiments.running.compiled import CompiledCode, Lesson
-from experiments.running.isolation import RelayedCheckpoint, other_version, run_here
+from experiments.running.isolation import RelayedCheckpoint, check_version, run_here
 from experiments.running.worker import Observer, Outcome, Task, describe, run_trial, warm_up
 from experiments.store.manifest import library_versions
 
@@ -61,6 +60,7 @@ class _Setup:
         with self.unpacked.in_place() as value:
             self.survey = Survey(value)
             moved = Survey(value, task.run_folder) if self.survey.has_paths else self.survey
+        self.is_warm = False
         self.origin: dict[str, Any] = {"code": self.survey.hashes}
         # `Path(__file__).parent` changes when a project is moved, but not the way to it.
         if relative := dict(sorted(moved.hashes.items() - self.survey.hashes.items())):
@@ -73,14 +73,12 @@ class _Host:
         self._imported: Imported | None = None
         self._generators: list[Any] = []
         self._setups: dict[tuple[str, str], _Setup] = {}
-        self._warm: set[tuple[str, str]] = set()
         self._compiled = CompiledCode()
         self._last_child = 0
 
     def answer(self, task: Task) -> tuple[Outcome | None, bool]:
         """The outcome, unless the trial died, and whether this host can take another task."""
-        if (here := code_digest(task.problem.sources)) != task.evoplay.partition("+")[2]:
-            raise EvoplayError(other_version(here, task))
+        check_version(task)
         if isinstance(task.checkpoint_store, RelayedCheckpoint):
             task.checkpoint_store.connection = self._connection
         if not task.package.is_foreign:
@@ -131,9 +129,9 @@ class _Host:
 
     def _warm_up(self, task: Task, setup: _Setup) -> None:
         """On a copy of the user's code, which shares only its stateless compiled functions."""
-        if (key := (task.setup, task.fingerprint)) in self._warm or task.problem.is_users:
+        if setup.is_warm or task.problem.is_users:
             return
-        self._warm.add(key)
+        setup.is_warm = True
         with contextlib.suppress(Exception):  # What cannot be copied is warmed by its first trial.
             with setup.unpacked.in_place() as value:
                 copy = Packed(value, setup.survey, copying=True).unpack()

@@ -38,8 +38,7 @@ _of_this_thread = threading.local()
 
 
 def run_task(task: Task) -> Outcome:
-    if (here := code_digest(task.problem.sources)) != task.evoplay.partition("+")[2]:
-        raise EvoplayError(other_version(here, task))
+    check_version(task)
     if task.surroundings is None:
         return run_here(task)
     for attempt in range(DEATHS_BEFORE_GIVING_UP):
@@ -52,11 +51,12 @@ def run_task(task: Task) -> Outcome:
     return dataclasses.replace(outcome, checkpoint=unsent) if outcome.failed else outcome
 
 
-def other_version(digest: str, task: Task) -> str:
-    return (
-        f"a worker has evoplay's code {digest}, and this process has {task.evoplay}; install the "
-        "same version everywhere or, if you have edited evoplay, start Python again"
-    )
+def check_version(task: Task) -> None:
+    if (here := code_digest(task.problem.sources)) != task.evoplay.partition("+")[2]:
+        raise EvoplayError(
+            f"a worker has evoplay's code {here}, and this process has {task.evoplay}; install the "
+            "same version everywhere or, if you have edited evoplay, start Python again"
+        )
 
 
 def run_here(task: Task) -> Outcome:
@@ -97,7 +97,7 @@ class _Host:
         environment = _USUAL_ENVIRONMENT | dict(os.environ if given is None else given)
         environment |= {"PYTHONHASHSEED": "0", "EVOPLAY_HOST_KEY": key}
         with Listener(authkey=key.encode()) as listener:
-            command = [sys.executable, "-c", _START, listener.address, *_absolute(sys.path)]
+            command = [sys.executable, "-c", _START, listener.address, *import_path()]
             self._process = subprocess.Popen(command, env=environment)
             threading.Thread(target=self._knock, args=(listener.address, key), daemon=True).start()
             self._connection: Connection[Any, Any] = listener.accept()
@@ -166,5 +166,6 @@ def close_hosts() -> None:
         host.close()
 
 
-def _absolute(paths: list[str]) -> list[str]:
-    return [os.path.abspath(each) for each in paths]  # noqa: PTH100 (links stay links)
+def import_path() -> list[str]:
+    """This process's, for one that works in another folder."""
+    return [os.path.abspath(each) for each in sys.path]  # noqa: PTH100 (links stay links)

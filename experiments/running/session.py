@@ -12,7 +12,7 @@ from evoplay.errors import EvoplayError
 from experiments.planning.plan import StudyPlan
 from experiments.problem import Trial
 from experiments.running.dispatch import Workers, local_workers, run_tasks
-from experiments.running.isolation import close_hosts, warm_up_here
+from experiments.running.isolation import close_hosts, import_path, warm_up_here
 from experiments.running.worker import Outcome, Surroundings, Task
 from experiments.store.manifest import Setup
 from experiments.store.trial_files import StoredTrial, decode
@@ -76,9 +76,10 @@ class Session:
         return {name: found[name] for name in options}
 
     def _new_surroundings(self) -> Surroundings:
-        path = [os.path.abspath(each) for each in sys.path]  # noqa: PTH100 (links stay links)
         environment = dict(os.environ) if self._scheduler is None else None
-        return Surroundings(uuid.uuid4().hex, Path.cwd(), path, list(sys.argv), environment)
+        return Surroundings(
+            uuid.uuid4().hex, Path.cwd(), import_path(), list(sys.argv), environment
+        )
 
 
 def _workers(jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:

@@ -16,7 +16,7 @@ from pydantic import (
 
 from evoplay.errors import EvoplayError, OperatorError, UnknownNameError, quoted, unknown_name
 from evoplay.plugins import is_import_path, load_function
-from evoplay.registry import Part, options_of
+from evoplay.registry import Part, options_of, spelled_as_name
 from evoplay.settings import (
     OneOrMore,
     Probability,
@@ -137,7 +137,7 @@ class Opponent(Settings):
         own = checked_keys("setting", {key: options.pop(key) for key in ours}, types)
         # A player such as randomised-edgar has its own option of that name.
         if isinstance(name := own["name"], str) and PLAYERS.has(name):
-            taken = options_of(PLAYERS[name.strip().lower().replace("_", "-")]).keys() - {"name"}
+            taken = options_of(PLAYERS[spelled_as_name(name)]).keys() - {"name"}
             options |= {key: own.pop(key) for key in sorted(taken & own.keys())}
         return own | {"name": _part(own["name"], options, info)}
 
