@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from evoplay.errors import EvoplayError, OperatorError, quoted, unknown_name
 from evoplay.files import read_text, user_path
+from evoplay.plugins import is_import_path
 from evoplay.registry import Part, Registry
 from othello_gp.engine.program import Op, Program
 from othello_gp.errors import PlayerFileError
@@ -23,9 +24,8 @@ from othello_gp.players.network_player import NetworkPlayer, checked_white
 from othello_gp.players.player import FunctionPlayer, Player, TreePlayer
 from othello_gp.players.saving import MAX_BYTES, one_line, player_from_json
 from othello_gp.rules.squares import Color, checked_color
-from othello_gp.trees.language import Language
+from othello_gp.trees.language import Language, words_of
 from othello_gp.trees.languages import FUNCTIONS, TERMINALS, language_for
-from othello_gp.trees.notation import meanings, words_of
 
 
 class Players(Registry):
@@ -38,14 +38,15 @@ class Players(Registry):
         choice = _searching(choice) or choice
         if isinstance(choice, str) and (file := _read_file(choice, folder)):
             return _held_file(choice, file, (*TERMINALS.values(), *FUNCTIONS.values()))
-        if isinstance(choice, str) and not self.has(choice) and not _IMPORT_PATH.fullmatch(choice):
+        # `module:Class.method` is no import path, but should get the error message for one.
+        is_path = isinstance(choice, str) and is_import_path(choice.replace(".", "_"))
+        if isinstance(choice, str) and not self.has(choice) and not is_path:
             return _holding(choice, read_expression(choice))
         return super().part(choice, folder)
 
 
 PLAYERS = Players("player")
 
-_IMPORT_PATH = re.compile(r"[^\[\]]+:\s*[^\W\d][\w.]*\s*")
 _PATH = re.compile(r"\w\.[a-z]+$")
 _FILE = r"(.*\.(?:json|player|csv))(?::\s*(negate|exchange))?"
 _FILE_NAME = re.compile(_FILE, re.I | re.S)
@@ -170,7 +171,7 @@ def read_expression(text: str, color: Color = "black", language: Any = None) -> 
     words = words_of(text)
     if language is None:
         language = language_for([text], color)
-        if len(words) == 1 and not meanings(words[0], language):
+        if len(words) == 1 and not language.meanings(words[0]):
             if _PATH.search(words[0]):
                 raise PlayerFileError(
                     f"a player file's name ends in .json, .player or .csv, unlike {quoted(text)}"

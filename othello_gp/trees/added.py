@@ -18,9 +18,8 @@ from othello_gp.engine.program import Op
 from othello_gp.engine.user_primitives import is_deterministic
 from othello_gp.errors import ExpressionError
 from othello_gp.trees import rich
-from othello_gp.trees.language import Language
+from othello_gp.trees.language import Language, likeliest, words_of
 from othello_gp.trees.nodes import Function, Node, Terminal
-from othello_gp.trees.notation import likeliest, words_of
 from othello_gp.trees.tree import Tree
 
 

@@ -1,21 +1,22 @@
-"""A language: the typed nodes that trees are made of."""
+"""A language: the typed nodes that trees are made of, their parser, and DEAP's view of them."""
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 from deap import gp
 
-from evoplay.errors import EvoplayError, quoted
+from evoplay.errors import EvoplayError, quoted, unknown_name
 from othello_gp.engine.program import Op, Program, op_of, operand_of
 from othello_gp.errors import ExpressionError
 from othello_gp.rules.squares import Color
-from othello_gp.trees.nodes import Node
-from othello_gp.trees.notation import meanings, parse
-from othello_gp.trees.operators import truth_terminals
-from othello_gp.trees.parts import Whole, counts_of
-from othello_gp.trees.pset import PrimitiveSet
-from othello_gp.trees.tree import Tree
+from othello_gp.trees.nodes import Drawn, Node, in_adf, truth_terminals
+from othello_gp.trees.parts import Whole, counts_in, counts_of
+from othello_gp.trees.tree import MAX_DEPTH, MAX_NODES, Tree
+
+# Characters that word processors put into an expression, and what was meant.
+_TYPED_AS = str.maketrans({"−": "-", "–": "-", "×": "*", "÷": "/", "\ufeff": " ", "\u200b": " "})
 
 
 class Language:
@@ -66,13 +67,35 @@ class Language:
         Returns:
             The tree. Text that is no well-typed tree of the language raises `ExpressionError`.
         """
-        return parse(text, self)
+        words = words_of(text)
+        _check_root(words, self)
+        choices = [self.meanings(word) or _refuse(word, self) for word in words]
+        _check_shape(words, [nodes[0].arity for nodes in choices])
+        by_type = _infer_types(words, choices)
+        if self.root not in by_type[0]:
+            raise ExpressionError(
+                f"a {self.name} tree must give a {self.root.__name__}, "
+                f"but this gives a {_type_name(by_type[0])}"
+            )
+        nodes, wanted = [], [self.root]
+        for possible in by_type:
+            nodes.append(possible[wanted.pop()])
+            wanted += reversed(nodes[-1].args)
+        return Tree(nodes)
+
+    def meanings(self, word: str) -> list[Node]:
+        """The nodes that a word can stand for. They all have the same arity."""
+        return (
+            self.overloads.get(word)
+            or self.truths.get(word)
+            or [node for family in self.families if (node := family.read(word))]
+        )
 
     def check(self, tree: Sequence[object]) -> None:
         """Raise `ExpressionError` unless the nodes make one whole, well-typed tree of ours."""
         wanted = [self.root]
         for node in tree:
-            if not isinstance(node, Node) or node not in meanings(node.label, self):
+            if not isinstance(node, Node) or node not in self.meanings(node.label):
                 raise ExpressionError(f"{quoted(node)} is not a node of the {self.name} language")
             if not wanted:
                 raise ExpressionError(f"the tree is complete before its node {node}")
@@ -117,3 +140,149 @@ def _least_depths(nodes: Sequence[Node]) -> dict[type, int]:
             break
         depths = depths | {kind: depth for kind in reached if kind not in depths}
     return depths
+
+
+def split_words(text: str) -> list[str]:
+    return text.translate(_TYPED_AS).lower().strip().strip("'\"`").split(maxsplit=MAX_NODES)
+
+
+def words_of(text: str) -> list[str]:
+    words = split_words(text)
+    if not words:
+        raise ExpressionError("the expression is empty")
+    if len(words) > MAX_NODES:
+        raise ExpressionError(f"the tree is too large: the limit is {MAX_NODES:,} nodes")
+    return words
+
+
+def likeliest(languages: Sequence[Language], words: Collection[str]) -> Language:
+    """The language that knows the most of the words. In a tie, the first."""
+    if len(languages) == 1:
+        return languages[0]
+    return max(languages, key=lambda each: sum(bool(each.meanings(word)) for word in words))
+
+
+def _check_root(words: list[str], language: Language) -> None:
+    if language.root is Whole:
+        root = language.functions[Whole][0].label
+        if words[0] != root or root in words[1:]:
+            raise ExpressionError(
+                f"with phases={language.phases} and adfs={language.adfs}, an individual is the "
+                f"word {root}, then a tree for each phase, then one for each ADF"
+            )
+    elif words[0] not in language.overloads and (counts := counts_in(words[0])) != (1, 0):
+        raise ExpressionError(f"{words[0]} needs phases={counts[0]} and adfs={counts[1]}")
+
+
+def _refuse(word: str, language: Language) -> list[Node]:
+    if "(" in word or ")" in word:
+        raise ExpressionError("prefix notation has no brackets: write `+ black 10`")
+    kind = f"word of the {language.name} language"
+    raise ExpressionError(str(unknown_name(kind, word, language.overloads)))
+
+
+def _check_shape(words: list[str], arities: list[int]) -> None:
+    open_depths = [1]
+    for position, arity in enumerate(arities):
+        if not open_depths:
+            raise ExpressionError(
+                f"the tree is complete before word {position + 1}, {quoted(words[position])}; "
+                "an operator comes before its arguments, as in `+ black 10`"
+            )
+        depth = open_depths.pop()
+        if depth > MAX_DEPTH:
+            raise ExpressionError(f"the tree is too deep: the limit is {MAX_DEPTH} levels")
+        open_depths += [depth + 1] * arity
+    if missing := len(open_depths):
+        arguments = "1 argument is" if missing == 1 else f"{missing} arguments are"
+        raise ExpressionError(f"the expression ends too soon: {arguments} missing")
+
+
+def _infer_types(words: list[str], choices: list[list[Node]]) -> list[dict[type, Node]]:
+    """For each word, the types that its subtree can have, and the node that gives each."""
+    by_type: list[dict[type, Node]] = []
+    stack: list[dict[type, Node]] = []
+    for position in reversed(range(len(words))):
+        arguments = [stack.pop() for _ in range(choices[position][0].arity)]
+        fitting = {
+            node.ret: node
+            for node in choices[position]
+            if all(kind in given for kind, given in zip(node.args, arguments, strict=True))
+        }
+        if not fitting:
+            if _mixes_adf_and_phase(choices[position], arguments):
+                raise ExpressionError(
+                    f"under word {position + 1}, {words[position]!r}: arg0 and arg1 belong in an "
+                    "ADF's body, and only the phases can call an ADF"
+                )
+            given = " and a ".join(map(_type_name, arguments))
+            raise ExpressionError(
+                f"word {position + 1}, {words[position]!r}, cannot take a {given}"
+            )
+        stack.append(fitting)
+        by_type.append(fitting)
+    return by_type[::-1]
+
+
+def _mixes_adf_and_phase(nodes: list[Node], arguments: list[dict[type, Node]]) -> bool:
+    """Whether the arguments would fit, if types inside an ADF were those outside."""
+    given = [set(map(in_adf, each)) for each in arguments]
+    return any(all(map(set.__contains__, given, map(in_adf, node.args))) for node in nodes)
+
+
+def _type_name(possible: dict[type, Node]) -> str:
+    return next(iter(possible)).__name__
+
+
+class PrimitiveSet(gp.PrimitiveSetTyped):  # type: ignore[misc]
+    """A language for DEAP's own generators, mutations and parser."""
+
+    def __init__(self, language: Language) -> None:
+        super().__init__(language.name, [], language.root)
+        self.language = language
+        # DEAP's generators need a terminal and a function of every type. Where a type has no
+        # function, its terminals serve as functions without arguments.
+        for kind, functions in language.functions.items():
+            terminals = [
+                type(node) if isinstance(node, Drawn) else node for node in language.terminals[kind]
+            ]
+            self.terminals[kind] = terminals or [
+                node for nodes in language.truths.values() for node in nodes if node.ret is kind
+            ]
+            self.primitives[kind] = functions.copy() or [
+                node for node in language.terminals[kind] if not isinstance(node, Drawn)
+            ]
+        self.mapping = _Words(language)
+        self.prims_count = sum(map(len, language.functions.values()))
+        self.terms_count = len(language.nodes) - self.prims_count
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PrimitiveSet, (self.language,)  # DEAP would unpickle our ephemerals as its own.
+
+
+class _Words(dict[str, Node]):
+    """The `mapping` in which DEAP's `from_string` looks up each word.
+
+    DEAP passes a word that is not in it to `eval`. So it claims every word, and refuses bad ones.
+    """
+
+    def __init__(self, language: Language) -> None:
+        super().__init__(
+            {word: nodes[0] for word, nodes in language.overloads.items() if len(nodes) == 1}
+        )
+        self._language = language
+
+    def __contains__(self, word: object) -> bool:
+        return True
+
+    def __missing__(self, word: str) -> Node:
+        way_out = "use othello_gp.Tree.from_string or language.parse"
+        if "[" in word and "]" not in word:
+            raise ExpressionError(f"DEAP's parser splits a pattern at its commas; {way_out}")
+        plain = words_of(word)[0]
+        node, *others = self._language.meanings(plain) or _refuse(plain, self._language)
+        if others:
+            raise ExpressionError(
+                f"{quoted(word)} has several types, and DEAP's parser cannot choose one; {way_out}"
+            )
+        return node

@@ -25,18 +25,19 @@ from othello_gp.trees.added import (
     named_function,
     terminal_node,
 )
-from othello_gp.trees.language import Language
+from othello_gp.trees.language import Language, likeliest, split_words
 from othello_gp.trees.nodes import (
+    ARITHMETIC,
+    CONDITIONS,
     Coordinate,
     Function,
     Kind,
     Node,
     Number,
     Terminal,
+    arithmetic,
     constant,
 )
-from othello_gp.trees.notation import likeliest, split_words
-from othello_gp.trees.operators import ARITHMETIC, CONDITIONS, arithmetic
 from othello_gp.trees.parts import MAX_ADFS, MAX_PHASES, Whole, counts_in, structure_nodes
 
 __all__ = ["FUNCTIONS", "LANGUAGES", "TERMINALS", "language_for", "make_language"]

@@ -1,9 +1,12 @@
-"""The nodes of a tree. They are DEAP's, immutable and shared, and carry their packed form."""
+"""The nodes of a tree, and the functions that several languages share.
+
+Nodes are DEAP's, with a packed form for the interpreter. They never change, so trees share them.
+"""
 
 import copy
 import functools
 import struct
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, ClassVar, Self
 
 from deap import gp
@@ -165,3 +168,39 @@ def float_bits(value: float) -> int:
 
 def constant(value: int, ret: type = Number) -> Terminal:
     return Terminal(str(value), ret, Op.CONSTANT, "a constant", float_bits(value))
+
+
+_ARITHMETIC = {
+    "+": (Op.ADD, "the sum"),
+    "-": (Op.SUBTRACT, "the difference"),
+    "*": (Op.MULTIPLY, "the product"),
+    "/": (Op.DIVIDE, "the quotient; 1 if the divisor is 0"),
+}
+
+
+def arithmetic(labels: str, args: Sequence[type], ret: type) -> list[Node]:
+    return [Function(label, args, ret, *_ARITHMETIC[label]) for label in labels]
+
+
+ARITHMETIC = arithmetic("+-*/", [Number, Number], Number)
+
+CONDITIONS = [
+    Function(
+        "if", [Truth, Number, Number], Number, Op.IF, "the first number if so, else the other"
+    ),
+    Function("<", [Number, Number], Truth, Op.LESS, "less than"),
+    Function(">", [Number, Number], Truth, Op.GREATER, "greater than"),
+    Function("=", [Number, Number], Truth, Op.EQUAL, "equal to"),
+    Function("and", [Truth, Truth], Truth, Op.AND, "both"),
+    Function("or", [Truth, Truth], Truth, Op.OR, "either"),
+    Function("not", [Truth], Truth, Op.NOT, "the opposite"),
+]
+
+
+def truth_terminals(kinds: Collection[type]) -> dict[str, list[Node]]:
+    """`true` and `false`, for a language with these types."""
+    present = [kind for kind in (Truth, Truth.InAdf) if kind in kinds]
+    return {
+        label: [Terminal(label, kind, Op.CONSTANT, "a constant", bits) for kind in present]
+        for label, bits in (("true", 2**64 - 1), ("false", 0))
+    }

@@ -8,8 +8,17 @@ from collections.abc import Sequence
 from othello_gp.engine.program import Op, pack
 from othello_gp.rules.squares import EDGES, Color, symmetric
 from othello_gp.trees.language import Language
-from othello_gp.trees.nodes import Drawn, Function, Node, Number, Squares, Terminal, float_bits
-from othello_gp.trees.operators import ARITHMETIC, CONDITIONS
+from othello_gp.trees.nodes import (
+    ARITHMETIC,
+    CONDITIONS,
+    Drawn,
+    Function,
+    Node,
+    Number,
+    Squares,
+    Terminal,
+    float_bits,
+)
 from othello_gp.trees.pattern import Pattern
 from othello_gp.trees.tree import Tree
 
