@@ -6,6 +6,7 @@ import numpy as np
 
 from evoplay.jit import lean, lean_inlined
 from evoplay.simd import signed
+from othello_gp.engine.interpreter import link
 from othello_gp.engine.program import (
     ADDEND,
     ARGUMENT_ROWS,
@@ -16,11 +17,11 @@ from othello_gp.engine.program import (
     FOR_WHITE,
     FREE_ROWS,
     HAS_PATTERNS,
+    HIGHEST_OP,
     OP,
     OPERAND,
     OUT,
     PHASES_ROW,
-    READS_BOARD_ROWS,
     A,
     B,
     C,
@@ -57,7 +58,7 @@ def assemble(programs: Sequence[Program]) -> tuple[Code, int]:
             "one and cannot run alone"
         )
     used = table[:, END].max(initial=0)
-    return Code(table, instructions[:used], words.view(np.uint8)), rows
+    return link(table, instructions[:used], words.view(np.uint8)), rows
 
 
 def _joined(packed: list[bytes]) -> Ints:
@@ -96,10 +97,11 @@ def _assemble(work: Work, programs: Ints) -> int:
         if top == _BROKEN:
             return _BROKEN
         program[END], rows = written, max(rows, top)
-        program[HAS_PATTERNS] = program[READS_BOARD_ROWS] = False
-        for op in instructions[start:written, OP]:
+        program[HAS_PATTERNS] = program[HIGHEST_OP] = 0
+        for step in range(start, written):
+            op = instructions[step, OP]
             program[HAS_PATTERNS] |= op == Op.PATTERN
-            program[READS_BOARD_ROWS] |= Op.SCALE < op < Op.MAX and op != Op.PYTHON
+            program[HIGHEST_OP] = max(program[HIGHEST_OP], op)
     return rows
 
 

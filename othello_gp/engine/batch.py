@@ -1,4 +1,4 @@
-"""Plays a batch of games in step. A pass takes a ply, so one colour is to move in all of them."""
+"""Plays a batch of games in step. A pass counts as a ply, so all have the same colour to move."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoplay.jit import lean, lean_inlined
-from evoplay.rng import GAMMA, mix, scale_below
-from evoplay.simd import LANES, bit_count, load, mask_bits, not_negative, signed, where
+from evoplay.rng import GAMMA, mix
+from evoplay.simd import LANES, bit_count, load, mask_bits, not_negative, signed, store, where
 from othello_gp.engine.callback import call_python
-from othello_gp.engine.candidates import Candidates, choose_moves, lay_out
+from othello_gp.engine.candidates import Candidates, choose_moves, lay_out, score_candidates
 from othello_gp.engine.program import Code, Ints, Words
 from othello_gp.engine.turn import BATCH, Turn, find_moves, make_moves
 from othello_gp.engine.user_calls import start_batch
@@ -20,8 +20,8 @@ from othello_gp.rules.bitboard import NONE, ONE, nth_square
 FIRST_PROGRAM, END_PROGRAM, CHANCE, OPENING_DISCS, ASKS_PYTHON = range(5)
 BLACK, WHITE = 0, 1
 
-_CERTAIN = 2**32
-_LOW_HALF = np.uint64(0xFFFFFFFF)  # Of a draw: whether to move at random. The rest says which move.
+# The low half of a random number decides whether to move at random, and the high half which move.
+_LOW_HALF = np.uint64(0xFFFFFFFF)
 
 
 class Schedule(NamedTuple):
@@ -39,7 +39,7 @@ class Schedule(NamedTuple):
 
 
 class Scorebook(NamedTuple):
-    """What is written down about the games."""
+    """The results of the games."""
 
     discs: Ints
     """By colour and game."""
@@ -61,11 +61,15 @@ def play_range(
     book: Scorebook,
     python: tuple[int, int],
 ) -> None:
-    """Play games `first` to `end`. `python` has the callbacks for primitives and for players."""
+    """Play games `first` to `end`. `python` has the callbacks for primitives and for players.
+
+    With a callback for players, there must be just one game.
+    """
     for start in range(first, end, BATCH):
         games = min(BATCH, end - start)
         start_of = schedule.start_of[start : start + games]
         color, passes = _set_up(schedule.starts, start_of, turn), 0
+        _seat_players(schedule, start, games, turn)
         for ply in range(schedule.plies):
             passes = 0 if find_moves(turn, games) else passes + 1
             if ply == 0 and len(schedule.starts) > 1:
@@ -73,9 +77,17 @@ def play_range(
             if passes == 2:
                 break
             seats = schedule.seats[color, start : start + games]
-            if not passes and _move_without_scoring(schedule, seats, start, color, turn, python[1]):
-                credits = book.credits[color, start:]
-                _think(code, schedule.players, seats, turn, candidates, rows, python[0], credits)
+            must_choose = _draw_moves(turn, games, color, schedule.random_ties)
+            if must_choose and schedule.players[seats[0], ASKS_PYTHON]:
+                call_python(python[1], 2 * seats[0] + color)
+            elif must_choose:
+                _score_and_choose(
+                    code, schedule.players, seats, color, turn, candidates, rows, python[0]
+                )
+                if book.credits.shape[2]:
+                    _credit_voters(
+                        schedule.players, seats, turn, candidates, book.credits[color, start:]
+                    )
             if book.log.shape[1]:
                 _log_moves(turn, games, book.log[start:])
             make_moves(turn, games)
@@ -106,104 +118,76 @@ def _hold_back(starts: Words, start_of: Ints, color: int, turn: Turn) -> None:
 
 
 @lean_inlined
-def _same_player(seats: Ints, start: int) -> range:
-    """The games from `start` on that have the same player to move."""
-    end = not_negative(start)
-    while end + LANES <= len(seats) and not mask_bits(load(seats, end) != seats[start]):
-        end += LANES
-    while end < len(seats) and seats[np.uint64(end)] == seats[start]:
-        end += 1
-    return range(start, end)
+def _seat_players(schedule: Schedule, start: int, games: int, turn: Turn) -> None:
+    """Copy each game's seed and players into `turn`, where they can be read as vectors."""
+    for game in range(games):
+        turn.seed[game] = schedule.seeds[start + game]
+    for color in range(2):
+        seats, end = schedule.seats[color, start:], games
+        for game in range(games - 1, -1, -1):
+            player, at = schedule.players[seats[game]], color * BATCH + game
+            turn.chance[at], turn.opening_discs[at] = player[CHANCE], player[OPENING_DISCS]
+            turn.chooses[at] = (
+                player[FIRST_PROGRAM] < player[END_PROGRAM] or player[ASKS_PYTHON] > 0
+            )
+            if seats[game] != seats[end - 1]:
+                end = game + 1
+            turn.group_end[at] = end
+
+
+@lean
+def _draw_moves(turn: Turn, games: int, color: int, random_ties: bool) -> bool:
+    """Give each game a random move if chance says so, or else its first legal move.
+
+    Return whether any player is still to choose a move instead.
+    """
+    must_choose, tie_bits = NONE, ~NONE if random_ties else NONE
+    for i in range(0, games, LANES):
+        at, legal = color * BATCH + i, load(turn.legal, i)
+        draw = mix(load(turn.seed, i) + (load(turn.played, i) + ONE) * GAMMA)
+        discs = bit_count(load(turn.own, i) | load(turn.opponent, i))
+        by_chance = draw & _LOW_HALF < load(turn.chance, at)
+        by_chance |= discs < load(turn.opening_discs, at)
+        to_score = where(~by_chance & (load(turn.chooses, at) != NONE), legal, NONE)
+        store(turn.to_score, i, to_score)
+        store(turn.luck, i, draw & tie_bits)
+        store(turn.square, i, where(by_chance, (draw >> 32) * bit_count(legal) >> 32, NONE))
+        must_choose |= mask_bits(to_score != NONE)
+    for game in range(games):  # So far, `square` says how many legal moves to skip.
+        turn.square[game] = nth_square(turn.legal[game], turn.square[game])
+    return bool(must_choose)
 
 
 @lean_inlined
-def _move_without_scoring(
-    schedule: Schedule, seats: Ints, first: int, color: int, turn: Turn, python: int
-) -> bool:
-    """Settle the moves that fall to chance, to move order or to Python. True if any may be left."""
-    start, any_scores = 0, False
-    while start < len(seats):
-        games, player = _same_player(seats, start), schedule.players[seats[start]]
-        scores = player[FIRST_PROGRAM] < player[END_PROGRAM]
-        if player[CHANCE] == _CERTAIN:
-            _move_at_random(games, schedule.seeds[first:], turn)
-        elif scores and not (player[CHANCE] or player[OPENING_DISCS] or schedule.random_ties):
-            for game in games:
-                not_negative(game)
-                turn.to_score[game], turn.luck[game] = turn.legal[game], NONE
-        else:
-            _draw_lots(games, player, schedule.seeds[first:], schedule.random_ties, turn)
-            if player[ASKS_PYTHON] and turn.to_score[start]:
-                call_python(python, 2 * seats[start] + color)
-            if not scores:
-                turn.to_score[start : games.stop] = NONE
-        start, any_scores = games.stop, any_scores or scores
-    return any_scores
-
-
-@lean_inlined
-def _move_at_random(games: range, seeds: Words, turn: Turn) -> None:
-    """What `_draw_lots` would do for the random player, with less work."""
-    for game in games:
-        not_negative(game)
-        turn.square[game] = _random_square(turn.legal[game], _draw(seeds[game], turn.played[game]))
-        turn.to_score[game] = NONE
-
-
-@lean_inlined
-def _draw_lots(games: range, player: Ints, seeds: Words, random_ties: bool, turn: Turn) -> None:
-    """Each game gets a random move, or else the first in move order, to be scored."""
-    chance, opening = np.uint64(player[CHANCE]), np.uint64(player[OPENING_DISCS])
-    for game in games:
-        not_negative(game)
-        draw, legal = _draw(seeds[game], turn.played[game]), turn.legal[game]
-        discs = bit_count(turn.own[game] | turn.opponent[game]) if opening else NONE
-        by_chance = (draw & _LOW_HALF < chance) | (discs < opening)
-        turn.square[game] = _random_square(legal, where(by_chance, draw, NONE))
-        turn.to_score[game] = where(by_chance, NONE, legal)
-        turn.luck[game] = where(random_ties, draw, NONE)
-
-
-@lean_inlined
-def _draw(seed: np.uint64, played: np.uint64) -> np.uint64:
-    return mix(seed + (played + ONE) * GAMMA)
-
-
-@lean_inlined
-def _random_square(legal: np.uint64, draw: np.uint64) -> np.uint64:
-    return nth_square(legal, np.uint64(scale_below(draw, bit_count(legal))))
-
-
-@lean_inlined
-def _think(
+def _score_and_choose(
     code: Code,
     players: Ints,
     seats: Ints,
+    color: int,
     turn: Turn,
     candidates: Candidates,
     rows: Words,
     python: int,
-    credits: NDArray[np.uint8],
 ) -> None:
     lay_out(turn, len(seats), candidates)
     start_batch(python, candidates.own, candidates.opponent, candidates.starts[len(seats)])
-    start = 0
-    while start < len(seats):
-        games, player = _same_player(seats, start), players[seats[start]]
+    game = 0
+    while game < len(seats):
+        games = range(not_negative(game), signed(turn.group_end[np.uint64(color * BATCH + game)]))
+        player = players[np.uint64(seats[game])]
         programs = range(player[FIRST_PROGRAM], player[END_PROGRAM])
-        choose_moves(code, programs, games, turn, candidates, rows, python)
-        if len(programs) > 1:
-            _credit_voters(len(programs), games, turn, candidates, credits)
-        start = games.stop
+        score_candidates(code, programs, games, turn, candidates, rows, python)
+        game = games.stop
+    choose_moves(len(seats), turn, candidates)
 
 
 @lean
 def _credit_voters(
-    voters: int, games: range, turn: Turn, candidates: Candidates, credits: NDArray[np.uint8]
+    players: Ints, seats: Ints, turn: Turn, candidates: Candidates, credits: NDArray[np.uint8]
 ) -> None:
-    for game in games:
-        not_negative(game)
-        if turn.to_score[game]:
+    for game, seat in enumerate(seats):
+        voters = players[seat, END_PROGRAM] - players[seat, FIRST_PROGRAM]
+        if voters > 1 and turn.to_score[game]:
             for voter in range(voters):
                 credits[game, voter] += candidates.ballots[voter, game] == turn.square[game]
 

@@ -83,6 +83,19 @@ call = _caller(types.int64)
 call_for_float = _caller(types.float64)
 
 
+def pointer_caller(arguments: Any) -> Callable[..., None]:
+    """Makes `call(address, arguments)` for a C function that takes a pointer to such a tuple."""
+
+    def define(_typing: Any, _address: Any, _arguments: Any) -> Any:
+        def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+            given = [cgutils.alloca_once_value(builder, values[1])]
+            builder.call(_Callee(builder, values[0], ir.VoidType(), given), given)
+
+        return types.void(types.int64, arguments), emit
+
+    return intrinsic(define)
+
+
 @intrinsic
 def ints_at(_typing: Any, _address: Any) -> Any:
     """The memory at an address, to be indexed as an array of int64."""

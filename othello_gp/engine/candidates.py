@@ -12,13 +12,13 @@ from evoplay.simd import (
     aligned,
     bit_count,
     largest,
+    list_bits,
     load,
     load_bytes,
     mask_bits,
     not_negative,
     signed,
     store,
-    store_word,
     where,
 )
 from othello_gp.engine.interpreter import evaluate
@@ -27,18 +27,12 @@ from othello_gp.engine.turn import BATCH, Turn, runs_of_game
 from othello_gp.rules.bitboard import NONE, ONE, flips_from_runs, nth_square
 
 _MOST_MOVES = 64
-_AT_ONCE = 16  # Nearly every position has no more moves, so the test for that is well predicted.
+_USUAL_MOVES = 16  # Few positions have more.
 _CAPACITY = (BATCH + 1) * _MOST_MOVES
 
-# Added to scores, a window on this hides those past a game's last move.
+# Adding a slice of this to some scores turns those after a game's last move into NaN.
 _VISIBLE = np.repeat([0.0, np.nan], _MOST_MOVES)
 _VECTOR_STEPS = np.arange(LANES, dtype=np.uint64) * np.uint64(256 * LANES)
-_EACH_BYTE = np.uint64(0x0101010101010101)
-# By the byte that holds a row's moves: their columns, a byte each.
-_COLUMNS = np.array(
-    [int.from_bytes([n for n in range(8) if row >> n & 1], "little") for row in range(256)],
-    np.uint64,
-)
 _LOWEST = np.full(LANES, -np.inf)
 
 
@@ -52,8 +46,6 @@ class Candidates(NamedTuple):
     own: Words
     opponent: Words
     scores: Floats
-    best: Words
-    """By game: a bit for each of its candidates that has the highest score."""
     votes: Floats
     ballots: NDArray[np.uint8]
     """By voter and game: the square that it chose."""
@@ -67,7 +59,6 @@ def new_candidates(voters: int) -> Candidates:
         own=aligned((_CAPACITY,), np.uint64),
         opponent=aligned((_CAPACITY,), np.uint64),
         scores=aligned((_CAPACITY,), np.float64),
-        best=np.zeros(BATCH, np.uint64),
         votes=np.zeros(_CAPACITY),
         ballots=np.zeros((voters, BATCH), np.uint8),
     )
@@ -75,7 +66,9 @@ def new_candidates(voters: int) -> Candidates:
 
 @lean
 def lay_out(turn: Turn, games: int, candidates: Candidates) -> None:
-    """Whole words and vectors are stored throughout: what spills over, the next overwrites."""
+    """Make every candidate move. A game's last vector may run into the next game's candidates,
+    which are written afterwards.
+    """
     for vector in range(_list_moves(turn, games, candidates)):
         place = signed(candidates.vectors[vector])
         start, game = place >> 8, place & 0xFF
@@ -87,7 +80,7 @@ def lay_out(turn: Turn, games: int, candidates: Candidates) -> None:
 
 @lean_inlined
 def _list_moves(turn: Turn, games: int, candidates: Candidates) -> int:
-    """Return how many vectors they fill."""
+    """Fill `starts`, `square` and `vectors`. Return the number of vectors."""
     count = vectors = 0
     for game in range(games):
         candidates.starts[game] = count
@@ -100,17 +93,14 @@ def _list_moves(turn: Turn, games: int, candidates: Candidates) -> int:
         for at in range(LANES, needed, LANES):
             store(candidates.vectors, vectors + at, places + np.uint64(256 * LANES * at))
         vectors += needed
-        for row in range(8):
-            in_row = moves >> 8 * row & np.uint64(0xFF)
-            squares = _COLUMNS[in_row] + _EACH_BYTE * np.uint64(8 * row)
-            store_word(candidates.square, count, squares)
-            count += signed(bit_count(in_row))
+        list_bits(candidates.square, count, moves)
+        count += signed(bit_count(moves))
     candidates.starts[games] = count
     return vectors
 
 
 @lean_inlined
-def choose_moves(
+def score_candidates(
     code: Code,
     programs: range,
     games: range,
@@ -119,52 +109,48 @@ def choose_moves(
     rows: Words,
     python: int,
 ) -> None:
-    """Choose in adjacent games that have one player to move. Several programs vote."""
-    start, stop = candidates.starts[games.start], candidates.starts[games.stop]
-    own, opponent, scores = candidates.own[start:], candidates.opponent[start:], candidates.scores
-    voting = len(programs) > 1
-    if voting:
-        candidates.votes[start:stop] = 0.0
+    """Score the moves of adjacent games of one player. If it has voters, a score is the votes."""
+    start = not_negative(candidates.starts[not_negative(games.start)])
+    stop = not_negative(candidates.starts[not_negative(games.stop)])
+    own, opponent = candidates.own[start:], candidates.opponent[start:]
+    scores, voting = candidates.scores[start:stop], len(programs) > 1
     for program in programs:
-        evaluate(code, program, own, opponent, scores[start:stop], rows, python)
+        evaluate(code, program, own, opponent, scores, rows, python)
         if voting:
             _cast_votes(program - programs.start, games, turn, candidates)
-    _find_best(candidates.votes if voting else scores, games, candidates)
-    for game in games:
-        not_negative(game)
+    if voting:
+        for i in range(start, stop):
+            candidates.scores[i], candidates.votes[i] = candidates.votes[i], 0.0
+
+
+@lean_inlined
+def choose_moves(games: int, turn: Turn, candidates: Candidates) -> None:
+    for game in range(games):
         if turn.to_score[game]:
-            turn.square[game] = candidates.square[_chosen(game, turn, candidates)]
+            turn.square[game] = candidates.square[_best_candidate(game, turn, candidates)]
 
 
 @lean_inlined
 def _cast_votes(voter: int, games: range, turn: Turn, candidates: Candidates) -> None:
-    _find_best(candidates.scores, games, candidates)
     for game in games:
         not_negative(game)
         if turn.to_score[game]:
-            chosen = _chosen(game, turn, candidates)
+            chosen = _best_candidate(game, turn, candidates)
             candidates.ballots[voter, game] = candidates.square[chosen]
             candidates.votes[chosen] += 1.0
 
 
 @lean_inlined
-def _chosen(game: int, turn: Turn, candidates: Candidates) -> np.uint64:
-    best = candidates.best[game]
+def _best_candidate(game: int, turn: Turn, candidates: Candidates) -> np.uint64:
+    """The place of the game's highest score. `turn.luck` breaks a tie."""
+    start = candidates.starts[game]
+    count = candidates.starts[not_negative(game + 1)] - start
+    if count <= _USUAL_MOVES:
+        best = _highest(candidates.scores, start, count, signed(_USUAL_MOVES))
+    else:
+        best = _highest(candidates.scores, start, count, signed(_MOST_MOVES))
     skipped = np.uint64(scale_below(turn.luck[game], bit_count(best)))
-    return np.uint64(candidates.starts[game]) + nth_square(best, skipped)
-
-
-@lean_inlined
-def _find_best(scores: Floats, games: range, candidates: Candidates) -> None:
-    for game in games:
-        start = signed(candidates.starts[not_negative(game)])
-        count = signed(candidates.starts[not_negative(game + 1)]) - start
-        if count == 0:
-            continue
-        if count <= _AT_ONCE:
-            candidates.best[game] = _highest(scores, start, count, _AT_ONCE)
-        else:
-            candidates.best[game] = _highest(scores, start, count, _MOST_MOVES)
+    return np.uint64(start) + nth_square(best, skipped)
 
 
 @lean_inlined

@@ -1,21 +1,32 @@
-"""Runs a program over many positions: each instruction once, over a whole row of them."""
+"""Runs a program over many positions: each instruction once, over a whole row of them.
+
+`evaluate` itself runs classic trees and weighted squares, which play most games. All other programs
+need the full interpreter. That takes long to compile, so kernels do not contain it: they call it by
+its address, and it is compiled only once, when a program first needs it.
+"""
+
+import functools
+from typing import Any
 
 import numpy as np
+from numba import types
+from numpy.typing import NDArray
 
-from evoplay.jit import lean, lean_inlined
+from evoplay.jit import address_of, addressable, lean, lean_inlined
 from evoplay.simd import (
     LANES,
     Lanes,
     as_float,
+    bit_count,
     count_within,
     load,
+    mask_bits,
     not_negative,
     signed,
     store,
     where,
 )
 from othello_gp.engine import (
-    control,
     features,
     named_functions,
     networks,
@@ -23,18 +34,20 @@ from othello_gp.engine import (
     square_weights,
     user_calls,
 )
+from othello_gp.engine.callback import pointer_caller
 from othello_gp.engine.features import as_number
 from othello_gp.engine.program import (
     ADDEND,
+    ARGUMENT_ROWS,
     BLACK_ROW,
     END,
     FIRST,
     FOR_WHITE,
     HAS_PATTERNS,
+    HIGHEST_OP,
     OP,
     OPERAND,
     OUT,
-    READS_BOARD_ROWS,
     WHITE_ROW,
     WIDTH,
     A,
@@ -46,44 +59,61 @@ from othello_gp.engine.program import (
     Op,
     Words,
 )
-from othello_gp.rules.bitboard import NONE
+from othello_gp.rules.bitboard import NONE, ONE
 
 _TRUE = ~NONE
+
+_WORDS = types.uint64[::1]
+_TABLES = types.Array(types.uint8, 1, "C", readonly=True)
+_FULL_ARGUMENTS = types.Tuple(
+    [
+        types.int64[::1],
+        types.int64[:, ::1],
+        _TABLES,
+        _WORDS,
+        _WORDS,
+        types.float64[::1],
+        types.uint64[:, ::1],
+        types.int64,
+    ]
+)
+_call_full_interpreter = pointer_caller(_FULL_ARGUMENTS)
+
+
+@functools.cache
+def _address_of_full_interpreter() -> int:
+    return address_of(_full_interpreter, types.void(types.CPointer(_FULL_ARGUMENTS)))
+
+
+def link(programs: Ints, instructions: Ints, tables: NDArray[np.uint8]) -> Code:
+    """Assembled programs as `Code`. This compiles the full interpreter if a program needs it."""
+    is_needed = programs[:, HIGHEST_OP].max(initial=0) > Op.WEIGHTS.value
+    return Code(programs, instructions, tables, _address_of_full_interpreter() if is_needed else 0)
 
 
 @lean_inlined
 def evaluate(
-    code: Code, program: int, own: Words, opponent: Words, scores: Floats, rows: Words, python: int
+    code: Code, number: int, own: Words, opponent: Words, scores: Floats, rows: Words, python: int
 ) -> None:
-    """Score `len(scores)` positions for the side that has just moved.
+    """Score `len(scores)` positions for the side that has just moved, by the program `number`.
 
     The arrays need room for a whole last vector. `python` is `Machine.python`.
     """
-    first, end = code.programs[program, FIRST], code.programs[program, END]
-    black, white = (opponent, own) if code.programs[program, FOR_WHITE] else (own, opponent)
-    for start in range(0, len(scores), WIDTH):
-        count = min(WIDTH, len(scores) - start)
-        if code.programs[program, READS_BOARD_ROWS]:  # Classic trees count where the discs lie.
-            for i in range(0, count, LANES):
-                store(rows[BLACK_ROW], i, load(black, start + i))
-                store(rows[WHITE_ROW], i, load(white, start + i))
-        if code.programs[program, HAS_PATTERNS]:
-            patterns.write_digits(rows, count)
-        step = caller = first
-        while step < end:
-            step = _run_classic(
-                code.instructions, step, end, black[start:], white[start:], rows, count
-            )
-            if step < end and _run(code, step, rows, count):
-                step += 1
-            elif step < end:
-                discs = own[start:], opponent[start:]
-                step, caller = control.run(
-                    code.instructions, step, caller, discs, rows, count, python
-                )
-        result = rows[code.instructions[end - 1, OUT]]
-        for i in range(0, count, LANES):
-            store(scores, start + i, load(result, i))
+    program = code.programs[not_negative(number)]
+    if program[HIGHEST_OP] < Op.WEIGHTS:
+        first, end = program[FIRST], program[END]
+        black, white = (opponent, own) if program[FOR_WHITE] else (own, opponent)
+        for start in range(0, len(scores), WIDTH):
+            count = min(WIDTH, len(scores) - start)
+            _run_classic(code.instructions, first, end, black[start:], white[start:], rows, count)
+            _copy(scores[start:], rows[np.uint64(code.instructions[end - 1, OUT])], count)
+    elif program[HIGHEST_OP] == Op.WEIGHTS:
+        instruction = code.instructions[program[FIRST]]
+        table = code.tables[instruction[A] :]
+        square_weights.weigh(table, instruction[OPERAND], own, opponent, scores)
+    else:
+        arguments = program, code.instructions, code.tables, own, opponent, scores, rows, python
+        _call_full_interpreter(code.full_interpreter, arguments)
 
 
 @lean
@@ -100,45 +130,113 @@ def evaluate_all(
 def _run_classic(
     instructions: Ints, step: int, end: int, black: Words, white: Words, rows: Words, count: int
 ) -> int:
-    """Run counts, constants and arithmetic, up to the first other instruction, and return that.
-
-    A loop of their own keeps all that they need in registers.
-    """
+    """Run instructions until one is not classic, and return that step, or `end`."""
     while step < end:
         instruction = instructions[not_negative(step)]
-        op, out = instruction[OP], rows[np.uint64(instruction[OUT])]
+        op, out = instruction[OP], WIDTH * instruction[OUT]
         if op <= Op.COUNT_WHITE:
             discs = black if op == Op.COUNT_BLACK else white
-            _run_terminal(op, np.uint64(instruction[OPERAND]), out, discs, count)
+            _run_terminal(op, np.uint64(instruction[OPERAND]), discs, rows, out, count)
         elif op <= Op.DIVIDE:
-            a, b = rows[np.uint64(instruction[A])], rows[np.uint64(instruction[B])]
-            _run_arithmetic(op, out, a, b, count)
+            _run_arithmetic(op, WIDTH * instruction[A], WIDTH * instruction[B], rows, out, count)
+        elif op == Op.SCALE:
+            _scale(instruction, rows, out, count)
         else:
             break
         step += 1
     return step
 
 
+# The loops below test at their end. LLVM would unroll a `for`, which is slower for short rows.
+
+
 @lean_inlined
-def _run(code: Code, step: int, rows: Words, count: int) -> bool:
-    """False for an instruction that is left to `control`."""
-    instruction = code.instructions[not_negative(step)]
-    op, operand, out = (
-        instruction[OP],
-        np.uint64(instruction[OPERAND]),
-        rows[np.uint64(instruction[OUT])],
-    )
+def _run_terminal(
+    op: int, operand: np.uint64, discs: Words, rows: Words, out: int, count: int
+) -> None:
+    i = 0
+    while True:
+        if op == Op.CONSTANT:
+            store(rows, out + i, operand)
+        else:
+            store(rows, out + i, as_number(count_within(load(discs, i), operand)))
+        i += LANES
+        if i >= count:
+            return
+
+
+@lean_inlined
+def _run_arithmetic(op: int, a: int, b: int, rows: Words, out: int, count: int) -> None:
+    i = 0
+    while True:
+        x, y = _numbers(rows, a + i), _numbers(rows, b + i)
+        if op <= Op.SUBTRACT:
+            store(rows, out + i, x + y if op == Op.ADD else x - y)
+        elif op == Op.MULTIPLY:
+            store(rows, out + i, x * y)
+        else:
+            store(rows, out + i, where(y == 0.0, 1.0, x / y))
+        i += LANES
+        if i >= count:
+            return
+
+
+@lean_inlined
+def _scale(instruction: Ints, rows: Words, out: int, count: int) -> None:
+    factor, a, addend = as_float(instruction[OPERAND]), instruction[A], instruction[ADDEND]
+    i = 0
+    while True:
+        value = factor * _numbers(rows, WIDTH * a + i)
+        store(rows, out + i, value + _numbers(rows, WIDTH * addend + i) if addend else value)
+        i += LANES
+        if i >= count:
+            return
+
+
+@lean_inlined
+def _numbers(rows: Words, place: int) -> Lanes:
+    """`place` counts from the start of the first row."""
+    return as_float(load(rows, place))
+
+
+@addressable
+def _full_interpreter(arguments: Any) -> None:
+    """`evaluate`, for a program with any instructions."""
+    program, instructions, tables, own, opponent, scores, rows, python = arguments[0]
+    first, end = program[FIRST], program[END]
+    black, white = (opponent, own) if program[FOR_WHITE] else (own, opponent)
+    for start in range(0, len(scores), WIDTH):
+        count = min(WIDTH, len(scores) - start)
+        _copy(rows[BLACK_ROW], black[start:], count)
+        _copy(rows[WHITE_ROW], white[start:], count)
+        if program[HAS_PATTERNS]:
+            patterns.write_digits(rows, count)
+        step = caller = first
+        while step < end:
+            step = _run_classic(instructions, step, end, black[start:], white[start:], rows, count)
+            if step == end:
+                break
+            instruction = instructions[not_negative(step)]
+            if instruction[OP] == Op.PYTHON or instruction[OP] == Op.PURE:
+                user_calls.run(python, instruction, own[start:], opponent[start:], rows, count)
+            elif instruction[OP] >= Op.CALL:
+                step, caller = _run_control(instructions, step, caller, rows, count)
+                continue
+            else:
+                _run_other(instruction, tables, rows, count)
+            step += 1
+        _copy(scores[start:], rows[instructions[end - 1, OUT]], count)
+
+
+@lean_inlined
+def _run_other(instruction: Ints, tables: NDArray[np.uint8], rows: Words, count: int) -> None:
+    op, operand = instruction[OP], np.uint64(instruction[OPERAND])
+    out = rows[np.uint64(instruction[OUT])]
     a, b = rows[np.uint64(instruction[A])], rows[np.uint64(instruction[B])]
-    if op == Op.SCALE:
-        _scale(out, a, as_float(operand), rows, instruction[ADDEND], count)
-    elif op == Op.WEIGHTS:
-        square_weights.weigh(code.tables[instruction[A] :], signed(operand), out, rows, count)
-    elif op == Op.PATTERN:
-        patterns.look_up(code.tables[instruction[A] :], out, rows, instruction[ADDEND], count)
+    if op == Op.PATTERN:
+        patterns.look_up(tables[instruction[A] :], out, rows, instruction[ADDEND], count)
     elif op == Op.NETWORK:
-        networks.look_up(code.tables[instruction[A] :], signed(operand), out, rows, count)
-    elif op == Op.PYTHON or op >= Op.PURE:
-        return False
+        networks.look_up(tables[instruction[A] :], signed(operand), out, rows, count)
     elif op >= Op.MAX:
         named_functions.run(op, out, a, b, count)
     elif op <= Op.AND_NOT:
@@ -149,49 +247,11 @@ def _run(code: Code, step: int, rows: Words, count: int) -> bool:
         _run_count(op, out, a, rows, count)
     else:
         features.run(op, operand, out, a, b, rows, count)
-    return True
-
-
-@lean_inlined
-def _run_terminal(op: int, operand: np.uint64, out: Words, discs: Words, count: int) -> None:
-    if op == Op.CONSTANT:
-        for i in range(0, count, LANES):
-            store(out, i, operand)
-    else:
-        for i in range(0, count, LANES):
-            store(out, i, as_number(count_within(load(discs, i), operand)))
-
-
-@lean_inlined
-def _run_arithmetic(op: int, out: Words, a: Words, b: Words, count: int) -> None:
-    if op == Op.ADD:
-        for i in range(0, count, LANES):
-            store(out, i, _numbers(a, i) + _numbers(b, i))
-    elif op == Op.SUBTRACT:
-        for i in range(0, count, LANES):
-            store(out, i, _numbers(a, i) - _numbers(b, i))
-    elif op == Op.MULTIPLY:
-        for i in range(0, count, LANES):
-            store(out, i, _numbers(a, i) * _numbers(b, i))
-    else:
-        for i in range(0, count, LANES):
-            divisor = _numbers(b, i)
-            store(out, i, where(divisor == 0.0, 1.0, _numbers(a, i) / divisor))
-
-
-@lean_inlined
-def _scale(out: Words, a: Words, factor: float, rows: Words, addend: int, count: int) -> None:
-    if addend:
-        for i in range(0, count, LANES):
-            store(out, i, factor * _numbers(a, i) + _numbers(rows[addend], i))
-    else:
-        for i in range(0, count, LANES):
-            store(out, i, factor * _numbers(a, i))
 
 
 @lean_inlined
 def _run_sets(op: int, out: Words, a: Words, b: Words, count: int) -> None:
-    """Truth is all ones, so these serve for it too."""
+    """`and` and `or` of conditions run here too, since true is all ones and false is 0."""
     if op == Op.AND:
         for i in range(0, count, LANES):
             store(out, i, load(a, i) & load(b, i))
@@ -233,6 +293,45 @@ def _run_count(op: int, out: Words, a: Words, rows: Words, count: int) -> None:
             store(out, i, features.lead(black, white))
 
 
+@lean
+def _run_control(
+    instructions: Ints, step: int, caller: int, rows: Words, count: int
+) -> tuple[int, int]:
+    """An instruction of phases or ADFs. Return the next step, and the CALL to come back to.
+
+    An ADF calls no other, so there is no stack of calls.
+    """
+    instruction = instructions[step]
+    op = instruction[OP]
+    if op == Op.CALL:
+        _copy(rows[ARGUMENT_ROWS], rows[instruction[A]], count)
+        _copy(rows[ARGUMENT_ROWS + 1], rows[instruction[B]], count)
+        return instruction[OPERAND], step
+    if op == Op.RETURN:
+        _copy(rows[instructions[caller, OUT]], rows[instruction[A]], count)
+        return caller + 1, caller
+    if op == Op.ENTER_PHASE:
+        for i in range(0, count, LANES):
+            wanted = (ONE << min(count - i, LANES)) - ONE  # The last vector has spare lanes.
+            if mask_bits(_in_phase(instruction, rows, i)) & wanted:
+                return step + 1, caller
+        return instruction[OPERAND], caller
+    # A row's positions can lie in two phases, since a pass leaves a game a move behind.
+    out, values = rows[instruction[OUT]], rows[instruction[A]]
+    for i in range(0, count, LANES):
+        inside = _in_phase(instruction, rows, i)
+        store(out, i, where(inside, load(values, i), load(out, i)))
+    return step + 1, caller
+
+
 @lean_inlined
-def _numbers(row: Words, index: int) -> Lanes:
-    return as_float(load(row, index))
+def _in_phase(instruction: Ints, rows: Words, i: int) -> Lanes:
+    least, width = np.uint64(instruction[B]), np.uint64(instruction[C] - instruction[B])
+    discs = bit_count(load(rows[BLACK_ROW], i) | load(rows[WHITE_ROW], i))
+    return discs - least < width  # Too few discs wrap round to a large number.
+
+
+@lean_inlined
+def _copy(out: Words | Floats, values: Words, count: int) -> None:
+    for i in range(0, count, LANES):
+        store(out, i, load(values, i))

@@ -6,8 +6,7 @@ from typing import Any
 from numba.extending import overload, register_jitable
 
 from evoplay.jit import lean
-from evoplay.simd import LANES, as_bits, as_float, intrinsic, load, store, where
-from evoplay.simd.vector import call_generic
+from evoplay.simd import LANES, as_bits, as_float, call_generic, intrinsic, load, store, where
 from othello_gp.engine import maths
 from othello_gp.engine.program import Op, Words
 

@@ -115,12 +115,14 @@ class Code(NamedTuple):
     programs: Ints
     instructions: Ints
     tables: NDArray[np.uint8]
+    full_interpreter: int
+    """Its address, or 0 if no program needs it."""
 
 
 # The columns of `programs` and of `instructions`. A terminal with a table has its offset in A.
 # SCALE and PATTERN add the row ADDEND to their value, unless that is 0. A phase has the
 # positions with at least B and fewer than C discs. A jump's OPERAND is the step that it goes to.
-FIRST, END, FOR_WHITE, HAS_PATTERNS, READS_BOARD_ROWS = range(5)
+FIRST, END, FOR_WHITE, HAS_PATTERNS, HIGHEST_OP = range(5)
 OP, OUT, A, B, C, OPERAND, ARITY, ADDEND, COLUMNS = range(9)
 
 # The rows: both sides' discs, eight for the board as patterns read it, an ADF's two arguments, the

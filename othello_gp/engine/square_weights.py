@@ -17,7 +17,7 @@ from evoplay.simd import (
     where,
 )
 from othello_gp.engine.features import as_number, lead
-from othello_gp.engine.program import BLACK_ROW, WHITE_ROW, Floats, Op, Program, Words, pack
+from othello_gp.engine.program import Floats, Op, Program, Words, pack
 from othello_gp.rules.squares import CLASSES, symmetric
 
 MASKS = np.array([symmetric(square) for square in CLASSES], np.uint64)
@@ -30,28 +30,28 @@ def weights_program(weights: ArrayLike) -> Program:
 
 
 @lean
-def weigh(table: NDArray[np.uint8], moves: int, out: Words, rows: Words, count: int) -> None:
-    """Black's weights less White's."""
+def weigh(table: NDArray[np.uint8], moves: int, own: Words, opponent: Words, out: Floats) -> None:
+    """The weights under the mover's discs, less those under the opponent's."""
     weights = table[: 8 * len(MASKS) * moves].view(np.float64)
-    for i in range(0, count, LANES):
-        black, white = load(rows[BLACK_ROW], i), load(rows[WHITE_ROW], i)
+    for i in range(0, len(out), LANES):
+        mine, theirs = load(own, i), load(opponent, i)
         if moves == 1:
-            store(out, i, _weighted_sum(black, white, weights))
+            store(out, i, _weighted_sum(mine, theirs, weights))
             continue
-        discs, total, waiting = bit_count(black | white), as_number(black & 0), (1 << LANES) - 1
+        discs, total, waiting = bit_count(mine | theirs), as_number(mine & 0), (1 << LANES) - 1
         while waiting:  # Once, unless a pass has left a game of this vector a move behind.
             lane = i + trailing_zeros(waiting)
-            lane_discs = bit_count(rows[BLACK_ROW, lane] | rows[WHITE_ROW, lane])
+            lane_discs = bit_count(own[lane] | opponent[lane])
             move = min(max(signed(lane_discs) - 5, 0), moves - 1)
-            value = _weighted_sum(black, white, weights[len(MASKS) * move :])
+            value = _weighted_sum(mine, theirs, weights[len(MASKS) * move :])
             total = where(discs == lane_discs, value, total)
             waiting &= ~signed(mask_bits(discs == lane_discs))
         store(out, i, total)
 
 
 @lean_inlined
-def _weighted_sum(black: Lanes, white: Lanes, weights: Floats) -> Lanes:
-    total = as_number(black & 0)
+def _weighted_sum(mine: Lanes, theirs: Lanes, weights: Floats) -> Lanes:
+    total = as_number(mine & 0)
     for n in range(len(MASKS)):
-        total += lead(count_within(black, MASKS[n]), count_within(white, MASKS[n])) * weights[n]
+        total += lead(count_within(mine, MASKS[n]), count_within(theirs, MASKS[n])) * weights[n]
     return total

@@ -27,13 +27,21 @@ class Turn(NamedTuple):
     """Random bits that break ties. With none set, a tie goes to the first in move order."""
     square: Words
     """The move to make."""
+    seed: Words
     runs: Words
     """By direction, then game."""
+    # The rest describe the players, by colour and then game.
+    chance: Words
+    opening_discs: Words
+    chooses: Words
+    """1 if the player has programs or asks Python."""
+    group_end: Words
+    """The next game that has another player."""
 
 
 def new_turn() -> Turn:
-    rows = aligned((15, BATCH), np.uint64)
-    return Turn._make([*rows[:7], rows[7:].ravel()])
+    rows = aligned((24, BATCH), np.uint64)
+    return Turn._make([*rows[:8], rows[8:16].ravel(), *rows[16:].reshape(4, -1)])
 
 
 @lean
