@@ -1,56 +1,95 @@
-"""The standard run beside the first release's, which it unpacks from this repository's history."""
+"""CPU time beside the last release's, which it unpacks from this repository's history.
 
-import os
-import subprocess
-import sys
-
-from benchmarks.releases import ROOT, unpacked
-from benchmarks.timing import print_table, ratios, spread
-
-RELEASE = "1045b24"
-ROUNDS = 31
-
-# Reads a seed, and answers with the seconds of two standard runs and of 50,000 games.
-WORKER = """
-import sys, time, othello_gp
-for seed in map(int, sys.stdin):
-    start = time.process_time()
-    for each in 2 * seed, 2 * seed + 1:
-        for record in othello_gp.evolve(othello_gp.make_toolbox(), each):
-            record.figures()
-    middle = time.process_time()
-    othello_gp.match("- black_corners white", "random", 50_000, seed=seed)
-    print(middle - start, time.process_time() - middle, record.mean_fitness, flush=True)
+`python -m benchmarks.othello_release [WORDS]` measures only the jobs whose names hold the words.
 """
 
+import sys
 
-def worker(folder):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    environment = os.environ | {"PYTHONPATH": str(folder)}
-    return subprocess.Popen([sys.executable, "-c", WORKER], cwd=folder, env=environment, **pipes)
+from benchmarks.releases import RELEASE, ROOT, ask, unpacked, worker
+from benchmarks.timing import print_table, ratios, spread
+
+ROUNDS = 11
+JOBS = {
+    "four standard runs": "[run(4 * seed + each) for each in range(4)]",
+    "a trial of each of the default study's twelve setups": "trials(seed)",
+    "100,000 games of a 15-node tree": "othello_gp.match(TREE, 'random', 100_000, seed=seed)",
+    "a run with a plain crossover": "run(seed, crossover=gp.cxOnePoint)",
+    "a run with a plain mutation": "run(seed, mutation=gp.mutUniform, mutation_rate=0.2)",
+    "a run with a plain selection": "run(seed, selection=plain_selection)",
+    "a run with a plain fitness": "run(seed, fitness=plain_fitness)",
+    "a run with a compiled terminal": "run(seed, terminals=compiled_terminal)",
+    "Mastermind: 100 games of the GA": "solve(seed, 100)",
+    "Mastermind: 5 games with a plain mutation": "solve(seed, 5, mutation=plain_mutation)",
+    "Mastermind: 50 games with a compiled mutation": "solve(seed, 50, mutation=compiled_mutation)",
+}
+
+# Reads a seed and a job, and answers with the job's seconds.
+WORKER = """
+import functools, pathlib, random, sys, time, tomllib
+import numba
+from deap import gp, tools
+import experiments, mastermind, othello_gp
+from experiments.problem import Trial, find_problem
+
+TREE = "+ - * 10 black_corners * 10 white_corners - - black_edges white_edges - black white"
+problem = find_problem("othello")
+study = tomllib.loads(next(pathlib.Path("experiments").rglob("methods.toml")).read_text())
+setups = [problem.read_settings(study["defaults"] | s, None) for s in study["setups"].values()]
+
+def run(seed, **settings):
+    for record in othello_gp.evolve(othello_gp.make_toolbox(**settings), seed):
+        record.figures()
+
+def trials(seed):
+    for setup in setups:
+        problem.run_trial(setup, Trial(1, seed))
+
+def solve(seed, games, **settings):
+    toolbox, draw = mastermind.make_toolbox(**settings), random.Random(seed)
+    rules = toolbox.history.rules
+    for game in range(games):
+        secret = rules.code_at(draw.randrange(rules.size))
+        mastermind.solve(functools.partial(mastermind.score, secret), toolbox=toolbox, seed=game)
+
+def plain_selection(trees, k):
+    return tools.selTournament(trees, k, tournsize=7)
+
+def plain_fitness(trees, arena):
+    return arena.play(trees).opponent_discs.sum(axis=1)
+
+@numba.njit
+def compiled_terminal(own, opponent):
+    return own % 7
+
+def plain_mutation(code, colors):
+    code[random.randrange(len(code))] = random.randrange(colors)
+    return (code,)
+
+compiled_mutation = numba.njit(plain_mutation)
+jobs = [JOBS]
+for line in sys.stdin:
+    job, seed = map(int, line.split())
+    start = time.process_time()
+    jobs[job](seed)
+    print(time.process_time() - start, flush=True)
+""".replace("JOBS", ", ".join(f"lambda seed: {code}" for code in JOBS.values()))
 
 
-def ask(process, seed):
-    print(seed, file=process.stdin, flush=True)
-    return tuple(map(float, process.stdout.readline().split()))
+def measured(release, ours, job):
+    """The first round compiles, and is left out."""
+    tasks = [f"{job} {seed}" for seed in range(ROUNDS + 1)]
+    _, *rounds = [(*ask(release, task), *ask(ours, task)) for task in tasks]
+    before, now = zip(*rounds, strict=True)
+    return spread(before, ".3f"), spread(now, ".3f"), spread(ratios(before, now), ".2f")
 
 
-def main():
-    with unpacked(RELEASE) as folder, worker(folder) as release, worker(ROOT) as ours:
-        _, *rounds = [(ask(release, seed), ask(ours, seed)) for seed in range(ROUNDS + 1)]
-    before, now = (list(zip(*each, strict=True)) for each in zip(*rounds, strict=True))
-    rows = [
-        (
-            name,
-            spread(before[i], ".3f"),
-            spread(now[i], ".3f"),
-            spread(ratios(before[i], now[i]), ".2f"),
-        )
-        for i, name in enumerate(["two standard runs", "50,000 games"])
-    ]
-    print_table("Seconds of CPU: median (range)", ["", RELEASE, "now", "times faster"], rows)
-    print("The same results:", before[2] == now[2])
+def main(*words):
+    wanted = [(job, name) for job, name in enumerate(JOBS) if all(each in name for each in words)]
+    with unpacked() as folder, worker(WORKER, folder) as release, worker(WORKER, ROOT) as ours:
+        rows = [(name, *measured(release, ours, job)) for job, name in wanted]
+    title = f"Seconds of CPU: median (range) of {ROUNDS} rounds"
+    print_table(title, ["", RELEASE, "now", "times as fast"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 import experiments
-from benchmarks.releases import ROOT, unpacked
+from benchmarks.releases import RELEASE, ROOT, unpacked
 from benchmarks.timing import print_table, ratios, spread
 
 SMALL = {"pegs": 4, "colors": 6, "population": 50}
@@ -89,8 +89,6 @@ def workers(scratch):
         slow, fast = ([getattr(each, unit) for each in runs] for runs in (one, two))
         yield f"Two workers over one{name}", spread(ratios(slow, fast), ".2f")
 
-
-RELEASE = "60e0de1"
 
 # Prints the seconds until the first trial is stored, between two trials, and after the last.
 _TIMED = """

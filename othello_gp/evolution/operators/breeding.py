@@ -34,8 +34,12 @@ def _pairs(
         if random.random() < rate:
             crossing.append(pair)
         else:
-            copies += map(variation.reproduce, pair)
-    return crossing, copies
+            copies += pair
+    return crossing, variation.reproduce(copies)
+
+
+def _broods(children: list[Individual], size: int) -> list[list[Individual]]:
+    return [children[at : at + size] for at in range(0, len(children), size)]
 
 
 def _best(trees: Population, count: int) -> list[Individual]:
@@ -53,7 +57,7 @@ def standard(population: Population, count: int, toolbox: Toolbox) -> list[Indiv
     """Two children take the place of two parents."""
     variation = Variation(toolbox)
     crossing, copies = _pairs(population, count, variation)
-    children = [child for pair in crossing for child in variation.cross(*pair)]
+    children = variation.cross(crossing)
     return (children + copies)[:count]
 
 
@@ -65,7 +69,7 @@ def elitism(
     """Of two parents and two children keep the best and add a random tree, or keep the best two."""
     variation = Variation(toolbox)
     crossing, copies = _pairs(population, count, variation)
-    broods = [variation.cross(*pair) for pair in crossing]
+    broods = _broods(variation.cross(crossing), 2)
     evaluate_afresh([child for brood in broods for child in brood], toolbox)
     kept = []
     for pair, brood in zip(crossing, broods, strict=True):
@@ -90,7 +94,7 @@ def brood_selection(
     """Cross a pair `size` times and keep the best two children, by `games` games."""
     variation = Variation(toolbox)
     crossing, copies = _pairs(population, count, variation)
-    broods = [[child for _ in range(size) for child in variation.cross(*pair)] for pair in crossing]
+    broods = _broods(variation.cross([pair for pair in crossing for _ in range(size)]), 2 * size)
     with toolbox.arena.playing(games or toolbox.arena.games):
         return (_best_two_of_each(broods, toolbox) + copies)[:count]
 
@@ -101,7 +105,7 @@ def more_picky(population: Population, count: int, toolbox: Toolbox) -> list[Ind
     """Picky crossover in both directions, keeping the best two of the four children."""
     variation = Variation(toolbox)
     crossing, copies = _pairs(population, count, variation)
-    broods = [[*variation.cross(a, b), *variation.cross(b, a)] for a, b in crossing]
+    broods = _broods(variation.cross([each for a, b in crossing for each in ((a, b), (b, a))]), 4)
     return (_best_two_of_each(broods, toolbox) + copies)[:count]
 
 

@@ -44,26 +44,29 @@ class Variation:
             check_parents(self.toolbox.select, objectives_of(population), objectives_of(chosen))
         return list(chosen)
 
-    def cross(self, first: Individual, second: Individual) -> list[Individual]:
-        """Two children, each perhaps mutated."""
-        main, children = first.space.main_objective, []
-        parent_cost = -max(first.fitness.wvalues[main], second.fitness.wvalues[main])
-        for child in self._mate(self._clone(first), self._clone(second)):
+    def cross(self, pairs: Sequence[Family]) -> list[Individual]:
+        """Two children of each pair, each perhaps mutated."""
+        children = [child for pair in pairs for child in self._mate(*map(self._clone, pair))]
+        for child in children:
             child.fitness.wvalues = ()
-            if self._mutation_rate and random.random() < self._mutation_rate:
-                (child,) = self._mutate(child)
-            (child,) = self._repair(child)
-            child.parent_cost = parent_cost
-            children.append(child)
-        return children
+        for row in self._mutants(len(children)):
+            (children[row],) = self._mutate(children[row])
+        costs = [min(first.cost, second.cost) for first, second in pairs for _ in range(2)]
+        return list(map(self._finished, children, costs))
 
-    def reproduce(self, parent: Individual) -> Individual:
-        """A copy, perhaps mutated."""
-        if not (self._mutation_rate and random.random() < self._mutation_rate):
-            return self._clone(parent)
-        (child,) = self._mutate(self._clone(parent))
-        child.fitness.wvalues = ()
-        return self._finished(child, parent.cost)
+    def reproduce(self, parents: Sequence[Individual]) -> list[Individual]:
+        """Copies, each perhaps mutated."""
+        copies, rows = list(map(self._clone, parents)), self._mutants(len(parents))
+        for row in rows:
+            (copies[row],) = self._mutate(copies[row])
+            copies[row].fitness.wvalues = ()
+        for row in rows:
+            copies[row] = self._finished(copies[row], parents[row].cost)
+        return copies
+
+    def _mutants(self, count: int) -> list[int]:
+        rate = self._mutation_rate
+        return [row for row in range(count) if random.random() < rate] if rate else []
 
     def newcomer(self) -> Individual:
         """A random tree."""

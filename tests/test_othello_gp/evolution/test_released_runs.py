@@ -1,4 +1,4 @@
-"""Seeded runs give what the first release gave.
+"""Seeded runs give what the first release gave or, with mutation, what 0.2.0 gives.
 
 `python test_released_runs.py`, with a release on the path, prints the data file.
 """
