@@ -10,7 +10,6 @@ import mastermind
 from benchmarks.mastermind_ga import POPULATION, one_move, six_turns
 from benchmarks.timing import print_table
 from evoplay.rng import new_state
-from mastermind.evolution import operators
 from mastermind.evolution.mutation import draw_rows
 from mastermind.evolution.population import draw_codes
 from mastermind.evolution.toolbox import evolve
@@ -29,10 +28,10 @@ def shares():
     pairs, mutants = draw_rows(195, 2, 0.7, state), draw_rows(196, 1, 0.9, state)
     parts = {
         "evaluate": microseconds(lambda: toolbox.evaluate_population(population)),
-        "select": microseconds(lambda: operators.select(toolbox.select, population, 200, state)),
-        "mate": microseconds(lambda: operators.mate(toolbox.mate, population, pairs, state)),
+        "select": microseconds(lambda: toolbox.operator("select").select(population, 200, state)),
+        "mate": microseconds(lambda: toolbox.operator("mate").mate(population, pairs, state)),
         "mutate": microseconds(
-            lambda: operators.mutate(toolbox.mutate, population, mutants, state)
+            lambda: toolbox.operator("mutate").mutate(population, mutants, state)
         ),
     }
     whole = microseconds(one_move(POPULATION, 1999), number=1) / 2000

@@ -14,14 +14,9 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from evoplay.array_forms import unwrapped, without_partials
 from evoplay.costs import Cases, Costs, objectives_of
-from evoplay.errors import OperatorError
 from evoplay.seeding import GlobalRandom
-from evoplay.toolboxes import name_of
-from evoplay.traits import traits_of
-
-Select = Callable[..., Any]
+from evoplay.wrappers import unwrapped
 
 _CRITICAL_Z = 5.0
 _LOG_CRITICAL_P = math.log(1e-7)
@@ -40,11 +35,16 @@ _ONE_PARENT = (
     "picks one parent for all, as lexicase does on a single case; use the selection 'lexicase', "
     "'epsilon-lexicase' or 'tournament'"
 )
-_WAY_OUT = "If you mean it, give your function `@evoplay.declare(any_parents=True)`"
+
+
+def refusal(name: str, fault: str) -> str:
+    return (
+        f"{name} {fault}. If you mean it, give your function `@evoplay.declare(any_parents=True)`"
+    )
 
 
 @dataclass
-class _Evidence:
+class Evidence:
     """What a selection has done so far. A p-value is None once it has seen a counterexample."""
 
     parents: int = 0
@@ -69,7 +69,8 @@ class _Evidence:
         return self.excess / math.sqrt(self.variance) if self.variance else 0.0
 
     @property
-    def is_acquitted(self) -> bool:
+    def is_enough(self) -> bool:
+        """To trust the selection from now on."""
         is_good = self.z < -_CRITICAL_Z and self.log_p_everybody is self.log_p_only_best is None
         return (is_good or self.parents > _ENOUGH_PARENTS) and not self.fault
 
@@ -112,46 +113,16 @@ def _plus(total: float | None, more: float | None) -> float | None:
     return None if total is None or more is None else total + more
 
 
-@functools.lru_cache(maxsize=64)
-def _evidence_on(select: Select) -> _Evidence | None:
-    return None if traits_of(select).any_parents else _Evidence()
-
-
-def check_parents(select: Select, population: Cases, chosen: Cases) -> None:
-    """After each call of a user's selection. The arrays have a row of costs for each individual."""
-    evidence = _evidence_on(select)
-    if evidence and len(chosen) and not evidence.is_acquitted:
-        evidence.add(population, chosen)
-        if evidence.fault:
-            raise OperatorError(f"the selection {name_of(select)} {evidence.fault}. {_WAY_OUT}")
-
-
-def selection_problem(select: Select, *, objectives: int = 1, maximised: bool = False) -> str:
-    """Why this function cannot choose parents here, if that is known before a run."""
-    traits, name = traits_of(select), name_of(select)
-    if traits.several_objectives and objectives < 2:
-        example = 'objectives = ["fitness", "size"]'
-        return f"{name} needs two objectives or more, as in Othello's {example}"
-    if traits.one_objective and objectives > 1:
-        return f"{name} would ignore all the objectives but one; use 'nsga2'"
-    function, _ = without_partials(unwrapped(select))
-    # A user's function may keep a state or read the individuals, so only DEAP's are rehearsed.
-    is_deaps = str(getattr(function, "__module__", "")).startswith("deap.")
-    if is_deaps and not traits.any_parents and (fault := _rehearse(select, objectives, maximised)):
-        return f"DEAP's {name_of(function)} {fault}. {_WAY_OUT}"
-    return ""
-
-
 class _StandIn(list[int]):
     fitness: Any
 
 
 @functools.lru_cache(maxsize=64)
-def _rehearse(select: Select, objectives: int, maximised: bool) -> str:
-    """Its fault on a made-up population, if it has one."""
+def rehearsed_fault(select: Callable[..., Any], objectives: int, maximised: bool) -> str:
+    """What is wrong with its choices on a made-up population, if anything is."""
     select = unwrapped(select)
     weights = (1.0 if maximised else -1.0,) * objectives
-    fitness, evidence = type("Fitness", (base.Fitness,), {"weights": weights}), _Evidence()
+    fitness, evidence = type("Fitness", (base.Fitness,), {"weights": weights}), Evidence()
     population = [_StandIn([0]) for _ in range(40)]
     # If it needs more of an individual than this, the run itself will show what it does.
     with GlobalRandom(0).in_force(), contextlib.suppress(Exception):

@@ -15,7 +15,7 @@ from pydantic_core import core_schema
 from evoplay import plugins
 from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.settings import checked_keys, explain, folder_of, spelled_as_key
-from evoplay.traits import Traits, traits_of
+from evoplay.traits import check_kind
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,17 +46,15 @@ class Part:
         return sum(
             each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
             and each.default is each.empty
-            and each.name not in self.options
+            and each.name not in (*self.options, "toolbox")
             for each in inspect.signature(self.function).parameters.values()
         )
 
-    @property
-    def traits(self) -> Traits:
-        return traits_of(self.bound())
-
-    def bound(self) -> Callable[..., Any]:
-        """The function with its options, which is quicker to call than the part."""
-        return functools.partial(self.function, **self.options) if self.options else self.function
+    def bound(self, **offered: Any) -> Callable[..., Any]:
+        """The function with its options, and with those of `offered` that it has parameters for."""
+        wanted = offered and inspect.signature(self.function).parameters.keys() & offered.keys()
+        options = {**{key: offered[key] for key in wanted}, **self.options}
+        return functools.partial(self.function, **options) if options else self.function
 
     def with_inner_parts(self) -> Iterator["Part"]:
         """This part, and those that its options choose, as a mixture's do."""
@@ -121,7 +119,9 @@ class Registry(Mapping[str, Callable[..., Any]]):
             return choice
         choice, given = self._split(choice)
         name, function = self._find(choice, folder)
-        return Part(name, function, _checked_options(name, function, given, folder))
+        part = Part(name, function, _checked_options(name, function, given, folder))
+        check_kind(part, self.kind)
+        return part
 
     def like(self, default: Mapping[str, Any], choice: Any, folder: Path | None) -> Any:
         """A choice that names the default part has the default's options, besides its own."""
@@ -180,8 +180,9 @@ class Registry(Mapping[str, Callable[..., Any]]):
 
 def options_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """The keyword-only parameters, which are a part's options."""
-    parameters = inspect.signature(function).parameters
-    return {key: each for key, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
+    parameters = inspect.signature(function).parameters.values()
+    keywords = (each for each in parameters if each.kind is each.KEYWORD_ONLY)
+    return {each.name: each for each in keywords if each.name != "toolbox"}
 
 
 def needs_no_options(function: Callable[..., Any]) -> bool:

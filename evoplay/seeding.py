@@ -7,19 +7,17 @@ has only one of each. So a run puts its own states in force for a step, and thre
 import hashlib
 import os
 import random
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evoplay.errors import EvoplayError, is_whole, quoted
-
-Thread = tuple[int, int]
-"""Its process's id, and its own."""
+from evoplay.wrappers import without_partials
 
 
 def derive_seed(seed: int, *purpose: str | int) -> int:
@@ -60,53 +58,67 @@ class GlobalRandom:
         self.states = seed if isinstance(seed, RandomStates) else RandomStates.of_seed(seed)
 
     @contextmanager
-    def in_force(self, ahead_of: Thread | None = None) -> Iterator[None]:
-        """`ahead_of` is a thread that waits for this one, and so need not be waited for."""
-        with _turns_changed:
-            _wait_for_a_turn(ahead_of)
-            _turns.append(turn := _Turn(_this_thread(), _exchange(self.states)))
+    def in_force(self) -> Iterator[None]:
+        with turn():
+            earlier = _exchange(self.states)
+            try:
+                yield
+            finally:
+                self.states = _exchange(earlier)
+
+
+class _Turn:
+    """The right to the global generators. Only its holder gives it up."""
+
+    def __init__(self) -> None:
+        self._lock, self._holder = threading.RLock(), 0
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        busy = time.process_time()
+        while not self._lock.acquire(timeout=_PATIENCE):
+            if time.process_time() - busy < 0.02 * _PATIENCE and _waits_for_a_thread(self._holder):
+                raise EvoplayError(_DEADLOCK)
+            busy = time.process_time()
         try:
+            self._holder = threading.get_ident()
             yield
         finally:
-            with _turns_changed:
-                del _turns[place := _turns.index(turn)]
-                if place == len(_turns):
-                    self.states = _exchange(turn.earlier)
-                else:  # A thread that went ahead of us holds our states, and must restore theirs.
-                    self.states, _turns[place].earlier = _turns[place].earlier, turn.earlier
-                _turns_changed.notify_all()
+            self._lock.release()
 
 
-@dataclass(eq=False)
-class _Turn:
-    thread: Thread
-    earlier: RandomStates
-    """What was in force before."""
-    is_waiting: bool = False
-    """Its thread waits for others, so they may go ahead."""
+_PATIENCE = 10.0  # Seconds between looks for a deadlock.
+_DEADLOCK = (
+    "this thread waits for a run that is itself waiting for a thread. Runs share the global random "
+    "generators, so they take turns: inside an operator, start further runs in the same thread or "
+    "in processes. For a pool of threads, use `toolbox.register('map', pool.map)`"
+)
+_turns: dict[tuple[int, int], _Turn] = {}
+_lender = threading.local()  # In a pool's thread: the thread that it works for.
 
 
-_turns: list[_Turn] = []  # The last one's states are in force.
-_turns_changed = threading.Condition()
-_IDLE_SECONDS, _IDLE_SHARE = 1.0, 0.02
+def turn() -> AbstractContextManager[None]:
+    """Wait until no other thread is in a step, and keep the others waiting.
+
+    A forked process has its own turn. So have the threads of a `seeded_map`, whose caller waits.
+    """
+    return _turns.setdefault((os.getpid(), getattr(_lender, "thread", 0)), _Turn()).taken()
 
 
-def _wait_for_a_turn(ahead_of: Thread | None) -> None:
-    while _turns and not (last := _turns[-1]).is_waiting:
-        if last.thread in (_this_thread(), ahead_of) or last.thread[0] != os.getpid():  # Forked.
-            return
-        busy = time.process_time()
-        changed = _turns_changed.wait(_IDLE_SECONDS)
-        # If nothing computes, that thread must be waiting for this one, as it would for ever.
-        if not changed and time.process_time() - busy < _IDLE_SHARE * _IDLE_SECONDS:
-            last.is_waiting = True
+def _waits_for_a_thread(thread: int) -> bool:
+    frame, callers = sys._current_frames().get(thread), list[Any]()
+    while frame:
+        callers.append(frame.f_code)
+        frame = frame.f_back
+    is_blocked = bool(callers) and callers[0].co_filename == threading.__file__
+    return is_blocked and seeded_map.__code__ not in callers
 
 
 def _exchange(states: RandomStates) -> RandomStates:
     earlier = RandomStates(random.getstate(), np.random.get_state())
     random.setstate(states.python)
     name, keys, *rest = states.numpy
-    np.random.set_state((name, keys.tolist(), *rest))  # It reads an array fifteen times slower.
+    np.random.set_state((name, keys.tolist(), *rest))  # It reads a list faster than an array.
     return earlier
 
 
@@ -117,27 +129,27 @@ def seeded_map(
 
     A worker's random numbers follow from ours, from its item and from the number of this `call`.
     """
+    if without_partials(mapper)[0] is map:
+        return list(map(function, items))
     seed = derive_seed(hash(random.getstate()[1]), call)
-    task, turn = _SeededTask(function, seed, _this_thread()), _turns[-1:]
-    results = list(mapper(task, items))
-    if turn and turn[0].thread == task.home:  # Another run may have gone ahead while we were idle.
-        with _turns_changed:
-            turn[0].is_waiting = False
-            _turns_changed.wait_for(lambda: _turns[-1:] == turn)
-    return results
+    return list(mapper(_SeededTask(function, seed, _this_thread()), items))
 
 
-def _this_thread() -> Thread:
+def _this_thread() -> tuple[int, int]:
     return os.getpid(), threading.get_ident()
 
 
 class _SeededTask(NamedTuple):
     function: Callable[[Any], Any]
     seed: int
-    home: Thread
+    home: tuple[int, int]
 
     def __call__(self, item: Any) -> Any:
         if _this_thread() == self.home:
             return self.function(item)
-        with GlobalRandom(derive_seed(self.seed, str(item))).in_force(ahead_of=self.home):
-            return self.function(item)
+        _lender.thread = self.home[1]
+        try:
+            with GlobalRandom(derive_seed(self.seed, str(item))).in_force():
+                return self.function(item)
+        finally:
+            _lender.thread = 0

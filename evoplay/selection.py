@@ -1,8 +1,8 @@
 """Parent selection for both games.
 
-Each method is written once, as a kernel from costs (lower is better) to `k` indices. Its adapter
-has DEAP's signature, takes minimised or maximised fitness, and changes no individual. Equal costs
-always have equal chances, and the chosen come in random order, so neighbours can be mated.
+Each method is written once, as a kernel from costs (lower is better) to `k` indices. The registered
+function has DEAP's signature, takes minimised or maximised fitness, and changes no individual.
+Equal costs have equal chances, and the chosen come in random order, so neighbours can be mated.
 The kernel of a method that `needs_cases` takes a row of costs for each individual.
 """
 
@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from evoplay import lexicase as kernels
-from evoplay.array_forms import state_for_a_call, with_array_form
-from evoplay.costs import Costs, cases_of, costs_of, objectives_of
+from evoplay.adapter import with_array_form
+from evoplay.costs import Cases, Costs, cases_of, costs_of, objectives_of
 from evoplay.errors import OperatorError
 from evoplay.jit import kernel, lean_inlined
 from evoplay.pareto import crowded_places
 from evoplay.registry import Registry
-from evoplay.rng import State, below, uniform
+from evoplay.rng import State, below, new_state, uniform
+from evoplay.seeding import draw_seed
 from evoplay.traits import declare
 
 SELECTIONS = Registry("selection")
@@ -55,7 +56,7 @@ def _tournament(costs: Costs, k: int, state: State, size: int) -> Indices:
 
 
 @SELECTIONS.register("tournament")
-@declare(one_objective=True)
+@declare(objectives="one")
 @with_array_form(_tournament)
 def tournament(
     individuals: Sequence[Individual],
@@ -100,7 +101,7 @@ def _roulette(costs: Costs, k: int, state: State) -> Indices:
 
 
 @SELECTIONS.register("roulette")
-@declare(one_objective=True)
+@declare(objectives="one")
 @with_array_form(_roulette)
 def roulette(individuals: Sequence[Individual], k: int) -> list[Individual]:
     """In proportion to 1 / (1 + cost). If a cost is negative, the lowest is first shifted to 0."""
@@ -118,7 +119,7 @@ def _stochastic_universal(costs: Costs, k: int, state: State) -> Indices:
 
 
 @SELECTIONS.register("stochastic-universal")
-@declare(one_objective=True)
+@declare(objectives="one")
 @with_array_form(_stochastic_universal)
 def stochastic_universal(individuals: Sequence[Individual], k: int) -> list[Individual]:
     """The roulette wheel, spun once with evenly spaced pointers (Baker, 1987)."""
@@ -138,7 +139,7 @@ def _rank(costs: Costs, k: int, state: State, pressure: float) -> Indices:
 
 
 @SELECTIONS.register("rank")
-@declare(one_objective=True)
+@declare(objectives="one")
 @with_array_form(_rank)
 def rank(
     individuals: Sequence[Individual],
@@ -163,7 +164,7 @@ def _truncation(costs: Costs, k: int, state: State, share: float) -> Indices:
 
 
 @SELECTIONS.register("truncation")
-@declare(one_objective=True)
+@declare(objectives="one")
 @with_array_form(_truncation)
 def truncation(
     individuals: Sequence[Individual], k: int, *, share: Share = 0.3
@@ -173,7 +174,7 @@ def truncation(
 
 
 @SELECTIONS.register("lexicase")
-@declare(needs_cases=True, one_objective=True)
+@declare(needs_cases=True, objectives="one")
 @with_array_form(kernels.exact_lexicase)
 def lexicase(individuals: Sequence[Individual], k: int, *, share: Share = 1.0) -> list[Individual]:
     """Take the cases in random order, and keep only those that are best on each (Spector, 2012).
@@ -184,7 +185,7 @@ def lexicase(individuals: Sequence[Individual], k: int, *, share: Share = 1.0) -
 
 
 @SELECTIONS.register("epsilon-lexicase")
-@declare(needs_cases=True, one_objective=True)
+@declare(needs_cases=True, objectives="one")
 @with_array_form(kernels.epsilon_lexicase)
 def epsilon_lexicase(
     individuals: Sequence[Individual], k: int, *, share: Share = 1.0
@@ -196,23 +197,24 @@ def epsilon_lexicase(
     return _select(kernels.epsilon_lexicase, individuals, k, share, read=cases_of)
 
 
-def _nsga2_survivors(individuals: Sequence[Individual], k: int) -> list[Individual]:
+def _nsga2_survivors(objectives: Cases, k: int) -> Indices:
     """Whole fronts while they fit, and then the least crowded. A tie goes to the earlier."""
-    return [individuals[i] for i in np.argsort(_places(individuals), kind="stable")[:k]]
+    return np.argsort(crowded_places(objectives), kind="stable")[:k]
+
+
+def _nsga2(objectives: Cases, k: int, state: State) -> Indices:
+    return _tournament(crowded_places(objectives), k, state, 2)
 
 
 @SELECTIONS.register("nsga2")
-@declare(several_objectives=True, survival=_nsga2_survivors)
+@declare(objectives="several", survival=_nsga2_survivors)
+@with_array_form(_nsga2)
 def nsga2(individuals: Sequence[Individual], k: int) -> list[Individual]:
     """NSGA-II: parents and children compete to survive, by front and then by crowding (Deb, 2002).
 
     Parents come from tournaments of two, on the same order.
     """
-    return _select(_tournament, individuals, k, 2, read=_places)
-
-
-def _places(individuals: Sequence[Individual]) -> Costs:
-    return crowded_places(objectives_of(individuals))
+    return _select(_nsga2, individuals, k, read=objectives_of)
 
 
 def _select(
@@ -226,5 +228,9 @@ def _select(
         return []
     if not individuals:
         raise OperatorError("cannot select from an empty population")
-    chosen = form(read(individuals), k, state_for_a_call(), *options)
+    # A loop that has a generator of its own hands it over with the individuals.
+    state = getattr(individuals[0], "generator", None)
+    chosen = form(
+        read(individuals), k, new_state(draw_seed()) if state is None else state, *options
+    )
     return [individuals[i] for i in chosen.tolist()]

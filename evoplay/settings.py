@@ -71,6 +71,12 @@ def spelled_as_key(typed: object) -> str:
     return str(typed).strip().lower().replace("-", "_")
 
 
+def as_table(choice: Any) -> dict[str, Any]:
+    """A table with its keys in the usual spelling. Anything else is the `name` of one."""
+    given = choice if isinstance(choice, Mapping) else {"name": choice}
+    return {spelled_as_key(key): value for key, value in given.items()}
+
+
 def folder_of(info: ValidationInfo) -> Path | None:
     """Inside a validator: the folder that was given to `Settings.read`."""
     folder: Path | None = (info.context or {}).get("folder")

@@ -1,6 +1,5 @@
 """What both games' DEAP toolboxes share."""
 
-import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -8,8 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 from deap import base
 from pydantic import BaseModel
 
+from evoplay.adapter import Operator
 from evoplay.errors import EvoplayError
+from evoplay.registry import Part
 from evoplay.traits import pass_on_traits
+from evoplay.wrappers import without_partials
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,7 +22,31 @@ _LOOPS = {"breed", "evaluate_population", "play", "run"}  # A user's own may cal
 class Toolbox(base.Toolbox):  # type: ignore[misc]
     """DEAP's toolbox. It knows what was registered on it after it was made from settings."""
 
-    _from_settings: dict[str, Any] | None = None
+    adapter: type[Operator] = Operator
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.notes: dict[Any, Any] = {}
+        """For a part's own state. In an `Evolution` it belongs to the run, and is saved with it."""
+        self._from_settings: dict[str, Any] = {}
+        self._operators: dict[str, Any] = {}
+
+    def operator(self, alias: str) -> Any:
+        """What is registered under the alias now, in its adapter."""
+        operator, function = self._operators.get(alias), getattr(self, alias)
+        if operator is None or operator.function is not function:
+            operator = self._operators[alias] = self.adapter(function, f"the {alias} operator")
+        return operator
+
+    def register_part(self, alias: str, part: Part, **offered: Any) -> None:
+        """As the settings give it. Its parameters named `toolbox`, or as offered, are filled in."""
+        function, options = without_partials(part.bound(toolbox=self, **offered))
+        self.register(alias, function, **options)
+        if self._from_settings:
+            self._from_settings[alias] = getattr(self, alias)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_operators": {}}
 
     def decorate(self, alias: str, *decorators: Callable[..., Any]) -> None:
         """A decorated alias keeps its traits, whatever the decorator."""
@@ -39,7 +65,7 @@ class Toolbox(base.Toolbox):  # type: ignore[misc]
 
     def check_aliases(self) -> None:
         """Refuse an operator that was registered under a name which nothing calls."""
-        theirs, ours = self.users_aliases().keys(), self._from_settings or {}
+        theirs, ours = self.users_aliases().keys(), self._from_settings
         for alias in () if theirs & _LOOPS else sorted(theirs - ours.keys()):
             meant = _ALIASES.get(alias)
             if alias in _ALIASES.values() or (meant and meant not in theirs):
@@ -48,31 +74,6 @@ class Toolbox(base.Toolbox):  # type: ignore[misc]
 
     def _aliases(self) -> dict[str, Any]:
         return {key: each for key, each in vars(self).items() if callable(each)}
-
-
-def name_of(registered: Callable[..., Any]) -> str:
-    """For messages: the name of the function that a toolbox has wrapped in partials."""
-    while isinstance(registered, functools.partial):
-        registered = registered.func
-    return getattr(registered, "__name__", type(registered).__name__)
-
-
-def signature_of(registered: Any) -> str:
-    """An operator's name, plain options and wrappers, as text that is the same in any process."""
-    options = []
-    while isinstance(registered, functools.partial):
-        named = [("", each) for each in registered.args]
-        named += [(f"{key}=", each) for key, each in sorted(registered.keywords.items())]
-        options += [f"{key}{each!r}" for key, each in named if isinstance(each, int | float | str)]
-        registered = registered.func
-    # The code's own name, because `functools.wraps` gives a wrapper the name of what it wraps.
-    code = getattr(registered, "__code__", None)
-    name = code.co_name if code else name_of(registered)
-    if code and name == "<lambda>":
-        numbers = (repr(each) for each in code.co_consts if isinstance(each, int | float))
-        name = f"lambda: {' '.join([*code.co_names, *numbers])}"
-    inner = getattr(registered, "__wrapped__", None)
-    return f"{name}({', '.join([*options, *([signature_of(inner)] if inner else [])])})"
 
 
 class Key(NamedTuple):

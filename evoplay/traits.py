@@ -1,86 +1,87 @@
-"""What a part declares about itself. Loops, rules and reports read these, never a part's name."""
+"""What a part declares about itself. Loops and reports read these traits, never a part's name.
+
+Each kind of part has a few. Their defaults are the cautious ones. A game may add a kind of its own.
+"""
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
-from evoplay.errors import unknown_name
+from evoplay.errors import EvoplayError, quoted, unknown_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Traits:
-    """The defaults are the cautious ones, which a function has until it declares otherwise."""
+    """What any part may declare."""
 
-    # Terminals, functions and players.
+    kinds: ClassVar[tuple[str, ...]] = ()
+    """The registries whose parts have these traits."""
+    rules: Sequence[Callable[..., str]] = ()
+    """Each takes the part and its run's settings, and says why they do not fit, or nothing."""
+
+    @classmethod
+    def of(cls, function: Callable[..., Any] | None) -> Self:
+        """Of a function, a `Part`, or what a toolbox holds."""
+        declared = _declared(function)
+        return cls(**{key: each for key, each in declared.items() if key in cls.__match_args__})
+
+
+@dataclass(frozen=True)
+class PrimitiveTraits(Traits):
+    kinds = "terminal", "function"
     deterministic: bool = False
     """Equal arguments give equal results, so a result may be used again."""
     arrays: bool = False
     """It takes whole numpy arrays, and returns one."""
 
-    # Fitness measures.
-    whole_population: bool = False
-    """The population plays as one, so no individual can be evaluated apart from it."""
-    fixes_games: bool = False
-    """It decides itself how many games each individual plays."""
-    has_passers: bool = False
-    """It is a test that individuals can pass, and marks those that do."""
 
-    # Selections.
+@dataclass(frozen=True)
+class SelectionTraits(Traits):
+    kinds = ("selection",)
     needs_cases: bool = False
-    """It reads each individual's `cases`, which must then be the same games for all."""
-    one_objective: bool = False
-    """It would ignore every objective but one."""
-    several_objectives: bool = False
-    """It is pointless with a single objective."""
+    """It reads each individual's `cases`, which must then be the same cases for all."""
     any_parents: bool = False
     """It is meant to keep everybody, to take only the best, or to favour the worse."""
+    objectives: Literal["one", "several", "any"] = "any"
     survival: Callable[..., Any] | None = None
-    """`(individuals, k)`: chooses the next generation from parents and children together."""
+    """`(objectives, k)`: the rows of the next generation, among children and parents together."""
 
-    # Breedings, evaluations and tunings.
-    evaluates_apart: bool = False
-    """It evaluates some individuals apart from their population."""
-    unequal_games: bool = False
-    """Some individuals play more games than others."""
-    sets_games: bool = False
-    """It evaluates on another number of games than the setting `games`."""
-    candidates: int = 1
-    """How many individuals it evaluates for each place in the population."""
-    both_directions: bool = False
-    """It crosses each pair both ways round."""
+
+@dataclass(frozen=True)
+class FitnessTraits(Traits):
+    kinds = ("fitness",)
+    whole_population: bool = False
+    """The population is evaluated as one, so no individual can be evaluated apart from it."""
+    fixes_games: bool = False
+    """It decides itself how many games each individual plays."""
+
+
+@dataclass(frozen=True)
+class SchemeTraits(Traits):
+    """Of the parts that are given the toolbox, and call its operators."""
+
+    kinds = "breeding", "evaluation", "tuning"
     any_length: bool = False
     """It does the same however long the run will be, so a finished run can be extended."""
+    may_breed: bool = True
+    """It may call `mate` or `mutate`."""
 
-    # Crossovers, mutations, repairs and penalties.
-    symmetric: bool = False
-    """The order of the two parents makes no difference."""
-    node_data: type | None = None
-    """The class of the data that it keeps on each node."""
-    needs_leads: bool = False
-    """It reads each individual's `leads`: how its games stood after each move."""
-    one_tree: bool = False
-    """It works on individuals of a single tree only."""
-    several_trees: bool = False
-    """It works on individuals of several trees only."""
-    needs_preference: bool = False
-    """It asks which colour a tree favours."""
-    writes_sums: bool = False
-    """It writes a tree as a weighted sum."""
-    term_depth: int = 0
-    """How deep a term of those sums may be, if it must have room for that."""
 
-    # Opponents and players.
+@dataclass(frozen=True)
+class PlayerTraits(Traits):
+    kinds = "player", "opponent", "demonstration"
     from_run: bool = False
-    """It gives trees of the run itself, and is no fixed player."""
+    """It gives individuals of the run itself, and is no fixed player."""
     varies: bool = False
-    """It gives a tree different games, so training against it needs no added random moves."""
+    """It plays by chance, so training against it needs no added random moves."""
     sees_secret: bool = False
-    """It reads the Mastermind secret, and so cannot be compared with players."""
+    """It reads the secret, and so cannot be compared with players."""
     most_codes: int | None = None
-    """It lists every Mastermind code, and so plays no game that has more than this."""
+    """It lists every code, and so plays no game that has more than this."""
 
 
 class _Declaration(NamedTuple):
@@ -103,8 +104,8 @@ def declare(
     Args:
         by_options: For traits that depend on the function's options: takes those that are set
             as keywords, and returns a dict of traits.
-        **traits: Such as `deterministic=True` or `arrays=True`. The manual's page on extending
-            lists them.
+        **traits: Such as `deterministic=True` or `arrays=True`, all for one kind of part. The
+            manual's page on extending lists them.
 
     Returns:
         A decorator that returns its function unchanged.
@@ -114,9 +115,7 @@ def declare(
         ... def discs(own, opponent):
         ...     return own.bit_count()
     """
-    known = [field.name for field in dataclasses.fields(Traits)]
-    for name in traits.keys() - known:
-        raise unknown_name("trait", name, known)
+    _check(traits)
 
     def mark(function: Function) -> Function:
         earlier = _declaration(function)
@@ -127,18 +126,45 @@ def declare(
     return mark
 
 
-def traits_of(function: Callable[..., Any]) -> Traits:
-    """Of a function, or of what a toolbox holds."""
-    fixed, by_options = _declaration(function)
-    if by_options is None:
-        return Traits(**fixed)
-    options = getattr(function, "keywords", {})  # Those left out have `by_options`'s defaults.
-    return Traits(**{**fixed, **by_options(**options)})
+def check_kind(function: Callable[..., Any], kind: str) -> None:
+    """Refuse a trait that means nothing for this kind of part, since it would be ignored."""
+    own = next((each for each in Traits.__subclasses__() if kind in each.kinds), Traits)
+    # `deterministic` is a fact about any function, and harmless where nothing asks for it.
+    for name in sorted(_declared(function).keys() - _fields(own).keys() - {"deterministic"}):
+        raise EvoplayError(f"{name} is a trait of {_owners([name])}, and this is a {kind}")
 
 
 def pass_on_traits(wrapped: Callable[..., Any], wrapper: Callable[..., Any]) -> None:
     if _declaration(wrapper) is _NOTHING:
         setattr(wrapper, _ATTRIBUTE, _declaration(wrapped))
+
+
+def _fields(kind: type[Traits]) -> dict[str, Any]:
+    return {field.name: field.type for field in dataclasses.fields(kind)}
+
+
+def _check(traits: Mapping[str, Any]) -> None:
+    types = {name: each for kind in Traits.__subclasses__() for name, each in _fields(kind).items()}
+    for name, value in traits.items():
+        if name not in types:
+            raise unknown_name("trait", name, types)
+        if types[name] is bool and not isinstance(value, bool):
+            raise EvoplayError(f"the trait {name} is True or False, not {quoted(value)}")
+    if not _owners(traits.keys() - {"deterministic"}):
+        raise EvoplayError(f"no one kind of part has the traits {' and '.join(traits)}")
+
+
+def _owners(names: Iterable[str]) -> str:
+    """The kinds of part that have all these traits, as in "a terminal or a function"."""
+    owners = [each for each in Traits.__subclasses__() if _fields(each).keys() >= set(names)]
+    return " or ".join(f"a {kind}" for each in owners for kind in each.kinds)
+
+
+def _declared(function: Any) -> Mapping[str, Any]:
+    function = function.bound() if hasattr(type(function), "bound") else function
+    fixed, by_options = _declaration(function)
+    options = getattr(function, "keywords", {})  # Those left out have `by_options`'s defaults.
+    return {**fixed, **by_options(**options)} if by_options else fixed
 
 
 def _declaration(function: Any) -> _Declaration:

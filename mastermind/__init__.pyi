@@ -1,10 +1,10 @@
 from .evolution.crossover import CROSSOVERS
 from .evolution.fitness import FITNESSES
 from .evolution.mutation import MUTATIONS
-from .evolution.operators import SELECTIONS
 from .evolution.population import Individual, Population
 from .history import ContradictionError, History
 from .players import PLAYERS
+from .players.evolving import SELECTIONS
 from .records import DemonstrationRecord, Game, Generation
 from .rules import Answer, AnswerError, CodeError, Rules, Turn, score
 from .settings import make_toolbox

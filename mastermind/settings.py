@@ -21,7 +21,7 @@ from evoplay.plugins import is_built_in, load_function
 from evoplay.registry import Part, Registry, options_of
 from evoplay.settings import Settings, folder_of, spelled_as_key
 from evoplay.toolboxes import Key, keys_of, takes_keys
-from evoplay.traits import traits_of
+from evoplay.traits import PlayerTraits
 from mastermind.evolution.toolbox import PlayerToolbox, Toolbox
 from mastermind.keywords import Keywords
 from mastermind.players.demonstration import DEMONSTRATIONS
@@ -96,7 +96,7 @@ class PlayerSettings(Settings):
     @model_validator(mode="after")
     def _check_size(self) -> Self:
         rules, player = self.rules, self.player
-        if (most := player.traits.most_codes) is not None and rules.size > most:
+        if (most := PlayerTraits.of(player).most_codes) is not None and rules.size > most:
             raise ConfigError(
                 f"{player.name} lists every code, and {rules} has {rules.size:,}; its limit is "
                 f"{most:,}. The players champion and ga play any size"
@@ -171,7 +171,7 @@ def read_settings(
 def sees_secret(player: Any, folder: Path | None = None) -> bool:
     """Whether what a name, an import path or a function stands for declares that."""
     function = _function_of(player, folder)
-    return function is not None and traits_of(function).sees_secret
+    return function is not None and PlayerTraits.of(function).sees_secret
 
 
 def _function_of(choice: Any, folder: Path | None) -> Callable[..., Any] | None:
@@ -241,7 +241,7 @@ def make_toolbox(**settings: Unpack[Keywords]) -> Toolbox:
 
 def toolbox_of(setup: PlayerSettings) -> Toolbox:
     player = setup.player
-    if player.traits.sees_secret:
+    if PlayerTraits.of(player).sees_secret:
         toolbox = player(setup.rules)
         if not hasattr(toolbox, "run"):
             raise EvoplayError(f"{player.name} sees the secret, which only the demonstration may")

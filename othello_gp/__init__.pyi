@@ -1,7 +1,6 @@
 from .drawing import board_svg, game_html, infix, tree_svg
 from .errors import EngineError, ExpressionError, IllegalMoveError, NotationError, PlayerFileError
 from .evolution.individual import Individual
-from .evolution.loop import Evolution, evolve
 from .evolution.records import Generation
 from .evolution.registries import (
     BREEDINGS,
@@ -35,6 +34,7 @@ from .rules.perft import perft
 from .rules.squares import squares
 from .search.endgame import solve_endgame
 from .shape_evolution.toolbox import make_shape_toolbox
+from .stepper import Evolution, evolve
 from .trees.language import Language
 from .trees.languages import FUNCTIONS, TERMINALS, make_language
 from .trees.tree import Tree

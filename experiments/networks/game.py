@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from evoplay.registry import Part
 from evoplay.seeding import derive_seed
 from evoplay.selection import SELECTIONS
-from experiments.networks.trial import NetworkSettings, State, first_state, steps
+from experiments.networks.trial import NetworkSettings, finished_run
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.survey import fingerprint
 from experiments.problem import Problem, Trial
@@ -21,7 +21,6 @@ from othello_gp.players import PLAYERS
 from othello_gp.players.matches import match
 from othello_gp.players.network_player import NetworkPlayer
 from othello_gp.players.saving import player_to_json
-from othello_gp.shape_evolution.toolbox import shape_toolbox_for
 
 if TYPE_CHECKING:
     from experiments.report.blocks import ExtraFile, Section
@@ -46,20 +45,17 @@ class Networks(Problem[NetworkSettings]):
         return Scoring(measures, cost="games", cases="test games", note=note)
 
     def run_trial(self, settings: NetworkSettings, trial: Trial) -> TrialResult:
-        toolbox, saved = shape_toolbox_for(settings), trial.checkpoint.saved
-        state = State.from_bytes(saved) if saved else first_state(toolbox, settings, trial.seed)
-        for _ in steps(state, toolbox, settings, trial.seed):
-            trial.checkpoint.offer(state.to_bytes)
-        player = NetworkPlayer(state.population[0].network.rounded(settings.unit))
-        row = {key: state.rows[-1][key] for key in ("games", "squares", "lookups")}
-        row["winner"] = state.rows[-1]["shapes"]
+        run = finished_run(settings, trial)
+        steps = run.notes["rows"]
+        player = NetworkPlayer(run.population[0].network.rounded(settings.unit))
+        row = {key: steps[-1][key] for key in ("games", "squares", "lookups")}
+        row["winner"] = steps[-1]["shapes"]
         for column, opponent in _test_columns(settings).items():
             seed = derive_seed(trial.seed, "test")
             row[column] = match(player, opponent, settings.test_games, seed=seed).score
-        trial.metrics.check_columns(row | state.rows[0])
+        trial.metrics.check_columns(row | steps[0])
         rows = [
-            each | trial.metrics.of(dict(each), trial.seed, each["generation"])
-            for each in state.rows
+            each | trial.metrics.of(dict(each), trial.seed, each["generation"]) for each in steps
         ]
         # Megabytes, so not for every trial.
         details = {"player": player_to_json(player)} if trial.number == 0 else {}

@@ -2,23 +2,24 @@
 
 import io
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
-from deap import tools
 from pydantic import Field
 
 from evoplay.registry import Part
-from evoplay.seeding import GlobalRandom, derive_seed
+from evoplay.seeding import GlobalRandom, RandomStates, derive_seed
 from evoplay.settings import OneOrMore
-from evoplay.toolboxes import Toolbox
+from experiments.problem import Trial
+from othello_gp.algorithm import RunState
 from othello_gp.networks.learning import LEARNINGS, MAX_GAMES
 from othello_gp.networks.network import MOVES, Network
 from othello_gp.players import PLAYERS, matches
 from othello_gp.players.network_player import NetworkPlayer
-from othello_gp.shape_evolution.toolbox import Candidate, ShapeSettings, learned
+from othello_gp.shape_evolution.loop import Candidate, ShapeAlgorithm
+from othello_gp.shape_evolution.toolbox import ShapeSettings, learned, shape_toolbox_for
+from othello_gp.stepper import Evolution
 
 
 class NetworkSettings(ShapeSettings):
@@ -45,83 +46,80 @@ class NetworkSettings(ShapeSettings):
     """Fresh games for the learning curve. They steer nothing."""
 
 
-@dataclass
-class State:
-    """Each step has its own seed, so this is all that a trial needs to go on."""
+class _WithFinalCourse(ShapeAlgorithm):
+    """After the last generation, each step is a stretch of the winner's course."""
 
-    population: list[Candidate]
-    """The best first."""
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    """One for the start, and one for each step."""
+    @property
+    def last_generation(self) -> int:
+        return int(super().last_generation + self.toolbox.setup.stretches)
 
-    def to_bytes(self) -> bytes:
-        members = [(each.network.shapes, each.fitness.values) for each in self.population]
-        file = io.BytesIO()
-        text = np.array(json.dumps([self.rows, members]))
-        np.savez(file, text, *(each.network.weights for each in self.population))
-        return file.getvalue()
+    def step(self, state: RunState) -> tuple[RunState, Any]:
+        settings, step = self.toolbox.setup, state.generation + 1
+        if (stretch := step - settings.generations) < 0:
+            return super().step(state)
+        count, total, phases = settings.stretches, settings.final_games, settings.final_phases
+        games = total * (stretch + 1) // count - total * stretch // count
+        network = state.population[0].network.in_phases(phases[stretch * len(phases) // count])
+        span, seed = (
+            (stretch / count, (stretch + 1) / count),
+            derive_seed(state.seed, "final", stretch),
+        )
+        with GlobalRandom(derive_seed(state.seed, "step", step)).in_force():
+            network = learned(
+                settings.final_learning or self.toolbox.learn, network, games, seed, span
+            )
+        changes = {"population": [Candidate(network)], "games": state.games + games}
+        return replace(state, generation=step, **changes), None
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "State":
-        text, *weights = np.load(io.BytesIO(data), allow_pickle=False).values()
-        rows, members = json.loads(text.item())
-        population = []
-        for (shapes, fitness), tables in zip(members, weights, strict=True):
-            population.append(Candidate(replace(Network.blank(shapes), weights=tables)))
-            if fitness:
-                population[-1].fitness.values = tuple(fitness)
-        return cls(population, rows)
-
-
-def first_state(toolbox: Toolbox, settings: NetworkSettings, seed: int) -> State:
-    with GlobalRandom(derive_seed(seed, "start")).in_force():
-        state = State(toolbox.population(settings.population if settings.generations else 1))
-    _add_row(state, settings, seed, "start", 0)
-    return state
+    def with_members(self, state: RunState, members: list[Candidate]) -> RunState:
+        return replace(state, population=members)  # A trial only looks at them.
 
 
-def steps(state: State, toolbox: Toolbox, settings: NetworkSettings, seed: int) -> Iterator[None]:
-    """Take the steps that are left, and pause after each."""
-    for step in range(len(state.rows) - 1, settings.generations + settings.stretches):
-        with GlobalRandom(derive_seed(seed, "step", step)).in_force():
-            if step < settings.generations:
-                stage, games = "evolution", _evolve(state, toolbox, settings, is_first=not step)
-            else:
-                stretch = step - settings.generations
-                stage, games = "final", _learn_on(state, toolbox, settings, seed, stretch)
-        _add_row(state, settings, seed, stage, games)
-        yield
+def finished_run(settings: NetworkSettings, trial: Trial) -> Evolution:
+    """Its notes have `rows`: one for the start, and one for each step."""
+    run = _run_so_far(settings, trial)
+    for _ in run:
+        _add_row(run, "evolution" if run.generation < settings.generations else "final")
+        trial.checkpoint.offer(lambda: run.to_json().encode())
+    return run
 
 
-def _evolve(state: State, toolbox: Toolbox, settings: NetworkSettings, *, is_first: bool) -> int:
-    """Return the games that were learned from."""
-    population = state.population if is_first else toolbox.breed(state.population)
-    toolbox.evaluate_population(population)
-    state.population = tools.selBest(population, len(population))
-    return len(population) * settings.learning_games
+def _run_so_far(settings: NetworkSettings, trial: Trial) -> Evolution:
+    toolbox, saved = shape_toolbox_for(settings, _WithFinalCourse), trial.checkpoint.saved
+    if saved.startswith(b"PK"):
+        return _from_version_1(saved, toolbox, trial.seed)
+    if saved:
+        return Evolution.from_json(saved.decode(), toolbox)
+    run, size = Evolution(toolbox, trial.seed), settings.population if settings.generations else 1
+    run.population, run.notes["rows"] = toolbox.algorithm.first_population(run.seed, size), []
+    _add_row(run, "start")
+    return run
 
 
-def _learn_on(
-    state: State, toolbox: Toolbox, settings: NetworkSettings, seed: int, stretch: int
-) -> int:
-    count, total, phases = settings.stretches, settings.final_games, settings.final_phases
-    games = total * (stretch + 1) // count - total * stretch // count
-    network = state.population[0].network.in_phases(phases[stretch * len(phases) // count])
-    span, seed = (stretch / count, (stretch + 1) / count), derive_seed(seed, "final", stretch)
-    learn = settings.final_learning or toolbox.learn
-    state.population = [Candidate(learned(learn, network, games, seed, span))]
-    return games
+def _from_version_1(saved: bytes, toolbox: Any, seed: int) -> Evolution:
+    """That was a zip file of numpy arrays: some JSON, and then each candidate's weights."""
+    text, *weights = np.load(io.BytesIO(saved), allow_pickle=False).values()
+    rows, members = json.loads(text.item())
+    population = []
+    for (shapes, fitness), tables in zip(members, weights, strict=True):
+        population.append(Candidate(replace(Network.blank(shapes), weights=tables)))
+        if fitness:
+            population[-1].fitness.values = tuple(fitness)
+    progress = len(rows) - 2, population, (), rows[-1]["games"]
+    run = Evolution.from_state(RunState(seed, RandomStates.of_seed(seed), {}, *progress), toolbox)
+    run.notes["rows"] = rows
+    return run
 
 
-def _add_row(state: State, settings: NetworkSettings, seed: int, stage: str, games: int) -> None:
-    network, step = state.population[0].network, len(state.rows)
-    judge, seed = settings.test_opponents[0], derive_seed(seed, "progress", step)
+def _add_row(run: Evolution, stage: str) -> None:
+    settings, network, step = run.toolbox.setup, run.population[0].network, run.generation + 1
+    judge, seed = settings.test_opponents[0], derive_seed(run.seed, "progress", step)
     result = matches.match(NetworkPlayer(network), judge, settings.progress_games, seed=seed)
-    state.rows.append(
+    run.notes["rows"].append(
         {
             "generation": step,
             "stage": stage,
-            "games": games + (state.rows[-1]["games"] if state.rows else 0),
+            "games": run.games,
             "best_score": result.score,
             "squares": sum(len(images[0]) for images in network.images),
             "lookups": sum(map(len, network.images)),

@@ -10,7 +10,7 @@ from evoplay.errors import ConfigError, Place
 from evoplay.plugins import is_built_in
 from evoplay.registry import Registry
 from evoplay.settings import Settings
-from evoplay.traits import Traits, traits_of
+from evoplay.traits import FitnessTraits, SelectionTraits
 from experiments.problem import PaperOptions
 from experiments.store.manifest import Setup
 from othello_gp.evolution.choices import MAX_GENERATIONS
@@ -51,7 +51,7 @@ class TrialSettings(RunSettings):
     @field_serializer("common_games")
     def _store_common_games(self, asked: bool) -> bool:
         """A report cannot ask a user's own selection whether it needs them."""
-        return asked or self.selection.traits.needs_cases
+        return asked or SelectionTraits.of(self.selection).needs_cases
 
     @model_validator(mode="after")
     def _check_test_opponents(self) -> Self:
@@ -110,13 +110,13 @@ class ReportOptions(PaperOptions):
     @staticmethod
     def settings_in_force(setup: Setup, trials: "pd.DataFrame") -> dict[str, object]:
         settings, found = setup.settings, dict[str, object]()
-        selection = _traits(setup, "selection", SELECTIONS)
+        selection = SelectionTraits.of(_built_in(setup, "selection", SELECTIONS))
         one_objective = len(settings.get("objectives", ())) < 2
         if settings.get("game_budget"):
             found["generations"] = _generations_bred(settings["generations"], trials)
         if selection.needs_cases:  # Run folders of 0.1.0 hold the value that was asked for.
             found["common_games"] = True
-        if _traits(setup, "fitness", FITNESSES).fixes_games and one_objective:
+        if FitnessTraits.of(_built_in(setup, "fitness", FITNESSES)).fixes_games and one_objective:
             found["games"] = "as the fitness decides"
         if settings.get("judge") is None:
             found["judge"] = "the fixed training opponents, or else random"
@@ -143,7 +143,3 @@ def _built_in(setup: Setup, key: str, registry: Registry) -> Callable[..., Any] 
         if (function := dict(registry.items()).get(part["name"])) and is_built_in(function):
             return function
     return None
-
-
-def _traits(setup: Setup, key: str, registry: Registry) -> Traits:
-    return traits_of(function) if (function := _built_in(setup, key, registry)) else Traits()

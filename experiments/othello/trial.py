@@ -6,6 +6,7 @@ from typing import Any
 
 from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom, derive_seed
+from evoplay.traits import FitnessTraits
 from experiments.othello.settings import TrialSettings
 from experiments.problem import Trial
 from experiments.results import TrialResult
@@ -13,13 +14,13 @@ from othello_gp import simplify
 from othello_gp.evolution.fitness.arena import Arena, GameRules
 from othello_gp.evolution.fitness.opponents import fixed_players
 from othello_gp.evolution.individual import Individual, cost_of
-from othello_gp.evolution.loop import Evolution
 from othello_gp.evolution.records import Generation
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import choose_winner, league_score
 from othello_gp.players import Player, TreePlayer, VotingPlayer
 from othello_gp.players.game import play_game
 from othello_gp.players.saving import player_to_json
+from othello_gp.stepper import Evolution
 
 # Every member of a voting population thinks about every move, so its games cost far more.
 _VOTING_SHARE_OF_GAMES = 0.1
@@ -43,7 +44,7 @@ def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
 def _state_of(run: Evolution) -> bytes:
     try:
         return run.to_json().encode()
-    except EvoplayError:  # A user's operator keeps objects on the trees, which no file can hold.
+    except EvoplayError:  # A user's operator keeps objects that no file can hold.
         return b""
 
 
@@ -53,7 +54,7 @@ def _take_notes(
     """All that the results need of a generation. A checkpoint keeps the notes."""
     notes, number = run.notes, record.generation
     if number == 0:  # Chosen and tested as the winner will be.
-        first = choose_winner(run.toolbox, record.population, trial.seed)
+        first = Individual(run.winner().tree, run.toolbox.space)
         notes["first_score"] = _score(first, setup, setup.test_games, test)
         notes |= {"generations": [], "passed": {}, "fronts": []}
     figures = record.figures()
@@ -62,6 +63,7 @@ def _take_notes(
         figures["best_score"] = _score(record.best, setup, setup.progress_games, progress)
     trial.metrics.check_columns(figures)
     notes["generations"].append(figures | trial.metrics.of(record, trial.seed, number))
+    notes["can_pass"] = "passed" in record.marked
     for tree in record.passed:
         notes["passed"].setdefault(str(tree), number)
     if len(setup.objectives) > 1:
@@ -104,13 +106,13 @@ def _results(
     }
     if notes["fronts"]:
         details |= {"objectives": list(map(str, setup.objectives)), "fronts": notes["fronts"]}
-    if any(each.traits.whole_population for each in setup.measures):
+    if setup.evaluates_together:
         voters = VotingPlayer(population, toolbox.language)
         games = 2 * max(1, round(_VOTING_SHARE_OF_GAMES * setup.test_games / 2))
         row |= _scores("population_score", voters, setup, games, test)
         if trial.number == 0:  # A population's text is too large to keep for every trial.
             details["voters"] = player_to_json(voters)
-    if any(each.traits.has_passers for each in setup.measures):
+    if notes["passed"] or notes.get("can_pass"):
         row |= {"passers": len(notes["passed"]), "any_passed": bool(notes["passed"])}
     return row, details
 
@@ -118,7 +120,7 @@ def _results(
 def _fitness_scale(setup: TrialSettings) -> str:
     """Equal for setups whose fitness can share an axis."""
     name = setup.fitness.name
-    return name if setup.fitness.traits.fixes_games else f"{name}, games = {setup.games}"
+    return name if FitnessTraits.of(setup.fitness).fixes_games else f"{name}, games = {setup.games}"
 
 
 def _score(tree: Individual, setup: TrialSettings, games: int, seed: int) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import mastermind
+from evoplay.traits import PlayerTraits
 from mastermind import DemonstrationRecord, Generation, Population, Rules, Turn
 from mastermind.secrets import drawn_secret
 from mastermind.text.notation import COLOR_NAMES, Alphabet, words_in
@@ -22,7 +23,7 @@ class Watch:
     def __init__(self, settings: Mapping[str, Any], secret: str, seed: int) -> None:
         toolbox = mastermind.make_toolbox(**settings)
         self.rules = rules = toolbox.setup.rules
-        self.sees_secret = toolbox.setup.player.traits.sees_secret
+        self.sees_secret = PlayerTraits.of(toolbox.setup.player).sees_secret
         self.alphabet = _alphabet(rules, secret, prefer_names=self.sees_secret)
         drawn = drawn_secret(rules, seed)
         self.secret = self.alphabet.parse_for(rules, secret) if secret.strip() else drawn

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument
 
+from evoplay.traits import PlayerTraits
 from mastermind.commands import options
 from mastermind.commands.screen import counted, pegs, sparkline, turn_line
 from mastermind.rules import Code, Turn, score
@@ -40,7 +41,7 @@ def solve(
     rules, names = options.rules_for(pegs, colors, repeats, alphabet, given, usual)
     code = drawn_secret(rules, seed) if secret is None else names.parse_for(rules, secret)
     toolbox = options.toolbox_for(rules, player, assignments)
-    show = _demonstration if toolbox.setup.player.traits.sees_secret else _game
+    show = _demonstration if PlayerTraits.of(toolbox.setup.player).sees_secret else _game
     if not show(code, toolbox, names, seed):
         raise typer.Exit(UNSOLVED)
 

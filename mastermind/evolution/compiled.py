@@ -22,12 +22,12 @@ from numba.core import cgutils
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted, overload
 
-from evoplay.array_forms import without_partials
 from evoplay.costs import Cases, Costs, cases_of, checked_costs, costs_of
 from evoplay.errors import OperatorError, quoted
 from evoplay.selection import Indices
 from evoplay.simd import intrinsic
-from evoplay.traits import traits_of
+from evoplay.traits import SelectionTraits
+from evoplay.wrappers import without_partials
 from mastermind.evolution.fitness import NO_CASES, ONE_OBJECTIVE
 from mastermind.evolution.population import unpacked
 from mastermind.history import History
@@ -122,7 +122,7 @@ class Compiled:
         bound = self.with_options(options)
         if self._alias == "select":
             individuals, count = arguments
-            read = cases_of if traits_of(self).needs_cases else costs_of
+            read = cases_of if SelectionTraits.of(self).needs_cases else costs_of
             rows = bound.select(read(individuals), count, individuals[0].history)
             return [individuals[row] for row in rows]
         codes, history = unpacked(*arguments)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evoplay.array_forms import with_array_form
+from evoplay.adapter import with_array_form
 from evoplay.jit import kernel, lean, lean_inlined
 from evoplay.registry import Registry
 from evoplay.rng import State, below, two_below, uniform

@@ -8,9 +8,10 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from evoplay.array_forms import array_form, unwrapped, with_array_form, without_partials
+from evoplay.adapter import array_form, with_array_form
 from evoplay.costs import Cases, Costs
 from evoplay.registry import Registry
+from evoplay.wrappers import unwrapped, without_partials
 from mastermind.evolution.population import Individual, Population, unpacked
 from mastermind.history import History
 from mastermind.kernels.codes import Codes

@@ -1,98 +1,136 @@
-"""Applies what a toolbox holds to a whole population.
+"""Mastermind's side of the adapter: applies what a toolbox holds to an array of codes.
 
 A built-in operator runs as its array form, and one under `numba.njit` in a compiled loop. Any other
-function is called as DEAP would call it, and what it returns is checked before a kernel sees it.
+function is given individuals, and what it returns is checked before a kernel sees it.
 """
 
 import contextlib
 import functools
 import zlib
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from evoplay.array_forms import array_form, drawing_from, wraps_built_in
+from evoplay.adapter import Operator
 from evoplay.costs import Cases, Costs, checked_costs, checked_table
 from evoplay.errors import OperatorError, quoted
-from evoplay.parents import check_parents, selection_problem
 from evoplay.rng import State
 from evoplay.seeding import seeded_map
-from evoplay.selection import SELECTIONS as SELECTIONS  # Public here too.
 from evoplay.selection import Indices
-from evoplay.toolboxes import name_of
-from evoplay.traits import traits_of
-from mastermind.evolution.compiled import Compiled, compiled_in
-from mastermind.evolution.fitness import NO_CASES, ONE_OBJECTIVE, Distance, distance_in
+from mastermind.evolution.compiled import compiled_in
+from mastermind.evolution.fitness import NO_CASES, ONE_OBJECTIVE, distance_in
 from mastermind.evolution.population import Individual, Population, checked_codes
 from mastermind.evolution.variation import Batch
-from mastermind.kernels.codes import Codes, Rows, repair
-
-Operator = Callable[..., Any]
+from mastermind.kernels.codes import Rows, repair
 
 
-class _Ways(NamedTuple):
-    """How an operator can be run."""
+class CodeOperator(Operator):
+    """It has a method for each of DEAP's four aliases."""
 
-    form: Callable[..., Any] | None
-    distance: Distance | None
-    compiled: Compiled | None
-    wraps_built_in: bool
-    needs_cases: bool
+    def __init__(self, function: Callable[..., Any], role: str) -> None:
+        super().__init__(function, role)
+        self._distance, self._compiled = distance_in(function), compiled_in(function)
+        self._may_select = False
+
+    def evaluate(self, population: Population, by_case: bool, mapper: Any) -> Costs | Cases:
+        """The fitness of each code or, `by_case`, a row of its costs on the past guesses."""
+        codes, history = population.codes, population.history
+        if self.array_form and not by_case:
+            costs: Costs = self.array_form(codes, history)
+            return costs
+        if self._distance:
+            return self._distance.by_turn(codes, history)
+        if self._compiled:
+            return self._compiled.evaluate(codes, history, by_case)
+        source = str(self)
+        task = functools.partial(_evaluate_one, self.function, source)
+        results = seeded_map(mapper, task, population.individuals(), zlib.crc32(codes.tobytes()))
+        totals = checked_costs([total for total, _ in results], len(codes), source)
+        return _checked_cases([each for _, each in results], totals, source) if by_case else totals
+
+    def select(self, population: Population, count: int, state: State) -> Indices:
+        """The rows of the individuals that it chooses, when asked for `count`."""
+        if not self._may_select:
+            maximised = population.fitness_type.weights[0] > 0  # type: ignore[attr-defined]
+            if problem := self.why_it_cannot_select(maximised=maximised):
+                raise OperatorError(problem)
+            self._may_select = True
+        costs = population.cases if self.needs_cases else population.costs
+        if costs is None:
+            raise OperatorError(f"this population's fitness {NO_CASES}")
+        if self.array_form:
+            chosen: Indices = self.array_form(costs, count, state)
+            return chosen
+        if self._compiled:
+            chosen = self._compiled.select(costs, count, population.history)
+        else:
+            chosen = self._select_individuals(population, count, state)
+        totals = population.costs[:, np.newaxis]
+        self.check_parents(totals, totals[chosen])
+        return chosen
+
+    def mate(self, population: Population, rows: Rows, state: State) -> None:
+        """Replace each of the rows, and the row after it, by their children."""
+        codes, rules = population.codes, population.history.rules
+        if self.array_form:
+            self.array_form(codes, rows, state)
+        else:
+            self._vary(population, rows, state, family=2)
+        if not rules.repeats:
+            repair(codes, rules.colors, state)
+
+    def mutate(self, population: Population, rows: Rows, state: State) -> None:
+        """Replace each of the rows by its mutant."""
+        codes, rules = population.codes, population.history.rules
+        if self.array_form:
+            self.array_form(codes, rows, rules.colors, rules.repeats, state)
+            return
+        self._vary(population, rows, state, family=1)
+        if not rules.repeats:
+            repair(codes, rules.colors, state)
+
+    def _select_individuals(self, population: Population, count: int, state: State) -> Indices:
+        individuals = population.individuals()
+        rows = {tuple(individual): row for row, individual in enumerate(individuals)}
+        for individual in individuals if self.wraps_built_in else ():
+            individual.generator = state
+        result = self.function(individuals.copy(), count)  # It may sort or empty its list.
+        if individuals != population.codes.tolist():
+            problem = "changed the individuals that it was given; it may only choose among them"
+        else:
+            with contextlib.suppress(KeyError, TypeError):
+                return np.array([rows[tuple(individual)] for individual in result], np.int64)
+            problem = f"should return some of the individuals it was given, not {quoted(result)}"
+        raise OperatorError(f"{self} {problem}")
+
+    def _vary(self, population: Population, rows: Rows, state: State, family: int) -> None:
+        """Each of the rows begins a family of one or two parents."""
+        codes, history = population.codes, population.history
+        if self._compiled:
+            self._compiled.vary(codes, rows, history)
+        elif len(rows):
+            every = np.add.outer(rows, range(family)).ravel()
+            members = population.individuals(every)
+            parents = [members[first::family] for first in range(family)]
+            each = Batch(codes, rows, state).map if self.wraps_built_in else map
+            children = [child for brood in each(self.children, *parents) for child in brood]
+            codes[every] = checked_codes(children, history.rules, str(self))
 
 
-@functools.lru_cache(maxsize=64)  # Asked several times a generation.
-def _ways(operator: Operator) -> _Ways:
-    return _Ways(
-        array_form(operator),
-        distance_in(operator),
-        compiled_in(operator),
-        wraps_built_in(operator),
-        traits_of(operator).needs_cases,
-    )
-
-
-def needs_cases(selection: Operator | None) -> bool:
-    return selection is not None and _ways(selection).needs_cases
-
-
-def evaluate(
-    operator: Operator, population: Population, by_case: bool = False, mapper: Any = map
-) -> Costs | Cases:
-    """The fitness of each code or, `by_case`, a row of its costs on the past guesses."""
-    ways, codes, history = _ways(operator), population.codes, population.history
-    if ways.form and not by_case:
-        costs: Costs = ways.form(codes, history)
-        return costs
-    if ways.distance:
-        return ways.distance.by_turn(codes, history)
-    if ways.compiled:
-        return ways.compiled.evaluate(codes, history, by_case)
-    task, individuals = functools.partial(_evaluate_one, operator), population.individuals()
-    if mapper is map or getattr(mapper, "func", None) is map:
-        results = list(map(task, individuals))
-    else:
-        results = seeded_map(mapper, task, individuals, zlib.crc32(codes.tobytes()))
-    source = described("evaluate", operator)
-    totals = checked_costs([total for total, _ in results], len(codes), source)
-    return _checked_cases([cases for _, cases in results], totals, source) if by_case else totals
-
-
-def _evaluate_one(operator: Operator, individual: Individual) -> tuple[Any, Any]:
-    """Its total, and its costs by case if the operator gives them."""
-    before, value = individual[:], operator(individual)
+def _evaluate_one(function: Any, source: str, individual: Individual) -> tuple[Any, Any]:
+    """Its total, and its costs by case if the function gives them."""
+    before, value = individual[:], function(individual)
     if individual != before:
         problem = "changed the individual that it was given; let it work on a copy"
-        raise OperatorError(f"{described('evaluate', operator)} {problem}")
+        raise OperatorError(f"{source} {problem}")
     if _is_sequence(value) and len(value):
         if len(value) > 1:
-            source = described("evaluate", operator)
             raise OperatorError(f"{source} gave {quoted(value)}, but {ONE_OBJECTIVE}")
         value = value[0]
     if _is_sequence(value):
         if len(value) != len(individual.history):
             problem = f"one cost for each of {len(individual.history)} past guesses"
-            source = described("evaluate", operator)
             raise OperatorError(f"{source} should give {problem}, not {quoted(value)}")
         with contextlib.suppress(TypeError):  # What is no number is refused with the others.
             return sum(value.tolist() if isinstance(value, np.ndarray) else value), value
@@ -113,97 +151,3 @@ def _checked_cases(rows: list[Any], totals: Costs, source: str) -> Cases:
             "reads only those; return `(costs,)` with a cost for each past guess"
         )
     return cases
-
-
-def select(operator: Operator, population: Population, count: int, state: State) -> Indices:
-    """The rows of the individuals that the operator chooses, when asked for `count`."""
-    ways = _ways(operator)
-    costs = population.cases if ways.needs_cases else population.costs
-    if costs is None:
-        raise OperatorError(f"this population's fitness {NO_CASES}")
-    if ways.form:
-        chosen: Indices = ways.form(costs, count, state)
-        return chosen
-    if ways.compiled:
-        chosen = ways.compiled.select(costs, count, population.history)
-    else:
-        chosen = _select_individuals(operator, population, count, state)
-    totals = population.costs[:, np.newaxis]
-    check_parents(operator, totals, totals[chosen])
-    return chosen
-
-
-def _select_individuals(
-    operator: Operator, population: Population, count: int, state: State
-) -> Indices:
-    maximised = population.fitness_type.weights[0] > 0  # type: ignore[attr-defined]
-    if problem := selection_problem(operator, maximised=maximised):
-        raise OperatorError(problem)
-    individuals = population.individuals()
-    rows = {tuple(individual): row for row, individual in enumerate(individuals)}
-    given = individuals.copy()  # The operator may sort or empty its list.
-    with drawing_from(state if _ways(operator).wraps_built_in else None):
-        result = operator(given, count)
-    if individuals != population.codes.tolist():
-        problem = "changed the individuals that it was given; it may only choose among them"
-    else:
-        with contextlib.suppress(KeyError, TypeError):
-            return np.array([rows[tuple(individual)] for individual in result], np.int64)
-        problem = f"should return some of the individuals it was given, not {quoted(result)}"
-    raise OperatorError(f"{described('select', operator)} {problem}")
-
-
-def mate(operator: Operator, population: Population, rows: Rows, state: State) -> None:
-    """Replace each of the rows, and the row after it, by their children."""
-    ways, codes, rules = _ways(operator), population.codes, population.history.rules
-    if ways.form:
-        ways.form(codes, rows, state)
-    elif ways.compiled:
-        ways.compiled.vary(codes, rows, population.history)
-    elif len(rows):
-        both = np.add.outer(rows, (0, 1)).ravel()
-        parents = population.individuals(both)
-        results = _call(operator, codes, rows, state, parents[::2], parents[1::2])
-        codes[both] = _children(results, 2, "mate", operator, population)
-    if not rules.repeats:
-        repair(codes, rules.colors, state)
-
-
-def mutate(operator: Operator, population: Population, rows: Rows, state: State) -> None:
-    """Replace each of the rows by its mutant."""
-    ways, codes, rules = _ways(operator), population.codes, population.history.rules
-    if ways.form:
-        ways.form(codes, rows, rules.colors, rules.repeats, state)
-        return
-    if ways.compiled:
-        ways.compiled.vary(codes, rows, population.history)
-    elif len(rows):
-        results = _call(operator, codes, rows, state, population.individuals(rows))
-        codes[rows] = _children(results, 1, "mutate", operator, population)
-    if not rules.repeats:
-        repair(codes, rules.colors, state)
-
-
-def _call(
-    operator: Operator, codes: Codes, rows: Rows, state: State, *parents: Sequence[Individual]
-) -> list[Any]:
-    if _ways(operator).wraps_built_in:
-        return Batch(codes, rows, state).map(operator, *parents)
-    return list(map(operator, *parents))
-
-
-def _children(
-    results: list[Any], count: int, alias: str, operator: Operator, population: Population
-) -> Codes:
-    source, children = described(alias, operator), list[Any]()
-    for result in results:
-        if not isinstance(result, (tuple, list)) or len(result) != count:
-            wanted = "a tuple of one individual" if count == 1 else "two individuals"
-            raise OperatorError(f"{source} should return {wanted}, not {quoted(result)}")
-        children += result
-    return checked_codes(children, population.history.rules, source)
-
-
-def described(alias: str, operator: Operator) -> str:
-    """An operator as an error names it."""
-    return f"the {alias} operator {name_of(operator)}"

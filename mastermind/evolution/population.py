@@ -45,6 +45,10 @@ class Individual(list[int]):
 
     cases: Any = None
     """Its cost on each past guess, which a fitness may set and lexicase selection reads."""
+    generator: State | None = None
+    """The run's, for a built-in selection inside a wrapper."""
+    batch: Any = None
+    """The `Batch` that it is a parent in, for a built-in crossover or mutation inside a wrapper."""
     _scored: tuple[type, float | None] = Minimised, None
 
     def __init__(self, code: Iterable[int], history: History, fitness: Any = None) -> None:
@@ -71,7 +75,9 @@ class Individual(list[int]):
         clone = Individual(self, self.history, type(self.fitness)())
         clone.fitness.wvalues = self.fitness.wvalues
         for name in vars(self).keys() - {"history", "fitness", "_scored"}:
-            setattr(clone, name, copy.deepcopy(getattr(self, name), memo))
+            value = getattr(self, name)
+            is_shared = name in ("generator", "batch")
+            setattr(clone, name, value if is_shared else copy.deepcopy(value, memo))
         return clone
 
 
@@ -101,7 +107,7 @@ class Population(NamedTuple):
         codes, history, kind = self.codes[rows].tolist(), self.history, self.fitness_type
         costs = self.costs[rows].tolist() if len(self.costs) else itertools.repeat(None)
         members, blank = [], Individual.__new__
-        for code, cost in zip(codes, costs, strict=False):  # Twice as fast as the constructor.
+        for code, cost in zip(codes, costs, strict=False):  # The constructor is slower.
             member = blank(Individual)
             member += code
             member.history, member._scored = history, (kind, cost)
@@ -143,7 +149,7 @@ def checked_codes(codes: Any, rules: Rules, source: str) -> Codes:
 
 def _as_array(codes: Any, pegs: int) -> NDArray[Any]:
     if type(codes) in (list, tuple) and all(isinstance(code, list) for code in codes):
-        with contextlib.suppress(TypeError, ValueError):  # Bytes are several times quicker.
+        with contextlib.suppress(TypeError, ValueError):  # Bytes are quicker.
             if set(map(len, codes)) == {pegs}:
                 return np.frombuffer(b"".join(map(bytes, codes)), np.uint8).reshape(-1, pegs)
     return np.array(codes)

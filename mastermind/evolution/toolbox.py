@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from evoplay import toolboxes
-from evoplay.array_forms import drawing_from, state_for_a_call, unwrapped
 from evoplay.costs import Cases, Costs, checked_costs, checked_table
 from evoplay.errors import OperatorError
-from evoplay.plugins import is_built_in
 from evoplay.registry import Part
-from evoplay.rng import State
-from mastermind.evolution import operators
+from evoplay.rng import State, new_state
+from evoplay.seeding import draw_seed
 from mastermind.evolution.compiled import adapted
 from mastermind.evolution.mutation import draw_rows
+from mastermind.evolution.operators import CodeOperator
 from mastermind.evolution.population import (
     MAX_POPULATION,
     UNSCORED,
@@ -34,10 +33,13 @@ Toolbox = Any  # DEAP's, whose aliases come and go at run time.
 class PlayerToolbox(toolboxes.Toolbox):
     """DEAP's toolbox, which also takes operators under `numba.njit`."""
 
+    adapter = CodeOperator
     history: History
     """The game so far, which new individuals are given."""
     fitness_type: type
     """DEAP's fitness class: `Minimised`, but for the demonstration."""
+    generator: State | None = None
+    """The run's, while it asks a wrapper of `population` or `individual` for its first codes."""
 
     def register(self, alias: str, function: Any, *arguments: Any, **options: Any) -> None:
         operator = function if arguments else adapted(alias, function)
@@ -52,12 +54,13 @@ def new_toolbox(history: History, parts: dict[str, Part], fitness: type = Minimi
     toolbox.register("population", random_population, toolbox)
     toolbox.register("evaluate_population", evaluate_population, toolbox)
     for alias, part in parts.items():
-        toolbox.register(alias, part.function, **part.options)
+        toolbox.register_part(alias, part)
     return toolbox
 
 
 def random_individual(toolbox: Toolbox) -> Individual:
-    code = draw_codes(toolbox.history.rules, 1, state_for_a_call())[0].tolist()
+    state = new_state(draw_seed()) if toolbox.generator is None else toolbox.generator
+    code = draw_codes(toolbox.history.rules, 1, state)[0].tolist()
     return Individual(code, toolbox.history, toolbox.fitness_type())
 
 
@@ -67,23 +70,26 @@ def random_population(toolbox: Toolbox, n: int) -> list[Any]:
 
 def first_codes(toolbox: Toolbox, history: History, count: int, state: State) -> Codes:
     """What `toolbox.population` makes, without its lists unless a user has replaced it."""
-    toolbox.history, makers = history, (toolbox.population, toolbox.individual)
-    if count == 0 or all(map(is_built_in, makers)):
+    toolbox.history = history
+    population, individual = toolbox.operator("population"), toolbox.operator("individual")
+    if count == 0 or (population.is_built_in and individual.is_built_in):
         return draw_codes(history.rules, count, state)
-    only_wrapped = all(is_built_in(unwrapped(each)) for each in makers)
-    with drawing_from(state if only_wrapped else None):
+    toolbox.generator = state if population.wraps_built_in and individual.wraps_built_in else None
+    try:
         made = toolbox.population(n=count)
-    alias = "individual" if is_built_in(toolbox.population) else "population"
+    finally:
+        toolbox.generator = None
+    alias = "individual" if population.is_built_in else "population"
     return valid_codes(toolbox, alias, made, state, least=count)
 
 
-def evaluate_population(toolbox: Toolbox, population: Population) -> Costs | Cases:
+def evaluate_population(toolbox: Toolbox, population: Population) -> Any:
     """Each fitness by `toolbox.evaluate`; for a selection that needs cases, a row of those."""
-    return operators.evaluate(toolbox.evaluate, population, _needs_cases(toolbox), toolbox.map)
+    return toolbox.operator("evaluate").evaluate(population, _needs_cases(toolbox), toolbox.map)
 
 
 def _needs_cases(toolbox: Toolbox) -> bool:
-    return operators.needs_cases(getattr(toolbox, "select", None))
+    return hasattr(toolbox, "select") and toolbox.operator("select").needs_cases
 
 
 def breed(
@@ -99,14 +105,14 @@ def breed(
     codes, history, costs, fitness, _ = population
     if len(costs) != len(codes):
         raise OperatorError("breed needs a population with a cost for each code")
-    chosen = operators.select(toolbox.select, population, len(codes), state)
+    chosen = toolbox.operator("select").select(population, len(codes), state)
     if len(chosen) != len(codes):
-        source = operators.described("select", toolbox.select)
+        source = toolbox.operator("select")
         raise OperatorError(f"{source} chose {len(chosen)} individuals, not {len(codes)}")
     children = Population(codes.take(chosen, axis=0), history, costs.take(chosen), fitness)
     bred = len(codes) - share_of(len(codes), elitism)
-    operators.mate(toolbox.mate, children, draw_rows(bred - 1, 2, crossover_rate, state), state)
-    operators.mutate(toolbox.mutate, children, draw_rows(bred, 1, mutation_rate, state), state)
+    toolbox.operator("mate").mate(children, draw_rows(bred - 1, 2, crossover_rate, state), state)
+    toolbox.operator("mutate").mutate(children, draw_rows(bred, 1, mutation_rate, state), state)
     if bred < len(codes):  # Last in line, so that an equally good child takes an elite's place.
         copy_best(codes, costs, children.codes[bred:])
     return children.codes
@@ -139,7 +145,8 @@ def evolve(
 ) -> Iterator[Population]:
     """These codes and then each generation bred from them, evaluated, until none is left."""
     # Kernels check no bounds, so what a user's own population-level function returns is checked.
-    our_costs, our_codes = is_built_in(toolbox.evaluate_population), is_built_in(toolbox.breed)
+    our_costs = toolbox.operator("evaluate_population").is_built_in
+    our_codes = toolbox.operator("breed").is_built_in
     fitness = toolbox.fitness_type
     maximised, least = fitness.weights[0] > 0, 1 if may_shrink else len(codes)
     while len(codes):
@@ -167,7 +174,7 @@ def _users_costs(toolbox: Toolbox, codes: Codes, state: State) -> tuple[Codes, C
     population = Population(codes.copy(), toolbox.history, UNSCORED, toolbox.fitness_type)
     values, count = toolbox.evaluate_population(population), len(codes)
     codes = valid_codes(toolbox, "evaluate_population", population.codes, state, least=count)
-    source = operators.described("evaluate_population", toolbox.evaluate_population)
+    source = str(toolbox.operator("evaluate_population"))
     if not _needs_cases(toolbox):
         return codes, checked_costs(values, count, source)
     return codes, checked_table(
@@ -184,7 +191,7 @@ def copy_of(population: Population) -> Population:
 
 def valid_codes(toolbox: Toolbox, alias: str, made: Any, state: State, least: int = 1) -> Codes:
     """What a user's function made, checked and repaired."""
-    rules, source = toolbox.history.rules, operators.described(alias, getattr(toolbox, alias))
+    rules, source = toolbox.history.rules, str(toolbox.operator(alias))
     codes = checked_codes(made, rules, source)
     if len(codes) < least:
         raise OperatorError(f"{source} gave {len(codes):,} codes, not {least:,}")

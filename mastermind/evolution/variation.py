@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ Change = Callable[..., None]
 def vary(individuals: Sequence[Individual], change: Change, *details: Any) -> None:
     """Apply a change of whole arrays to these parents, in place."""
     codes, history = unpacked(*individuals)
-    batch = _batch.get()
+    batch = individuals[0].batch
     if not (batch and batch.serve(codes, history.rules, change, details)):
         change(codes, np.zeros(1, np.int64), history.rules, new_state(draw_seed()), *details)
     for individual, code in zip(individuals, codes.tolist(), strict=True):
@@ -32,7 +31,8 @@ class Batch:
     """Makes a wrapper of a built-in operator give the run that the operator itself gives.
 
     An array form draws its random numbers for all rows at once, in an order that single calls
-    cannot follow. So the first call runs it on all rows, and each call takes its own result.
+    cannot follow. So the parents bring their batch along: the first call runs the array form on
+    all rows, and each call takes its own children.
     """
 
     def __init__(self, codes: Codes, rows: Rows, state: State) -> None:
@@ -42,13 +42,11 @@ class Batch:
         self._row: int | None = None
 
     def map(self, wrapper: Callable[..., Any], *parents: Sequence[Individual]) -> list[Any]:
-        results, token = [], _batch.set(self)
-        try:
-            for row, *family in zip(self._rows.tolist(), *parents, strict=True):
-                self._row = row
-                results.append(wrapper(*family))
-        finally:
-            _batch.reset(token)
+        results = []
+        for row, *family in zip(self._rows.tolist(), *parents, strict=True):
+            self._row, family[0].batch = row, self
+            results.append(wrapper(*family))
+        self._row = None
         return results
 
     def serve(self, codes: Codes, rules: Rules, change: Change, details: tuple[Any, ...]) -> bool:
@@ -63,6 +61,3 @@ class Batch:
             return False
         codes[:] = self._children[row : row + len(codes)]
         return True
-
-
-_batch: ContextVar[Batch | None] = ContextVar("batch", default=None)

@@ -12,7 +12,7 @@ from typing import Annotated, Any, cast
 import numpy as np
 from pydantic import Field
 
-from evoplay.array_forms import with_array_form
+from evoplay.adapter import with_array_form
 from evoplay.costs import Costs, costs_of
 from evoplay.jit import kernel
 from evoplay.registry import Part, Registry
@@ -20,9 +20,9 @@ from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
 from evoplay.selection import Indices
 from evoplay.traits import declare
-from mastermind.evolution import operators
 from mastermind.evolution.crossover import CROSSOVERS
-from mastermind.evolution.mutation import MUTATIONS, recolour
+from mastermind.evolution.mutation import MUTATIONS, recolour, swap
+from mastermind.evolution.operators import CodeOperator
 from mastermind.evolution.population import (
     MAX_POPULATION,
     Individual,
@@ -37,6 +37,8 @@ from mastermind.kernels.scoring import distances
 from mastermind.players.evolving import Generations, PopulationSize
 from mastermind.records import DemonstrationRecord, Ending
 from mastermind.rules import Code, Rules
+
+_SWAP, _RECOLOUR = (CodeOperator(each, "the mutation") for each in (swap, recolour))
 
 DEMONSTRATIONS = Registry("demonstration")
 
@@ -129,16 +131,16 @@ def breed(
 ) -> Codes:
     """The survivors and a child of each adjacent pair. Past the cap, the oldest give way."""
     history = cast(_Seen, population.history)
-    kept = operators.select(toolbox.select, population, len(population.codes), state)
+    kept = toolbox.operator("select").select(population, len(population.codes), state)
     survivors, firsts = population.codes[kept], np.arange(0, len(kept) - 1, 2)
     brood = population._replace(codes=survivors.copy(), costs=population.costs[kept], cases=None)
-    operators.mate(toolbox.mate, brood, firsts, state)
-    operators.mutate(toolbox.mutate, brood, firsts, state)
+    toolbox.operator("mate").mate(brood, firsts, state)
+    toolbox.operator("mutate").mutate(brood, firsts, state)
     if swap_pegs:  # The more of its parents' pegs are misplaced, the likelier a child is to swap.
         misplaced = _keys(survivors, history, 0.0, 1.0)
         chances = (misplaced[firsts] + misplaced[firsts + 1]) / (2 * history.rules.pegs)
         swapping = firsts[draw_uniform(len(firsts), state) < chances]
-        operators.mutate(MUTATIONS["swap"], brood, swapping, state)
+        _SWAP.mutate(brood, swapping, state)
     if once:
         firsts = _untried(history.tried, brood, firsts, state)
     history.created += len(firsts)
@@ -150,7 +152,7 @@ def _untried(tried: set[bytes], brood: Population, rows: Indices, state: State) 
     waiting = rows
     for _ in range(_RETRIES):
         waiting = waiting[~_note(tried, brood.codes[waiting])]
-        operators.mutate(recolour, brood, waiting, state)
+        _RECOLOUR.mutate(brood, waiting, state)
     return np.setdiff1d(rows, waiting)
 
 

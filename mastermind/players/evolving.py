@@ -6,11 +6,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, Field
 
+from evoplay.adapter import Operator
 from evoplay.errors import EvoplayError
-from evoplay.parents import selection_problem
 from evoplay.registry import Part
 from evoplay.rng import State
-from evoplay.selection import SELECTIONS
+from evoplay.selection import SELECTIONS as SELECTIONS  # Public here too.
 from mastermind.evolution.fitness import worst_fitness
 from mastermind.evolution.population import (
     MAX_GENERATIONS,
@@ -27,7 +27,7 @@ from mastermind.rules import Code
 
 
 def _usable(selection: Part) -> Part:
-    if problem := selection_problem(selection.bound()):
+    if problem := Operator(selection.bound(), "the selection").why_it_cannot_select():
         raise EvoplayError(problem)
     return selection
 

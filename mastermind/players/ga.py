@@ -10,7 +10,6 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
@@ -138,7 +137,7 @@ def play(
 
 
 def _carried(toolbox: Toolbox, last: Population, state: State) -> Codes:
-    if is_built_in(toolbox.carry):
+    if toolbox.operator("carry").is_built_in:
         codes: Codes = toolbox.carry(last, state)
         return codes
     made, toolbox.history = toolbox.carry(copy_of(last), state), last.history

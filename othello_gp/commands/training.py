@@ -13,14 +13,14 @@ from evoplay.files import user_path, write_atomically
 from evoplay.seeding import derive_seed
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
 from othello_gp.drawing import infix
-from othello_gp.evolution.context import Toolbox
+from othello_gp.evolution.context import TreeToolbox
 from othello_gp.evolution.individual import cost_of
-from othello_gp.evolution.loop import Evolution
 from othello_gp.evolution.records import Generation
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.players import Player, TreePlayer, VotingPlayer, edgar, save_player
 from othello_gp.players.matches import match
+from othello_gp.stepper import Evolution
 from othello_gp.trees.tree import Tree
 
 _TEST_GAMES = 2000
@@ -39,7 +39,7 @@ def evolve_and_save(
     toolbox = toolbox_for(RunSettings.read(read_assignments(assignments, RunSettings)))
     out = user_path(out or _unused_name())
     new_file(out, force, ".json")
-    if _votes(toolbox):
+    if toolbox.setup.evaluates_together:
         new_file(_voters_file(out), force)
     run = _run_from(checkpoint, toolbox, seed)
     settings = [word for each in assignments for word in ("--set", each)]
@@ -64,7 +64,7 @@ def _save_stopped(run: Evolution, out: Path, notes: str) -> None:
     _save(run, tree, out, notes)
 
 
-def _run_from(checkpoint: Path | None, toolbox: Toolbox, seed: int) -> Evolution:
+def _run_from(checkpoint: Path | None, toolbox: TreeToolbox, seed: int) -> Evolution:
     if not (checkpoint and user_path(checkpoint).exists()):
         run = Evolution(toolbox, seed)
         if checkpoint:
@@ -106,10 +106,6 @@ def _voters_file(out: Path) -> Path:
     return out.with_stem(f"{out.stem}.voters")
 
 
-def _votes(toolbox: Toolbox) -> bool:
-    return any(each.traits.whole_population for each in toolbox.setup.measures)
-
-
 def _print_generation(record: Generation) -> None:
     fitness = (f"{value:.5g}" for value in (record.best_fitness, record.mean_fitness))
     others = f"{record.variety:.2f}", f"{record.mean_size:.1f}", f"{record.games:,}"
@@ -119,7 +115,7 @@ def _print_generation(record: Generation) -> None:
 def _save(run: Evolution, tree: Tree, out: Path, notes: str) -> list[Player]:
     toolbox = run.toolbox
     players: dict[Path, Player] = {out: TreePlayer(tree, toolbox.language, out.stem)}
-    if _votes(toolbox):
+    if toolbox.setup.evaluates_together:
         file = _voters_file(out)
         players[file] = VotingPlayer(run.population, toolbox.language, file.stem)
     for file, player in players.items():

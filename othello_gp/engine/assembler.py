@@ -27,7 +27,6 @@ from othello_gp.engine.program import (
     Code,
     Ints,
     Op,
-    Program,
 )
 from othello_gp.errors import ExpressionError
 
@@ -42,12 +41,12 @@ _NODES, _INNER_NODES, _STACK, _SHARED, _ADF_STARTS = range(5)  # The rows of tha
 _HUGE_PAGES_FROM = 2**22  # Bytes. NumPy asks for them, which speeds up lookups in large tables.
 
 
-def assemble(programs: Sequence[Program]) -> tuple[Code, int]:
+def assemble(packed: list[bytes], for_white: Sequence[bool]) -> tuple[Code, int]:
     """The code, and how many rows it needs. A program's last instruction gives its value."""
-    words = _joined([program.packed for program in programs])
-    table = np.empty((len(programs), 5), np.int64)
-    table[:, END] = [len(program.packed) // 8 for program in programs]
-    table[:, FOR_WHITE] = [program.written_for_white for program in programs]
+    words = _joined(packed)
+    table = np.empty((len(packed), 5), np.int64)
+    table[:, END] = np.fromiter(map(len, packed), np.int64, len(packed)) // 8
+    table[:, FOR_WHITE] = for_white
     room = _most_instructions(words)
     instructions = np.empty((room, COLUMNS), np.int64)
     rows = _assemble((words, instructions, np.empty((5, room + _SHARED_ROWS), np.int64)), table)

@@ -2,7 +2,7 @@
 
 import functools
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
@@ -51,6 +51,28 @@ class Strategy(NamedTuple):
     epsilon: float = 0.0
     opening_moves: int = 0
     """Its own first moves, which are random."""
+
+
+class Squad(NamedTuple):
+    """Many players that differ only in their trees, such as a generation."""
+
+    trees: Sequence[bytes] = ()
+    """Packed."""
+    program: Program = Program(b"", False, {})
+    """That of each of them, but for the tree."""
+    epsilon: float = 0.0
+
+    def programs(self) -> list[Program]:
+        return [Program(tree, *self.program[1:]) for tree in self.trees]
+
+    def deterministic(self) -> NDArray[np.bool_]:
+        """For each, as `Player.deterministic`."""
+        if self.epsilon or not self.program.functions:
+            return np.full(len(self.trees), not self.epsilon)
+        return np.array([each.deterministic for each in self.programs()], np.bool_)
+
+
+_NOBODY = Squad()
 
 
 class Starts(NamedTuple):
@@ -111,25 +133,27 @@ def play_games(
     starts: Starts = USUAL_START,
     start_of: ArrayLike = 0,
     plies: int = _WHOLE_GAME,
+    squad: Squad = _NOBODY,
 ) -> Outcomes:
     """Game i is `players[black[i]]` against `players[white[i]]`, and depends on `seeds[i]` alone.
 
     It begins from the position `start_of[i]` of `starts`. With `plies`, the same colour must be to
     move in all of them. It is fastest when each player's games with one colour are adjacent.
+    The players of a `squad` take the first numbers, and `players` follow them.
     """
     if ties not in ("first", "random"):
         raise unknown_name("tie rule", ties, ["first", "random"])
-    strategies = [player.strategy for player in players]
+    strategies, first = [player.strategy for player in players], len(squad.trees)
     seeds = np.array(seeds, np.uint64, ndmin=1)
     seats = np.empty((2, len(seeds)), np.int64)
     seats[BLACK], seats[WHITE] = black, white
-    if seats.size and not 0 <= seats.min() <= seats.max() < len(players):
-        raise EvoplayError(f"a game names a player that is not among the {len(players)} given")
-    strategies = _with_white_programs(strategies, seats)
+    if seats.size and not 0 <= seats.min() <= seats.max() < (count := first + len(players)):
+        raise EvoplayError(f"a game names a player that is not among the {count} given")
+    strategies = _with_white_programs(strategies, seats, first)
     begins = np.full(len(seeds), start_of, np.int64)
     if begins.size and not 0 <= begins.min() <= begins.max() < len(starts.rows):
         raise EvoplayError(f"a game names a start that is not among the {len(starts.rows)} given")
-    table = _player_table(strategies)
+    table = _player_table(squad, strategies)
     schedule = Schedule(table, seats, seeds, starts.rows, begins, plies, ties == "random")
 
     voters = table[:, END_PROGRAM] - table[:, FIRST_PROGRAM]
@@ -140,11 +164,12 @@ def play_games(
         np.zeros((len(seeds), 64 if record or asks_python else 0), np.uint8),
         np.zeros((*seats.shape, most_voters), np.uint8),
     )
-    machine = Machine([program for strategy in strategies for program in strategy.programs])
+    programs = [program for strategy in strategies for program in strategy.programs]
+    machine = Machine([squad.program] * first + programs, squad.trees)
     a_call = _games_a_call(machine, voting=most_voters > 0)
     shares = [range(at, min(at + a_call, len(seeds))) for at in range(0, len(seeds), a_call)]
     if asks_python:
-        _play_one_by_one(machine, schedule, book, players, starts.boards)
+        _play_one_by_one(machine, schedule, book, dict(enumerate(players, first)), starts.boards)
     elif threads == 1 or len(shares) < 2 or machine.needs_one_thread:
         _play_in_step(machine, schedule, book, shares, machine.rows)
     else:
@@ -154,28 +179,28 @@ def play_games(
     return Outcomes(book.discs[BLACK], book.discs[WHITE], moves, credits, book.log)
 
 
-def _with_white_programs(strategies: list[Strategy], seats: Ints) -> list[Strategy]:
+def _with_white_programs(strategies: list[Strategy], seats: Ints, first: int) -> list[Strategy]:
     """A player that has another program for White takes those seats as a player of its own."""
     added: list[Strategy] = []
-    for player, strategy in enumerate(strategies):
+    for player, strategy in enumerate(strategies, first):
         if len(strategy.programs) == 1 and (as_white := strategy.programs[0].as_white):
-            seats[WHITE, seats[WHITE] == player] = len(strategies) + len(added)
+            seats[WHITE, seats[WHITE] == player] = first + len(strategies) + len(added)
             added.append(strategy._replace(programs=[as_white]))
     return strategies + added
 
 
-def _player_table(strategies: Sequence[Strategy]) -> Ints:
-    table = np.zeros((len(strategies), 5), np.int64)
-    if not strategies:
-        return table
-    programs, chooses, epsilons, opening_moves = zip(*strategies, strict=True)
-    counts = np.fromiter(map(len, programs), np.int64)
+def _player_table(squad: Squad, strategies: Sequence[Strategy]) -> Ints:
+    table = np.zeros((1 + len(strategies), 5), np.int64)
+    for row, each in zip(
+        table, [Strategy([squad.program], None, squad.epsilon), *strategies], strict=True
+    ):
+        row[END_PROGRAM], row[CHANCE] = len(each.programs), round(each.epsilon * 2**32)
+        row[OPENING_DISCS] = 4 + 2 * each.opening_moves if each.opening_moves else 0
+        row[ASKS_PYTHON] = each.choose is not None
+    table = table.repeat([len(squad.trees), *[1] * len(strategies)], axis=0)
+    counts = table[:, END_PROGRAM].copy()
     table[:, END_PROGRAM] = counts.cumsum()
     table[:, FIRST_PROGRAM] = table[:, END_PROGRAM] - counts
-    table[:, CHANCE] = np.rint(np.fromiter(epsilons, float) * 2**32)
-    if any(opening_moves):
-        table[:, OPENING_DISCS] = [4 + 2 * moves if moves else 0 for moves in opening_moves]
-    table[:, ASKS_PYTHON] = [choose is not None for choose in chooses]
     return table
 
 
@@ -218,7 +243,7 @@ def _play_one_by_one(
     machine: Machine,
     schedule: Schedule,
     book: Scorebook,
-    players: Sequence[Seated],
+    players: Mapping[int, Seated],
     starts: Sequence[Board],
 ) -> None:
     """For players that choose in Python, which may keep track of one game at a time."""

@@ -31,8 +31,10 @@ from othello_gp.rules.squares import index_of
 class Machine:
     """Holds the arguments of `interpreter.evaluate`. Call `check` after each kernel."""
 
-    def __init__(self, programs: Sequence[Program]) -> None:
-        self.code, self._height = assemble(programs)
+    def __init__(self, programs: Sequence[Program], trees: Sequence[bytes] = ()) -> None:
+        """The packed `trees` take the place of those of the first programs."""
+        packed = [*trees, *(program.packed for program in programs[len(trees) :])]
+        self.code, self._height = assemble(packed, [each.written_for_white for each in programs])
         self.rows = self.new_rows()
         self._users = self._link(programs)
         self.python = self._users.address if self._users else 0

@@ -15,6 +15,7 @@ from evoplay.errors import OperatorError, quoted
 from evoplay.registry import Part
 from evoplay.rng import seed_numba
 from evoplay.seeding import draw_seed
+from evoplay.traits import PrimitiveTraits
 from othello_gp.engine import user_calls as calls
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.program import WIDTH, Floats, Ints
@@ -34,8 +35,8 @@ _SECONDS_BEFORE_A_HINT = 1.0
 
 def is_deterministic(part: Part, arity: int) -> bool:
     """Whether it says so, or is compiled and visibly so. `arity` is 0 for a terminal."""
-    compiled = None if part.traits.arrays else row_function(part, arity)
-    return part.traits.deterministic or bool(compiled and compiled.is_pure)
+    compiled = None if PrimitiveTraits.of(part).arrays else row_function(part, arity)
+    return PrimitiveTraits.of(part).deterministic or bool(compiled and compiled.is_pure)
 
 
 def _new_block(size: int) -> Ints:
@@ -48,7 +49,7 @@ class _Primitive:
     """Keeps alive all that its record points to."""
 
     def __init__(self, part: Part, arity: int) -> None:
-        traits = part.traits
+        traits = PrimitiveTraits.of(part)
         self.name, self.arity, self.function = part.name, arity, part.bound()
         self.compiled = None if traits.arrays else row_function(part, arity)
         self._values, self._values_at = np.zeros(0), 0

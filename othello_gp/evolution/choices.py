@@ -8,6 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.registry import Part
 from evoplay.settings import OneOrMore, Probability, as_list, folder_of, spelled_as_key
+from evoplay.traits import FitnessTraits
 from othello_gp.evolution.fitness.arena import GameCount, GameRules
 from othello_gp.evolution.fitness.objectives import Objective, Objectives, main_objective
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents, fixed_players
@@ -131,6 +132,11 @@ class RunChoices(GameRules):
         return [each.name or self.fitness for each in self.objectives if each.plays_games]
 
     @property
+    def evaluates_together(self) -> bool:
+        """Whether the whole population plays as one."""
+        return any(FitnessTraits.of(each).whole_population for each in self.measures)
+
+    @property
     def training_opponents(self) -> Iterator[Opponent]:
         """Of all the objectives, and of all the stages of a measure that has `stages`."""
         for objective in self.objectives:
@@ -158,7 +164,7 @@ class RunChoices(GameRules):
             adfs=self.adfs,
         )
         main = main_objective(self.objectives)
-        return TreeSpace(language, self.max_depth, self.max_nodes, main)
+        return TreeSpace(language, self.max_depth, self.max_nodes, len(self.objectives), main)
 
     def first_trees(self, space: TreeSpace) -> list[Individual]:
         trees = []

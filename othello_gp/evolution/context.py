@@ -1,62 +1,54 @@
-"""What a toolbox knows beside its operators."""
+"""What a toolbox of trees knows beside its operators."""
 
-import functools
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from evoplay import toolboxes
-from evoplay.plugins import is_built_in
-from evoplay.traits import Traits, traits_of
+from evoplay.adapter import Operator
+from evoplay.registry import Part
+from evoplay.toolboxes import Toolbox
 from othello_gp.evolution.choices import MUTATION_RATE
 from othello_gp.evolution.fitness.arena import Arena
-from othello_gp.evolution.individual import Individual, TreeSpace
-from othello_gp.evolution.registries import CROSSOVERS
+from othello_gp.evolution.individual import TreeSpace
+from othello_gp.evolution.registries import CrossoverTraits
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.trees.language import Language
 
 
 @dataclass
 class Context:
+    """All that `evaluate` needs. A pool's worker gets a copy, without the toolbox."""
+
     settings: RunSettings
     space: TreeSpace
     arena: Arena
-    """That of the run which took the last step."""
-    waiting: dict[int, Individual] = field(default_factory=dict)
-    """The trees that a user's `evaluate` is about to be asked for, by their ids."""
-    ready: dict[int, tuple[bytes, Any]] = field(default_factory=dict)
-    """Their keys and fitnesses, once it has asked our `evaluate` for one of them."""
+    generation: int = 0
+    """The one that is being bred. Like the arena, it is that of the run that takes a step."""
+    toolbox: Any = None
     lock: Any = field(default_factory=threading.RLock)
     """For `evaluate` in a pool of threads, which share the arena."""
 
-    @classmethod
-    def of(cls, settings: RunSettings) -> "Context":
-        space = settings.tree_space()
-        arena = Arena(settings, space.language)
-        arena.conditions = replace(
-            arena.conditions,
-            common=settings.common_games or settings.selection.traits.needs_cases,
-            leads=settings.crossover.traits.needs_leads,
-        )
-        return cls(settings, space, arena)
+    def operator(self, part: Part, kind: str) -> Operator:
+        """A part in its adapter. If it has a parameter `toolbox`, that is filled in."""
+        return Operator(part.bound(toolbox=self.toolbox), f"the {kind}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A worker of a pool needs none of the games that the arena remembers.
-        return Context.of, (self.settings,)
+        return Context, (self.settings, self.space, self.arena, self.generation)
 
 
-class Toolbox(toolboxes.Toolbox):
+class TreeToolbox(Toolbox):
     """DEAP's toolbox, with a `context`. Its other attributes are views of that."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         super().__init__()
-        self.context = context
+        space = settings.tree_space()
+        self.context = Context(settings, space, Arena(settings, space.language), toolbox=self)
 
     def __setattr__(self, alias: str, value: Any) -> None:
         """Both `register` and a plain assignment come here."""
         super().__setattr__(alias, value)
-        if alias == "mutate" and alias in self.users_aliases():
+        if alias == "mutate" and self._from_settings:
             self.context.settings = self.setup.with_default("mutation_rate", MUTATION_RATE)
 
     def decorate(self, alias: str, *decorators: Callable[..., Any]) -> None:
@@ -64,13 +56,18 @@ class Toolbox(toolboxes.Toolbox):
         super().decorate(alias, *decorators)
         self.context.settings = settings  # A size limit round `mutate` does not ask for mutation.
 
-    def traits(self, alias: str) -> Traits:
-        return traits_of(getattr(self, alias))
+    def new_arena(self) -> Arena:
+        """One that gives the registered operators what they need: common games, and leads."""
+        common = self.setup.common_games or self.operator("select").needs_cases
+        leads = self.crossover_traits().needs_leads
+        return Arena(self.setup, self.language, self.arena.known, common=common, leads=leads)
 
-    def crossover_traits(self) -> list[Traits]:
-        """Those of `mate`. A user's may call any of ours, so then theirs too."""
-        ours = () if is_built_in(self.mate) else filter(is_built_in, CROSSOVERS.values())
-        return list(map(traits_of, (self.mate, *ours)))
+    def crossover_traits(self) -> CrossoverTraits:
+        if self.operator("mate").is_built_in:
+            return CrossoverTraits.of(self.mate)
+        # A user's may call any of ours. Directed crossover needs a player of several trees.
+        leads = CrossoverTraits.of(self.mate).needs_leads or bool(self.space.first_place)
+        return CrossoverTraits(needs_leads=leads, needs_memory=True)
 
     @property
     def setup(self) -> RunSettings:
@@ -88,9 +85,10 @@ class Toolbox(toolboxes.Toolbox):
     def language(self) -> Language:
         return self.context.space.language
 
-    @functools.cached_property
+    @property
     def pset(self) -> Any:
         return self.language.pset
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "pset"}
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.context.toolbox = self

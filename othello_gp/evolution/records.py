@@ -1,26 +1,16 @@
-"""A run's state, from which it goes on, and the record of each generation, which it leaves."""
+"""The record of a generation."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 
-from evoplay.costs import objectives_of
+import numpy as np
+
 from evoplay.pareto import front_numbers
-from evoplay.seeding import RandomStates
+from othello_gp.evolution.fitness.arena import Arena
+from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Individual, distinct
-
-
-@dataclass(frozen=True)
-class State:
-    """All that changes in a run."""
-
-    random: RandomStates
-    generation: int = -1
-    """The last one that was finished."""
-    population: tuple[Individual, ...] = ()
-    champions: tuple[Individual, ...] = ()
-    """The best tree of each generation."""
-    games: int = 0
 
 
 @dataclass(frozen=True)
@@ -49,10 +39,14 @@ class Generation:
     """The share that are worse."""
     best: Individual = field(repr=False)
     """The first tree that has the best fitness."""
-    population: Sequence[Individual] = field(repr=False)
-    """All the trees."""
+    _trees: Forest = field(repr=False)
     marked: Mapping[str, Sequence[Individual]] = field(repr=False)
     """The distinct trees that the fitness measure singled out, by its label for them."""
+
+    @functools.cached_property
+    def population(self) -> list[Individual]:
+        """All the trees."""
+        return list(self._trees)
 
     @property
     def passed(self) -> Sequence[Individual]:
@@ -62,7 +56,7 @@ class Generation:
     @property
     def front(self) -> list[Individual]:
         """The distinct trees that no other beats on every objective, in order of their fitness."""
-        points = objectives_of(self.population)
+        points = self._trees.facts.objectives
         fronts = front_numbers(points) if points.shape[1] > 1 else points[:, 0] > points.min()
         first = [tree for tree, front in zip(self.population, fronts, strict=True) if not front]
         return distinct(sorted(first, key=lambda tree: tree.fitness.values))
@@ -76,36 +70,31 @@ class Generation:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
 
 
-def record_of(
-    generation: int,
-    population: list[Individual],
-    evaluated: Sequence[Individual],
-    games: int,
-    marked: Mapping[str, Sequence[Individual]],
-) -> Generation:
+def record_of(generation: int, population: Forest, evaluated: Forest, arena: Arena) -> Generation:
     """`evaluated` are the population and those that did not survive."""
-    main = population[0].space.main_objective
-    costs = [-tree.fitness.wvalues[main] for tree in population]
-    best = population[costs.index(min(costs))]
-    changes = [
-        -tree.fitness.wvalues[main] - tree.parent_cost
-        for tree in evaluated
-        if tree.parent_cost is not None
-    ]
-    children = len(changes) or math.nan
-    better, equal = sum([change < 0 for change in changes]), changes.count(0)
+    costs, best = population.costs, population[int(population.costs.argmin())]
+    changes = evaluated.costs - evaluated.facts.parent_cost  # NaN for a tree that is no child.
+    counts = [int(np.count_nonzero(each)) for each in (changes < 0, changes == 0, changes > 0)]
+    better, equal, worse = (count / (sum(counts) or math.nan) for count in counts)
     return Generation(
         generation=generation,
         best_fitness=best.cost,
-        mean_fitness=math.fsum(costs) / len(population),
-        variety=len({tree.key() for tree in population}) / len(population),
+        mean_fitness=math.fsum(costs.tolist()) / len(population),
+        variety=len(set(population.keys)) / len(population),
         best_size=len(best),
-        mean_size=sum(map(len, population)) / len(population),
-        games=games,
-        better=better / children,
-        equal=equal / children,
-        worse=(len(changes) - better - equal) / children,
+        mean_size=len(population.nodes) / len(population),
+        games=arena.games_played,
+        better=better,
+        equal=equal,
+        worse=worse,
         best=best,
-        population=population,
-        marked={label: distinct(trees) for label, trees in marked.items()},
+        _trees=population,
+        marked={label: _with_fitness(trees, evaluated) for label, trees in arena.marked.items()},
     )
+
+
+def _with_fitness(marked: Sequence[Individual], evaluated: Forest) -> list[Individual]:
+    rows = {key: row for row, key in enumerate(evaluated.keys)}
+    return [
+        evaluated[rows[each.key()]] if each.key() in rows else each for each in distinct(marked)
+    ]

@@ -1,7 +1,10 @@
 """The kinds of part that a run is put together from, each with the signature of its functions."""
 
+from dataclasses import dataclass
+
 from evoplay.registry import Registry
 from evoplay.selection import SELECTIONS as SELECTIONS  # Both games have the same.
+from evoplay.traits import Traits
 
 BREEDINGS = Registry("breeding")
 """`(population, count, toolbox)`: `count` new trees."""
@@ -21,3 +24,14 @@ EVALUATIONS = Registry("evaluation")
 """`(trees, toolbox)`: a cost for each tree."""
 OPPONENTS = Registry("opponent")
 """`(archive)`: some trees of the run itself, to play against."""
+
+
+@dataclass(frozen=True)
+class CrossoverTraits(Traits):
+    kinds = ("crossover",)
+    symmetric: bool = False
+    """The order of the two parents makes no difference."""
+    needs_memory: bool = False
+    """It reads a tree's `ranges`, which the run must then keep up."""
+    needs_leads: bool = False
+    """It reads a tree's `leads`, which the arena must then record."""

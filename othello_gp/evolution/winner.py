@@ -6,8 +6,9 @@ from statistics import fmean
 
 from evoplay.seeding import derive_seed
 from othello_gp.evolution.checks import checked_tree
-from othello_gp.evolution.context import Toolbox
+from othello_gp.evolution.context import TreeToolbox
 from othello_gp.evolution.fitness.opponents import Opponents
+from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Individual, cost_of, distinct
 from othello_gp.players import Player, TreePlayer
 from othello_gp.players.matches import match
@@ -19,7 +20,9 @@ def league_score(player: Player, opponents: Opponents, games: int, seed: int) ->
     return fmean(scores, [each.weight for each in opponents])
 
 
-def choose_winner(toolbox: Toolbox, population: Sequence[Individual], seed: int = 0) -> Individual:
+def choose_winner(
+    toolbox: TreeToolbox, population: Sequence[Individual], seed: int = 0
+) -> Individual:
     """The best of a population's top few on validation games against the settings' `judge`.
 
     All play the same games, and a tie goes to the smaller tree. The choice makes the winner's
@@ -40,6 +43,8 @@ def choose_winner(toolbox: Toolbox, population: Sequence[Individual], seed: int 
         score = league_score(player, settings.judges, settings.validation_games, validation)
         return score, -len(tree)
 
+    if isinstance(population, Forest):
+        population = population.take(population.best_rows(settings.finalists))
     # Fitnesses from different toolboxes cannot be compared, so each sends its own finalists.
     by_origin: dict[int, list[Individual]] = {}
     for tree in sorted(population, key=cost_of):

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from evoplay.errors import EvoplayError, checked_whole, quoted
 from evoplay.seeding import draw_seed
@@ -94,7 +95,7 @@ class TreePlayer(Evaluator):
     """
 
     def __init__(self, tree: Tree, language: Language, name: str | None = None) -> None:
-        tree = _written_for(language, tree)
+        tree = written_for(language, tree)
         super().__init__(name or "", language.program(tree))
         self.tree, self.language = Tree(tree), language
 
@@ -108,7 +109,7 @@ class TreePlayer(Evaluator):
         return draw("tree_svg", self.tree)
 
 
-def _written_for(language: Language, tree: Tree) -> Tree:
+def written_for(language: Language, tree: Any) -> Any:
     """A tree that evolved as the other colour is rewritten, so that it stays the same player."""
     space = getattr(tree, "space", None)
     is_other = space is not None and space.language.color != language.color
@@ -128,7 +129,7 @@ class VotingPlayer(Player):
     def __init__(self, trees: Sequence[Tree], language: Language, name: str | None = None) -> None:
         if not trees:
             raise EvoplayError("a voting player needs at least one tree")
-        trees = [_written_for(language, tree) for tree in trees]
+        trees = [written_for(language, tree) for tree in trees]
         self.trees, self.language = [Tree(tree) for tree in trees], language
         programs = [language.program(tree) for tree in trees]
         super().__init__(name or f"{len(trees)} voters", Strategy(programs))

@@ -3,21 +3,22 @@
 The evolution is Lamarck's: a child inherits its parents' tables with their shapes, and learns on.
 """
 
+import functools
 import itertools
 import random
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from deap import algorithms, base
+from deap import algorithms
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from evoplay.costs import checked_costs, objectives_of
+from evoplay.adapter import Operator
+from evoplay.costs import checked_costs
 from evoplay.errors import EvoplayError, OperatorError, quoted
-from evoplay.parents import check_parents, selection_problem
-from evoplay.plugins import is_built_in
 from evoplay.registry import Part
-from evoplay.seeding import draw_seed
+from evoplay.seeding import draw_seed, seeded_map
 from evoplay.selection import SELECTIONS
 from evoplay.settings import OneOrMore, Probability, Settings
 from evoplay.toolboxes import Toolbox
@@ -27,8 +28,9 @@ from othello_gp.networks.network import MOVES, Network
 from othello_gp.networks.shapes import Shape, read_shape, shape_text
 from othello_gp.players import PLAYERS, matches
 from othello_gp.players.network_player import NetworkPlayer
-from othello_gp.shape_evolution.errors import Errors
+from othello_gp.shape_evolution.loop import Candidate, ShapeAlgorithm, checked_candidates
 from othello_gp.shape_evolution.reshaping import larger, neighbours, reshaped, smaller, with_table
+from othello_gp.shape_evolution.td_errors import Errors
 
 PLAIN = """
 a1b1c1d1e1f1g1h1 a2b2c2d2e2f2g2h2 a3b3c3d3e3f3g3h3 a4b4c4d4e4f4g4h4
@@ -50,6 +52,12 @@ def _checked_shape(text: str) -> str:
     return shape_text(shape)
 
 
+def _able_to_select(selection: Part) -> Part:
+    if problem := Operator(selection.bound(), "the selection").why_it_cannot_select(maximised=True):
+        raise EvoplayError(problem)
+    return selection
+
+
 class ShapeSettings(Settings):
     shapes: Annotated[
         list[Annotated[str, AfterValidator(_checked_shape)]],
@@ -62,7 +70,9 @@ class ShapeSettings(Settings):
     max_squares: Annotated[int, Field(ge=1, le=MAX_SQUARES)] = 10
     phases: Annotated[int, Field(ge=1, le=MOVES)] = 3
     population: Annotated[int, Field(ge=1, le=1000)] = 6
-    selection: Annotated[Part, SELECTIONS] = Field("tournament", validate_default=True)
+    selection: Annotated[Part, SELECTIONS, AfterValidator(_able_to_select)] = Field(
+        "tournament", validate_default=True
+    )
     crossover_rate: Probability = 0.5
     mutation_rate: Probability = 1.0
     changes: Annotated[int, Field(ge=1, le=200)] = 7
@@ -78,25 +88,8 @@ class ShapeSettings(Settings):
     )
     games: Annotated[int, Field(ge=1, le=matches.MAX_GAMES)] = 2000
     """Against each opponent, and against each other candidate."""
-
-
-class Score(base.Fitness):  # type: ignore[misc]
-    weights = (1.0,)
-
-
-class Candidate:
-    """A network with a fitness. No operator changes a network in place, so copies share it."""
-
-    def __init__(self, network: Network) -> None:
-        self.network, self.fitness = network, Score()
-
-    def __deepcopy__(self, _memo: object) -> "Candidate":
-        copy = Candidate(self.network)
-        copy.fitness.wvalues = self.fitness.wvalues
-        return copy
-
-    def __repr__(self) -> str:
-        return " ".join(self.network.shapes)
+    generations: Annotated[int, Field(ge=0, le=10_000)] = 10
+    """How many are evaluated, the first included."""
 
 
 def make_shape_toolbox(**settings: Any) -> Toolbox:
@@ -105,12 +98,13 @@ def make_shape_toolbox(**settings: Any) -> Toolbox:
     Its aliases are `individual`, `population`, `select`, `mate`, `mutate` and `learn`, and two ways
     to judge. `evaluate` lets one candidate learn, and scores it against the fixed opponents.
     `evaluate_population` lets all learn, and has them play each other too. `breed` makes the next
-    generation. The operators draw from `random` and `numpy.random`, as DEAP's do.
+    generation. The operators draw from `random` and `numpy.random`, as DEAP's do. `Evolution` can
+    step, save and load a run of it.
 
     Args:
         **settings: `shapes`, `start`, `max_squares`, `phases`, `population`, `selection`,
             `crossover_rate`, `mutation_rate`, `changes`, `error_games`, `learning`,
-            `learning_games`, `opponent` and `games`. See docs/master.md.
+            `learning_games`, `opponent`, `games` and `generations`. See docs/master.md.
 
     Returns:
         The toolbox.
@@ -124,15 +118,16 @@ def make_shape_toolbox(**settings: Any) -> Toolbox:
     return shape_toolbox_for(ShapeSettings.read(settings))
 
 
-def shape_toolbox_for(settings: ShapeSettings) -> Toolbox:
+def shape_toolbox_for(settings: ShapeSettings, algorithm: Any = ShapeAlgorithm) -> Toolbox:
     toolbox = Toolbox()
+    toolbox.setup, toolbox.algorithm = settings, algorithm(toolbox)
     toolbox.register("individual", _first_candidate, settings)
     toolbox.register("population", _population, toolbox, settings.population)
-    toolbox.register("select", settings.selection.bound())
+    toolbox.register_part("select", settings.selection)
     toolbox.register("mate", exchange_shapes)
     toolbox.register("mutate", change_shapes, settings=settings)
     toolbox.register("breed", _breed, toolbox, settings)
-    toolbox.register("learn", settings.learning.bound())
+    toolbox.register_part("learn", settings.learning)
     toolbox.register("evaluate", _evaluate, toolbox, settings)
     toolbox.register("evaluate_population", _evaluate_population, toolbox, settings)
     toolbox.finish()
@@ -155,17 +150,26 @@ def random_shape(size: int) -> Shape:
 
 
 def _population(toolbox: Toolbox, usual: int, n: int | None = None) -> list[Candidate]:
-    return [toolbox.individual() for _ in range(usual if n is None else n)]
+    made = [toolbox.individual() for _ in range(usual if n is None else n)]
+    return [checked_candidates([each], toolbox.operator("individual"), 1)[0] for each in made]
 
 
 def _breed(toolbox: Toolbox, settings: ShapeSettings, population: list[Candidate]) -> Any:
     toolbox.check_aliases()
-    if problem := selection_problem(toolbox.select, maximised=True):
+    select = toolbox.operator("select")
+    if problem := select.why_it_cannot_select(maximised=True):
         raise OperatorError(problem)
-    parents = toolbox.select(population, len(population))
-    if not is_built_in(toolbox.select):
-        check_parents(toolbox.select, objectives_of(population), objectives_of(parents))
-    return algorithms.varAnd(parents, toolbox, settings.crossover_rate, settings.mutation_rate)
+    checked = SimpleNamespace(
+        clone=toolbox.clone,
+        mate=functools.partial(_children, toolbox.operator("mate")),
+        mutate=functools.partial(_children, toolbox.operator("mutate")),
+    )
+    parents = select.parents(population, len(population))
+    return algorithms.varAnd(parents, checked, settings.crossover_rate, settings.mutation_rate)
+
+
+def _children(operator: Operator, *parents: Candidate) -> list[Candidate]:
+    return checked_candidates(operator.children(*parents), operator, len(parents))
 
 
 def exchange_shapes(one: Candidate, other: Candidate) -> tuple[Candidate, Candidate]:
@@ -208,11 +212,12 @@ def _evaluate_population(
     toolbox: Toolbox, settings: ShapeSettings, population: Sequence[Candidate]
 ) -> list[tuple[float]]:
     """Set the fitnesses, and return them. A user's `evaluate` takes the place of ours."""
-    if is_built_in(toolbox.evaluate):
+    evaluate = toolbox.operator("evaluate")
+    if evaluate.is_built_in:
         scores = _learn_and_play(toolbox, settings, population)
     else:
-        values = list(map(toolbox.evaluate, population))
-        scores = checked_costs(values, len(population), "evaluate").tolist()
+        values = seeded_map(toolbox.map, evaluate.function, population, 0)
+        scores = checked_costs(values, len(population), str(evaluate)).tolist()
     for each, score in zip(population, scores, strict=True):
         each.fitness.values = (score,)
     return [each.fitness.values for each in population]
@@ -234,6 +239,12 @@ def _learn_and_play(
     for one, other in itertools.combinations(range(len(players)), 2):
         scores[one].append(score(players[one], players[other]))
         scores[other].append(1 - scores[one][-1])
+    for place, (each, own) in enumerate(
+        zip(population, scores, strict=True), len(settings.opponent)
+    ):
+        each.cases = 1 - np.insert(
+            own, place, 0.5
+        )  # A draw with itself, so all have the same cases.
     return [float(np.mean(own)) for own in scores]
 
 

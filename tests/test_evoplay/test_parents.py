@@ -6,8 +6,7 @@ import pytest
 from deap import base, tools
 
 from evoplay import OperatorError, declare
-from evoplay.costs import objectives_of
-from evoplay.parents import check_parents, selection_problem
+from evoplay.adapter import Operator
 
 
 class Cost(base.Fitness):
@@ -23,10 +22,14 @@ def watch(function, size=50, generations=10, levels=100, seed=0, **options):
     """As a loop does, on populations whose costs have so many levels."""
     random.seed(seed)
     np.random.seed(seed)
-    select = functools.partial(function, **options)
+    select = Operator(functools.partial(function, **options), "the selection")
     for _ in range(generations):
         population = [Member(random.randint(1, levels)) for _ in range(size)]
-        check_parents(select, objectives_of(population), objectives_of(select(population, size)))
+        select.parents(population, size)
+
+
+def selection_problem(function, **run):
+    return Operator(function, "the selection").why_it_cannot_select(**run)
 
 
 def shuffled(population, k):

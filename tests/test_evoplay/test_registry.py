@@ -7,7 +7,7 @@ from deap import base, tools
 from pydantic import Field
 
 from evoplay import ConfigError
-from evoplay.array_forms import array_form, with_array_form
+from evoplay.adapter import array_form, with_array_form
 from evoplay.registry import Part, Registry
 from evoplay.settings import Probability, Settings
 

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from evoplay import OperatorError
-from evoplay.array_forms import array_form
+from evoplay.adapter import array_form
+from evoplay.costs import objectives_of
 from evoplay.pareto import crowding, front_numbers
 from evoplay.rng import new_state
 from evoplay.selection import SELECTIONS
-from evoplay.traits import traits_of
+from evoplay.traits import SelectionTraits
 
 DRAWS = 20_000
 COSTS = [3, 0, 7, 1]
@@ -22,7 +23,7 @@ WHEEL = [1 / 4, 1, 1 / 8, 1 / 2]
 ON_ONE_COST = [
     name
     for name, each in SELECTIONS.items()
-    if not (traits_of(each).needs_cases or traits_of(each).several_objectives)
+    if not (SelectionTraits.of(each).needs_cases or SelectionTraits.of(each).survival)
 ]
 
 
@@ -159,8 +160,9 @@ def test_fronts_and_crowding_equal_deaps(points):
 @pytest.mark.parametrize("seed", range(5))
 def test_nsga2_keeps_the_survivors_that_deap_keeps(seed):
     population = with_objectives(np.random.default_rng(seed).random((60, 2)))
-    survival = traits_of(SELECTIONS["nsga2"]).survival
-    ours, theirs = set(survival(population, 31)), set(tools.selNSGA2(population, 31))
+    survival = SelectionTraits.of(SELECTIONS["nsga2"]).survival
+    ours = {population[row] for row in survival(objectives_of(population), 31)}
+    theirs = set(tools.selNSGA2(population, 31))
     # The two ends of the last front have equal room, so either may take the last place.
     assert len(ours) == 31
     assert len(ours ^ theirs) <= 2

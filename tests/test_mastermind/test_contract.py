@@ -6,7 +6,7 @@ import pytest
 
 import mastermind
 from evoplay import ConfigError
-from evoplay.traits import traits_of
+from evoplay.traits import SelectionTraits
 from mastermind.players.demonstration import DEMONSTRATIONS
 from tests.test_mastermind.helpers import holder
 
@@ -57,7 +57,7 @@ def test_a_part_is_known_by_what_it_does(key, name, part, repeats, monkeypatch):
     monkeypatch.setitem(REGISTRIES[key].functions, "renamed", part)
     calls = []
     choices = name, "renamed", f"{part.__module__}:{part.__name__}", part, counting(part, calls)
-    if traits_of(part).several_objectives:
+    if SelectionTraits.of(part).survival:
         for choice in choices:
             with pytest.raises(ConfigError, match="two objectives"):
                 outcome(choice)

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from evoplay.array_forms import array_form
+from evoplay.adapter import array_form
 from evoplay.rng import new_state
 from evoplay.selection import SELECTIONS
-from evoplay.traits import traits_of
+from evoplay.traits import SelectionTraits
 from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, History, Individual, Population, Rules
-from mastermind.evolution import operators
 from mastermind.evolution.fitness import distance_in
+from mastermind.evolution.operators import CodeOperator
 from mastermind.evolution.population import UNSCORED, draw_codes
 from tests.test_mastermind.helpers import EDGE_SIZES, any_rules, every_code, histories
 
@@ -43,7 +43,7 @@ def mutants(name, code, rules, count=6000, **options):
 
 @pytest.mark.parametrize("registry", [CROSSOVERS, MUTATIONS, FITNESSES, SELECTIONS])
 def test_every_built_in_operator_is_compiled(registry):
-    usable = [each for each in registry.values() if not traits_of(each).several_objectives]
+    usable = [each for each in registry.values() if not SelectionTraits.of(each).survival]
     assert all(map(array_form, usable))
 
 
@@ -57,7 +57,7 @@ def test_a_crossover_gives_valid_codes(name, rules):
     assert one is first and other is second
     if rules.repeats:  # Nothing is repaired, so no colour is new.
         assert {*one, *other} <= {*before[0], *before[1]}
-    operators.mate(CROSSOVERS[name], population, np.arange(0, 60, 2), new_state(1))
+    CodeOperator(CROSSOVERS[name], "ours").mate(population, np.arange(0, 60, 2), new_state(1))
     assert all(rules.check_code(code) for code in [first, second, *population.codes.tolist()])
 
 
@@ -86,7 +86,7 @@ def test_a_mutation_gives_valid_codes_and_touches_no_other(name, rules):
     before, (individual,) = population.codes.copy(), population.individuals([0])
     (mutant,) = MUTATIONS[name](individual)
     assert mutant is individual
-    operators.mutate(MUTATIONS[name], population, np.arange(0, 60, 2), new_state(1))
+    CodeOperator(MUTATIONS[name], "ours").mutate(population, np.arange(0, 60, 2), new_state(1))
     assert all(rules.check_code(code) for code in [individual, *population.codes.tolist()])
     assert (population.codes[1::2] == before[1::2]).all()
 

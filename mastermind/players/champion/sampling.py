@@ -13,7 +13,6 @@ import numpy as np
 from evoplay.costs import Costs
 from evoplay.jit import lean
 from evoplay.rng import State, uniform
-from mastermind.evolution import operators
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
 from mastermind.evolution.population import Population
@@ -50,7 +49,7 @@ def sampler_toolbox(rules: Rules) -> Toolbox:
 
 def mutants(toolbox: Toolbox, population: Population, state: State) -> Codes:
     children = population._replace(codes=population.codes.copy())
-    operators.mutate(toolbox.mutate, children, np.arange(len(children.codes)), state)
+    toolbox.operator("mutate").mutate(children, np.arange(len(children.codes)), state)
     return children.codes
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from evoplay.array_forms import with_array_form
+from evoplay.adapter import with_array_form
 from evoplay.costs import Costs
 from evoplay.jit import kernel
 from evoplay.registry import Part

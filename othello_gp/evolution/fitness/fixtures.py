@@ -1,12 +1,10 @@
 """Who plays whom: each tree's opponents, colours and seeds, laid out as arrays."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from evoplay.seeding import draw_seed
 
 Colors = Literal["black", "white", "both"]
 Indices = NDArray[np.intp]
@@ -35,12 +33,12 @@ class Fixtures(NamedTuple):
         _, firsts, which = np.unique(games[0], return_index=True, return_inverse=True)
         return Fixtures._make(each[:, firsts] for each in self), which
 
-    def from_openings(self, count: int, games: int, *, in_pairs: bool) -> "Fixtures":
+    def from_openings(self, count: int, games: int, seed: int, *, in_pairs: bool) -> "Fixtures":
         """`games` games from random openings, the same for every row.
 
         `in_pairs`, each of these games is played twice, once with each colour.
         """
-        order = np.random.default_rng(draw_seed()).choice(count, min(count, games), replace=False)
+        order = np.random.default_rng(seed).choice(count, min(count, games), replace=False)
         played = np.arange(games) // (1 + in_pairs)
         as_white = self.as_white[:, :1] ^ (np.arange(games) % 2 == 1) & in_pairs
         starts = order[np.newaxis, played % len(order)]
@@ -48,57 +46,44 @@ class Fixtures(NamedTuple):
 
 
 def draw_fixtures(
-    rows: int,
+    seeds: Sequence[int],
+    rows: range,
+    all_rows: int,
     games: int,
     pool_sizes: Sequence[int],
     weights: Sequence[float],
     colors: Colors,
-    *,
-    apart: bool = False,
-    first_only: bool = False,
 ) -> Fixtures:
     """Games against pools of rivals, which are numbered through from the first pool to the last.
 
-    Every row meets each pool equally often, as near to its weight as whole games allow, so that
-    no tree owes its fitness to an easier mixture. With `apart`, each row is drawn as if it were
-    the only one. With `first_only`, the other rows are skipped.
+    Each seed gives a table of `all_rows` rows, of which only `rows` are made. Every row meets each
+    pool equally often, as near to its weight as whole games allow, so that no tree owes its fitness
+    to an easier mixture.
     """
-    both, skipped = colors == "both", (rows - 1) * games if first_only else 0
-    rows = 1 if first_only else rows
-    draws, cells = (rows, games) if apart else (1, rows * games)
-    raw = np.array([_draw(1 + cells, skipped, both + cells) for _ in range(draws)])
-    offsets, members = _uniform(raw[:, :1]), _uniform(raw[:, 1 : 1 + cells]).reshape(rows, games)
+    both = colors == "both"
+    tables = [_draw(seed, rows, all_rows, games, both) for seed in seeds]
+    offsets, members, coins, game_seeds = map(np.concatenate, zip(*tables, strict=True))
+    offsets, members = _uniform(offsets), _uniform(members)
     turns = (np.arange(games) + offsets) / games
     pools = np.searchsorted(np.cumsum(weights)[:-1] / sum(weights), turns, side="right")
     sizes = np.asarray(pool_sizes)
     rivals = (np.cumsum(sizes) - sizes)[pools] + (members * sizes[pools]).astype(np.int64)
     if both:
-        coins = (raw[:, 1 + cells, np.newaxis] >> np.uint64(31) & np.uint64(1)).astype(np.int64)
-        as_white = np.arange(games) % 2 == coins
+        as_white = np.arange(games) % 2 == (coins >> np.uint64(31) & np.uint64(1)).astype(np.int64)
     else:
         as_white = np.full((1, games), colors == "white")
-    seeds = raw[:, -cells:].reshape(rows, games)
-    return Fixtures(rivals, as_white, seeds, np.zeros((1, games), np.int64))
+    return Fixtures(rivals, as_white, game_seeds, np.zeros((1, games), np.int64))
 
 
-def _draw(before: int, skipped: int, after: int) -> NDArray[np.uint64]:
-    bits = np.random.PCG64(draw_seed())
-    if not skipped:
-        return bits.random_raw(before + after)
-    return np.concatenate([bits.random_raw(before), bits.advance(skipped).random_raw(after)])
+def _draw(seed: int, rows: range, all_rows: int, games: int, both: bool) -> list[Any]:
+    """Random bits: for the order of the pools, each game's rival, the colours, each game's seed."""
+    bits, shape = np.random.PCG64(seed), (len(rows), games)
+    before, after = rows.start * games, (all_rows - rows.stop) * games
+    offset, members = bits.random_raw((1, 1)), bits.advance(before).random_raw(shape)
+    coin = bits.advance(after).random_raw((1, int(both)))
+    return [offset, members, coin, bits.advance(before).random_raw(shape)]
 
 
 def _uniform(raw: NDArray[np.uint64]) -> NDArray[np.float64]:
     """As numpy's generators make them, which are slow to set up for each tree."""
     return np.asarray((raw >> np.uint64(11)) * 2.0**-53)
-
-
-def blocks_of(played: int, usual: int) -> Indices:
-    """Rows of `usual` games, in which each of the `played` games stands equally often.
-
-    Each row takes games from start to end, odd and even in turn, so that it has every opponent and
-    both colours in their shares.
-    """
-    rows = played // np.gcd(played, usual)
-    row, place = np.ogrid[:rows, :usual]
-    return np.asarray((rows * place + (row + place) % rows) * played // (rows * usual))

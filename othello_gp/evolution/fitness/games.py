@@ -1,6 +1,6 @@
 """How a batch of games ended, and costs that are sums over those games."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,42 +41,35 @@ class Games:
         """1 for a win and a half for a draw."""
         return self._expanded((1 + np.sign(self.distinct[0] - self.distinct[1])) / 2)
 
-    def only(self, games: Indices) -> "Games":
-        return Games(self.distinct, games if self.columns is None else self.columns[games])
-
-    def summed(self, cost: Callable[["Games"], ArrayLike]) -> "Sums":
-        """Each tree's total of a cost for each game. A repeated game takes no room."""
-        return Sums.of(np.asarray(cost(Games(self.distinct)), np.float64), self.columns)
+    def costs(self, cost: Callable[["Games"], ArrayLike]) -> "GameCosts":
+        return GameCosts(np.asarray(cost(Games(self.distinct)), np.float64), self.columns)
 
     def _expanded(self, table: NDArray[Any]) -> NDArray[Any]:
         return table if self.columns is None else table[:, self.columns]
 
 
-class Sums(np.ndarray):
-    """A cost for each tree, which knows the costs of the games that it is the sum of.
+@dataclass(frozen=True)
+class GameCosts:
+    """A cost for each tree and game. A game that is repeated takes no more room."""
 
-    It is an array, so that a user's fitness can go on from ours. What it makes is a plain total.
-    """
+    distinct: Cases
+    columns: Indices | None = None
 
-    _table: Cases | None = None
-    _columns: Indices | None = None
-
-    @classmethod
-    def of(cls, table: Cases, columns: Indices | None = None) -> "Sums":
-        sums = _totals(table, columns).view(cls)
-        sums._table, sums._columns = table, columns
-        return sums
-
-    def is_intact(self) -> bool:
-        """False for a copy, a result of arithmetic, or an array that was changed in place."""
-        return self._table is not None and np.array_equal(self, _totals(self._table, self._columns))
-
+    @property
     def cases(self) -> Cases:
-        assert self._table is not None
-        return self._table if self._columns is None else self._table[:, self._columns]
+        return self.distinct if self.columns is None else self.distinct[:, self.columns]
+
+    @property
+    def totals(self) -> Costs:
+        table = self.distinct
+        if self.columns is not None:
+            table = table * np.bincount(self.columns, minlength=table.shape[1])
+        return np.asarray(table.sum(axis=1))
 
 
-def _totals(table: Cases, columns: Indices | None) -> Costs:
-    if columns is not None:
-        table = table * np.bincount(columns, minlength=table.shape[1])
-    return np.asarray(table.sum(axis=1))
+def totals(form: Any, trees: Sequence[Any], arena: Any, **options: Any) -> Any:
+    """For a fitness whose array form gives `GameCosts`: their sums. It sets each tree's `cases`."""
+    costs = form(trees, arena, **options)
+    for tree, cases in zip(trees, costs.cases, strict=True):
+        tree.cases = cases
+    return costs.totals

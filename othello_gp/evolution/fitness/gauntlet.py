@@ -33,7 +33,7 @@ _REPORT_STAGES: list[Any] = [
 
 
 @FITNESSES.register("gauntlet")
-@declare(fixes_games=True, has_passers=True)
+@declare(fixes_games=True)
 def gauntlet(
     trees: Sequence[Individual],
     arena: Arena,
@@ -58,9 +58,9 @@ def _streaks(trees: Sequence[Individual], arena: Arena, stage: Stage) -> NDArray
         # Ever longer batches, for speed. Games after the first one not won count for nothing.
         batch = min(max(2, played), stage.games - played)
         with arena.playing(batch):
-            won = arena.play([trees[i] for i in running.tolist()], stage.opponent).won
+            won = arena.results([trees[i] for i in running.tolist()], stage.opponent).won
         streaks = won.cumprod(axis=1).sum(axis=1)
-        arena.games_played -= int(np.maximum(batch - streaks - 1, 0).sum())
+        arena.games_played += int(np.minimum(streaks + 1, batch).sum())
         wins[running] += streaks
         running, played = running[streaks == batch], played + batch
     return wins

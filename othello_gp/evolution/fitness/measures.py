@@ -6,41 +6,47 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from evoplay.adapter import from_array_form
 from evoplay.traits import declare
 from othello_gp.evolution.fitness.arena import Arena
-from othello_gp.evolution.fitness.games import Sums
+from othello_gp.evolution.fitness.games import GameCosts, totals
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.preference import favours_opponent
 from othello_gp.evolution.registries import FITNESSES, PENALTIES
+from othello_gp.evolution.rules import needs_preference
 
 Weight = Annotated[float, Field(ge=0, le=1e9)]
 
 
 @FITNESSES.register("opponent-discs")
-def opponent_discs(trees: Sequence[Individual], arena: Arena) -> Sums:
+@from_array_form(totals)
+def opponent_discs(trees: Sequence[Individual], arena: Arena) -> GameCosts:
     """The opponent's final discs, summed over the games."""
-    return arena.play(trees).summed(lambda games: games.opponent_discs)
+    return arena.play(trees).costs(lambda games: games.opponent_discs)
 
 
 @FITNESSES.register("discs-and-moves")
-def discs_and_moves(trees: Sequence[Individual], arena: Arena) -> Sums:
+@from_array_form(totals)
+def discs_and_moves(trees: Sequence[Individual], arena: Arena) -> GameCosts:
     """The opponent's final discs plus the moves played, so that quick wins count for more."""
-    return arena.play(trees).summed(lambda games: games.opponent_discs + games.moves)
+    return arena.play(trees).costs(lambda games: games.opponent_discs + games.moves)
 
 
 @FITNESSES.register("wins")
-def wins(trees: Sequence[Individual], arena: Arena) -> Sums:
+@from_array_form(totals)
+def wins(trees: Sequence[Individual], arena: Arena) -> GameCosts:
     """The points missed: 1 for each game lost and a half for each drawn."""
-    return arena.play(trees).summed(lambda games: 1 - games.points)
+    return arena.play(trees).costs(lambda games: 1 - games.points)
 
 
 @FITNESSES.register("disc-difference")
+@from_array_form(totals)
 def disc_difference(
     trees: Sequence[Individual], arena: Arena, *, cap: Annotated[int, Field(ge=1, le=64)] = 64
-) -> Sums:
+) -> GameCosts:
     """The opponent's final discs less the tree's own, up to `cap` either way, summed."""
     played = arena.play(trees)
-    return played.summed(lambda games: np.clip(games.opponent_discs - games.own_discs, -cap, cap))
+    return played.costs(lambda games: np.clip(games.opponent_discs - games.own_discs, -cap, cap))
 
 
 @PENALTIES.register("size")
@@ -50,7 +56,7 @@ def size_penalty(tree: Individual, *, weight: Weight = 0.1) -> float:
 
 
 @PENALTIES.register("preference")
-@declare(needs_preference=True, one_tree=True)
+@declare(rules=[needs_preference])
 def preference_penalty(tree: Individual, *, weight: Weight = 20.0) -> float:
     """`weight` for a tree that favours its opponent, and half of it for a neutral one."""
     return weight * favours_opponent(tree)[0]

@@ -1,13 +1,13 @@
 """The objectives of a run: what each of the numbers in a tree's fitness is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationInfo, model_serializer, model_validator
 
 from evoplay.errors import EvoplayError, UnknownNameError, unknown_name
 from evoplay.registry import Part
-from evoplay.settings import OneOrMore, Settings, folder_of, spelled_as_key
+from evoplay.settings import OneOrMore, Settings, as_table, folder_of, spelled_as_key
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.registries import FITNESSES
@@ -40,8 +40,7 @@ class Objective(Settings):
     def _check_keys(cls, choice: Any, info: ValidationInfo) -> Any:
         if isinstance(choice, Objective):
             return choice
-        given = choice if isinstance(choice, Mapping) else {"name": choice}
-        options = {spelled_as_key(key): value for key, value in given.items()}
+        options = as_table(choice)
         name, opponent = options.pop("name", "fitness"), options.pop("opponent", None)
         word = spelled_as_key(name) if isinstance(name, str) else None
         if word == "fitness" and not options:
@@ -50,7 +49,7 @@ class Objective(Settings):
             table = {"name": size if word == "size" else name, **options}
             return {"name": _measure(table, opponent, info), "opponent": opponent}
         try:
-            return {"opponent": Opponent.read(given, folder_of(info))}
+            return {"opponent": Opponent.read(as_table(choice), folder_of(info))}
         except EvoplayError as error:
             if "unknown player" in str(error) or isinstance(error, UnknownNameError):
                 raise unknown_name("objective", name, ["fitness", "size", *FITNESSES]) from None

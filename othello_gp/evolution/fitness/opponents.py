@@ -2,7 +2,7 @@
 
 import difflib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -15,17 +15,17 @@ from pydantic import (
 )
 
 from evoplay.errors import EvoplayError, OperatorError, UnknownNameError, quoted, unknown_name
-from evoplay.plugins import is_import_path, load_function
+from evoplay.plugins import is_built_in, is_import_path, load_function
 from evoplay.registry import Part, options_of, spelled_as_name
 from evoplay.settings import (
     OneOrMore,
     Probability,
     Settings,
+    as_table,
     checked_keys,
     folder_of,
-    spelled_as_key,
 )
-from evoplay.traits import declare, traits_of
+from evoplay.traits import PlayerTraits, declare
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.registries import OPPONENTS
 from othello_gp.players import PLAYERS, Player, Randomised, as_player, load_player
@@ -91,7 +91,7 @@ class Opponent(Settings):
     @property
     def varies(self) -> bool:
         """Whether it is known to give a tree different games."""
-        if self.epsilon or self.opening_moves or self.name.traits.varies:
+        if self.epsilon or self.opening_moves or PlayerTraits.of(self.name).varies:
             return True
         # Not `self.player`, whose cached value would be pickled with every setup.
         strategy = as_player(self.name).strategy if self.is_fixed else None
@@ -110,6 +110,8 @@ class Opponent(Settings):
             raise EvoplayError(
                 f"the opponent {self} comes from a run's generations, so it needs `evolve`"
             )
+        if is_built_in(self.name.function):
+            return self.name(history)  # type: ignore[no-any-return]
         trees = self.name(Archive(list(history.population), list(history.champions)))
         if not isinstance(trees, Sequence) or {type(each) for each in trees} != {Individual}:
             raise OperatorError(f"the opponent {self} should give trees, not {quoted(trees)}")
@@ -127,8 +129,7 @@ class Opponent(Settings):
     def _check_keys(cls, choice: Any, info: ValidationInfo) -> Any:
         if isinstance(choice, Opponent):
             return choice
-        given = choice if isinstance(choice, Mapping) else {"name": choice}
-        options = {spelled_as_key(key): value for key, value in given.items()}
+        options = as_table(choice)
         if "name" not in options:
             raise EvoplayError("a table that chooses an opponent needs a `name`")
         # Keys that are nearly ours count as ours, so that the error can suggest them.
@@ -174,7 +175,7 @@ def _comes_from_run(name: Any, info: ValidationInfo) -> bool:
         name = load_function(name, folder_of(info))
     if isinstance(name, str):
         return OPPONENTS.has(name)
-    return callable(name) and (name in OPPONENTS.values() or traits_of(name).from_run)
+    return callable(name) and (name in OPPONENTS.values() or PlayerTraits.of(name).from_run)
 
 
 def _as_written(opponents: Sequence[Opponent]) -> Any:

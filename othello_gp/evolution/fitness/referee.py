@@ -1,134 +1,120 @@
-"""Sees to it that no game is played twice, in one batch or in a whole run."""
+"""Plays a batch of games, but none twice, and none whose result is known from an earlier batch."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evoplay.seeding import GlobalRandom
-from othello_gp.engine.games import Outcomes, Starts, Strategy, Ties, play_games
+from othello_gp.engine.games import Outcomes, Squad, Starts, Strategy, Ties, play_games
+from othello_gp.engine.program import Ints, Words
 from othello_gp.evolution.fitness.fixtures import Indices
 from othello_gp.evolution.fitness.leads import black_leads
 from othello_gp.players import Player
 
 Results = NDArray[np.int64]
 """A row for each game: Black's discs, White's, the moves played, and perhaps Black's leads."""
-Pairing = tuple[Player | bytes, Player | bytes, int]
-"""Black, White and the opening."""
 
-_MOST_REMEMBERED = 100_000
+_MOST_KNOWN = 100_000
 
 
-class TreeSeat(Player):
-    """A tree of the run as a player. It is made for one batch, and remembered by its key."""
+class KnownGames(dict[tuple[Any, ...], Sequence[int]]):
+    """The results of games that leave nothing to chance. It saves time, and changes no result."""
 
-    _name = "a tree"
-
-    def __init__(self, key: bytes, strategy: Strategy) -> None:
-        self.key, self.strategy = key, strategy
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KnownGames, ()  # Too large to send to a pool's worker.
 
 
-class Round(NamedTuple):
-    """Some games, of which those in `seats` and `seeds` have yet to be played."""
-
-    seats: NDArray[np.int64]
-    """Black, White and the opening of each."""
-    seeds: NDArray[np.uint64]
-    results: Results
-    """Of the distinct games. -1 where they are not known."""
-    which: Indices
-    """The distinct game that each game is."""
-    is_certain: NDArray[np.bool_]
-    certain: list[Pairing]
+class _TreeOfTheRun(Player):
+    """It is made for one batch, and known by its packed tree."""
 
 
+def players_of(squad: Squad) -> list[Player]:
+    strategies = [Strategy([program], epsilon=squad.epsilon) for program in squad.programs()]
+    return [_TreeOfTheRun("a tree", each) for each in strategies]
+
+
+@dataclass(frozen=True)
 class Referee:
-    """With `phases`, the results include the leads after each of so many."""
+    known: KnownGames
+    ties: Ties
+    threads: int
+    starts: Starts
+    phases: int
+    """Unless it is 0, the results include the leads after each of so many phases."""
 
-    def __init__(self, ties: Ties, starts: Starts, phases: int = 0) -> None:
-        self.ties, self.starts, self.phases = ties, starts, phases
-        self._remembered: dict[Pairing, Sequence[int]] = {}
-        self._unknown = [-1] * (4 + phases if phases else 3)
-
-    def are_steady(self, players: Iterable[Player]) -> bool:
-        """Whether any two of them play one game, whatever the seed."""
-        return self.ties == "first" and all(each.deterministic for each in players)
-
-    def open_round(
-        self,
-        own: list[Player],
-        rivals: list[Player],
-        seats: NDArray[np.int64],
-        seeds: NDArray[np.uint64],
-    ) -> Round:
-        players = own + rivals
-        is_certain: NDArray[np.bool_] = np.zeros(len(seeds), np.bool_)
-        if any(self.are_steady([each]) for each in rivals):
-            steady = np.array([each.deterministic for each in players])
-            is_certain = steady[seats[0]] & steady[seats[1]]
-            seeds = np.where(is_certain, np.uint64(0), seeds)
-        pairings = (seats[0] * len(players) + seats[1]) * len(self.starts.rows) + seats[2]
+    def results(
+        self, squad: Squad, rivals: list[Player], seats: Ints, seeds: Words, common: bool
+    ) -> Results:
+        """`seats` has Black, White and the opening of each game. The squad's numbers come first."""
+        deterministic = np.append(squad.deterministic(), [each.deterministic for each in rivals])
+        deterministic &= self.ties == "first"
+        is_certain = deterministic[seats[0]] & deterministic[seats[1]]
+        seeds = np.where(is_certain, np.uint64(0), seeds)
+        pairings = (seats[0] * len(deterministic) + seats[1]) * len(self.starts.rows) + seats[2]
         firsts, which = _distinct_games(pairings, seeds)
         seats, seeds, is_certain = seats[:, firsts], seeds[firsts], is_certain[firsts]
-        results, certain = np.full((len(firsts), len(self._unknown)), -1), list[Pairing]()
-        if is_certain.any():
-            names = [each.key if isinstance(each, TreeSeat) else each for each in players]
-            certain = [
-                (names[b], names[w], start) for b, w, start in seats[:, is_certain].T.tolist()
-            ]
-            results[is_certain] = [self._remembered.get(each, self._unknown) for each in certain]
-            seats, seeds = seats[:, results[:, 0] < 0], seeds[results[:, 0] < 0]
-        return Round(seats, seeds, results, which, is_certain, certain)
+        if not is_certain.any():
+            return self._play(squad, rivals, seats, seeds, common).take(which, axis=0)
 
-    def close_round(self, games: Round, played: Outcomes) -> Results:
-        """The results of all its games, given how those ended that had to be played."""
-        results = results_of(played)
-        if self.phases:
-            leads = black_leads(played, self.starts.rows[games.seats[2]], self.phases)
-            results = np.hstack([results, leads])
-        if not games.certain:
-            return results.take(games.which, axis=0)
-        games.results[games.results[:, 0] < 0] = results
-        if len(self._remembered) > _MOST_REMEMBERED:
-            self._remembered.clear()
-        if len(games.certain) <= _MOST_REMEMBERED:
-            certain = games.results[games.is_certain].tolist()
-            self._remembered.update(zip(games.certain, certain, strict=True))
-        return games.results.take(games.which, axis=0)
+        names = [*squad.trees, *map(_name_of, rivals)]
+        certain = seats[:, is_certain].T.tolist()
+        games = [
+            (names[black], names[white], start, self.phases) for black, white, start in certain
+        ]
+        unknown = [-1] * (4 + self.phases if self.phases else 3)
+        results = np.full((len(seeds), len(unknown)), -1)
+        results[is_certain] = [self.known.get(each, unknown) for each in games]
+        is_new = results[:, 0] < 0
+        results[is_new] = self._play(squad, rivals, seats[:, is_new], seeds[is_new], common)
+        if len(self.known) > _MOST_KNOWN:
+            self.known.clear()
+        if len(games) <= _MOST_KNOWN:
+            self.known.update(zip(games, results[is_certain].tolist(), strict=True))
+        return results.take(which, axis=0)
+
+    def _play(
+        self, squad: Squad, rivals: list[Player], seats: Ints, seeds: Words, common: bool
+    ) -> Results:
+        if not (common and len(seeds) and any(each.strategy.choose for each in rivals)):
+            return self._play_together(rivals, seats, seeds, squad=squad)
+        # A Python player draws from the global generators, so each common game must seed those.
+        players, results = players_of(squad) + rivals, []
+        for (black, white, start), seed in zip(seats.T.tolist(), seeds.tolist(), strict=True):
+            with GlobalRandom(seed).in_force():
+                pair = [players[black], players[white]]
+                results.append(self._play_together(pair, np.array([[0], [1], [start]]), seed))
+        return np.concatenate(results)
+
+    def _play_together(
+        self, players: list[Player], seats: Ints, seeds: Any, **squad: Any
+    ) -> Results:
+        played = play_games(
+            players,
+            seats[0],
+            seats[1],
+            seeds,
+            ties=self.ties,
+            threads=self.threads,
+            record=bool(self.phases),
+            starts=self.starts,
+            start_of=seats[2],
+            **squad,
+        )
+        if not self.phases:
+            return results_of(played)
+        leads = black_leads(played, self.starts.rows[seats[2]], self.phases)
+        return np.hstack([results_of(played), leads])
+
+
+def _name_of(player: Player) -> Player | bytes:
+    return player.strategy.programs[0].packed if isinstance(player, _TreeOfTheRun) else player
 
 
 def results_of(played: Outcomes) -> Results:
     return np.column_stack([played.black_discs, played.white_discs, played.moves])
-
-
-def engine_for(rivals: Sequence[Player], *, common: bool) -> Callable[..., Outcomes]:
-    return (
-        _play_each_seeded if common and any(each.strategy.choose for each in rivals) else play_games
-    )
-
-
-def _play_each_seeded(
-    players: Sequence[Player],
-    *arrays: NDArray[np.integer],
-    start_of: NDArray[np.int64],
-    **options: Any,
-) -> Outcomes:
-    """`play_games`, for players that draw from the global generators: a game's seed fixes those."""
-    options["record"] = True  # Else only the games of Python players would have a log to join.
-    games = [play_games(players, [], [], [], start_of=[], **options)]
-    for black, white, seed, start in zip(
-        *(each.tolist() for each in (*arrays, start_of)), strict=True
-    ):
-        with GlobalRandom(seed).in_force():
-            games.append(
-                play_games([players[black], players[white]], 0, 1, seed, start_of=start, **options)
-            )
-    fields = ("black_discs", "white_discs", "moves", "log")
-    return replace(
-        games[0], **{key: np.concatenate([getattr(each, key) for each in games]) for key in fields}
-    )
 
 
 def _distinct_games(
@@ -139,7 +125,7 @@ def _distinct_games(
     A pairing's seeds are all 0 if it leaves nothing to chance.
     """
     drawn = np.sort(seeds[seeds != 0])
-    # Ordering by seed too is several times slower, and only common games need it.
+    # Ordering by seed too is slower, and only common games need it.
     are_common = (drawn[1:] == drawn[:-1]).any()
     order = np.lexsort((seeds, pairings)) if are_common else np.argsort(pairings, kind="stable")
     pairings, seeds = pairings[order], seeds[order]

@@ -8,109 +8,163 @@ import random
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field
 
+from evoplay.adapter import Operator, from_array_form, with_array_form
+from evoplay.errors import OperatorError
+from evoplay.registry import Part
 from evoplay.traits import declare
-from othello_gp.evolution.context import Toolbox
-from othello_gp.evolution.evaluation import evaluate_afresh
-from othello_gp.evolution.fitness.arena import GameCount
-from othello_gp.evolution.individual import Individual, cost_of
-from othello_gp.evolution.operators.growth import distinct_trees
-from othello_gp.evolution.operators.variation import Family, Variation
-from othello_gp.evolution.registries import BREEDINGS
+from othello_gp.engine.program import Ints
+from othello_gp.evolution.checks import checked_trees
+from othello_gp.evolution.context import TreeToolbox
+from othello_gp.evolution.evaluation import give_fitness
+from othello_gp.evolution.fitness.arena import MAX_GAMES_AT_ONCE, GameCount
+from othello_gp.evolution.forest import Forest
+from othello_gp.evolution.individual import Individual
+from othello_gp.evolution.operators.variation import (
+    cross,
+    distinct_newcomers,
+    newcomer,
+    reproduce,
+    select,
+)
+from othello_gp.evolution.registries import BREEDINGS, CrossoverTraits
+from othello_gp.evolution.rules import evaluates_apart, one_objective, sets_games
 
-Population = Sequence[Individual]
-
-_CULLS: dict[str, Any] = {"evaluates_apart": True, "one_objective": True, "any_length": True}
-
-
-def _pairs(
-    population: Population, count: int, variation: Variation
-) -> tuple[list[Family], list[Individual]]:
-    """The pairs to cross, and the copies of the other pairs: enough for `count` trees in all."""
-    parents = variation.select(population, count + count % 2)
-    rate, crossing, copies = variation.toolbox.setup.crossover_rate, [], list[Individual]()
-    for pair in zip(parents[::2], parents[1::2], strict=True):
-        if random.random() < rate:
-            crossing.append(pair)
-        else:
-            copies += pair
-    return crossing, variation.reproduce(copies)
+_MOST_CHILDREN = 500_000
+_CULLS = (evaluates_apart, one_objective)
 
 
-def _broods(children: list[Individual], size: int) -> list[list[Individual]]:
-    return [children[at : at + size] for at in range(0, len(children), size)]
+def bred_by(breeding: Operator, parents: Forest, count: int, *arguments: Any) -> Forest:
+    """The `count` trees that a function breeds. A user's gets copies, which it may change."""
+    if breeding.array_form:
+        return breeding.array_form(parents, *arguments)  # type: ignore[no-any-return]
+    trees = checked_trees(breeding.function(list(parents), *arguments), parents.space, breeding)
+    if not count <= len(trees) <= count + count % 2:  # Children come in pairs.
+        raise OperatorError(f"{breeding} should return {count} trees, not {len(trees)}")
+    return Forest.of(trees[:count], parents.space)
 
 
-def _best(trees: Population, count: int) -> list[Individual]:
-    return sorted(trees, key=cost_of)[:count]
+def _on_list(form: Any, trees: Sequence[Individual], *others: Any, **options: Any) -> Any:
+    return list(form(Forest.of(trees, trees[0].space), *others, **options))
 
 
-def _best_two_of_each(broods: list[list[Individual]], toolbox: Toolbox) -> list[Individual]:
-    evaluate_afresh([child for brood in broods for child in brood], toolbox)
-    return [child for brood in broods for child in _best(brood, 2)]
+def _next_generation(parents: Forest, *, toolbox: TreeToolbox) -> Forest:
+    kept = _tuned(parents, toolbox) + parents.copies(parents.best_rows(toolbox.setup.elite))
+    if (places := len(parents) - len(kept)) <= 0:
+        return kept[: len(parents)]
+    scheme = Operator(toolbox.setup.breeding.bound(), "the breeding")
+    return kept + bred_by(scheme, parents, places, places, toolbox)
+
+
+@with_array_form(_next_generation)
+def breed(parents: Sequence[Individual], *, toolbox: TreeToolbox) -> Any:
+    """The next generation: the tuned tree, the elite, and what the breeding scheme makes."""
+    return _on_list(_next_generation, parents, toolbox=toolbox)
+
+
+def _tuned(parents: Forest, toolbox: TreeToolbox) -> Forest:
+    settings, space = toolbox.setup, toolbox.space
+    if not settings.tuning or toolbox.context.generation % settings.tune_every:
+        return parents[:0]
+    tuned = settings.tuning(toolbox.clone(parents[parents.best_rows(1)[0]]), toolbox)
+    return Forest.of(checked_trees([tuned], space, f"the tuning {settings.tuning}"), space)
+
+
+def _pairs(population: Forest, count: int, toolbox: TreeToolbox) -> tuple[Forest, Ints, Forest]:
+    """Parents for `count` trees, the pairs of their rows to cross, and copies of the others."""
+    parents, rows = select(population, count + count % 2, toolbox)
+    pairs = rows.reshape(-1, 2)
+    crossed = np.array([random.random() for _ in range(len(pairs))]) < toolbox.setup.crossover_rate
+    return parents, pairs[crossed], reproduce(parents, pairs[~crossed].ravel(), toolbox)
+
+
+def _best_of_each(trees: Forest, families: Ints, count: int) -> Forest:
+    """`families` has the rows of each. A tie goes to the earlier."""
+    order = np.argsort(trees.costs[families], axis=1, kind="stable")[:, :count]
+    return trees.take(np.take_along_axis(families, order, axis=1).ravel())
+
+
+def _best_two_of_each_brood(children: Forest, size: int, toolbox: TreeToolbox) -> Forest:
+    give_fitness(children, toolbox)
+    return _best_of_each(children, np.arange(len(children)).reshape(-1, size), 2)
 
 
 @BREEDINGS.register("standard")
 @declare(any_length=True)
-def standard(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
+@from_array_form(_on_list)
+def standard(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
     """Two children take the place of two parents."""
-    variation = Variation(toolbox)
-    crossing, copies = _pairs(population, count, variation)
-    children = variation.cross(crossing)
-    return (children + copies)[:count]
+    parents, pairs, copies = _pairs(population, count, toolbox)
+    return (cross(parents, pairs, toolbox) + copies)[:count]
 
 
 @BREEDINGS.register("elitism")
-@declare(**_CULLS)
+@declare(any_length=True, rules=_CULLS)
+@from_array_form(_on_list)
 def elitism(
-    population: Population, count: int, toolbox: Toolbox, *, keep: Literal[1, 2] = 1
-) -> list[Individual]:
+    population: Forest, count: int, toolbox: TreeToolbox, *, keep: Literal[1, 2] = 1
+) -> Forest:
     """Of two parents and two children keep the best and add a random tree, or keep the best two."""
-    variation = Variation(toolbox)
-    crossing, copies = _pairs(population, count, variation)
-    broods = _broods(variation.cross(crossing), 2)
-    evaluate_afresh([child for brood in broods for child in brood], toolbox)
-    kept = []
-    for pair, brood in zip(crossing, broods, strict=True):
-        # Children first: a parent survives only if it is better than they are.
-        for tree in _best([*brood, *pair], keep):
-            kept.append(survivor := tree.clone())
-            survivor.parent_cost = min(map(cost_of, pair))
-    newcomers = [variation.newcomer() for _ in range((2 - keep) * len(crossing))]
-    return (kept + copies + newcomers)[:count]
+    parents, pairs, copies = _pairs(population, count, toolbox)
+    children = cross(parents, pairs, toolbox)
+    give_fitness(children, toolbox)
+    # Children first: a parent survives only if it is better than they are.
+    families = np.hstack([np.arange(len(children)).reshape(-1, 2), len(children) + pairs])
+    kept = _best_of_each(children + parents, families, keep)
+    kept.facts.parent_cost[:] = parents.costs[pairs].min(axis=1).repeat(keep)
+    newcomers = [newcomer(toolbox) for _ in range((2 - keep) * len(pairs))]
+    return (kept + copies + Forest.of(newcomers, toolbox.space))[:count]
+
+
+def _brood_fits(part: Part, settings: Any) -> str:
+    children, games = settings.population * part.options["size"], part.options["games"]
+    if children > _MOST_CHILDREN:
+        return f"its size times the population should be at most {_MOST_CHILDREN:,}"
+    if children * (games or settings.games) > MAX_GAMES_AT_ONCE:
+        return f"its children should play at most {MAX_GAMES_AT_ONCE:,} games in all"
+    return sets_games(part, settings) if games else ""
 
 
 @BREEDINGS.register("brood")
-@declare(lambda size=4, games=None: {"candidates": size, "sets_games": bool(games)}, **_CULLS)
+@declare(any_length=True, rules=(*_CULLS, _brood_fits))
+@from_array_form(_on_list)
 def brood_selection(
-    population: Population,
+    population: Forest,
     count: int,
-    toolbox: Toolbox,
+    toolbox: TreeToolbox,
     *,
     size: Annotated[int, Field(ge=1, le=1000)] = 4,
     games: GameCount | None = None,
-) -> list[Individual]:
+) -> Forest:
     """Cross a pair `size` times and keep the best two children, by `games` games."""
-    variation = Variation(toolbox)
-    crossing, copies = _pairs(population, count, variation)
-    broods = _broods(variation.cross([pair for pair in crossing for _ in range(size)]), 2 * size)
+    parents, pairs, copies = _pairs(population, count, toolbox)
+    children = cross(parents, pairs.repeat(size, axis=0), toolbox)
     with toolbox.arena.playing(games or toolbox.arena.games):
-        return (_best_two_of_each(broods, toolbox) + copies)[:count]
+        return (_best_two_of_each_brood(children, 2 * size, toolbox) + copies)[:count]
+
+
+def _needs_a_direction(part: Part, settings: Any) -> str:
+    if CrossoverTraits.of(settings.crossover).symmetric:
+        reason = f"{settings.crossover.name} crossover is the same in both directions"
+        return f'{part.name} needs crossover = "picky": {reason}'
+    return ""
 
 
 @BREEDINGS.register("more-picky")
-@declare(both_directions=True, **_CULLS)
-def more_picky(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
+@declare(any_length=True, rules=(*_CULLS, _needs_a_direction))
+@from_array_form(_on_list)
+def more_picky(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
     """Picky crossover in both directions, keeping the best two of the four children."""
-    variation = Variation(toolbox)
-    crossing, copies = _pairs(population, count, variation)
-    broods = _broods(variation.cross([each for a, b in crossing for each in ((a, b), (b, a))]), 4)
-    return (_best_two_of_each(broods, toolbox) + copies)[:count]
+    parents, pairs, copies = _pairs(population, count, toolbox)
+    children = cross(parents, np.hstack([pairs, pairs[:, ::-1]]).reshape(-1, 2), toolbox)
+    return (_best_two_of_each_brood(children, 4, toolbox) + copies)[:count]
 
 
 @BREEDINGS.register("random-search")
 @declare(any_length=True)
-def random_search(population: Population, count: int, toolbox: Toolbox) -> list[Individual]:
+@from_array_form(_on_list)
+def random_search(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
     """A control that breeds nothing: new random trees, beside the best that `elite` keeps."""
-    return distinct_trees(Variation(toolbox).newcomer, count)
+    return Forest.of(distinct_newcomers(count, toolbox), toolbox.space)

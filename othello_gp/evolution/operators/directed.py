@@ -2,20 +2,53 @@
 
 import functools
 import random
+from typing import Any
 
 import numpy as np
 
+from evoplay.adapter import with_array_form
+from evoplay.registry import Part
 from evoplay.settings import Probability
-from evoplay.traits import declare
+from evoplay.traits import FitnessTraits, declare
 from othello_gp.evolution.fitness.leads import NOT_PLAYED
-from othello_gp.evolution.individual import Branch, Individual
-from othello_gp.evolution.operators.crossovers import Pair, cut_point, kinds_in
+from othello_gp.evolution.individual import Individual
+from othello_gp.evolution.operators.crossovers import (
+    Cuts,
+    Pair,
+    cross_all,
+    cross_pair,
+    cut_point,
+    kinds_in,
+)
 from othello_gp.evolution.registries import CROSSOVERS
-from othello_gp.trees.parts import adfs_called
+from othello_gp.trees.parts import adfs_called, spans_of
+
+
+def _directed_cuts(first: Individual, second: Individual, function_share: float) -> Cuts:
+    return *_cuts_for(first, second, function_share), *_cuts_for(second, first, function_share)
+
+
+def _cuts_for(tree: Individual, donor: Individual, function_share: float) -> tuple[int, int]:
+    parts = spans_of(tree)
+    shares = failure_shares(tree, parts)
+    (part,) = random.choices(parts, shares if any(shares) else None)
+    here = part.start + cut_point(tree[part], kinds_in(donor), function_share)
+    return here, cut_point(donor, (tree[here].ret,), function_share)
+
+
+def _has_tests(part: Part, settings: Any) -> str:
+    for measure in settings.measures:
+        if FitnessTraits.of(measure).whole_population:
+            whole = f"{measure.name} judges the whole population at once"
+            return f"{whole}, and {part.name} needs each player's own games"
+    if settings.phases == 1 and not settings.adfs:
+        return f"{part.name} chooses among a player's trees, so it needs `phases` or `adfs`"
+    return ""
 
 
 @CROSSOVERS.register("directed")
-@declare(symmetric=True, needs_leads=True, several_trees=True)
+@declare(symmetric=True, needs_leads=True, rules=[_has_tests])
+@with_array_form(functools.partial(cross_all, _directed_cuts))
 def directed_crossover(
     first: Individual, second: Individual, *, function_share: Probability = 0.9
 ) -> Pair:
@@ -24,19 +57,7 @@ def directed_crossover(
     A test is one phase of one game. It is failed if the game was not won, and the player's lead in
     discs did not grow in that phase. A tree is chosen by the share of its tests that it failed.
     """
-    gifts = _gift(first, second, function_share), _gift(second, first, function_share)
-    for tree, gift in zip((first, second), gifts, strict=True):
-        tree.graft(*gift)
-    return first, second
-
-
-def _gift(tree: Individual, donor: Individual, function_share: float) -> tuple[slice, Branch]:
-    parts = tree.parts()
-    shares = failure_shares(tree, parts)
-    (part,) = random.choices(parts, shares if any(shares) else None)
-    here = part.start + cut_point(tree[part], kinds_in(donor), function_share)
-    there = cut_point(donor, (tree[here].ret,), function_share)
-    return tree.span(here), donor.cut(donor.span(there))
+    return cross_pair(first, second, _directed_cuts(first, second, function_share))
 
 
 def failure_shares(tree: Individual, parts: list[slice]) -> list[float]:

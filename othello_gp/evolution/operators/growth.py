@@ -3,21 +3,19 @@
 import functools
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from othello_gp.evolution.individual import Individual, TreeSpace
+from othello_gp.evolution.individual import TreeSpace
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
 
 Item = TypeVar("Item")
 
-_TRIES_FOR_A_NEW_TREE = 20
-
 
 def pick(items: Sequence[Item]) -> Item:
-    """Like `random.choice`, in a third of the time."""
+    """Like `random.choice`, but quicker."""
     return items[int(random.random() * len(items))]
 
 
@@ -85,16 +83,3 @@ def several_trees(space: TreeSpace, depths: tuple[int, int]) -> list[Node]:
     )
     phase, *bodies = (ramped_nodes(room, kind, depths) for kind in join.args[phases - 1 :])
     return [join, *phase * phases, *(node for body in bodies for node in body)]
-
-
-def distinct_trees(make: Callable[[], Individual], count: int) -> list[Individual]:
-    """Trees without duplicates, as far as the language has enough of them."""
-    trees, seen = [], set[bytes]()
-    for _ in range(count):
-        for _ in range(_TRIES_FOR_A_NEW_TREE):
-            tree = make()
-            if (key := tree.key()) not in seen:
-                break
-        seen.add(key)
-        trees.append(tree)
-    return trees

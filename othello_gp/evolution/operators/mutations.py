@@ -1,20 +1,18 @@
 """Typed mutations. Each changes its tree in place, within the limits, and returns `(tree,)`."""
 
 import functools
-import inspect
 import random
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from evoplay.adapter import Operator
 from evoplay.registry import Part
 from evoplay.traits import declare
 from othello_gp.evolution.branches import arguments_of, span_of
-from othello_gp.evolution.checks import guarded
+from othello_gp.evolution.checks import children_of
 from othello_gp.evolution.choices import Depth
-from othello_gp.evolution.individual import Individual, TreeSpace, branch_of
-from othello_gp.evolution.node_data import blank
+from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.operators.growth import pick, ramped_nodes
 from othello_gp.evolution.operators.terms import (
     add_new_term,
@@ -23,6 +21,7 @@ from othello_gp.evolution.operators.terms import (
     unweighted,
 )
 from othello_gp.evolution.registries import MUTATIONS
+from othello_gp.evolution.rules import one_tree
 from othello_gp.trees.nodes import Node
 from othello_gp.trees.pattern import Pattern
 
@@ -35,7 +34,7 @@ _USUAL_DEPTH = 4
 def subtree_mutation(tree: Individual, *, depth: Depth = _USUAL_DEPTH) -> tuple[Individual]:
     """Replace a random subtree by a new one of up to `depth` levels."""
     at = pick(range(tree.space.first_place, len(tree)))
-    tree.graft(span_of(tree, at), branch_of(ramped_nodes(tree.space, tree[at].ret, (1, depth))))
+    tree.graft(span_of(tree, at), ramped_nodes(tree.space, tree[at].ret, (1, depth)))
     return (tree,)
 
 
@@ -49,9 +48,7 @@ def point_mutation(tree: Individual) -> tuple[Individual]:
     else:
         others = [each.draw() for each in language.terminals[old.ret]]
     if others := [each for each in others if each.label != old.label]:
-        span = span_of(tree, at)
-        nodes, data = [pick(others), *tree[span][1:]], (None, *tree.data_of(span)[1:])
-        tree.graft(span, branch_of(nodes, data))
+        _replace_node(tree, at, pick(others))
     return (tree,)
 
 
@@ -78,13 +75,12 @@ def insert_mutation(tree: Individual, *, depth: Depth = 2) -> tuple[Individual]:
             [node for each in kinds for node in ramped_nodes(space, each, (1, depth))]
             for kinds in (function.args[:place], function.args[place + 1 :])
         )
-        data = blank([function, *before]) + tree.data_of(span) + blank(after)
-        tree.graft(span, branch_of([function, *before, *tree[span], *after], data))
+        tree.graft(span, [function, *before], tree.cut(span), after)
     return (tree,)
 
 
-def _replace_leaf(tree: Individual, at: int, leaf: Node) -> None:
-    tree.graft(slice(at, at + 1), branch_of([leaf]))
+def _replace_node(tree: Individual, at: int, node: Node) -> None:
+    tree.graft(slice(at, at + 1), [node])
 
 
 @MUTATIONS.register("nudge")
@@ -92,7 +88,7 @@ def nudge_mutation(tree: Individual, *, relative: Spread = 0.5) -> tuple[Individ
     """Change one evolvable constant, or one pattern's weights, by about `relative` of its size."""
     if places := [i for i, node in enumerate(tree) if node.weights]:
         node = tree[at := pick(places)]
-        _replace_leaf(
+        _replace_node(
             tree,
             at,
             node.with_weights([random.gauss(each, relative * abs(each)) for each in node.weights]),
@@ -104,12 +100,12 @@ def nudge_mutation(tree: Individual, *, relative: Spread = 0.5) -> tuple[Individ
 def grow_pattern_mutation(tree: Individual) -> tuple[Individual]:
     """Give one pattern another square, which makes no difference until it is tuned."""
     if places := [i for i, node in enumerate(tree) if isinstance(node, Pattern)]:
-        _replace_leaf(tree, at := pick(places), tree[at].grown())
+        _replace_node(tree, at := pick(places), tree[at].grown())
     return (tree,)
 
 
 @MUTATIONS.register("add-term")
-@declare(one_tree=True)
+@declare(rules=[one_tree])
 def add_term_mutation(
     tree: Individual, *, depth: Depth = 3, share: Spread = 0.3
 ) -> tuple[Individual]:
@@ -120,7 +116,7 @@ def add_term_mutation(
 
 
 @MUTATIONS.register("copy-term")
-@declare(one_tree=True)
+@declare(rules=[one_tree])
 def copy_term_mutation(tree: Individual, *, share: Spread = 0.3) -> tuple[Individual]:
     """Like add-term, with a variant of one of the tree's terms: an insert or a point mutation."""
 
@@ -133,7 +129,7 @@ def copy_term_mutation(tree: Individual, *, share: Spread = 0.3) -> tuple[Indivi
 
 
 @MUTATIONS.register("drop-term")
-@declare(one_tree=True)
+@declare(rules=[one_tree])
 def drop_term_mutation(tree: Individual) -> tuple[Individual]:
     """Take a random term out of the tree's sum."""
     drop_term(tree, pick(terms_of(tree)))
@@ -146,20 +142,18 @@ _USUAL_MIXTURE: list[Any] = ["subtree", "point", "shrink"]
 @MUTATIONS.register("mixture")
 def mixed_mutation(
     tree: Individual,
+    toolbox: Any = None,
     *,
     of: Annotated[list[Annotated[Part, MUTATIONS]], Field(min_length=1)] = _USUAL_MIXTURE,
 ) -> tuple[Individual]:
     """One of several mutations, with equal chances. Name one twice to double its chance."""
-    (mutant,) = guarded(in_space(MUTATIONS.part(pick(of)), tree.space), "mutate")(tree)
-    return (mutant,)
+    mutation = MUTATIONS.part(pick(of)).bound(toolbox=toolbox, **in_space(tree.space))
+    return (children_of(Operator(mutation, "the mutation"), tree)[0],)
 
 
-def in_space(mutation: Part, space: TreeSpace) -> Callable[..., Any]:
-    """The mutation with its options, and with the `pset` and `expr` that DEAP's own ones need."""
-    parameters = inspect.signature(mutation.function).parameters
-    offered = {"pset": space.language.pset, "expr": functools.partial(_expr, space=space)}
-    needed = {key: value for key, value in offered.items() if key in parameters}
-    return functools.partial(mutation.function, **{**needed, **mutation.options})
+def in_space(space: TreeSpace) -> dict[str, Any]:
+    """The parameters that DEAP's own mutations need."""
+    return {"pset": space.language.pset, "expr": functools.partial(_expr, space=space)}
 
 
 def _expr(pset: Any, type_: type, *, space: TreeSpace) -> list[Node]:

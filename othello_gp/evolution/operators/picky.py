@@ -1,42 +1,55 @@
-"""Picky crossover (Mitsui), and its memory: the range of fitness that each node has known."""
+"""Picky crossover (Mitsui), which cuts by the nodes' memory: see `memory.py`."""
 
-import math
-from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
+from evoplay.adapter import with_array_form
+from evoplay.registry import Part
 from evoplay.traits import declare
+from othello_gp.engine.program import Floats, Ints
+from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Individual
-from othello_gp.evolution.node_data import NodeData
-from othello_gp.evolution.operators.crossovers import Pair, kinds_in, places_of, swap
+from othello_gp.evolution.memory import BEST, WORST, widened
+from othello_gp.evolution.operators.crossovers import Cuts, Pair, cross_all, cross_pair, kinds_in
 from othello_gp.evolution.operators.growth import pick
 from othello_gp.evolution.preference import favours_opponent
 from othello_gp.evolution.registries import CROSSOVERS
-from othello_gp.trees.nodes import Node
-
-_NO_PAST = (math.inf, -math.inf)
+from othello_gp.evolution.rules import needs_preference
 
 
-class FitnessRanges(NodeData):
-    """For each node: the best and the worst fitness of the trees that it has been in."""
-
-    def after_evaluation(self, tree: Sequence[Node], cost: float) -> Self:
-        """The report's AdjustNodeFitness. Most nodes share a range, so each is widened once."""
-        values = self.values_for(tree)
-        wider = {
-            each: (min(each[0], cost), max(each[1], cost)) if each else (cost, cost)
-            for each in set(values)
-        }
-        return type(self)(list(tree), tuple(map(wider.__getitem__, values)))
+def _picky_cuts(first: Individual, second: Individual, preference_bias: float) -> Cuts:
+    here = _lowest(_past(first, BEST, preference_bias), first, kinds_in(second))
+    there = _lowest(-_past(second, WORST, preference_bias), second, (first[here].ret,))
+    return here, there, there, here
 
 
-def _traits(preference_bias: float = 0) -> dict[str, bool]:
-    return {"needs_preference": bool(preference_bias), "one_tree": bool(preference_bias)}
+def _past(tree: Individual, column: int, bias: float) -> Floats:
+    costs = tree.ranges[:, column]
+    return costs + bias * np.array(favours_opponent(tree)) if bias else costs
+
+
+def _lowest(costs: Floats, tree: Individual, kinds: Any) -> int:
+    """A random place among those of these types that have the lowest cost."""
+    if len(tree.space.language.least_depth) > 1:
+        costs = np.where([node.ret in kinds for node in tree], costs, np.nan)
+    return int(pick((costs == np.fmin.reduce(costs)).nonzero()[0].tolist()))
+
+
+def _bias_fits(part: Part, settings: Any) -> str:
+    return needs_preference(part, settings) if part.options["preference_bias"] else ""
+
+
+def _cross_all(parents: Forest, pairs: Ints, preference_bias: float) -> Forest:
+    return cross_all(
+        _picky_cuts, parents.remembering_costs(), pairs, preference_bias=preference_bias
+    )
 
 
 @CROSSOVERS.register("picky")
-@declare(_traits, node_data=FitnessRanges)
+@declare(needs_memory=True, rules=[_bias_fits])
+@with_array_form(_cross_all)
 def picky_crossover(
     first: Individual, second: Individual, *, preference_bias: Annotated[float, Field(ge=0)] = 0.0
 ) -> Pair:
@@ -45,24 +58,6 @@ def picky_crossover(
     A subtree that favours the opponent counts as worse by `preference_bias`, in units of fitness,
     and a neutral one by half of that. Ties are broken at random.
     """
-    bests = _biased([best for best, _ in _ranges(first)], first, preference_bias)
-    worsts = _biased([worst for _, worst in _ranges(second)], second, preference_bias)
-    places = places_of(first, kinds_in(second))
-    least = min(bests[i] for i in places)
-    here = pick([i for i in places if bests[i] == least])
-    places = places_of(second, {first[here].ret})
-    most = max(worsts[i] for i in places)
-    return swap(first, here, second, pick([i for i in places if worsts[i] == most]))
-
-
-def _ranges(tree: Individual) -> list[tuple[float, float]]:
-    """With the tree's own fitness taken in, which DEAP's loops do not do for us."""
-    data = tree.node_data or FitnessRanges()
-    tree.node_data = data.after_evaluation(tree, tree.cost) if tree.fitness.valid else data
-    return [each or _NO_PAST for each in tree.node_data.values_for(tree)]
-
-
-def _biased(costs: list[float], tree: Individual, bias: float) -> list[float]:
-    if not bias:
-        return costs
-    return [cost + bias * wrong for cost, wrong in zip(costs, favours_opponent(tree), strict=True)]
+    for tree in first, second:  # DEAP's loops do not keep the memory up for us.
+        tree.ranges = widened(tree.ranges, tree.cost) if tree.fitness.valid else tree.ranges
+    return cross_pair(first, second, _picky_cuts(first, second, preference_bias))

@@ -4,22 +4,25 @@ from typing import Annotated
 
 from pydantic import Field
 
+from evoplay.adapter import with_array_form
 from evoplay.traits import declare
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.operators.pruning import pruned
 from othello_gp.evolution.preference import favours_opponent
 from othello_gp.evolution.registries import REPAIRS
+from othello_gp.evolution.rules import needs_preference, writes_sums
 from othello_gp.trees.tree import MAX_NODES
 
 
 @REPAIRS.register("none")
+@with_array_form(lambda trees, _rows: trees)
 def no_repair(tree: Individual) -> tuple[Individual]:
     """Leave trees as they are."""
     return (tree,)
 
 
 @REPAIRS.register("turn-round")
-@declare(needs_preference=True, one_tree=True)
+@declare(rules=[needs_preference])
 def turn_round(tree: Individual) -> tuple[Individual]:
     """Exchange the colours of a tree that favours its opponent."""
     if favours_opponent(tree)[0] == 1:
@@ -28,7 +31,7 @@ def turn_round(tree: Individual) -> tuple[Individual]:
 
 
 @REPAIRS.register("prune")
-@declare(writes_sums=True, one_tree=True)
+@declare(rules=[writes_sums])
 def prune(
     tree: Individual, *, nodes: Annotated[int, Field(ge=3, le=MAX_NODES)] = MAX_NODES
 ) -> tuple[Individual]:

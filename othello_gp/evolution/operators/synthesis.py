@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from othello_gp.evolution.checks import guarded
-from othello_gp.evolution.context import Toolbox
+from othello_gp.evolution.checks import children_of
+from othello_gp.evolution.context import TreeToolbox
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.operators.features import Feature, simplified
 from othello_gp.evolution.operators.growth import pick, ramped_nodes
@@ -19,7 +19,7 @@ _LEAST_NOVELTY = 0.05  # The share of a feature's variance that the others must 
 
 
 def bred_features(
-    parents: Sequence[Feature], toolbox: Toolbox, most_nodes: int, tries: int
+    parents: Sequence[Feature], toolbox: TreeToolbox, most_nodes: int, tries: int
 ) -> Iterator[Feature]:
     """Children by the toolbox's `mate` and `mutate`, and some random ones, that can sway a move."""
     space = replace(toolbox.space, max_nodes=most_nodes)
@@ -35,12 +35,12 @@ def bred_features(
                 yield feature
 
 
-def _child(parents: Sequence[Feature], toolbox: Toolbox, space: TreeSpace) -> list[Node]:
+def _child(parents: Sequence[Feature], toolbox: TreeToolbox, space: TreeSpace) -> list[Node]:
     child, other = (Individual(pick(parents).nodes, space) for _ in range(2))
     if random.random() < toolbox.setup.crossover_rate:
-        child, _ = guarded(toolbox.mate, "mate")(child, other)
+        child, _ = children_of(toolbox.operator("mate"), child, other)
     if random.random() < toolbox.setup.mutation_rate:
-        (child,) = guarded(toolbox.mutate, "mutate")(child)
+        (child,) = children_of(toolbox.operator("mutate"), child)
     return child
 
 

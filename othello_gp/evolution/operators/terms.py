@@ -4,9 +4,8 @@ import random
 from collections.abc import Callable, Sequence
 
 from evoplay.errors import OperatorError
-from othello_gp.evolution.branches import span_of
-from othello_gp.evolution.individual import Individual, branch_of
-from othello_gp.evolution.node_data import blank
+from othello_gp.evolution.branches import depths_of, span_of
+from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.operators.influence import influence
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
@@ -44,18 +43,16 @@ def sum_of(terms: Sequence[Sequence[Node]], language: Language) -> list[Node]:
 
 def add_term(tree: Individual, term: Sequence[Node]) -> None:
     """Add to the shallowest term, which keeps a long sum from growing deep."""
-    depths = tree.depths()
+    depths = depths_of(tree)
     span = min(terms_of(tree), key=lambda each: depths[each.start])
-    plus = operation(tree.space.language, "+")
-    data = blank([plus]) + tree.data_of(span) + blank(term)
-    tree.graft(span, branch_of([plus, *tree[span], *term], data))
+    tree.graft(span, [operation(tree.space.language, "+")], tree.cut(span), list(term))
 
 
 def drop_term(tree: Individual, span: slice) -> None:
     """Put a term's sibling in place of their sum. A lone term stays."""
     if span.start:
-        depths = tree.depths()
-        whole = span_of(tree, depths.rindex(depths[span.start] - 1, 0, span.start))
+        depths = depths_of(tree)
+        whole = span_of(tree, max(i for i in range(span.start) if depths[i] < depths[span.start]))
         first = span.start == whole.start + 1
         kept = slice(span.stop, whole.stop) if first else slice(whole.start + 1, span.start)
         tree.graft(whole, tree.cut(kept))

@@ -20,9 +20,10 @@ from evoplay.registry import Part
 from evoplay.seeding import draw_seed
 from evoplay.traits import declare
 from othello_gp.evolution.checks import checked_tree
-from othello_gp.evolution.context import Toolbox
-from othello_gp.evolution.evaluation import costs_of
+from othello_gp.evolution.context import TreeToolbox
+from othello_gp.evolution.evaluation import evaluated
 from othello_gp.evolution.fitness.arena import AnyCase, GameCount
+from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Fitness, Individual
 from othello_gp.evolution.operators.features import features_of
 from othello_gp.evolution.operators.pruning import pruned
@@ -30,6 +31,7 @@ from othello_gp.evolution.operators.synthesis import bred_features, novel
 from othello_gp.evolution.operators.terms import sum_of, weighted
 from othello_gp.evolution.operators.weights import Weights, even_steps, weights_of, with_weights
 from othello_gp.evolution.registries import TUNINGS
+from othello_gp.evolution.rules import writes_sums
 from othello_gp.trees.tree import MAX_NODES
 
 Steps = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -39,10 +41,11 @@ Scale = Annotated[Literal["weights", "influence"], AnyCase]
 
 
 def _costs(
-    tree: Individual, variants: Weights, games: int, toolbox: Toolbox
+    tree: Individual, variants: Weights, games: int, toolbox: TreeToolbox
 ) -> NDArray[np.float64]:
+    trees = Forest.of([with_weights(tree, weights) for weights in variants], toolbox.space)
     with toolbox.arena.playing(games, common=True):
-        return costs_of([with_weights(tree, weights) for weights in variants], toolbox)
+        return evaluated(trees, toolbox).costs
 
 
 def _offsets(tree: Individual, sigma: float, scale: Scale) -> Callable[[Weights], Weights]:
@@ -53,11 +56,11 @@ def _offsets(tree: Individual, sigma: float, scale: Scale) -> Callable[[Weights]
     return lambda normal: normal @ matrix
 
 
-def _earlier_tunings(toolbox: Toolbox) -> int:
-    return int(max(len(toolbox.arena.archive.champions) // toolbox.setup.tune_every - 1, 0))
+def _earlier_tunings(toolbox: TreeToolbox) -> int:
+    return max(toolbox.context.generation // toolbox.setup.tune_every - 1, 0)
 
 
-def _progress(toolbox: Toolbox, done: float) -> float:
+def _progress(toolbox: TreeToolbox, done: float) -> float:
     """How far the run has come, from 0 to 1, when this share of the present tuning is done."""
     settings, arena = toolbox.setup, toolbox.arena
     by_tunings = (_earlier_tunings(toolbox) + done) / max(
@@ -67,9 +70,10 @@ def _progress(toolbox: Toolbox, done: float) -> float:
 
 
 @TUNINGS.register("es")
+@declare(may_breed=False)
 def mirrored_es(
     tree: Individual,
-    toolbox: Toolbox,
+    toolbox: TreeToolbox,
     *,
     steps: Steps = 20,
     samples: Samples = 40,
@@ -102,10 +106,10 @@ class _Variant(np.ndarray):
 
 
 @TUNINGS.register("cma")
-@declare(any_length=True)
+@declare(any_length=True, may_breed=False)
 def cma_es(
     tree: Individual,
-    toolbox: Toolbox,
+    toolbox: TreeToolbox,
     *,
     steps: Steps = 20,
     samples: Samples = 40,
@@ -135,11 +139,19 @@ _TRIES, _SPARES = 50, 10  # For each new term.
 _SHRINKING = (0.4, 0.85)  # From when to when in the run.
 
 
+def _has_room(part: Part, settings: Any) -> str:
+    # The levels of a balanced sum of the shortest terms, then a `*` and the deepest term.
+    needed = (settings.max_nodes // 4).bit_length() + 1 + part.options["term_nodes"]
+    if settings.max_depth < needed:
+        return f"max_depth should be at least {needed}, for the sums that `{part.name}` writes"
+    return ""
+
+
 @TUNINGS.register("terms")
-@declare(lambda term_nodes=8, **_: {"term_depth": term_nodes}, writes_sums=True, one_tree=True)
+@declare(rules=[writes_sums, _has_room])
 def evolve_terms(
     tree: Individual,
-    toolbox: Toolbox,
+    toolbox: TreeToolbox,
     *,
     new: Annotated[int, Field(ge=1, le=200)] = 30,
     term_nodes: Annotated[int, Field(ge=1, le=20)] = 8,
@@ -166,7 +178,7 @@ def evolve_terms(
     return tree
 
 
-def _room(toolbox: Toolbox, final_nodes: int) -> int:
+def _room(toolbox: TreeToolbox, final_nodes: int) -> int:
     settings, arena = toolbox.setup, toolbox.arena
     # A budget drops the generation that overruns it, so any that may be the last must fit.
     tunings = _earlier_tunings(toolbox) + 1

@@ -1,83 +1,108 @@
-"""The toolbox's operators, as the breeding schemes call them: on copies, and checked if foreign."""
+"""The toolbox's operators, as the breeding schemes call them: on a whole `Forest` at a time.
+
+One that has an array form runs as that. Any other is given copies, and what it returns is checked.
+"""
 
 import random
-from collections.abc import Callable, Sequence
 
-from evoplay.costs import objectives_of
-from evoplay.errors import OperatorError, quoted
-from evoplay.parents import check_parents
-from evoplay.plugins import is_built_in
-from evoplay.toolboxes import name_of
-from othello_gp.evolution.checks import checked_trees, guarded
-from othello_gp.evolution.context import Toolbox
+import numpy as np
+
+from evoplay.adapter import Operator
+from evoplay.costs import cases_of
+from evoplay.rng import new_state
+from evoplay.seeding import draw_seed
+from evoplay.traits import SelectionTraits
+from othello_gp.engine.program import Ints
+from othello_gp.evolution.checks import checked_trees, children_of
+from othello_gp.evolution.context import TreeToolbox
+from othello_gp.evolution.forest import Forest, distinct_objects
 from othello_gp.evolution.individual import Individual
 
-Family = tuple[Individual, Individual]
+_TRIES_FOR_A_NEW_TREE = 20
 
 
-class Variation:
-    def __init__(self, toolbox: Toolbox) -> None:
-        self.toolbox = toolbox
-        self._clone: Callable[[Individual], Individual] = (
-            Individual.clone if is_built_in(toolbox.clone) else toolbox.clone
-        )
-        self._checks_newcomers = not is_built_in(toolbox.individual)
-        self._mate = guarded(toolbox.mate, "mate")
-        self._mutate = guarded(toolbox.mutate, "mutate")
-        self._repair = guarded(toolbox.repair, "repair")
-        self._mutation_rate = toolbox.setup.mutation_rate
+def select(population: Forest, count: int, toolbox: TreeToolbox) -> tuple[Forest, Ints]:
+    """Some trees, and the `count` rows of them that are the parents."""
+    selection, clone, space = toolbox.operator("select"), toolbox.operator("clone"), toolbox.space
+    if selection.array_form:
+        rows = selection.array_form(_seen_by(selection, population), count, new_state(draw_seed()))
+    else:
+        chosen, rows = distinct_objects(selection.parents(list(population), count))
+        population = Forest.of(checked_trees(chosen, space, selection), space)
+    if clone.is_built_in:
+        return population, rows
+    clones = checked_trees(list(map(clone.function, population.take(rows))), space, clone)
+    return Forest.of(clones, space), np.arange(count)
 
-    def select(self, population: Sequence[Individual], count: int) -> list[Individual]:
-        chosen = self.toolbox.select(list(population), count)
-        if is_built_in(self.toolbox.select):
-            return list(chosen)
-        if not (
-            isinstance(chosen, Sequence)
-            and len(chosen) == count
-            and all(isinstance(each, Individual) and each.fitness.wvalues for each in chosen)
-        ):
-            raise OperatorError(
-                f"select ({name_of(self.toolbox.select)}) should return {count} members of the "
-                f"population, not {quoted(chosen)}"
-            )
-        if not self.toolbox.traits("select").survival:  # That may do all the selecting.
-            check_parents(self.toolbox.select, objectives_of(population), objectives_of(chosen))
-        return list(chosen)
 
-    def cross(self, pairs: Sequence[Family]) -> list[Individual]:
-        """Two children of each pair, each perhaps mutated."""
-        children = [child for pair in pairs for child in self._mate(*map(self._clone, pair))]
-        for child in children:
-            child.fitness.wvalues = ()
-        for row in self._mutants(len(children)):
-            (children[row],) = self._mutate(children[row])
-        costs = [min(first.cost, second.cost) for first, second in pairs for _ in range(2)]
-        return list(map(self._finished, children, costs))
+def _seen_by(selection: Operator, population: Forest) -> np.ndarray:
+    if selection.needs_cases:
+        cases = population.facts.cases.tolist()
+        return cases_of(list(population)) if cases[0] is None else np.array(cases, np.float64)
+    several = SelectionTraits.of(selection.function).objectives == "several"
+    return population.facts.objectives if several else np.ascontiguousarray(population.costs)
 
-    def reproduce(self, parents: Sequence[Individual]) -> list[Individual]:
-        """Copies, each perhaps mutated."""
-        copies, rows = list(map(self._clone, parents)), self._mutants(len(parents))
-        for row in rows:
-            (copies[row],) = self._mutate(copies[row])
-            copies[row].fitness.wvalues = ()
-        for row in rows:
-            copies[row] = self._finished(copies[row], parents[row].cost)
-        return copies
 
-    def _mutants(self, count: int) -> list[int]:
-        rate = self._mutation_rate
-        return [row for row in range(count) if random.random() < rate] if rate else []
+def cross(parents: Forest, pairs: Ints, toolbox: TreeToolbox) -> Forest:
+    """Two children of each pair of rows. Each is perhaps mutated, and then repaired."""
+    mate = toolbox.operator("mate")
+    if mate.array_form:
+        children: Forest = mate.array_form(parents, pairs)
+    else:
+        trees = list(parents.take(pairs.ravel()))
+        broods = [children_of(mate, *pair) for pair in zip(trees[::2], trees[1::2], strict=True)]
+        children = Forest.of([child for brood in broods for child in brood], parents.space)
+    children.forget_fitness()
+    children = _changed(toolbox.operator("mutate"), children, _mutants(len(children), toolbox))
+    children = _changed(toolbox.operator("repair"), children, np.arange(len(children)))
+    children.facts.parent_cost[:] = parents.costs[pairs].min(axis=1).repeat(2)
+    return children
 
-    def newcomer(self) -> Individual:
-        """A random tree."""
-        toolbox = self.toolbox
-        tree = toolbox.individual()
-        if self._checks_newcomers:
-            source = f"individual ({name_of(toolbox.individual)})"
-            (tree,) = checked_trees([tree], toolbox.space, source)
-        return self._finished(tree, None)
 
-    def _finished(self, tree: Individual, parent_cost: float | None) -> Individual:
-        (tree,) = self._repair(tree)
-        tree.parent_cost = parent_cost
-        return tree
+def reproduce(parents: Forest, rows: Ints, toolbox: TreeToolbox) -> Forest:
+    """Copies of the rows. Each is perhaps mutated, and then repaired."""
+    mutants = _mutants(len(rows), toolbox)
+    copies = _changed(toolbox.operator("mutate"), parents.copies(rows), mutants)
+    copies.facts.objectives[mutants] = np.nan
+    copies = _changed(toolbox.operator("repair"), copies, mutants)
+    copies.facts.parent_cost[mutants] = parents.costs[rows[mutants]]
+    return copies
+
+
+def _mutants(count: int, toolbox: TreeToolbox) -> Ints:
+    rate = toolbox.setup.mutation_rate
+    return np.array(
+        [row for row in range(count) if random.random() < rate] if rate else [], np.int64
+    )
+
+
+def _changed(operator: Operator, trees: Forest, rows: Ints) -> Forest:
+    """With a mutation or a repair applied to these rows."""
+    if operator.array_form:
+        return operator.array_form(trees, rows)  # type: ignore[no-any-return]
+    if not len(rows):
+        return trees
+    changed = [children_of(operator, tree)[0] for tree in trees.take(rows)]
+    return trees.with_rows(rows, Forest.of(changed, trees.space))
+
+
+def newcomer(toolbox: TreeToolbox) -> Individual:
+    """A random tree, repaired."""
+    individual = toolbox.operator("individual")
+    tree = individual.function()
+    if not individual.is_built_in:
+        tree = checked_trees([tree], toolbox.space, individual)[0].clone()
+    return children_of(toolbox.operator("repair"), tree)[0]
+
+
+def distinct_newcomers(count: int, toolbox: TreeToolbox) -> list[Individual]:
+    """Without duplicates, as far as the language has enough trees."""
+    trees, seen = [], set[bytes]()
+    for _ in range(count):
+        for _ in range(_TRIES_FOR_A_NEW_TREE):
+            tree = newcomer(toolbox)
+            if (key := tree.key()) not in seen:
+                break
+        seen.add(key)
+        trees.append(tree)
+    return trees

@@ -2,7 +2,6 @@ import random
 
 import othello_gp
 from evoplay.plugins import is_built_in
-from evoplay.traits import traits_of
 from othello_gp.evolution.individual import Individual
 
 
@@ -54,21 +53,22 @@ _SHORT = {"steps": 2, "samples": 4, "games": 3}
 
 
 def settings_for(key, name, choice=None):
-    """A small run of a method, with what its traits ask for. `choice` stands in for its name."""
-    traits, table = traits_of(METHODS[key, name]), {"name": choice or name}
+    """A small run of a method, with what it needs. `choice` stands in for its name."""
+    table = {"name": choice or name}
     settings = {"crossover": "picky", "mutation_rate": 0.3, "population": 12, key: table}
-    if traits.writes_sums or key in ("mutation", "tuning"):
+    if name == "prune" or key in ("mutation", "tuning"):
         settings |= {"language": "rich", "population": 6}
     if key == "tuning":
         settings["start"] = "+ * 1 balance corners * 2 own_mobility"
-        table |= {"new": 2, "strategy": {"name": "es", **_SHORT}} if traits.writes_sums else _SHORT
-    if traits.several_objectives:
+        table |= {"new": 2, "strategy": {"name": "es", **_SHORT}} if name == "terms" else _SHORT
+    if name == "nsga2":
         settings["objectives"] = ["fitness", "size"]
-    if traits.several_trees:
+    if name == "directed":
         settings |= {"phases": 3, "adfs": 1}
     return settings
 
 
 def memory_of(individual):
-    """What a method keeps on each node."""
-    return individual.node_data and individual.node_data.values_for(individual)
+    """What picky crossover keeps on each node."""
+    ranges = individual.ranges.tolist()
+    return individual.memory and tuple((low, high) if low <= high else None for low, high in ranges)

@@ -4,8 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evoplay.traits import traits_of
-from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.registries import BREEDINGS, CROSSOVERS, MUTATIONS
 from othello_gp.trees.languages import LANGUAGES
 from tests.test_othello_gp.evolution.helpers import memory_of, small_toolbox, tree
@@ -82,9 +80,7 @@ def test_reproduction_copies_the_selected():
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("breeding", BREEDINGS)
-@pytest.mark.parametrize(
-    "crossover", [name for name in CROSSOVERS if not traits_of(CROSSOVERS[name]).several_trees]
-)
+@pytest.mark.parametrize("crossover", [name for name in CROSSOVERS if name != "directed"])
 @settings(max_examples=4)
 @given(seed=st.integers(0, 2**32), count=st.integers(1, 15), nodes=st.integers(3, 40))
 def test_breeding_gives_valid_trees_and_changes_no_parent(
@@ -110,7 +106,6 @@ def test_breeding_gives_valid_trees_and_changes_no_parent(
         assert len({id(each) for each in children + population}) == 2 * count
         for child in children:
             toolbox.language.check(child)
-            assert list(child.depths()) == depths_of(child)
             assert child.key() == toolbox.language.program(child).packed
             assert len(child) <= nodes
             assert child.height + 1 <= 5

@@ -100,8 +100,9 @@ def test_a_function_gets_no_rules_from_its_name():
         return board.legal_moves()[0]
 
     raced = story(small_toolbox(evaluation="racing"))
-    assert story(small_toolbox(evaluation="racing", fitness=voting)) == raced
-    assert story(small_toolbox(evaluation="racing", fitness=gauntlet)) == raced
+    mine = story(small_toolbox(evaluation="racing", fitness=lambda *given: voting(*given)))
+    assert story(small_toolbox(evaluation="racing", fitness=voting)) == mine
+    assert story(small_toolbox(evaluation="racing", fitness=gauntlet)) == mine
     assert story(small_toolbox(evaluation="racing", breeding=brood)) == raced
     small = {"population": 4, "generations": 1}
     expected = story(small_toolbox(opponent="first-move", **small))

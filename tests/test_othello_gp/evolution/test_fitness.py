@@ -156,7 +156,9 @@ def test_a_mixture_shares_out_the_games_by_weight():
 
 def test_a_share_of_less_than_one_game_is_met_on_average():
     random.seed(0)
-    rivals = [draw_fixtures(1, 1, [1, 1], [1, 3], "black").rivals for _ in range(1000)]
+    rivals = [
+        draw_fixtures([n], range(1), 1, 1, [1, 1], [1, 3], "black").rivals for n in range(1000)
+    ]
     assert np.mean(rivals) == pytest.approx(0.75, abs=0.04)
 
 

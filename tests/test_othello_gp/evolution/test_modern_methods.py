@@ -102,7 +102,6 @@ def test_several_trees_work_with_every_method_or_are_refused(language):
             *_, last = othello_gp.evolve(toolbox)
             for each in last.population:
                 assert toolbox.language.parse(str(each)) == each
-                assert each.parts() == spans_of(each)
     assert refused == {"share-terms", "add-term", "copy-term", "drop-term"}
 
 
@@ -125,12 +124,12 @@ def test_directed_crossover_prefers_the_tree_that_fails_and_passes_over_the_othe
     parent.leads = np.array(
         [[0, 2, -4, -9, NOT_PLAYED], [0, 3, 1, 2, NOT_PLAYED], [0, 1, 5, -1, NOT_PLAYED]]
     )
-    assert failure_shares(parent, parent.parts()) == [0, 1 / 3, 2 / 3, 0, 2 / 3]
+    assert failure_shares(parent, spans_of(parent)) == [0, 1 / 3, 2 / 3, 0, 2 / 3]
     random.seed(0)
     changed = Counter()
     for _ in range(1000):
         child, _ = toolbox.mate(parent.clone(), donor.clone())
-        pairs = zip(child.parts(), parent.parts(), strict=True)
+        pairs = zip(spans_of(child), spans_of(parent), strict=True)
         changed.update(i for i, (new, old) in enumerate(pairs) if child[new] != parent[old])
     assert changed == pytest.approx({1: 200, 2: 400, 4: 400}, abs=45)
 
@@ -157,7 +156,7 @@ def test_phases_start_alike_within_the_limits_and_then_part():
     first, *_, last = othello_gp.evolve(small_toolbox(phases=5, max_nodes=40, max_depth=4))
 
     def kinds_of_phase(record):
-        return {len({tuple(each[part]) for part in each.parts()}) for each in record.population}
+        return {len({tuple(each[part]) for part in spans_of(each)}) for each in record.population}
 
     assert kinds_of_phase(first) == {1} != kinds_of_phase(last)
     assert all(len(each) <= 40 and each.height < 4 for each in first.population)

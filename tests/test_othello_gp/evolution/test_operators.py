@@ -3,20 +3,20 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from deap import gp
 
 import othello_gp
 from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.operators.growth import random_nodes
-from othello_gp.evolution.operators.picky import FitnessRanges
 from othello_gp.evolution.preference import preferences
 from tests.test_othello_gp.evolution.helpers import memory_of, outcomes, small_toolbox, tree
 
 
 def remembering(toolbox, text, ranges, cost=None):
     individual = tree(toolbox, text, cost)
-    individual.node_data = FitnessRanges(list(individual), tuple(ranges))
+    individual.ranges = np.array([each or (np.inf, -np.inf) for each in ranges], float)
     return individual
 
 

@@ -9,12 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from deap import algorithms, tools
-from hypothesis import given
-from hypothesis import strategies as st
 
 import othello_gp
 from evoplay import ConfigError, OperatorError
-from othello_gp.evolution.fitness.fixtures import blocks_of
 from tests.test_othello_gp.evolution.helpers import memory_of, small_toolbox, story, tree
 
 
@@ -63,7 +60,11 @@ def test_so_does_culling_on_other_games(fitness, games):
     toolbox = small_toolbox(fitness=fitness, opponent="edgar", games=5, penalty="size")
     usual = toolbox.evaluate(tree(toolbox, "- black white"))
     with toolbox.arena.playing(games):
-        assert toolbox.evaluate(tree(toolbox, "- black white")) == pytest.approx(usual)
+        if fitness is by_game or games > 5:
+            assert toolbox.evaluate(tree(toolbox, "- black white")) == pytest.approx(usual)
+            return
+        with pytest.raises(OperatorError, match="return an array by tree and game"):
+            toolbox.evaluate(tree(toolbox, "- black white"))
 
 
 @pytest.mark.parametrize("fitness", [total, worst_game])
@@ -71,13 +72,6 @@ def test_so_does_a_registered_evaluate(fitness):
     toolbox = small_toolbox(evaluation="racing", **STEADY)
     toolbox.register("evaluate", lambda each: (fitness([each], toolbox.arena)[0],))
     assert costs(story(toolbox)) == costs(story(small_toolbox(fitness=fitness, **STEADY)))
-
-
-@given(st.integers(1, 60), st.integers(1, 60))
-def test_blocks_give_every_game_the_same_weight(played, usual):
-    blocks = blocks_of(played, usual)
-    assert blocks.shape[1] == usual
-    assert len(set(np.bincount(blocks.ravel(), minlength=played))) == 1
 
 
 @pytest.mark.parametrize("select", [tools.selRoulette, tools.selStochasticUniversalSampling])

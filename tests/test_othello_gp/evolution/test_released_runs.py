@@ -1,4 +1,4 @@
-"""Seeded runs give what the first release gave or, with mutation, what 0.2.0 gives.
+"""Seeded runs give what the first release gave, but where CHANGELOG.md says otherwise.
 
 `python test_released_runs.py`, with a release on the path, prints the data file.
 """
@@ -32,8 +32,8 @@ def coin(board):
     return random.choice(board.legal_moves())
 
 
-def total(trees, arena):
-    return arena.play(trees).opponent_discs.sum(axis=1)
+def by_game(trees, arena):
+    return arena.play(trees).opponent_discs
 
 
 EARLIER_DEFAULTS = {"epsilon": 0}
@@ -85,9 +85,9 @@ RUNS = {
     },
     "own-primitives": {"terminals": rim, "functions": larger, "population": 8, "color": "white"},
     "own-fitness": {"fitness": margin, "breeding": {"name": "brood", "games": 1}},
-    "own-sum-raced": {"fitness": total, "evaluation": "racing", "color": "both"},
+    "own-sum-raced": {"fitness": by_game, "evaluation": "racing", "color": "both"},
     "own-sum-culled": {
-        "fitness": total,
+        "fitness": by_game,
         "games": 4,
         "breeding": {"name": "brood", "games": 3},
         "penalty": "size",

@@ -177,7 +177,7 @@ def test_a_tuning_of_your_own_may_be_called_terms():
 
 
 def test_evolving_terms_needs_room_for_a_sum():
-    with pytest.raises(ValueError, match="max_depth: should be at least 13"):
+    with pytest.raises(ValueError, match="max_depth should be at least 13"):
         term_toolbox(max_depth=12)
     with pytest.raises(ValueError, match="terms writes a weighted sum"):
         rich(tuning="terms", primitives=["+", "constant", "phase"])

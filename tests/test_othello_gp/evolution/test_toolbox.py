@@ -131,10 +131,10 @@ def test_evaluate_population_may_return_the_fitnesses():
 @pytest.mark.parametrize(
     ("alias", "result", "message"),
     [
-        ("mate", lambda a, b: None, "should return a pair of trees"),
+        ("mate", lambda a, b: None, "should return two individuals"),
         ("mate", lambda a, b: (a[:-1], b), "not a valid tree"),
         ("mate", lambda a, b: (a, "black"), "not a tree"),
-        ("mutate", lambda a: a, "should return a tuple of one tree"),
+        ("mutate", lambda a: a, "should return a tuple of one individual"),
         ("mutate", lambda a: ([1, 2],), "not a valid tree"),
         ("select", lambda population, k: [], "should return 20 members"),
         ("evaluate", lambda a: (math.nan,), "not a finite number"),
@@ -150,7 +150,7 @@ def test_a_faulty_operator_is_named(alias, result, message):
 
     toolbox = small_toolbox(mutation_rate=1)
     toolbox.register(alias, my_operator)
-    with pytest.raises(OperatorError, match=rf"{alias} \(my_operator\).*{message}"):
+    with pytest.raises(OperatorError, match=rf"{alias} operator my_operator.*{message}"):
         story(toolbox)
 
 

@@ -33,7 +33,7 @@ _RULES = Rules(
     removes_luck=True,
     sees_wipeouts=True,
 )
-_DOUBT = 20.0  # A weight that is seen this many times is believed by half.
+_SHRINKAGE = 20.0  # A weight that is seen n times is multiplied by n / (n + this).
 
 
 class Errors:
@@ -60,7 +60,7 @@ class Errors:
         for (own, opponent, errors), tally in zip(self._halves, tallies, strict=True):
             _tally(layout, own, opponent, errors, tally, scratch, indexes)
         counts, sums = tallies[:, :, 0], tallies[:, :, 1]
-        return float(np.sum(sums[0] * sums[1] / (counts.sum(axis=0) + _DOUBT)))
+        return float(np.sum(sums[0] * sums[1] / (counts.sum(axis=0) + _SHRINKAGE)))
 
 
 @lean

@@ -1,0 +1,98 @@
+"""What `Evolution` needs of an algorithm: a step from one state to the next, and a stored form."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evoplay.seeding import RandomStates
+from othello_gp.players import Player
+
+
+@dataclass(frozen=True)
+class RunState:
+    """All that changes in a run."""
+
+    seed: int
+    random: RandomStates
+    notes: dict[Any, Any]
+    """The parts' own, which they see as `toolbox.notes`."""
+    generation: int = -1
+    """The last one that was finished."""
+    population: Sequence[Any] = ()
+    champions: tuple[Any, ...] = ()
+    """The best individual of each generation, if the algorithm keeps them."""
+    games: int = 0
+
+
+class Algorithm(ABC):
+    """A toolbox holds one as `algorithm`. It keeps nothing of any run: that is in the state."""
+
+    format: str
+    """Names its checkpoints."""
+    individual: type
+
+    def __init__(self, toolbox: Any) -> None:
+        self.toolbox = toolbox
+        self._first_notes: dict[Any, Any] | None = None
+
+    def first_notes(self) -> dict[Any, Any]:
+        """Each run starts from what `toolbox.notes` held before the first run."""
+        if self._first_notes is None:
+            self._first_notes = copy.deepcopy(notes := self.toolbox.notes)
+            return notes  # type: ignore[no-any-return]
+        return copy.deepcopy(self._first_notes)
+
+    @property
+    @abstractmethod
+    def last_generation(self) -> int: ...
+
+    @property
+    def game_budget(self) -> int | None:
+        return None
+
+    @abstractmethod
+    def step(self, state: RunState) -> tuple[RunState, Any]:
+        """The next generation and its record. The first step starts the run."""
+
+    @abstractmethod
+    def winner(self, state: RunState) -> Player: ...
+
+    # The user may change the population between steps.
+
+    @abstractmethod
+    def checked(self, member: Any) -> Any:
+        """As an individual of this run, which is the same object if it was one already."""
+
+    @abstractmethod
+    def genotype(self, individual: Any) -> Any:
+        """Equal for equal individuals."""
+
+    @abstractmethod
+    def immigrant(self, member: Any) -> Any:
+        """A copy of what the user put in, without a fitness that does not hold in this run."""
+
+    @abstractmethod
+    def with_members(self, state: RunState, members: list[Any]) -> RunState:
+        """After generation 0, the members that need a fitness are given one."""
+
+    # The stored form.
+
+    @abstractmethod
+    def stored(self, individual: Any) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def restored(self, stored: dict[str, Any]) -> Any: ...
+
+    @abstractmethod
+    def stored_settings(self) -> dict[str, Any]:
+        """Those on which the generations depend."""
+
+    @abstractmethod
+    def check_settings(self, saved: dict[str, Any], version: int) -> dict[str, Any]:
+        """Refuse a checkpoint of other settings. Return any earlier defaults that it needs."""
+
+    def resumed(self, state: RunState, earlier_defaults: dict[str, Any]) -> RunState:
+        """A state from a checkpoint, ready to step."""
+        return state
