@@ -82,7 +82,7 @@ def _most_instructions(words: Ints) -> int:
 def _assemble(work: Work, programs: Ints) -> int:
     """Replace each program's size in words by its range of instructions. Return the rows needed."""
     words, instructions, scratch = work
-    word = written = no_adfs = signed(0)  # For a literal, numba would compile each callee again.
+    word = written = no_adfs = signed(0)  # With a literal, callees would compile twice.
     rows = base = signed(FREE_ROWS)
     for program in programs:
         count = _list_nodes(words, word, word + program[END], scratch[_NODES])

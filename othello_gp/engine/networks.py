@@ -40,9 +40,9 @@ DISC_COUNTS, DISC_COUNT_PAIRS = 64, 65 * 65
 BLOCK = 32
 """Positions whose indexes are worked out together."""
 
-_CACHED_WEIGHTS = 1_000_000  # With more, asking for them ahead saves a third of the time.
+_CACHED_WEIGHTS = 1_000_000  # More do not fit in the processor's cache, and are prefetched.
 _AT_ONCE = 56  # Lookups summed together. Another number would round learned sums differently.
-_IN_16_BITS = 10  # Squares whose index fits, so that a register holds twice as many.
+_IN_16_BITS = 10  # The index of up to this many squares fits in 16 bits.
 # The scratch memory: a block of 16-bit digits for each square, the start of each position's phase,
 # and the indexes.
 _DIGITS = BLOCK // 2
@@ -121,9 +121,8 @@ def add_up(
             for number in range(some):
                 row = layout.lookups[np.uint64(COLUMNS * (first + number)) :]
                 find_indexes(row, 1, scratch, indexes[np.uint64(BLOCK * number) :])
-                if (
-                    is_large and number and count == BLOCK
-                ):  # One behind, so that it has been stored.
+                if is_large and number and count == BLOCK:
+                    # For the previous lookup: reading what was only just stored would stall.
                     for i in range(BLOCK):
                         _prefetch(weights, indexes[np.uint64(BLOCK * (number - 1) + i)])
             for i in range(0, count, 4):
@@ -150,7 +149,7 @@ _as_digits = _conversion(types.uint16, "bitcast")
 
 @lean_inlined
 def read_boards(layout: Layout, own: Words, opponent: Words, scratch: Indexes) -> None:
-    """Turn a block of positions on their side, for `find_indexes`. Spare ones may hold anything."""
+    """Transpose a block of positions into a vector for each square, for `find_indexes`."""
     mine, theirs = _load_block(own, 0), _load_block(opponent, 0)
     counts = _narrowed(bit_count(mine)) * 65 + _narrowed(bit_count(theirs))
     store(scratch, _DIGITS * DISC_COUNTS, counts)

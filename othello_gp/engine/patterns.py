@@ -1,6 +1,6 @@
 """Pattern lookups, for a vector of positions at a time, with a byte for each.
 
-The board is first turned on its side: one vector for each square, whose bytes say what stands there
+The boards are first transposed: one vector for each square, whose bytes say what stands there
 (0 nothing, 1 black, 2 white). Byte j of lane l belongs to position LANES * j + l. A pattern's
 index is then a few vector additions, and its weights come from byte shuffles.
 """
@@ -12,7 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoplay.jit import lean, lean_inlined
-from evoplay.simd import LANES, Lanes, as_bits, as_float, load, look_up_bytes, signed, store
+from evoplay.simd import (
+    EACH_BYTE,
+    LANES,
+    Lanes,
+    as_bits,
+    as_float,
+    load,
+    look_up_bytes,
+    signed,
+    store,
+)
 from othello_gp.engine.program import BLACK_ROW, DIGIT_ROWS, WHITE_ROW, Words
 from othello_gp.rules.bitboard import NONE
 
@@ -21,7 +31,6 @@ UNIT = 32
 
 _GROUP = 8 * LANES
 _BIAS = 128  # Weights are stored unsigned.
-_EACH_BYTE = np.uint64(0x0101010101010101)
 _EVEN_BYTES = np.uint64(0x00FF00FF00FF00FF)
 _LAST_BIT_IS_A_UNIT = 2.0**52 / UNIT  # The last bit of this float is worth 1 / UNIT.
 
@@ -52,7 +61,7 @@ def write_digits(rows: Words, count: int) -> None:
             black = _board_row(rows[BLACK_ROW], start, row)
             white = _board_row(rows[WHITE_ROW], start, row)
             for column in range(8):
-                digit = black >> column & _EACH_BYTE | (white >> column & _EACH_BYTE) << 1
+                digit = black >> column & EACH_BYTE | (white >> column & EACH_BYTE) << 1
                 store(digits, 8 * start + LANES * (8 * row + column), digit)
 
 
@@ -97,7 +106,7 @@ def _look_up(
                 index = index + index + index + load(digits, 8 * start + LANES * square)
             for part in range(parts):
                 # The top bit gets set in every index that belongs to another part.
-                within = (index ^ _EACH_BYTE * np.uint64(16 * part)) + _EACH_BYTE * np.uint64(0x70)
+                within = (index ^ EACH_BYTE * np.uint64(16 * part)) + EACH_BYTE * np.uint64(0x70)
                 weight |= look_up_bytes(table, _WEIGHTS_AT + 16 * part, within)
             even += weight & _EVEN_BYTES
             odd += weight >> 8 & _EVEN_BYTES

@@ -1,8 +1,8 @@
-"""How the interpreter calls a user's primitive on a row of positions, whatever kind it is.
+"""The compiled side of users' own primitives: it calls one on a row of positions.
 
 Everything goes by address, so no kernel is compiled again for a new primitive. `user_primitives`
-fills in the two kinds of block that are read here: one that a machine's primitives share, and a
-record for each.
+fills in two kinds of int64 array for this module: a record for each primitive, and one block that
+all the primitives of a machine share.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from othello_gp.engine.callback import call, call_for_float, call_python, ints_a
 from othello_gp.engine.program import ARITY, OPERAND, OUT, A, B, C, Ints, Words
 
 ADDRESS = 0
-"""Every block begins with its own."""
+"""Both kinds begin with their own address."""
 
 # A record. FUNCTION is machine code if COMPILED, else a Python object. MEMO is 0 or the address of
 # results to use again. ARRAYS leaves its results at VALUES; they are those of batch VALUES_BATCH.
@@ -52,7 +52,7 @@ Rows = tuple[int, int, int]
 
 @lean_inlined
 def start_batch(python: int, own: Words, opponent: Words, size: int) -> None:
-    """Say that the next programs score slices of these, so an array terminal can do all at once."""
+    """Note the positions that the next programs score, so an array terminal can take them all."""
     if python:
         shared = ints_at(python)
         shared[BATCH] += 1
@@ -155,7 +155,7 @@ def _memo_place(x: int, y: int, z: int) -> int:
 
 @lean_inlined
 def _run_arrays(shared: Ints, record: Ints, arity: int, out: int, rows: Rows, count: int) -> int:
-    """One call for the row, or for the whole batch if any program may use its values."""
+    """One call for the row. A deterministic terminal gets one call for the whole batch instead."""
     offset, size = (rows[0] - shared[BATCH_ROWS]) // 8, shared[BATCH_ROWS + 2]
     if arity or not record[DETERMINISTIC] or not 0 <= offset <= size - count:
         _ask(shared, record, rows, count)

@@ -1,4 +1,4 @@
-"""Turns a user's `numba.njit` primitive into machine code that the interpreter calls by address."""
+"""Compiles a user's `numba.njit` primitive into a C function that the interpreter can call."""
 
 import functools
 import inspect
@@ -14,15 +14,10 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from evoplay.errors import OperatorError
 from evoplay.registry import Part
-from othello_gp.engine.unsigned import line_that_wraps
+from evoplay.traits import PrimitiveTraits
+from othello_gp.engine.unsigned import WRAPPED_FLOAT, WRAPPED_INTEGER, check_compiled
 
 _NUMBERS = (types.Integer, types.Float, types.Boolean)
-WRAPPED = 2.0**64 - 2.0**20  # So large a uint64 is one count less a greater one.
-ABSURD = 2.0**53
-WRAPS_ROUND = (
-    "a difference of unsigned numbers wraps round below zero, so that 0 - 1 gives 1.8e19; make "
-    "both signed first, as in np.int64(a) - np.int64(b)"
-)
 _DEFINITION = re.compile(r'^define [^@]*@"?([^\s"(]+)(.*?)^}', re.MULTILINE | re.DOTALL)
 _CALLEE = re.compile(r'\bcall [^@\n]*?(?:@"?([^\s"(]+)"?|%[^\s(]+)\(')
 _HARMLESS = re.compile(r"llvm\.|NRT_|numba_(ldexp|frexp|gamma|lgamma|erfc?|exp2|log2)f?$")
@@ -40,8 +35,10 @@ class RowFunction(NamedTuple):
 
 
 def row_function(part: Part, arity: int) -> RowFunction | None:
-    """None unless the part is compiled. `arity` is 0 for a terminal."""
+    """None unless it is a `numba.njit` function of single values. `arity` is 0 for a terminal."""
     function: Any = part.function
+    if PrimitiveTraits.of(part).arrays:
+        return None
     if not numba.extending.is_jitted(function) or not function.targetoptions.get("nopython"):
         return None
     call = inspect.signature(function.py_func).bind(*range(arity or 2), **part.options)
@@ -62,8 +59,8 @@ def _row_function(name: str, original: Any, arity: int, *options: Any) -> RowFun
         if not isinstance(result.type if isinstance(result, types.Optional) else result, _NUMBERS):
             raise OperatorError(f"{name} returns {result}, not a number")
         for compiled in function.overloads.values():
-            if compiled.type_annotation and (line := line_that_wraps(compiled)):
-                raise OperatorError(f"{name}, line {line}: {WRAPS_ROUND}")
+            if compiled.type_annotation:
+                check_compiled(name, compiled)
         pointer = types.CPointer(kind)
         signature = types.int64(types.CPointer(types.float64), *[pointer] * 3, types.int64)
         code = numba.cfunc(signature)(_row_loop(function, count, options, result, not arity))
@@ -98,8 +95,7 @@ def _row_loop(
     function: Any, count: int, options: tuple[Any, ...], result: Any, is_terminal: bool
 ) -> Callable[..., int]:
     unsigned = result == types.uint64
-    # For a difference that wrapped round in another function, where `line_that_wraps` is blind.
-    limit = ABSURD if is_terminal and isinstance(result, types.Float) else math.inf
+    limit = WRAPPED_FLOAT if is_terminal and isinstance(result, types.Float) else math.inf
 
     def loop(out: Any, a: Any, b: Any, c: Any, size: int) -> int:
         for i in range(size):
@@ -107,7 +103,7 @@ def _row_loop(
             try:
                 value = function(*arguments)
                 out[i] = value
-                if unsigned and out[i] >= WRAPPED:
+                if unsigned and out[i] >= WRAPPED_INTEGER:
                     out[i] = np.int64(value)
                 if limit <= abs(out[i]) < math.inf:
                     return i

@@ -1,4 +1,11 @@
-"""Users' own primitives as a machine holds them: their records, their errors and their cost."""
+"""The Python side of users' own primitives: it sets them up, and raises their errors.
+
+The interpreter calls each primitive on a row of positions, through `user_calls`:
+
+- a `numba.njit` function is compiled by `user_kernels`, and called by its address;
+- a plain Python function is called once for each position, through Python's C interface;
+- a function of arrays is called back in Python, by `UserPrimitives._call_with_arrays`.
+"""
 
 import ctypes
 import functools
@@ -19,8 +26,8 @@ from evoplay.traits import PrimitiveTraits
 from othello_gp.engine import user_calls as calls
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.program import WIDTH, Floats, Ints
-from othello_gp.engine.user_kernels import ABSURD, WRAPPED, WRAPS_ROUND, row_function
-from othello_gp.engine.watched_arrays import Watch
+from othello_gp.engine.unsigned import WRAPPED_FLOAT, ArrayCheck, wrap_error
+from othello_gp.engine.user_kernels import row_function
 
 _PYTHON_API = np.array(
     [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value for name in calls.PYTHON_API]
@@ -34,8 +41,8 @@ _SECONDS_BEFORE_A_HINT = 1.0
 
 
 def is_deterministic(part: Part, arity: int) -> bool:
-    """Whether it says so, or is compiled and visibly so. `arity` is 0 for a terminal."""
-    compiled = None if PrimitiveTraits.of(part).arrays else row_function(part, arity)
+    """Whether it declares so, or is compiled to pure arithmetic. `arity` is 0 for a terminal."""
+    compiled = row_function(part, arity)
     return PrimitiveTraits.of(part).deterministic or bool(compiled and compiled.is_pure)
 
 
@@ -46,14 +53,14 @@ def _new_block(size: int) -> Ints:
 
 
 class _Primitive:
-    """Keeps alive all that its record points to."""
+    """A primitive's record for the kernels, and the objects that the record points to."""
 
     def __init__(self, part: Part, arity: int) -> None:
         traits = PrimitiveTraits.of(part)
         self.name, self.arity, self.function = part.name, arity, part.bound()
-        self.compiled = None if traits.arrays else row_function(part, arity)
+        self.compiled = row_function(part, arity)
         self._values, self._values_at = np.zeros(0), 0
-        self.watch = Watch(self.name)
+        self.check = ArrayCheck(self.name)
         self.record = record = _new_block(calls.RECORD_SIZE)
         record[calls.DETERMINISTIC] = traits.deterministic
         if self.compiled:
@@ -66,7 +73,7 @@ class _Primitive:
                 self._memo = np.full(4 << calls.MEMO_BITS, -1)  # No position or number is all ones.
                 record[calls.MEMO] = self._memo.ctypes.data
 
-    def hand_over(self, result: object, count: int) -> None:
+    def keep_result(self, result: object, count: int) -> None:
         """Put what an array primitive returned where the kernel reads it."""
         if not isinstance(result, np.ndarray) or result.dtype.kind not in "biuf":
             raise OperatorError(f"{self.name} returned {quoted(result)}, not an array of numbers")
@@ -76,17 +83,8 @@ class _Primitive:
         if count > len(self._values):
             self._values = np.empty(count)
             self._values_at = self._values.ctypes.data  # Slow, so not asked for at each call.
-        self._values[:count] = result
-        if self.watch.subtracts_bitboards:
-            self._check_size(self._values[:count], result)
+        self._values[:count] = self.check.result(result)
         self.record[calls.VALUES] = self._values_at
-
-    def _check_size(self, values: Floats, result: NDArray[Any]) -> None:
-        """As for a compiled terminal."""
-        if result.dtype == np.uint64:
-            np.copyto(values, result.astype(np.int64), where=values >= WRAPPED)
-        elif result.dtype.kind == "f" and ABSURD <= (most := np.abs(values).max()) < np.inf:
-            raise OperatorError(f"{self.name} returned {most:.3g}: {WRAPS_ROUND}")
 
     def not_a_number(self, value: object) -> OperatorError:
         return OperatorError(f"{self.name} returned {quoted(value)}, not a number")
@@ -148,8 +146,8 @@ class UserPrimitives:
             value = primitive.compiled.call(*arguments)
         except Exception as error:
             raise OperatorError(f"{call} raised {type(error).__name__}: {error}") from error
-        if isinstance(value, float) and abs(value) >= ABSURD:
-            raise OperatorError(f"{call} returned {value:.3g}: {WRAPS_ROUND}")
+        if isinstance(value, float) and abs(value) >= WRAPPED_FLOAT:
+            raise wrap_error(f"{call} returned {value:.3g}")
         if isinstance(value, numbers.Real):
             raise OperatorError(f"{call} raised an error, though not when it was called again")
         raise primitive.not_a_number(value)
@@ -162,13 +160,13 @@ class UserPrimitives:
             arguments = [_numbers_at(row)[:count].copy() for row in rows[: primitive.arity]]
         else:
             arguments = [_array_at(row, count, np.uint64).copy() for row in rows[:2]]
-            arguments = primitive.watch.over(arguments)
+            arguments = primitive.check.arguments(arguments)
         try:
             result = primitive.function(*arguments)
         except Exception as error:
             error.add_note(f"It was raised by the primitive {primitive.name}.")
             raise
-        primitive.hand_over(result, count)
+        primitive.keep_result(result, count)
 
 
 def _array_at(address: int, count: int, kind: type) -> NDArray[Any]:
@@ -177,26 +175,26 @@ def _array_at(address: int, count: int, kind: type) -> NDArray[Any]:
 
 @functools.lru_cache(maxsize=256)
 def _numbers_at(row: int) -> Floats:
-    """A view of one of the interpreter's rows. It is slow to make, and only a pointer to keep."""
+    """A view of one of the interpreter's rows. It is cached, since it is slow to make."""
     return _array_at(row, WIDTH, np.float64)
 
 
 @dataclass
 class _Stopwatch:
-    """Says once in a process that plain Python primitives take most of its time."""
+    """Prints a hint, once, if plain Python primitives take most of the time."""
 
     since: float | None = None
     seconds: dict[str, float] = field(default_factory=dict)
-    has_spoken: bool = False
+    has_hinted: bool = False
 
     def add(self, name: str, seconds: float) -> None:
         if self.since is None:
             self.since = _CLOCK() - seconds
         self.seconds[name] = self.seconds.get(name, 0.0) + seconds
-        if self.has_spoken or (spent := sum(self.seconds.values())) < _SECONDS_BEFORE_A_HINT:
+        if self.has_hinted or (spent := sum(self.seconds.values())) < _SECONDS_BEFORE_A_HINT:
             return
         if spent > (_CLOCK() - self.since) / 2:
-            self.has_spoken = True
+            self.has_hinted = True
             slowest = max(self.seconds, key=self.seconds.__getitem__)
             print(
                 f"Most of the time goes to plain Python primitives, above all {slowest}. To make "
