@@ -35,7 +35,7 @@ def plain(text: str) -> str:
 
 
 def counts_in(text: str) -> tuple[int, int] | None:
-    """The exact and the misplaced pegs, or None if the text is no answer or leaves a doubt."""
+    """The exact and the misplaced pegs, or None if the text is no answer or is ambiguous."""
     bare = " ".join(re.sub("[<>()\\[\\]\"'“”\ufe0f]", " ", plain(text)).split()).strip(" ,;|")
     if len(bare) > _LONGEST:
         return None

@@ -15,7 +15,7 @@ from mastermind.kernels.search import search
 from mastermind.rules import MAX_TURNS, Answer, AnswerError, Code, CodeError, CodeLike, Rules, Turn
 
 PROOF_STEPS = 20_000_000
-"""The usual budget of a search: about a tenth of a second."""
+"""The usual budget of a search."""
 
 
 class ContradictionError(AnswerError):
@@ -146,7 +146,8 @@ class History:
             >>> found.codes.tolist(), found.complete
             ([[1, 0]], True)
         """
-        unseen = len(self) > BLOCK  # Then many codes that the kernel finds may yet fail.
+        # The kernel checks only the first `BLOCK` turns, so later ones may reject what it finds.
+        unseen = len(self) > BLOCK
         room = max(limit, steps // 100) if unseen else limit
         rules = self.rules
         codes, complete, taken = search(

@@ -75,7 +75,7 @@ class Game:
     turns: tuple[Turn, ...]
     """Each guess with its answer."""
     evaluations: int = 0
-    """How many codes the player weighed."""
+    """How many codes the player evaluated."""
     progress: tuple[Progress, ...] = field(default=(), repr=False)
     """Each `Generation` without its population, unless `record_generations` is off."""
 

@@ -1,6 +1,6 @@
-"""The one way up to `drawing`, for things that draw themselves in a notebook.
+"""Lets boards, games and trees draw themselves in a notebook.
 
-Drawing sits above what it draws. The import contract in pyproject.toml allows this import alone.
+`drawing` imports them, so they cannot import it. The import contract allows this one exception.
 """
 
 from typing import Literal

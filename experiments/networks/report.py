@@ -10,7 +10,7 @@ from experiments import plots
 from experiments.plots import theme
 from experiments.report.blocks import Block, Chart, Code, ExtraFile, Section
 from experiments.store.run import Run
-from othello_gp.networks.shapes import read_shape
+from othello_gp.networks.network import read_shape
 
 _SETUPS_SHOWN = 8
 _BOARDS_A_ROW = 5

@@ -18,7 +18,7 @@ from othello_gp.evolution.records import Generation
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import choose_winner, league_score
 from othello_gp.players import Player, TreePlayer, VotingPlayer
-from othello_gp.players.game import play_game
+from othello_gp.players.matches import play_game
 from othello_gp.players.saving import player_to_json
 from othello_gp.stepper import Evolution
 

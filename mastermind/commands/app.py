@@ -9,8 +9,7 @@ from evoplay.cli import new_app, new_file, notify, run_app
 from mastermind import rules
 from mastermind.commands.assisting import assist
 from mastermind.commands.options import AlphabetName
-from mastermind.commands.playing import play
-from mastermind.commands.watching import solve
+from mastermind.commands.playing import play, solve
 from mastermind.text.notation import Alphabet, format_answer
 
 

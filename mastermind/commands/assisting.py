@@ -96,7 +96,7 @@ def _refuse_initials(codes: Sequence[Code]) -> None:
 
 
 def _refuse_without_zero(codes: Sequence[Code], colors: int | None) -> None:
-    """Nothing then shows whether the game has a colour 0."""
+    """If no guess has a 0, we cannot tell whether the colours count from 0 or from 1."""
     used = {color for code in codes for color in code}
     if 0 not in used:
         raise CodeError(

@@ -106,7 +106,7 @@ def count_parts(guesses: Codes, secrets: Codes, colors: int) -> Sizes:
             for row in range(rows):
                 exact, common = matches(block, secrets, copies, first + row)
                 store(numbers, row * BLOCK, _answer_number(exact, common))
-            # A pass for each answer stays in vectors, and so beats one scattered count a pair.
+            # One pass for each answer can use vectors, unlike `sizes[number] += 1` for each pair.
             counted = load_row(block, 0) & 0
             for number in range(len(sizes)):
                 count = counted & 0

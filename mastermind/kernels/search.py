@@ -17,15 +17,15 @@ from mastermind.kernels.codes import Codes
 
 Counts = NDArray[np.int64]
 
-_BRIEF = 50_000_000  # Steps: a fraction of a second.
+_STEPS_WITHOUT_A_THREAD = 50_000_000
 
 
 def search(
     guesses: Codes, answers: Codes, colors: int, repeats: bool, limit: int, steps: int
 ) -> tuple[Codes, bool, int]:
-    """Up to `limit` codes, in about so many steps; whether they are all; the steps taken."""
+    """Return up to `limit` codes, whether they are all, and how many of the `steps` it took."""
     budget = np.array([steps], np.int64)
-    if steps <= _BRIEF:
+    if steps <= _STEPS_WITHOUT_A_THREAD:
         return search_within(guesses, answers, colors, repeats, limit, budget)
     with ThreadPoolExecutor(1) as helper:  # A thread inside a kernel cannot see Ctrl-C.
         try:

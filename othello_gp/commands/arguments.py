@@ -15,8 +15,8 @@ from othello_gp.formats.files import entries_of, numbered_games, read_entry, tex
 from othello_gp.gtp.controller import GtpPlayer
 from othello_gp.players import PLAYERS, Player, as_player, load_player
 from othello_gp.players.searching import SearchPlayer
-from othello_gp.rules.game import Game
-from othello_gp.rules.positions import FEN
+from othello_gp.rules.board import Game
+from othello_gp.rules.notation import FEN
 
 _ENGINE = re.compile(r"\s*gtp:(.*)", re.IGNORECASE | re.DOTALL)
 _OWN_FUNCTION = re.compile(r"[\w.]{2,}:\w+")

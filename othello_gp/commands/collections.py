@@ -6,12 +6,11 @@ from pathlib import Path
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, checked_whole
-from othello_gp.commands.output import print_edgar_note, short
+from othello_gp.commands.output import print_edgar_note, short, with_interval
 from othello_gp.formats.files import WRITERS, numbered_games, write_games
 from othello_gp.players import Player
 from othello_gp.players.agreement import agreement
-from othello_gp.rules.board import after_moves
-from othello_gp.rules.game import Game
+from othello_gp.rules.board import Game, after_moves
 
 
 def convert(files: Sequence[Path], out: Path, moves: int | None) -> None:
@@ -45,8 +44,8 @@ def _openings(games: Sequence[Game], moves: int) -> list[Game]:
 
 def print_agreement(player: Player, files: Sequence[Path], seed: int) -> None:
     result = agreement(player, _games_of(files), seed)
-    interval = " [{:.3f}, {:.3f}]".format(*result.interval) if result.interval else ""
-    print(f"{short(player.name)} picks the move that was played: {result.rate:.3f}{interval}")
+    rate = with_interval(result.rate, result.interval)
+    print(f"{short(player.name)} picks the move that was played: {rate}")
     print(
         f"Moves {result.choices.sum():,}, agreed {result.agreed.sum():,}, "
         f"games {len(result.choices):,}. A random player would have {result.by_chance:.3f}."
@@ -54,7 +53,7 @@ def print_agreement(player: Player, files: Sequence[Path], seed: int) -> None:
     print("Forced moves are left out. A tie goes to the first in move order.")
     print(
         "The brackets hold the 95% interval, which allows for moves that share a game."
-        if interval
+        if result.interval
         else "One game gives no interval."
     )
     print_edgar_note(player.name)

@@ -15,9 +15,15 @@ from othello_gp.engine.games import USUAL_START
 from othello_gp.formats import lists
 from othello_gp.formats.files import WRITERS, write_with
 from othello_gp.players import Player
-from othello_gp.players.matches import Match, MatchResult, Terms, agree_terms
-from othello_gp.players.tournaments import Tournament, TournamentResult
-from othello_gp.rules.game import Game
+from othello_gp.players.matches import (
+    Match,
+    MatchResult,
+    Terms,
+    Tournament,
+    TournamentResult,
+    make_terms,
+)
+from othello_gp.rules.board import Game
 
 MAX_SAVED_GAMES = 100_000
 
@@ -28,7 +34,7 @@ def read_terms(
     games: int | None, epsilon: float, ties: str, seed: int, opening_moves: int, file: Path | None
 ) -> Terms:
     rule: Any = ties.strip().lower()
-    return agree_terms(games, epsilon, rule, seed, opening_moves, file, notify)
+    return make_terms(games, epsilon, rule, seed, opening_moves, file, notify)
 
 
 def run_match(players: Sequence[Player], terms: Terms, out: Path | None) -> None:

@@ -23,8 +23,11 @@ def short(name: str) -> str:
 
 def score(result: MatchResult) -> str:
     """The share of the points, with its 95% interval if it has one."""
-    interval = " [{:.3f}, {:.3f}]".format(*result.interval) if result.interval else ""
-    return f"{result.score:.3f}{interval}"
+    return with_interval(result.score, result.interval)
+
+
+def with_interval(share: float, interval: tuple[float, float] | None) -> str:
+    return f"{share:.3f}" + (" [{:.3f}, {:.3f}]".format(*interval) if interval else "")
 
 
 def print_table(rows: Iterable[Sequence[str]], text_columns: Sequence[int] = (0,)) -> None:

@@ -12,7 +12,7 @@ from othello_gp.drawing.words import last_move, positions
 from othello_gp.errors import IllegalMoveError, NotationError
 from othello_gp.gtp.engine import serve
 from othello_gp.players import Player
-from othello_gp.players.game import play_game
+from othello_gp.players.matches import play_game
 from othello_gp.players.searching import SearchPlayer
 from othello_gp.rules.board import Board
 from othello_gp.rules.squares import Color, checked_color

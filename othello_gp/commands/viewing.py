@@ -13,7 +13,7 @@ from othello_gp.drawing import game_html, infix, tree_svg, tree_text
 from othello_gp.drawing.words import captions, positions
 from othello_gp.players import PLAYERS, Player, TreePlayer, VotingPlayer
 from othello_gp.players.searching import SearchPlayer
-from othello_gp.rules.game import UNKNOWN, Game
+from othello_gp.rules.board import UNKNOWN, Game
 from othello_gp.trees.language import Language
 from othello_gp.trees.tree import Tree
 

@@ -1,7 +1,6 @@
-"""Boards, games and trees for the eye. Nothing here needs an outside program or a network."""
+"""Pictures of boards, games and trees. Nothing here needs an outside program or a network."""
 
-from othello_gp.drawing.board import board_svg, board_text
-from othello_gp.drawing.stepper import game_html
+from othello_gp.drawing.board import board_svg, board_text, game_html
 from othello_gp.drawing.tree_svg import tree_svg
 from othello_gp.drawing.tree_text import infix, tree_text
 

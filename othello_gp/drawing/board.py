@@ -1,18 +1,21 @@
-"""A position as SVG, as terminal text, and in words."""
+"""A position as SVG or terminal text, and a game as HTML in which the reader steps through it."""
 
+import json
 from collections.abc import Mapping
+from html import escape
 
 from rich.text import Text
 
 from othello_gp.drawing.svg import label, picture
-from othello_gp.rules.board import Board
+from othello_gp.drawing.words import captions, edgar_note, positions
+from othello_gp.rules.board import UNKNOWN, Board, Game
 from othello_gp.rules.squares import READING_ORDER
 
 _CELL, _MARGIN = 40, 20
 _SIDE = 8 * _CELL
 
 # What a square shows, by its mark: a circle's radius and fill. A capital is the last move.
-CIRCLES = {
+_CIRCLES = {
     "x": (16, "#111"),
     "o": (16, "#fafafa"),
     "*": (4, "#1b5e3c"),
@@ -53,7 +56,7 @@ def board_svg(board: Board, scores: Mapping[str, float] | None = None) -> str:
     shapes = _empty_board()
     for index, (square, mark) in enumerate(zip(READING_ORDER, marks(board), strict=True)):
         x, y = _centre(index % 8), _centre(index // 8)
-        radius, fill = CIRCLES["-" if square in scores else mark.lower()]
+        radius, fill = _CIRCLES["-" if square in scores else mark.lower()]
         ring = f' stroke="{LAST_MOVE_RING}"' if mark.isupper() else ""
         shapes.append(f'<circle cx="{x}" cy="{y}" r="{radius}" fill="{fill}"{ring}/>')
         if square in scores:
@@ -92,3 +95,63 @@ def short_score(score: float) -> str:
     """As many digits as fit on a square."""
     forms = [f"{score:.{digits}g}".replace("e+0", "e").replace("e-0", "e-") for digits in (4, 3, 2)]
     return next((form for form in forms if len(form) <= 5), f"{score:.0e}".replace("e+", "e"))
+
+
+# Handlers in attributes need no ids and no globals, so they work in a notebook as in a page, and
+# for any number of games. Where scripts are off, the final position stays in view.
+_SHOW = f"""
+const [marks, caption] = JSON.parse(this.dataset.steps)[this.querySelector('input').value];
+this.querySelector('output').textContent = caption;
+this.querySelector('svg').setAttribute('aria-label', caption);
+this.querySelectorAll('circle').forEach((circle, square) => {{
+  const mark = marks[square], [radius, fill] = {json.dumps(_CIRCLES)}[mark.toLowerCase()];
+  circle.setAttribute('r', radius);
+  circle.setAttribute('fill', fill);
+  circle.setAttribute('stroke', mark === mark.toLowerCase() ? 'none' : '{LAST_MOVE_RING}');
+}});"""
+_STEP = """
+const slider = this.querySelector('input');
+slider.value = Number(slider.value) + Number(event.target.dataset.step || 0);
+this.oninput();"""
+_BUTTONS = [("Start", -64), ("Back", -1), ("Next", 1), ("End", 64)]
+
+
+def game_html(game: Game) -> str:
+    """Draw a game, with a slider and buttons that step through its moves.
+
+    Args:
+        game: One from `play_game` or `read_games`. Its players' names stay plain text.
+
+    Returns:
+        A fragment of HTML with its own style and script. It works offline, and a page can hold
+        any number.
+    """
+    boards = positions(game.board)
+    steps = [
+        (marks(board), f"{caption}\n{status(board)}")
+        for board, caption in zip(boards, captions(boards), strict=True)
+    ]
+    buttons = "".join(
+        f'<button type="button" style="flex:1" data-step="{step}">{name}</button>'
+        for name, step in _BUTTONS
+    )
+    names = {"Black": game.black, "White": game.white}
+    lines = [
+        *(f"{side}: {name}" for side, name in names.items() if name not in ("", UNKNOWN)),
+        edgar_note(*names.values()),
+    ]
+    players = "".join(f"<div>{escape(line)}</div>" for line in lines if line)
+    last = len(steps) - 1
+    return (
+        '<div class="othello-game tex2jax_ignore mathjax_ignore" style="display:inline-block;'
+        "vertical-align:top;width:342px;max-width:100%;margin:0 16px 16px 0;"
+        'font:14px/1.4 system-ui,sans-serif;overflow-wrap:anywhere" '
+        f'data-steps="{escape(json.dumps(steps))}" '
+        f'oninput="{escape(_SHOW)}" onclick="{escape(_STEP)}">'
+        f"{players}{board_svg(game.board)}"
+        f'<input type="range" min="0" max="{last}" value="{last}" aria-label="Move" '
+        'autocomplete="off" style="display:block;width:100%;margin:4px 0">'
+        f'<div style="display:flex;gap:4px">{buttons}</div>'
+        f'<output style="display:block;white-space:pre-line">{steps[-1][1]}</output>'
+        f'<code style="font-size:11px">{game.transcript}</code></div>'
+    )

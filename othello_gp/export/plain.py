@@ -1,6 +1,6 @@
 """The languages' words in plain Python. An exported module gets a copy of those that it uses.
 
-So nothing here may import from evoplay, and each function must give the engine's very bits.
+So nothing here may import from evoplay, and each function must give exactly the engine's result.
 """
 
 from collections.abc import Iterable, Sequence

@@ -35,7 +35,7 @@ from othello_gp.export.subtree import (
     nested,
     parts_of,
 )
-from othello_gp.rules.squares import ALL, images
+from othello_gp.rules.squares import ALL, readings
 from othello_gp.trees.added import Expression, NamedFunction
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
@@ -177,7 +177,7 @@ class _Function:
             return self._constant(name.upper(), f"0x{operand_of(node.packed):016X}")
         if isinstance(node, Pattern):
             name = self._module.patterns[node.label]
-            squares = sorted(set(zip(*map(images, node.squares), strict=True)))
+            squares = sorted(readings(node.squares))
             table = self._constant(name.upper(), f"({squares}, {list(node.table)})")
             self._terminals[name] = f"pattern(own, opponent, *{table})"
         elif op_of(node.packed) in (Op.COUNT_BLACK, Op.COUNT_WHITE):

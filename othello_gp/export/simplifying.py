@@ -1,7 +1,7 @@
 """Makes a tree smaller without changing any score, not even in its last bit.
 
 The usual algebra would change moves: 0 / x is 1 where x is 0, x - x is NaN where x overflows, and
-regrouping a sum rounds it otherwise, which breaks ties. So each rule asks `bounds` first.
+regrouping a sum rounds it differently, which breaks ties. So each rule asks `bounds` first.
 """
 
 import functools

@@ -8,11 +8,9 @@ from typing import NamedTuple, NoReturn
 
 from evoplay.errors import EvoplayError
 from othello_gp.errors import NotationError
-from othello_gp.rules.board import Board, trail
-from othello_gp.rules.game import UNKNOWN, Game
-from othello_gp.rules.positions import MAX_CHARACTERS
+from othello_gp.rules.board import UNKNOWN, Board, Game, trail
+from othello_gp.rules.notation import MAX_CHARACTERS, PASS
 from othello_gp.rules.squares import COLORS, Color, other
-from othello_gp.rules.transcript import PASS
 
 Tags = dict[str, str]
 
@@ -22,11 +20,11 @@ _STANDARD_NAMES = {
 _START_NAME = re.compile(
     r"(?:start(?:ing)?|init(?:ial)?|set.?up)?[ _-]?(?:fen|pos|position|board)?", re.IGNORECASE
 )
-_LIKE_A_POSITION = re.compile(r"[-xo*.]{8}|/\w+/\w+/", re.IGNORECASE)  # "start" may be a date.
+_LIKE_A_POSITION = re.compile(r"[-xo*.]{8}|/\w+/\w+/", re.IGNORECASE)  # "start" can also be a date.
 
 
 class Entry(NamedTuple):
-    """One game of a file. Its faults show only in `read`, so they cannot spoil the others."""
+    """One game of a file. Only `read` raises its errors, so they do not stop the other games."""
 
     line: int
     """Where it begins, from 1. A binary file has 0."""
@@ -67,7 +65,7 @@ def position_tags(tags: Tags) -> list[str]:
 
 
 def take_start(tags: Tags, from_usual_start: Callable[[], Board]) -> Board | None:
-    """The start that a tag gives. One that shows where the moves lead stays a tag."""
+    """Remove and return the start that a tag gives. A tag of the final position is left."""
     for name in position_tags(tags):
         if not _shows_end(tags[name], from_usual_start):
             return Board.from_text(tags.pop(name))

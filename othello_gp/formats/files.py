@@ -1,4 +1,4 @@
-"""Reads and writes files of games, in whichever format they have."""
+"""Reads and writes files of games, in whichever format they have, and reads openings."""
 
 import os
 import warnings
@@ -10,7 +10,7 @@ from evoplay.files import read_bytes, read_text, user_path, write_atomically
 from othello_gp.errors import IllegalMoveError, NotationError
 from othello_gp.formats import ggf, lists, pgn, tables, wthor
 from othello_gp.formats.entries import Entry
-from othello_gp.rules.game import Game
+from othello_gp.rules.board import Board, Game
 
 MAX_BYTES = 256_000_000
 MAX_GAMES = 2_000_000
@@ -57,26 +57,28 @@ def read_games(path: FileName, *, skipped: Skipped | None = None) -> list[Game]:
 
 def numbered_games(path: FileName, skipped: Skipped) -> Iterator[tuple[int, Game]]:
     """Each game that can be read, with its number among the file's. There is at least one."""
-    untold: list[EvoplayError] = []  # Kept until a game shows that this is a file of games.
+    unreported: list[EvoplayError] = []  # Held back until one game has been read.
     begun = False
     for number, entry in enumerate(entries_of(path), 1):
         game = None
         try:
             game, begun = read_entry(path, number, entry), True
         except (NotationError, IllegalMoveError) as error:
-            untold.append(type(error)(str(error)))
+            unreported.append(type(error)(str(error)))
         if begun:
-            for problem in untold:
+            for problem in unreported:
                 skipped(f"Skipped {problem}")
-            untold.clear()
+            unreported.clear()
         if game:
             yield number, game
-        if len(untold) == MAX_BROKEN:
+        if len(unreported) == MAX_BROKEN:
             break
-    if len(untold) > 1:
-        raise type(untold[0])(f"{untold[0]}; nor can the {len(untold) - 1:,} after it be read")
+    if len(unreported) > 1:
+        raise type(unreported[0])(
+            f"{unreported[0]}; nor can the {len(unreported) - 1:,} after it be read"
+        )
     if not begun:
-        raise untold[0] if untold else NotationError(f"{path}: {_NO_GAMES}")
+        raise unreported[0] if unreported else NotationError(f"{path}: {_NO_GAMES}")
 
 
 def read_entry(path: FileName, number: int, entry: Entry) -> Game:
@@ -106,7 +108,7 @@ def _entries(path: Path) -> Iterator[Entry]:
 
 
 def text_entries(text: str, suffix: str = "") -> Iterator[Entry]:
-    """The format is known by the text. The `suffix` of its file's name only settles doubts."""
+    """The format is known by the text. The file's `suffix` only decides unclear cases."""
     text = text.rstrip().removesuffix("\x1a").rstrip()  # DOS ends a file with Ctrl-Z.
     sample = text.lstrip()[:_SAMPLE_CHARACTERS]
     tag, node = pgn.LOOKS_LIKE.search(sample), ggf.LOOKS_LIKE.search(sample)
@@ -145,3 +147,31 @@ def write_with(write: Callable[[Game], str], games: Iterable[Game], path: Path) 
         write_atomically(path, "".join(texts).encode(errors="replace"))
     except OSError as error:
         raise EvoplayError(f"cannot write {path}: {error.strerror}") from None
+
+
+Openings = FileName | Iterable[Game | Board | str]
+
+
+def read_openings(openings: Openings, skipped: Skipped | None = None) -> list[Board]:
+    """The distinct positions that a file's games, or some games, boards or transcripts, end in."""
+    source = ""
+    if isinstance(openings, str | os.PathLike):
+        source, openings = f"{openings}: ", read_games(openings, skipped=skipped)
+    if not isinstance(openings, Iterable):
+        raise EvoplayError(f"openings are a file's path or a list, not {quoted(openings)}")
+    boards = [_board(each) for each in openings]
+    if not boards:
+        raise EvoplayError("there are no openings to start from")
+    for number, board in enumerate(boards, 1):
+        if not board.to_move:
+            raise EvoplayError(
+                f"{source}opening {number} is a finished game, which leaves nothing to play; "
+                "`python -m othello_gp convert --moves N` cuts games down to their openings"
+            )
+    return list(dict.fromkeys(boards))
+
+
+def _board(opening: Game | Board | str) -> Board:
+    if isinstance(opening, Game):
+        return opening.board
+    return opening if isinstance(opening, Board) else Board.from_transcript(opening)

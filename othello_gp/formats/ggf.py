@@ -25,15 +25,13 @@ from othello_gp.formats.entries import (
     too_long,
     turns,
 )
-from othello_gp.rules.board import START, Board, after_moves, set_up
-from othello_gp.rules.game import Game
-from othello_gp.rules.positions import MAX_CHARACTERS, Position
+from othello_gp.rules.board import START, Board, Game, after_moves, set_up
+from othello_gp.rules.notation import MAX_CHARACTERS, PASS, Position
 from othello_gp.rules.squares import NAMES, Color, squares
-from othello_gp.rules.transcript import PASS
 
 LOOKS_LIKE = re.compile(r"\(\s*+;[\s;]*+[A-Za-z]++\s*+\[")
 
-# These stand only at a game's beginning, so the game before has ended even if it was cut short.
+# These come only at a game's beginning, so they also end an earlier game that was cut short.
 _ROOT = re.compile(r"\(\s*+;\s*+(?:GM|FF|CA|AP|SZ|ST)\s*+\[", re.IGNORECASE)
 _VALUE = r"[^\\\]]*+(?:\\.[^\\\]]*+)*+"
 _UP_TO_BRACKET = re.compile(rf"[^()\[]*+(?:\[{_VALUE}\][^()\[]*+)*+([()])", re.DOTALL)

@@ -8,10 +8,8 @@ from itertools import islice
 from evoplay.errors import EvoplayError
 from othello_gp.errors import NotationError
 from othello_gp.formats.entries import Entry, LineCounter, tagged_game, too_long
-from othello_gp.rules.board import Board
-from othello_gp.rules.game import Game
-from othello_gp.rules.positions import MAX_CHARACTERS, ONE_LINE, diagram_rows
-from othello_gp.rules.transcript import SQUARE, split_start
+from othello_gp.rules.board import Board, Game
+from othello_gp.rules.notation import MAX_CHARACTERS, ONE_LINE, SQUARE, diagram_rows, split_start
 
 _LINE = re.compile(r"[^\s,;\"][^\n]*+")  # Not a blank one, or a spreadsheet's empty row.
 _GAP = re.compile(r"\n[ \t]*+\n\s*+")
@@ -94,7 +92,7 @@ def _one_game(text: str, start: int, end: int, lines: LineCounter) -> Entry | No
 
 
 def _begins_a_game(line: str, first_line: str) -> bool:
-    """With two legal moves, or with a first move that the first line has used up."""
+    """Whether it begins with two legal moves, or with an opening move that `first_line` has."""
     first = _FIRST_MOVE.findall(line.lower())[:2]
     if not first or first[0] not in _FIRST_SQUARES:
         return False
@@ -128,7 +126,7 @@ def read_line(text: str) -> Game:
 
 
 def _among_remarks(position: str, text: str, error: NotationError) -> tuple[Board, str]:
-    """Whatever could be a mistyped move is no remark, and leaves the error standing."""
+    """The moves and the remarks around them. If a remark may be a mistyped move, raise `error`."""
     text, _, comment = text.partition("#")
     first, last = _FIRST_MOVE.search(text), _UP_TO_LAST_MOVE.match(text)
     if not (first and last):

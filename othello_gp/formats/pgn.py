@@ -18,10 +18,8 @@ from othello_gp.formats.entries import (
     too_long,
     turns,
 )
-from othello_gp.rules.board import START, Board, after_moves
-from othello_gp.rules.game import Game
-from othello_gp.rules.positions import MAX_CHARACTERS
-from othello_gp.rules.transcript import SQUARE, read_moves
+from othello_gp.rules.board import START, Board, Game, after_moves
+from othello_gp.rules.notation import MAX_CHARACTERS, SQUARE, read_moves
 
 LOOKS_LIKE = re.compile(r'^[ \t]*+\[[ \t]*+\w++[ \t]++["“\']', re.MULTILINE)
 

@@ -12,7 +12,7 @@ from evoplay.errors import quoted
 from othello_gp.errors import NotationError
 from othello_gp.formats.entries import Entry, broken, tagged_game, take_start
 from othello_gp.formats.lists import read_line
-from othello_gp.rules.game import Game
+from othello_gp.rules.board import Game
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 50, 100_000
@@ -100,7 +100,9 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str] | None]]:
                 place, number = ends[-1], number + len(ends)
                 ends.clear()
             return
-        except csv.Error:  # Go on from the next line, so that the mark swallows no others.
+        except (
+            csv.Error
+        ):  # Start again at the next line, so that the stray mark spoils only this row.
             yield number, None
             place, number = ends[0], number + 1
 

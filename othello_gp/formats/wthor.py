@@ -7,8 +7,7 @@ from pathlib import Path
 
 from othello_gp.errors import NotationError
 from othello_gp.formats.entries import Entry, broken, other_size, tagged_game
-from othello_gp.rules.board import START, after_moves
-from othello_gp.rules.game import Game
+from othello_gp.rules.board import START, Game, after_moves
 from othello_gp.rules.squares import NAMES
 
 _HEADER = struct.Struct("<4xI2xHB3x")  # The number of games, their year, the board's size.

@@ -9,8 +9,7 @@ import numpy as np
 from evoplay.errors import EvoplayError, quoted
 from othello_gp.engine.networks import MAX_SQUARES
 from othello_gp.engine.program import Floats
-from othello_gp.networks.network import MAX_LOOKUPS, Network
-from othello_gp.networks.shapes import Shape
+from othello_gp.networks.network import MAX_LOOKUPS, Network, Shape
 from othello_gp.rules.squares import READING_ORDER, index_of
 
 MAX_LEAGUE_BYTES = 128_000_000

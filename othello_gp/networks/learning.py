@@ -13,15 +13,15 @@ from evoplay.settings import Probability
 from othello_gp.engine.turn import BATCH
 from othello_gp.networks.network import Network, lookups_of, table_starts
 from othello_gp.networks.self_play import Rules, SelfPlay
-from othello_gp.networks.shapes import readings
+from othello_gp.rules.squares import readings
 
 MAX_GAMES = 10**10
 
 LEARNINGS = Registry("learning")
 """Each takes a network, a count of games, a seed and a span, and returns a new network.
 
-The span is the part of a whole course that these games are, from (0, 1) for all of it. So a long
-course can be taken in stretches, between which it is measured and saved.
+The span says which part of the whole training these games are: (0, 1) is all of it. So long
+training can be split into parts, and the network measured and saved between them.
 """
 
 
@@ -46,13 +46,13 @@ def td(
         network: What it has learned so far. It is left as it is.
         games: How many to play.
         seed: Of the random moves.
-        span: The part of the whole course that these games are.
+        span: Which part of the whole training these games are, from 0 to 1.
         decay: λ. At 0 a position learns only from the next, and at 1 from the game's end.
         rate: The first step. At 1, a position's sum moves by its whole error.
         exploration: The chance that a move is random.
         opening_moves: Over each side's first moves, the chance falls from nearly 1 to that.
         greedy_share: The share of games in which one side takes the most discs. A network that
-            only meets itself never sees its last discs hunted down.
+            only plays itself never learns to avoid losing all its discs.
         epsilon: The chance of a random move in the games that it learns for, as in `match`.
         margin: The share of the reward that is the lead in discs. The rest is for winning.
 

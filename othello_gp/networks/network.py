@@ -1,14 +1,15 @@
-"""A network's shapes and tables, as Python holds them."""
+"""An n-tuple network: its shapes, which are lists of squares such as `a1b1c1`, and its tables."""
 
 import itertools
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 
-from evoplay.errors import EvoplayError, checked_whole
+from evoplay.errors import EvoplayError, checked_whole, quoted
 from othello_gp.engine.networks import (
     DISC_COUNT_PAIRS,
     DISC_COUNTS,
@@ -17,7 +18,30 @@ from othello_gp.engine.networks import (
     Layout,
     Weights,
 )
-from othello_gp.networks.shapes import Shape, placements, read_shape, shape_text
+from othello_gp.rules.squares import NAMES, index_of, readings
+
+Shape = tuple[int, ...]
+"""Squares, by their index in a bitboard."""
+
+
+def read_shape(text: str) -> Shape:
+    letters = "".join(text.split()).lower() if isinstance(text, str) else ""
+    if not re.fullmatch(f"([a-h][1-8]){{1,{MAX_SQUARES}}}", letters):
+        raise EvoplayError(f"a shape is 1 to {MAX_SQUARES} squares, as a1b1c1, not {quoted(text)}")
+    return tuple(index_of(letters[at : at + 2]) for at in range(0, len(letters), 2))
+
+
+def shape_text(shape: Shape) -> str:
+    return "".join(NAMES[square] for square in shape)
+
+
+def placements(shape: Shape) -> tuple[Shape, ...]:
+    """One reading for each set of squares that the shape can cover."""
+    found: dict[frozenset[int], Shape] = {}
+    for reading in readings(shape):
+        found.setdefault(frozenset(reading), reading)
+    return tuple(found.values())
+
 
 White = Literal["exchange", "negate"]
 """How a network that was made for Black plays White."""

@@ -28,10 +28,9 @@ from othello_gp.engine.program import Floats, Words
 from othello_gp.engine.square_weights import MASKS
 from othello_gp.engine.turn import BATCH, Turn, find_moves, make_moves, new_turn
 from othello_gp.rules.bitboard import NONE
-from othello_gp.rules.board import Board
+from othello_gp.rules.board import MAX_PLIES, Board
 
 _BLACK_START, _WHITE_START = np.uint64(Board().black), np.uint64(Board().white)
-_PLIES = 130  # Every move could be followed by a pass.
 
 
 class Rules(NamedTuple):
@@ -54,13 +53,13 @@ class Rules(NamedTuple):
 
 
 class Games(NamedTuple):
-    """The games in hand. All but `targets` are by ply and game."""
+    """The games being played. All but `targets` are by ply and game."""
 
     own: Words
-    """The mover's discs after the move. None for a pass."""
+    """The mover's discs after the move; 0 for a pass."""
     opponent: Words
     luck: Floats
-    """How much better the move was than expected."""
+    """The move's value less the expected value. Subtracting it lowers the targets' variance."""
     errors: Floats
     """The position's target less its value, before it was learned from."""
     targets: Floats
@@ -89,7 +88,7 @@ class SelfPlay:
         lookups = len(updated.lookups) // COLUMNS if updated else 0
         scratch, indexes = aligned((SCRATCH,), np.uint32), aligned((lookups * BLOCK,), np.uint32)
         self._memory = Memory(new_turn(), new_candidates(0), scratch, indexes)
-        discs, numbers = np.zeros((2, _PLIES, BATCH), np.uint64), np.zeros((2, _PLIES, BATCH))
+        discs, numbers = np.zeros((2, MAX_PLIES, BATCH), np.uint64), np.zeros((2, MAX_PLIES, BATCH))
         self._games, self._plies = Games(*discs, *numbers, np.zeros(BATCH)), 0  # type: ignore[call-arg]
 
     def play_and_learn(self, count: int, rate: float) -> None:
@@ -159,7 +158,7 @@ def _evaluate(
     else:
         add_up(layout, weights, own, opponent, values, scratch)
         for i in range(count):
-            values[not_negative(i)] = _squashed(values[i])
+            values[not_negative(i)] = _sigmoid(values[i])
 
 
 @lean
@@ -244,7 +243,7 @@ def _learn_tables(
     lookups, total = len(layout.lookups) // COLUMNS, np.float32(0)
     for number in range(lookups):
         total += weights[indexes[np.uint64(BLOCK * number + lane)]]
-    value = _squashed(np.float64(total))
+    value = _sigmoid(np.float64(total))
     step = np.float32(rate * (target - value) / lookups)
     for number in range(len(indexes) // BLOCK):
         weights[indexes[np.uint64(BLOCK * number + lane)]] += step
@@ -252,7 +251,7 @@ def _learn_tables(
 
 
 @lean_inlined
-def _squashed(total: float) -> float:
+def _sigmoid(total: float) -> float:
     """Between -1 and 1. Unlike tanh, it is rounded the same way on every machine."""
     return total / math.sqrt(1 + total * total)
 

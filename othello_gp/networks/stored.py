@@ -9,21 +9,27 @@ from pydantic import Field
 
 from evoplay.errors import EvoplayError
 from evoplay.settings import Settings
-from othello_gp.networks.network import MAX_LOOKUPS, Network, White, checked_size
-from othello_gp.networks.shapes import read_shape, shape_text
+from othello_gp.networks.network import (
+    MAX_LOOKUPS,
+    Network,
+    White,
+    checked_size,
+    read_shape,
+    shape_text,
+)
 
 
 class StoredNetwork(Settings):
     images: Annotated[list[str], Field(max_length=MAX_LOOKUPS)]
-    """For each table, its images, parted by spaces."""
+    """For each table, its images, separated by spaces."""
     counts_discs: bool = False
     phases: int
     white: White = "exchange"
     unit: Annotated[float, Field(gt=0)]
     bytes_each: Literal[2, 8]
     weights: str
-    """Base64 of zlib. Each weight is less the same one a phase earlier, which is usually near it,
-    and has its sign in the lowest bit. All the lowest bytes come first, then the next."""
+    """Base64 of zlib. To compress well, each weight is stored as its difference from the previous
+    phase's, in zigzag encoding. All the lowest bytes come first, then the next."""
 
     @classmethod
     def of(cls, network: Network, white: White) -> Self:
@@ -31,9 +37,9 @@ class StoredNetwork(Settings):
         width = network.weights.itemsize
         steps = network.weights.copy()
         steps[1:] -= network.weights[:-1]
-        folded = (steps << 1 ^ steps >> 8 * width - 1).astype(f"<u{width}")
-        planes = folded.view(np.uint8).reshape(-1, width).T.tobytes()
-        packer = zlib.compressobj(memLevel=5, strategy=zlib.Z_RLE)  # Best on noise among zeros.
+        zigzag = (steps << 1 ^ steps >> 8 * width - 1).astype(f"<u{width}")
+        planes = zigzag.view(np.uint8).reshape(-1, width).T.tobytes()
+        packer = zlib.compressobj(memLevel=5, strategy=zlib.Z_RLE)  # Most bytes are zeros.
         return cls.read(
             {
                 "images": [" ".join(map(shape_text, each)) for each in network.images],
@@ -54,10 +60,10 @@ class StoredNetwork(Settings):
         planes = np.frombuffer(self._inflated(self.phases * size * width), np.uint8)
         weights = np.empty((self.phases, size), f"i{width}")
         for phase, row in enumerate(weights):  # One at a time, to stay within the cache.
-            folded = np.zeros(size, f"u{width}")
+            zigzag = np.zeros(size, f"u{width}")
             for plane in planes.reshape(width, self.phases, size)[::-1, phase]:
-                folded = folded << 8 | plane
-            row[:] = folded >> 1 ^ -(folded & 1)
+                zigzag = zigzag << 8 | plane
+            row[:] = zigzag >> 1 ^ -(zigzag & 1)
             if phase:
                 row += weights[phase - 1]
         return Network(images, weights, self.unit, self.counts_discs)

@@ -13,12 +13,10 @@ from evoplay.intervals import wilson_interval
 from evoplay.seeding import GlobalRandom, derive_seed
 from othello_gp.engine.games import Starts, game_seeds, play_games
 from othello_gp.players.player import Player
-from othello_gp.rules.board import Board, move_counts, trail
-from othello_gp.rules.game import Game
-from othello_gp.rules.squares import NAMES, index_of
+from othello_gp.rules.board import Board, Game, move_counts, trail
+from othello_gp.rules.squares import INDEXES, index_of
 
-_GAMES_A_LOT = 64  # Bounds the memory that a voting player's credits take.
-_INDEXES = {name: index_of(name) for name in NAMES}
+_BATCH = 64  # Games at a time, which limits the memory that a voting player needs.
 
 
 @dataclass(frozen=True)
@@ -38,11 +36,10 @@ class Agreement:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """Wilson's 95% interval, for as many independent moves as these are worth.
+        """Wilson's 95% interval, at the effective sample size.
 
-        The moves of one game hang together, so their worth is found from the spread between the
-        games (Kish's design effect), and is less if few games show that spread (Korn and
-        Graubard). One game gives no interval.
+        The moves of one game are correlated, so their number is divided by Kish's design effect,
+        with Korn and Graubard's correction for few games. One game gives no interval.
         """
         games, moves, rate = len(self.choices), int(self.choices.sum()), self.rate
         if games < 2:
@@ -51,18 +48,18 @@ class Agreement:
         if_independent = moves * rate * (1 - rate)
         effect = spread / if_independent if spread > if_independent else 1.0
         effect *= (special.stdtrit(games - 1, 0.975) / special.ndtri(0.975)) ** 2
-        worth = max(round(moves / effect), 1)
-        return wilson_interval(rate * worth, worth)
+        effective = max(round(moves / effect), 1)
+        return wilson_interval(rate * effective, effective)
 
 
 def agreement(player: Player, games: Iterable[Game], seed: int = 0) -> Agreement:
     """The player chooses as in `Player.choose`: a tie goes to the first in move order."""
     boards = (game.board for game in games if game.board.moves)
-    lots: list[NDArray[np.float64]] = []
+    batches: list[NDArray[np.float64]] = []
     with GlobalRandom(seed).in_force():
-        while lot := list(islice(boards, _GAMES_A_LOT)):
-            lots.append(_by_game(player, lot, derive_seed(seed, len(lots))))
-    agreed, choices, lucky = np.hstack([np.zeros((3, 0)), *lots])
+        while batch := list(islice(boards, _BATCH)):
+            batches.append(_by_game(player, batch, derive_seed(seed, len(batches))))
+    agreed, choices, lucky = np.hstack([np.zeros((3, 0)), *batches])
     if not (some := choices > 0).any():
         raise EvoplayError("these games have no move at which there was a choice")
     by_chance = float(lucky.sum() / choices.sum())
@@ -72,7 +69,7 @@ def agreement(player: Player, games: Iterable[Game], seed: int = 0) -> Agreement
 def _by_game(player: Player, boards: Sequence[Board], seed: int) -> NDArray[np.float64]:
     """Three rows: the moves agreed with, the choices, and a random player's expected agreements."""
     rows = np.vstack([trail(board.start, board.moves)[:-1] for board in boards])
-    played = np.array([_INDEXES[move] for board in boards for move in board.moves])
+    played = np.array([INDEXES[move] for board in boards for move in board.moves])
     game_of = np.repeat(range(len(boards)), [len(board.moves) for board in boards])
     legal = move_counts(rows)
     chosen = _asked(player, boards) if player.strategy.choose else _computed(player, rows, seed)

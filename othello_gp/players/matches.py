@@ -1,8 +1,10 @@
-"""A match: many games between two players, with colours in turn."""
+"""One game, a match of many games with the colours in turn, and a round-robin tournament."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from itertools import combinations
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -12,19 +14,40 @@ from evoplay.seeding import GlobalRandom, derive_seed
 from othello_gp.engine.games import USUAL_START, Starts, Ties, game_seeds, play_games
 from othello_gp.engine.program import Words
 from othello_gp.errors import EngineError
-from othello_gp.formats.files import Skipped
-from othello_gp.formats.openings import Openings, read_openings
+from othello_gp.formats.files import Openings, Skipped, read_openings
 from othello_gp.players.loading import as_player
-from othello_gp.players.player import Randomised
-from othello_gp.rules.board import after_moves
-from othello_gp.rules.game import Game
+from othello_gp.players.player import Player, Randomised
+from othello_gp.rules.board import START, Game, after_moves
 from othello_gp.rules.squares import NAMES
+
+
+def play_game(black: Any, white: Any, seed: int = 0, *, epsilon: float = 0.0) -> Game:
+    """Play one game from the usual start. A tie goes to the first move in move order.
+
+    Args:
+        black: A `Player`, or anything that `load_player` takes.
+        white: The other player.
+        seed: Decides whatever is left to chance.
+        epsilon: The chance that a move, by either side, is made at random.
+
+    Returns:
+        The finished game.
+
+    Example:
+        >>> play_game("swh", "greedy").transcript[:2]
+        'd3'
+    """
+    players = [Randomised(as_player(player), epsilon) for player in (black, white)]
+    with GlobalRandom(seed).in_force():
+        outcome = play_games(players, 0, 1, game_seeds(seed, 1), record=True)
+    return Game(after_moves(START, outcome.squares(0)), players[0].name, players[1].name)
+
 
 MAX_GAMES = 10_000_000
 
 _DEFAULT_GAMES = 1000
-# Games are played in lots, and an interrupted lot is lost. Many voters make a lot slow and large.
-_LARGEST_LOT, _SMALLEST_LOT = 2**15, 32
+# Games are played in batches, and Ctrl-C loses the current one. Many voters make a batch slow.
+_LARGEST_BATCH, _SMALLEST_BATCH = 2**15, 32
 
 
 @dataclass(frozen=True)
@@ -59,7 +82,7 @@ class MatchResult:
     def interval(self) -> tuple[float, float] | None:
         """Wilson's 95% interval for the score, a little wide if there are draws.
 
-        None for a repeated game, whose copies are no evidence.
+        None if the games were `repeated`, since copies of a game add no evidence.
         """
         return None if self.repeated else wilson_interval(self.wins + self.draws / 2, self.games)
 
@@ -101,25 +124,12 @@ def match(
         >>> match("swh", "random", openings=["f5d6", "f5f6", "f5f4"]).games
         6
     """
-    contest = Match(a, b, agree_terms(games, epsilon, ties, seed, opening_moves, openings))
-    play_out(contest)
+    contest = Match(a, b, make_terms(games, epsilon, ties, seed, opening_moves, openings))
+    _play_out(contest)
     return contest.result()
 
 
-class Contest(Protocol):
-    """A match or a tournament under way."""
-
-    @property
-    def finished(self) -> int: ...
-
-    def play(self) -> None: ...
-
-    def result(self) -> Any: ...
-
-    def games(self) -> Iterator[Game]: ...
-
-
-def play_out(contest: Contest) -> None:
+def _play_out(contest: "Match | Tournament") -> None:
     """If an outside engine breaks the contest, its error carries the finished games."""
     try:
         contest.play()
@@ -145,7 +155,7 @@ class Terms:
         checked_whole("the games of a match", self.games, 1, MAX_GAMES)
 
 
-def agree_terms(
+def make_terms(
     games: int | None,
     epsilon: float,
     ties: Ties,
@@ -154,7 +164,7 @@ def agree_terms(
     openings: Openings | None,
     skipped: Skipped | None = None,
 ) -> Terms:
-    """With the openings read, and with a sample of them if the games are too few for all."""
+    """Reads the openings, and takes a sample of them if the games are too few for all."""
     if openings is None:
         return Terms(_DEFAULT_GAMES if games is None else games, epsilon, ties, seed, opening_moves)
     boards = read_openings(openings, skipped)
@@ -177,7 +187,7 @@ class Match:
         # A player that chooses in Python is slow and may fail, so each game is kept at once.
         slow = any(player.strategy.choose for player in self.players)
         voters = max(len(player.strategy.programs) for player in self.players)
-        self._lot = 1 if slow else max(_LARGEST_LOT // max(voters, 1), _SMALLEST_LOT)
+        self._batch = 1 if slow else max(_LARGEST_BATCH // max(voters, 1), _SMALLEST_BATCH)
         self._discs = np.zeros((2, terms.games), np.int8)
         self._record = record or slow
         self._logs: dict[int, bytes] = {}
@@ -186,8 +196,8 @@ class Match:
         """`progress` is told how many more games are finished."""
         seeds = game_seeds(self.terms.seed, self.terms.games)
         with GlobalRandom(self.terms.seed).in_force():
-            for start in range(0, len(seeds), self._lot):
-                end = min(start + self._lot, len(seeds))
+            for start in range(0, len(seeds), self._batch):
+                end = min(start + self._batch, len(seeds))
                 for first in range(start, end)[:2]:
                     self._play_one_colour(slice(first, end, 2), seeds)
                 self.finished = end
@@ -212,11 +222,11 @@ class Match:
                 self._logs[game] = played.log[n, : played.moves[n]].tobytes()
 
     def result(self) -> MatchResult:
-        """Of the finished games. There must be one."""
+        """The result of the finished games, of which there must be at least one."""
         own, theirs = discs = self._discs[:, : self.finished]
         strategies = [player.strategy for player in self.players]
         by_chance = any(each.epsilon or each.opening_moves for each in strategies)
-        # Judged by the results, since random ties may or may not vary the games.
+        # Random ties may or may not vary the games, so look at whether the results repeat.
         period = 2 * len(self.terms.starts.rows)
         again = bool((discs[:, period:] == discs[:, :-period]).all())
         repeated = again and not by_chance and (period == 2 or self.finished > period)
@@ -231,3 +241,138 @@ class Match:
             moves = [NAMES[square] for square in self._logs[game]]
             board = after_moves(openings[game // 2 % len(openings)], moves)
             yield Game(board, names[game % 2], names[1 - game % 2])
+
+
+MAX_PLAYERS = 100
+MAX_TOURNAMENT_GAMES = 100_000_000
+
+
+@dataclass(frozen=True)
+class TournamentResult:
+    """The matches of a tournament.
+
+    Attributes:
+        matches: By a player's name and its opponent's, both ways round. Equal names are numbered.
+    """
+
+    matches: Mapping[tuple[str, str], MatchResult]
+
+    @property
+    def standings(self) -> dict[str, MatchResult]:
+        """Each player's games taken together, from the highest score down."""
+        results: dict[str, list[MatchResult]] = {}
+        for (name, _), result in self.matches.items():
+            results.setdefault(name, []).append(result)
+        totals = {name: _together(each) for name, each in results.items()}
+        return dict(sorted(totals.items(), key=lambda entry: -entry[1].score))
+
+
+def tournament(
+    players: Iterable[Any],
+    games: int | None = None,
+    epsilon: float = 0.1,
+    ties: Ties = "random",
+    seed: int = 0,
+    *,
+    opening_moves: int = 0,
+    openings: Openings | None = None,
+) -> TournamentResult:
+    """Play a `match` between each two players.
+
+    Each match has its own seed, so adding a player at the end changes none of the others. All the
+    matches have the same openings.
+
+    Args:
+        players: From 2 to 100 of them: each a `Player`, or anything that `load_player` takes.
+        games: The games of a match, up to 10 million. By default 1,000, or two for each opening.
+        epsilon: The chance that a move, by either side, is made at random.
+        ties: Among equally good moves, "random" or the "first" in move order.
+        seed: The same seed gives the same games.
+        opening_moves: How many of each side's first moves are random, counted from move 1.
+        openings: A file that `read_games` reads, or a list of games, boards or transcripts. Each
+            distinct position is played twice in a row, with the colours exchanged. Fewer `games`
+            take a sample of them, and more go through them again.
+
+    Returns:
+        Each match's result, and the standings.
+
+    Example:
+        >>> list(tournament(["random", "swh"], games=100).standings)
+        ['swh', 'random']
+    """
+    if isinstance(players, str):
+        raise EvoplayError("a tournament takes a list of players, not one text")
+    terms = make_terms(games, epsilon, ties, seed, opening_moves, openings)
+    contest = Tournament(list(players), terms)
+    _play_out(contest)
+    return contest.result()
+
+
+class Tournament:
+    """A tournament under way. Whatever stops it, the games finished so far are kept."""
+
+    def __init__(self, players: Sequence[Any], terms: Terms, *, record: bool = False) -> None:
+        if not 2 <= len(players) <= MAX_PLAYERS:
+            raise EvoplayError(f"a tournament has 2 to {MAX_PLAYERS} players, not {len(players)}")
+        self.players = _with_distinct_names(map(as_player, players))
+        pairs = list(combinations(range(len(players)), 2))
+        self.planned = len(pairs) * terms.games
+        if self.planned > MAX_TOURNAMENT_GAMES:
+            raise EvoplayError(f"a tournament has at most {MAX_TOURNAMENT_GAMES:,} games in all")
+        self._matches = [
+            Match(
+                self.players[a],
+                self.players[b],
+                replace(terms, seed=derive_seed(terms.seed, "match", a, b)),
+                record=record,
+            )
+            for a, b in pairs
+        ]
+
+    @property
+    def finished(self) -> int:
+        return sum(each.finished for each in self._matches)
+
+    def play(self, progress: Callable[[int], object] = lambda games: None) -> None:
+        for each in self._matches:
+            each.play(progress)
+
+    def result(self) -> TournamentResult:
+        matches = {}
+        for each in self._matches:
+            if each.finished:
+                (a, b), result = (player.name for player in each.players), each.result()
+                matches[a, b], matches[b, a] = result, _other_side(result)
+        return TournamentResult(matches)
+
+    def games(self) -> Iterator[Game]:
+        for each in self._matches:
+            yield from each.games()
+
+
+def _with_distinct_names(players: Iterable[Player]) -> list[Player]:
+    named: dict[str, Player] = {}
+    for player in players:
+        name, number = player.name, 1
+        while name in named:
+            number += 1
+            name = f"{player.name} ({number})"
+        named[name] = Player(name, player.strategy)
+    return list(named.values())
+
+
+def _other_side(result: MatchResult) -> MatchResult:
+    return replace(result, wins=result.losses, losses=result.wins, discs=result.discs[::-1])
+
+
+def _together(results: Sequence[MatchResult]) -> MatchResult:
+    weights = [each.games for each in results]
+    own, theirs = (fmean([each.discs[side] for each in results], weights) for side in (0, 1))
+    return MatchResult(
+        sum(each.wins for each in results),
+        sum(each.draws for each in results),
+        sum(each.losses for each in results),
+        (own, theirs),
+        # Copies of one game would make the interval of the whole too narrow.
+        repeated=any(each.repeated for each in results),
+    )

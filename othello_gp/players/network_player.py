@@ -11,7 +11,7 @@ from othello_gp.networks.network import Network, White
 from othello_gp.players.player import Evaluator
 
 UNIT = 512
-"""Learned weights are rounded to this many parts of 1, far finer than they are known."""
+"""Learned weights are rounded to multiples of 1 / UNIT, which is far below their noise."""
 
 
 class NetworkPlayer(Evaluator):
@@ -34,7 +34,7 @@ class NetworkPlayer(Evaluator):
         super().__init__(name, _program(network, self.white))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.network, self.name, self.white)  # Not the weights twice.
+        return type(self), (self.network, self.name, self.white)  # `program` has the weights too.
 
 
 def _program(network: Network, white: White) -> Program:

@@ -13,11 +13,9 @@ from othello_gp.engine.program import Floats, Program, Words
 from othello_gp.players.loading import load_player
 from othello_gp.players.player import Evaluator
 from othello_gp.rules.board import Board
-from othello_gp.rules.squares import ALL, NAMES
+from othello_gp.rules.squares import ALL, INDEXES
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
-
-_BITS = {name: 1 << index for index, name in enumerate(NAMES)}
 
 
 def score_positions(
@@ -79,7 +77,7 @@ def _discs(positions: Any) -> tuple[Words, Words, NDArray[np.bool_]]:
     else:
         # The last disc says who has moved. The turn does not, since there are passes.
         rows = (
-            (each.black, each.white, _BITS[each.moves[-1]])
+            (each.black, each.white, 1 << INDEXES[each.moves[-1]])
             if isinstance(each, Board) and each.moves
             else _without_moves(each)
             for each in positions

@@ -14,7 +14,7 @@ from othello_gp.rules.board import Board
 from othello_gp.rules.squares import other
 from othello_gp.search.alphabeta import move_values
 from othello_gp.search.endgame import MAX_EMPTIES, exact_leads
-from othello_gp.search.workspace import Watch
+from othello_gp.search.workspace import Monitor
 
 MAX_DEPTH = 14
 
@@ -43,7 +43,7 @@ class SearchPlayer(Player):
         self.player = player
         self.depth = checked_whole("a search's depth", depth, 1, MAX_DEPTH)
         self.endgame = checked_whole("the exact endgame's empty squares", endgame, 0, MAX_EMPTIES)
-        self._idle: dict[str | None, list[tuple[Machine, Watch]]] = defaultdict(list)
+        self._idle: dict[str | None, list[tuple[Machine, Monitor]]] = defaultdict(list)
         name = f"{player.name}@{depth}" + (f"+{endgame}" if endgame else "")
         one_ply = depth == 1 and not endgame
         super().__init__(name, player.strategy if one_ply else Strategy(choose=self.best_moves))
@@ -71,23 +71,23 @@ class SearchPlayer(Player):
             return tuple([move for move in legal if scores[move] == highest] or legal)
         # All leaves are scored for the side that has the last ply.
         color = other(board.to_move or "black") if self.depth % 2 == 0 else board.to_move
-        machine, watch = self._memory(color)
+        machine, monitor = self._memory(color)
         if exact:
-            found = exact_leads(board, watch, margin=1)
+            found = exact_leads(board, monitor, margin=1)
         else:
-            found = move_values(board, self.depth, machine, watch)
+            found = move_values(board, self.depth, machine, monitor)
         values = found[: len(legal)].tolist()
-        self._idle[color].append((machine, watch))
+        self._idle[color].append((machine, monitor))
         best = max(values)
         return tuple([move for move, value in zip(legal, values, strict=True) if value == best])
 
-    def _memory(self, color: str | None) -> tuple[Machine, Watch]:
-        """Handed back only after a whole search: threads share none, and an error spoils none."""
+    def _memory(self, color: str | None) -> tuple[Machine, Monitor]:
+        """An idle pair, or a new one. Threads share none, and a search that fails returns none."""
         try:
             return self._idle[color].pop()
         except IndexError:
             machine = Machine([self.player.program.for_color(color)])
-            return machine, Watch(machine.check)
+            return machine, Monitor(machine.check)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.player, self.depth, self.endgame)

@@ -1,6 +1,6 @@
-"""A position, with the moves that led to it."""
+"""`Board`, a position with the moves that led to it, and `Game`, which adds the players' names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,10 +10,18 @@ from evoplay.jit import lean
 from othello_gp.errors import IllegalMoveError, NotationError
 from othello_gp.notebook import draw
 from othello_gp.rules import bitboard
-from othello_gp.rules.positions import Position, read_position, turn_by_count
+from othello_gp.rules.notation import (
+    PASS,
+    Position,
+    read_moves,
+    read_position,
+    split_start,
+    turn_by_count,
+)
 from othello_gp.rules.squares import (
     ALL,
     COLORS,
+    INDEXES,
     NAMES,
     READING_ORDER,
     Color,
@@ -22,9 +30,10 @@ from othello_gp.rules.squares import (
     other,
     squares,
 )
-from othello_gp.rules.transcript import PASS, read_moves, split_start
 
-_INDEXES = {name: index for index, name in enumerate(NAMES)}
+MAX_PLIES = 130
+"""No game is longer, even if every move is followed by a pass."""
+
 _TURNS = (*COLORS, None)
 
 
@@ -60,8 +69,9 @@ class Board:
         """The position after some moves.
 
         Args:
-            transcript: Moves such as "f5d6c3". Case, spaces, move numbers and passes are free.
-                They may follow a set-up start, as `to_text` writes it, and a semicolon.
+            transcript: Moves such as "f5d6c3". Case and spaces do not matter, and move numbers
+                and passes are optional. The moves may follow a set-up start, as `to_text` writes
+                it, and a semicolon.
 
         Returns:
             The board, which remembers its `start` and its `moves`.
@@ -146,13 +156,12 @@ class Board:
         Raises:
             IllegalMoveError: The rules do not allow it here.
         """
-        index = index_of(move)
-        if self.to_move is None or not _legal_moves(*sides(self)) >> index & 1:
-            raise self._illegal(NAMES[index])
-        own, opponent = _after_move(*sides(self), np.uint64(index))
-        black, white = (own, opponent) if self.to_move == "black" else (opponent, own)
-        to_move = _next_to_move(black, white, other(self.to_move))
-        return Board(black, white, to_move, (*self.moves, NAMES[index]), self.start)
+        name = NAMES[index_of(move)]
+        rows = trail(self, [name]).tolist()
+        if len(rows) == 1:
+            raise self._illegal(name)
+        black, white, turn = rows[1]
+        return Board(black, white, _TURNS[turn], (*self.moves, name), self.start)
 
     def _illegal(self, move: str) -> IllegalMoveError:
         problem = f"{move} is illegal at move {len(self.moves) + 1}"
@@ -167,7 +176,7 @@ class Board:
     def __str__(self) -> str:
         rows = [f"{r} " + " ".join(self._mark(c + r) for c in "abcdefgh") for r in "12345678"]
         if self.to_move and self.to_move != turn_by_count(self.black, self.white):
-            rows.append(f"{self.to_move.title()} to move")  # Or `from_text` could not tell.
+            rows.append(f"{self.to_move.title()} to move")  # `from_text` would guess wrongly.
         return "\n".join(["  a b c d e f g h", *rows])
 
     def __repr__(self) -> str:
@@ -182,8 +191,10 @@ _MIRRORED = Board(START.white, START.black)
 
 
 def set_up(position: Position) -> Board:
+    """The board, after any forced pass."""
     black, white, turn = position
-    return Board(black, white, _next_to_move(black, white, turn))
+    boards = Board(black, white, turn), Board(black, white, other(turn))
+    return next((each for each in boards if _legal_moves(*sides(each))), Board(black, white, None))
 
 
 def after_moves(start: Board, moves: Sequence[str]) -> Board:
@@ -192,7 +203,7 @@ def after_moves(start: Board, moves: Sequence[str]) -> Board:
     rows = trail(start, played)
     made, (black, white, turn) = len(rows) - 1, rows[-1].tolist()
     # The shared names take far less memory than each game's own copies.
-    names = [NAMES[_INDEXES[move]] for move in played[:made]]
+    names = [NAMES[INDEXES[move]] for move in played[:made]]
     board = Board(black, white, _TURNS[turn], (*start.moves, *names), start.start)
     if played is not moves:
         _check_passes(start, moves, rows)
@@ -210,7 +221,7 @@ def trail(start: Board, played: Sequence[str]) -> NDArray[np.uint64]:
     """
     rows = np.empty((len(played) + 1, 3), np.uint64)
     rows[0] = start.black, start.white, _TURNS.index(start.to_move)
-    indexes = np.frombuffer(bytes(map(_INDEXES.__getitem__, played)), np.uint8)
+    indexes = np.frombuffer(bytes(map(INDEXES.__getitem__, played)), np.uint8)
     return rows[: _follow(indexes, rows) + 1]
 
 
@@ -235,7 +246,7 @@ def _check_passes(start: Board, moves: Sequence[str], rows: NDArray[np.uint64]) 
 
 
 def _mirrored(played: Sequence[str]) -> IllegalMoveError:
-    turned = "".join(NAMES[_INDEXES[move] ^ 7] for move in played)
+    turned = "".join(NAMES[INDEXES[move] ^ 7] for move in played)
     return IllegalMoveError(
         f"{played[0]} is illegal at move 1: the game began from the mirrored start, with Black on "
         f"d4 and e5. From the usual start, with columns a to h reversed, it is {turned}"
@@ -246,14 +257,6 @@ def sides(board: Board) -> tuple[np.uint64, np.uint64]:
     """The discs of the side to move and of its opponent, as kernels take them."""
     black, white = np.uint64(board.black), np.uint64(board.white)
     return (white, black) if board.to_move == "white" else (black, white)
-
-
-def _next_to_move(black: int, white: int, turn: Color) -> Color | None:
-    discs = {"black": np.uint64(black), "white": np.uint64(white)}
-    able = (
-        color for color in (turn, other(turn)) if _legal_moves(discs[color], discs[other(color)])
-    )
-    return next(able, None)
 
 
 @lean
@@ -288,6 +291,35 @@ def _find_moves(rows: NDArray[np.uint64], moves: NDArray[np.uint64]) -> None:
         moves[row] = bitboard.legal_moves(rows[row, turn], rows[row, 1 - turn])
 
 
-@lean
-def _after_move(own: np.uint64, opponent: np.uint64, square: np.uint64) -> tuple[int, int]:
-    return bitboard.after_move(own, opponent, square)
+UNKNOWN = "?"
+"""The name of a player whom a file does not name."""
+
+
+@dataclass(frozen=True)
+class Game:
+    """A game, finished or not, as `play_game` and `read_games` give it.
+
+    Attributes:
+        board: The last position, which also has the `start` and the `moves`.
+        black: Black's name, or "?" if the file has none.
+        white: White's name.
+        tags: What else the file says, under PGN's names: "Result", "Date", "Event" and so on.
+    """
+
+    board: Board
+    black: str
+    white: str
+    tags: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def transcript(self) -> str:
+        """The moves as `Board.from_transcript` reads them, after any set-up start."""
+        return self.board.transcript
+
+    @property
+    def discs(self) -> tuple[int, int]:
+        """Black's and White's discs at the end. Empty squares go to nobody."""
+        return self.board.discs
+
+    def _repr_html_(self) -> str:
+        return draw("game_html", self)

@@ -9,9 +9,9 @@ from othello_gp.rules.bitboard import ONE, after_move, legal_moves
 from othello_gp.rules.board import Board, sides
 from othello_gp.rules.squares import Color, other
 
-MAX_DEPTH = 13  # About a minute; each further ply takes ten times more.
+MAX_DEPTH = 13  # Each ply takes about ten times as long as the one before.
 
-_DEPTH_A_CALL = 8  # Ctrl-C is heard between kernel calls.
+_DEPTH_A_CALL = 8  # Python sees Ctrl-C only between calls of a kernel.
 
 
 def perft(depth: int) -> int:

@@ -4,6 +4,7 @@ A set of squares is a 64-bit integer. Bits count up in move order: rows 1 to 8, 
 columns h to a. So h1 is bit 0, and the lowest bit of a set of moves is the first of them.
 """
 
+from collections.abc import Sequence
 from typing import Literal
 
 from evoplay.errors import quoted, unknown_name
@@ -14,7 +15,7 @@ COLORS: tuple[Color, Color] = ("black", "white")
 
 NAMES = tuple(column + row for row in "12345678" for column in "hgfedcba")
 READING_ORDER = tuple(column + row for row in "12345678" for column in "abcdefgh")
-_INDEXES = {name: index for index, name in enumerate(NAMES)}
+INDEXES = {name: index for index, name in enumerate(NAMES)}
 
 
 def other(color: Color) -> Color:
@@ -29,7 +30,7 @@ def checked_color(color: object) -> Color:
 
 
 def index_of(name: str) -> int:
-    index = _INDEXES.get(name.strip().lower()) if isinstance(name, str) else None
+    index = INDEXES.get(name.strip().lower()) if isinstance(name, str) else None
     if index is None:
         raise NotationError(f"{quoted(name)} is not a square; squares run from a1 to h8")
     return index
@@ -63,12 +64,17 @@ def images(index: int) -> list[int]:
     return [8 * r + c for r, c in mirrored] + [8 * c + r for r, c in mirrored]
 
 
+def readings(shape: Sequence[int]) -> list[tuple[int, ...]]:
+    """The distinct images of a list of squares, itself first. An edge is read from both ends."""
+    return list(dict.fromkeys(zip(*map(images, shape), strict=True)))
+
+
 def symmetric(*names: str) -> int:
     """The named squares and all their images."""
     return sum({1 << image for name in names for image in images(index_of(name))})
 
 
-# One square from each of the ten classes that the symmetries leave.
+# One square from each of the ten classes of squares that are images of each other.
 CLASSES = ("a1", "b1", "c1", "d1", "b2", "c2", "d2", "c3", "d3", "d4")
 
 ALL = 2**64 - 1

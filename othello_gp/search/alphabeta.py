@@ -17,12 +17,12 @@ from othello_gp.rules.bitboard import NONE, ONE, legal_moves
 from othello_gp.rules.board import Board, sides
 from othello_gp.search.workspace import (
     UNBOUNDED,
-    Watch,
+    Monitor,
     Workspace,
     expand,
     final_lead,
     must_stop,
-    take_most_promising,
+    take_next_child,
 )
 
 # A value is a score's bits as an integer, which keeps their order and leaves room past infinity.
@@ -30,17 +30,17 @@ _MAGNITUDE = np.uint64(2**63 - 1)
 _INFINITY = 0x7FF0_0000_0000_0000
 _NAN, _DRAW, _WIN = -_INFINITY - 1, _INFINITY + 2, _INFINITY + 3
 
-# Far from the leaves, a shallower search orders the moves better than their own scores do.
-_GLANCE_IS_SHORTER_BY = 5
+# Internal iterative deepening: far from the leaves, a shallower search orders the moves.
+_SHALLOWER_BY = 5
 
 
-def move_values(board: Board, depth: int, machine: Machine, watch: Watch) -> Ints:
+def move_values(board: Board, depth: int, machine: Machine, monitor: Monitor) -> Ints:
     """The `root_values` at a depth of 2 or more. Only the highest are exact."""
     interpreter = machine.code, machine.rows, machine.python
-    _search(interpreter, watch.workspace, 0, depth, *sides(board), -UNBOUNDED, UNBOUNDED)
+    _search(interpreter, monitor.workspace, 0, depth, *sides(board), -UNBOUNDED, UNBOUNDED)
     machine.check()
-    watch.check()
-    return watch.workspace.root_values
+    monitor.check()
+    return monitor.workspace.root_values
 
 
 @lean
@@ -65,17 +65,17 @@ def _search(
     _score_children(interpreter, space, ply, count)
     if depth == 1:
         return _best_leaf(space, ply, count)
-    if depth > _GLANCE_IS_SHORTER_BY:
-        glance = depth - _GLANCE_IS_SHORTER_BY
+    if depth > _SHALLOWER_BY:
+        shallow = depth - _SHALLOWER_BY
         for child in range(count):
             mover, waiting = space.mover[ply, child], space.waiting[ply, child]
-            space.promise[ply, child] = -_search(
-                interpreter, space, ply + 1, glance, waiting, mover, best, -best
+            space.priority[ply, child] = -_search(
+                interpreter, space, ply + 1, shallow, waiting, mover, best, -best
             )
     for tried in range(count):
-        child = take_most_promising(space.promise[ply], count)
+        child = take_next_child(space.priority[ply], count)
         mover, waiting = space.mover[ply, child], space.waiting[ply, child]
-        # After the first move, ask the cheap question first: is this one any better?
+        # After the first move, a null-window search tests whether this one is any better.
         bound = alpha + 1 if tried and depth > 2 else beta
         value = -_search(interpreter, space, ply + 1, depth - 1, waiting, mover, -bound, -alpha)
         if bound <= value < beta:
@@ -96,7 +96,7 @@ def _score_children(
     interpreter: tuple[Code, Words, int], space: Workspace, ply: int, count: int
 ) -> None:
     code, rows, python = interpreter
-    values = space.promise[ply]
+    values = space.priority[ply]
     scores = values.view(np.float64)[:count]
     evaluate(code, 0, space.mover[ply], space.waiting[ply], scores, rows, python)
     for child in range(count):
@@ -113,7 +113,7 @@ def _best_leaf(space: Workspace, ply: int, count: int) -> int:
     for child in range(count):
         mover, waiting = space.mover[ply, child], space.waiting[ply, child]
         over = stuck >> child & ONE and not legal_moves(mover, waiting)
-        best = max(best, _finished(mover, waiting, ply) if over else space.promise[ply, child])
+        best = max(best, _finished(mover, waiting, ply) if over else space.priority[ply, child])
     return best
 
 

@@ -10,12 +10,12 @@ from othello_gp.rules.bitboard import ONE, flips, legal_moves
 from othello_gp.rules.board import Board, sides
 from othello_gp.rules.squares import CORNERS
 from othello_gp.search.workspace import (
-    Watch,
+    Monitor,
     Workspace,
     expand,
     final_lead,
     must_stop,
-    take_most_promising,
+    take_next_child,
 )
 
 MAX_EMPTIES = 24
@@ -37,15 +37,15 @@ def solve_endgame(board: Board) -> dict[str, int]:
         raise EvoplayError(
             f"the exact endgame takes at most {MAX_EMPTIES} empty squares, and this has {empties}"
         )
-    leads = exact_leads(board, Watch(), margin=2 * _PAST_ANY_LEAD)
+    leads = exact_leads(board, Monitor(), margin=2 * _PAST_ANY_LEAD)
     return dict(zip(board.legal_moves(), leads.tolist(), strict=False))
 
 
-def exact_leads(board: Board, watch: Watch, margin: int) -> Ints:
+def exact_leads(board: Board, monitor: Monitor, margin: int) -> Ints:
     """The `root_values`. A lead that is `margin` or more below the best is only an upper bound."""
-    _solve(watch.workspace, 0, *sides(board), -_PAST_ANY_LEAD, _PAST_ANY_LEAD, margin)
-    watch.check()
-    return watch.workspace.root_values
+    _solve(monitor.workspace, 0, *sides(board), -_PAST_ANY_LEAD, _PAST_ANY_LEAD, margin)
+    monitor.check()
+    return monitor.workspace.root_values
 
 
 @lean
@@ -69,9 +69,9 @@ def _solve(
     count, best = expand(space, ply, own, opponent, moves), -_PAST_ANY_LEAD
     _favour_few_replies(space, ply, count)
     for tried in range(count):
-        child = take_most_promising(space.promise[ply], count)
+        child = take_next_child(space.priority[ply], count)
         mover, waiting = space.mover[ply, child], space.waiting[ply, child]
-        # After the first move, ask the cheap question first: is this one any better?
+        # After the first move, a null-window search tests whether this one is any better.
         bound = alpha + 1 if tried and margin <= 1 else beta
         lead = -_solve(space, ply + 1, waiting, mover, -bound, -alpha, no_margin)
         if bound <= lead < beta:
@@ -89,7 +89,7 @@ def _solve(
 def _favour_few_replies(space: Workspace, ply: int, count: int) -> None:
     for i in range(0, count, LANES):
         replies = legal_moves(load(space.waiting[ply], i), load(space.mover[ply], i))
-        store(space.promise[ply], i, ~(bit_count(replies) + bit_count(replies & _CORNERS)))
+        store(space.priority[ply], i, ~(bit_count(replies) + bit_count(replies & _CORNERS)))
 
 
 @lean_inlined

@@ -10,14 +10,14 @@ from evoplay.simd import LANES, aligned, bit_count, load, signed, store, trailin
 from othello_gp.engine.callback import Callback, call_python
 from othello_gp.engine.program import Ints, Words
 from othello_gp.rules.bitboard import ONE, after_move
+from othello_gp.rules.board import MAX_PLIES
 
 UNBOUNDED = 2**63 - 1
 """Above every value."""
 
-_PLIES = 128  # Every move could be followed by a pass.
 _MOST_MOVES = 64
-_NODES_A_PULSE = 4096
-_NODES, _STOPPED, _PULSE = range(3)
+_NODES_A_POLL = 4096
+_NODES, _STOPPED, _POLL = range(3)
 
 
 class Workspace(NamedTuple):
@@ -27,28 +27,28 @@ class Workspace(NamedTuple):
     mover: Words
     """The discs of the side that made the move, as `waiting` has the other side's."""
     waiting: Words
-    promise: Ints
-    """Children are tried from the highest promise down."""
+    priority: Ints
+    """Children are tried from the highest priority down."""
     root_values: Ints
     """The root's legal moves have the first entries, in move order."""
-    watch: Ints
+    monitor: Ints
 
 
-class Watch:
+class Monitor:
     """Lets Ctrl-C, or an error that `check` raises, stop a search that runs in `workspace`."""
 
     def __init__(self, check: Callable[[], None] = lambda: None) -> None:
-        rows = aligned((4, _PLIES, _MOST_MOVES), np.uint64)
-        watch = np.zeros(3, np.int64)
+        rows = aligned((4, MAX_PLIES, _MOST_MOVES), np.uint64)
+        monitor = np.zeros(3, np.int64)
 
-        def pulse(_: int) -> None:
+        def poll(_: int) -> None:
             check()
-            watch[_STOPPED] = False
+            monitor[_STOPPED] = False
 
-        self._callback = Callback(pulse)
-        watch[_PULSE] = self._callback.address
-        promise, values = rows[3].view(np.int64), np.zeros(_MOST_MOVES, np.int64)
-        self.workspace = Workspace(rows[0], rows[1], rows[2], promise, values, watch)
+        self._callback = Callback(poll)
+        monitor[_POLL] = self._callback.address
+        priority, values = rows[3].view(np.int64), np.zeros(_MOST_MOVES, np.int64)
+        self.workspace = Workspace(rows[0], rows[1], rows[2], priority, values, monitor)
 
     def check(self) -> None:
         """Raise what stopped the search. The workspace is of no use after that."""
@@ -57,13 +57,13 @@ class Watch:
 
 @lean_inlined
 def must_stop(space: Workspace) -> bool:
-    """Count a node. Now and then visit Python, which hears signals only while it runs."""
-    watch = space.watch
-    watch[_NODES] += 1
-    if watch[_NODES] % _NODES_A_PULSE == 0:
-        watch[_STOPPED] = True  # It stays so unless the visit ends well.
-        call_python(watch[_PULSE], 0)
-    return bool(watch[_STOPPED])
+    """Count a node. Now and then call Python, which sees Ctrl-C only while it runs."""
+    monitor = space.monitor
+    monitor[_NODES] += 1
+    if monitor[_NODES] % _NODES_A_POLL == 0:
+        monitor[_STOPPED] = True  # `poll` resets this, unless it raises.
+        call_python(monitor[_POLL], 0)
+    return bool(monitor[_STOPPED])
 
 
 @lean_inlined
@@ -87,12 +87,12 @@ def expand(
 
 
 @lean_inlined
-def take_most_promising(promise: Ints, count: int) -> int:
+def take_next_child(priority: Ints, count: int) -> int:
     """The best child that has not been taken yet."""
     best = 0
     for child in range(1, count):
-        best = child if promise[child] > promise[best] else best
-    promise[best] = -UNBOUNDED
+        best = child if priority[child] > priority[best] else best
+    priority[best] = -UNBOUNDED
     return best
 
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from othello_gp.engine.networks import Weights
-from othello_gp.networks.network import Network
-from othello_gp.networks.shapes import Shape, placements, readings
-from othello_gp.rules.squares import images
+from othello_gp.networks.network import Network, Shape, placements
+from othello_gp.rules.squares import images, readings
 
 
 def neighbours(shape: Shape) -> list[int]:

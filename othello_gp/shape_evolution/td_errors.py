@@ -20,9 +20,9 @@ from othello_gp.engine.networks import (
 from othello_gp.engine.program import Floats, Words
 from othello_gp.engine.turn import BATCH
 from othello_gp.networks.learning import self_play
-from othello_gp.networks.network import Network, lookups_of
+from othello_gp.networks.network import Network, Shape, lookups_of
 from othello_gp.networks.self_play import Rules
-from othello_gp.networks.shapes import Shape, readings
+from othello_gp.rules.squares import readings
 
 _RULES = Rules(
     decay=0.3,

@@ -24,8 +24,7 @@ from evoplay.settings import OneOrMore, Probability, Settings
 from evoplay.toolboxes import Toolbox
 from othello_gp.engine.networks import MAX_SQUARES
 from othello_gp.networks.learning import LEARNINGS, MAX_GAMES
-from othello_gp.networks.network import MOVES, Network
-from othello_gp.networks.shapes import Shape, read_shape, shape_text
+from othello_gp.networks.network import MOVES, Network, Shape, read_shape, shape_text
 from othello_gp.players import PLAYERS, matches
 from othello_gp.players.network_player import NetworkPlayer
 from othello_gp.shape_evolution.loop import Candidate, ShapeAlgorithm, checked_candidates

@@ -182,8 +182,8 @@ def language_for(
 ) -> Language:
     """The language that some trees are written in, with their phases, ADFs and named functions.
 
-    Unless it is given, it is the first that knows the most of their words. Unless `terminals` and
-    `functions` are given, they are the registered ones that the trees name.
+    By default, `language` is the one that knows the most of their words, and `terminals` and
+    `functions` are the registered ones that the trees name.
     """
     words = {word for text in set(texts) for word in split_words(text)}
     bases = [make_language(each, color) for each in (LANGUAGES if language is None else [language])]

@@ -25,7 +25,7 @@ class Whole(Kind):
 
 
 class Word(Protocol):
-    """All that is kept of a stored tree's node, so that it can be drawn without its language."""
+    """As much of a node as is needed to draw its tree without the language."""
 
     @property
     def label(self) -> str: ...

@@ -11,7 +11,7 @@ from evoplay.errors import quoted
 from othello_gp.engine.patterns import UNIT, pack_table
 from othello_gp.engine.program import Op
 from othello_gp.errors import ExpressionError
-from othello_gp.rules.squares import NAMES, images, index_of
+from othello_gp.rules.squares import NAMES, index_of, readings
 from othello_gp.trees.nodes import Drawn, Node
 
 MAX_SQUARES = 4
@@ -89,7 +89,7 @@ def _table(values: Sequence[float]) -> list[int]:
 
 @functools.lru_cache(maxsize=4096)
 def _images(squares: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
-    return tuple(sorted(set(zip(*map(images, squares), strict=True)))) or ((),)
+    return tuple(sorted(readings(squares))) or ((),)
 
 
 def _touching(squares: tuple[int, ...]) -> list[int]:

@@ -66,7 +66,7 @@ def _rounded(value: float) -> float:
 def _mobility(side: str, operand: int) -> Node:
     """One node that packs as two, so that a tree finds a side's moves only once."""
     node = Terminal(f"{side}_mobility", Number, Op.MOVES, f"`count {side}_moves`", operand)
-    node.packed = pack(Op.COUNT, arity=1, operand=1) + node.packed  # The 1 keeps its key apart.
+    node.packed = pack(Op.COUNT, arity=1, operand=1) + node.packed  # The 1 tells it from `count`.
     return node
 
 

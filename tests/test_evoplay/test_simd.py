@@ -19,6 +19,19 @@ def count_and_pick(words, mask, skipped, out):
     return simd.nth_bit(mask, skipped)
 
 
+@lean
+def list_bits(out, bits):
+    simd.list_bits(out, 3, bits)
+
+
+def test_listed_bits_equal_python():
+    for bits in [0, 2**63, 2**64 - 1, *np.random.PCG64(0).random_raw(50).tolist()]:
+        out = np.full(3 + 64, 99, np.uint8)
+        list_bits(out, np.uint64(bits))
+        expected = [99] * 3 + [n for n in range(64) if bits >> n & 1]
+        assert out[: len(expected)].tolist() == expected
+
+
 def test_byte_lookups_equal_numpy():
     table = np.random.default_rng(0).integers(1, 256, 19, np.uint8)
     for wanted in np.arange(256, dtype=np.uint8).reshape(-1, 8 * simd.LANES):
@@ -47,7 +60,7 @@ def test_no_source_makes_a_typed_pointer_which_llvmlite_has_deprecated():
 def test_the_same_on_a_processor_without_avx2_or_bmi2(python):
     code = (
         f"import {__name__} as tests; tests.test_byte_lookups_equal_numpy();"
-        "tests.test_bit_counts_and_picks_equal_python()"
+        "tests.test_bit_counts_and_picks_equal_python(); tests.test_listed_bits_equal_python()"
     )
     done = python("-c", code, env={"NUMBA_CPU_NAME": "generic"})
     assert done.returncode == 0, done.stderr

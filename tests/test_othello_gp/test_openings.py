@@ -10,7 +10,7 @@ from othello_gp.drawing.words import positions
 from othello_gp.engine import games as engine
 from othello_gp.players import FunctionPlayer
 from othello_gp.players.agreement import Agreement, agreement
-from othello_gp.players.matches import Match, agree_terms
+from othello_gp.players.matches import Match, make_terms
 from tests.test_othello_gp import naive
 from tests.test_othello_gp.engines import mock_command
 from tests.test_othello_gp.samples import random_position
@@ -25,7 +25,7 @@ def played_out(board, black, white):
 
 
 def recorded(a, b, openings, games=None, opening_moves=0):
-    terms = agree_terms(games, 0.0, "first", 0, opening_moves, openings)
+    terms = make_terms(games, 0.0, "first", 0, opening_moves, openings)
     contest = Match(a, b, terms, record=True)
     contest.play()
     return list(contest.games()), contest.result()
@@ -55,7 +55,7 @@ def test_copies_of_games_get_no_interval():
 
 
 def test_few_games_take_a_sample_of_the_openings():
-    samples = [agree_terms(2, 0, "first", seed, 0, OPENINGS).starts.boards for seed in range(30)]
+    samples = [make_terms(2, 0, "first", seed, 0, OPENINGS).starts.boards for seed in range(30)]
     assert {board.transcript for (board,) in samples} == set(OPENINGS)
     with pytest.raises(EvoplayError, match="must be even"):
         match("swh", "swh", 3, openings=OPENINGS)

@@ -464,6 +464,12 @@ def test_a_compiled_primitive_runs_in_threads():
     )
 
 
+def test_classic_trees_and_edgar_do_without_the_full_interpreter():
+    programs = [load_player(each).program for each in ("+ * 10 black / white 10", "edgar")]
+    assert not Machine(programs).code.full_interpreter
+    assert Machine([*programs, load_player("count own").program]).code.full_interpreter
+
+
 def test_the_numbers_of_packed_nodes_stay_as_stored_studies_know_them():
     assert [Op.PYTHON, Op.PHASE, Op.NETWORK, Op.TANH, Op.CALL] == [11, 31, 32, 42, 47]
 

@@ -11,7 +11,7 @@ from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 from evoplay.files import user_path
 from evoplay.settings import folder_of
 from othello_gp.engine.games import Starts
-from othello_gp.formats.openings import read_openings
+from othello_gp.formats.files import read_openings
 
 
 class OpeningBook:

@@ -12,7 +12,7 @@ import numpy as np
 
 from othello_gp.engine.machine import Machine
 from othello_gp.engine.program import Floats, Ints, Words
-from othello_gp.players.game import play_game
+from othello_gp.players.matches import play_game
 from othello_gp.rules.board import Board
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node

@@ -21,8 +21,8 @@ from othello_gp import (
     play_game,
 )
 from othello_gp.networks.learning import self_play
+from othello_gp.networks.network import read_shape, shape_text
 from othello_gp.networks.self_play import Rules
-from othello_gp.networks.shapes import read_shape, shape_text
 from othello_gp.shape_evolution.reshaping import larger, reshaped, smaller
 from othello_gp.shape_evolution.td_errors import Errors
 from othello_gp.shape_evolution.toolbox import PLAIN, random_shape
