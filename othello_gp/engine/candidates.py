@@ -146,9 +146,9 @@ def _best_candidate(game: int, turn: Turn, candidates: Candidates) -> np.uint64:
     start = candidates.starts[game]
     count = candidates.starts[not_negative(game + 1)] - start
     if count <= _USUAL_MOVES:
-        best = _highest(candidates.scores, start, count, signed(_USUAL_MOVES))
+        best = _highest(candidates.scores, start, count, _USUAL_MOVES)
     else:
-        best = _highest(candidates.scores, start, count, signed(_MOST_MOVES))
+        best = _highest(candidates.scores, start, count, _MOST_MOVES)
     skipped = np.uint64(scale_below(turn.luck[game], bit_count(best)))
     return np.uint64(start) + nth_square(best, skipped)
 
