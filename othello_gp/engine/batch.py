@@ -144,10 +144,12 @@ def _draw_moves(turn: Turn, games: int, color: int, random_ties: bool) -> bool:
     must_choose, tie_bits = NONE, ~NONE if random_ties else NONE
     for i in range(0, games, LANES):
         at, legal = color * BATCH + i, load(turn.legal, i)
-        draw = mix(load(turn.seed, i) + (load(turn.played, i) + ONE) * GAMMA)
-        discs = bit_count(load(turn.own, i) | load(turn.opponent, i))
-        by_chance = draw & _LOW_HALF < load(turn.chance, at)
-        by_chance |= discs < load(turn.opening_discs, at)
+        chance, opening = load(turn.chance, at), load(turn.opening_discs, at)
+        draw = discs = legal & NONE
+        if random_ties or mask_bits(chance | opening != NONE):  # Else no game here needs them.
+            draw = mix(load(turn.seed, i) + (load(turn.played, i) + ONE) * GAMMA)
+            discs = bit_count(load(turn.own, i) | load(turn.opponent, i))
+        by_chance = (draw & _LOW_HALF < chance) | (discs < opening)
         to_score = where(~by_chance & (load(turn.chooses, at) != NONE), legal, NONE)
         store(turn.to_score, i, to_score)
         store(turn.luck, i, draw & tie_bits)

@@ -130,7 +130,10 @@ def evaluate_all(
 def _run_classic(
     instructions: Ints, step: int, end: int, black: Words, white: Words, rows: Words, count: int
 ) -> int:
-    """Run instructions until one is not classic, and return that step, or `end`."""
+    """Run counts, constants and arithmetic. Return the first other step, or `end`.
+
+    It and its helpers index `rows` as one flat array, in which row n starts at `WIDTH * n`.
+    """
     while step < end:
         instruction = instructions[not_negative(step)]
         op, out = instruction[OP], WIDTH * instruction[OUT]
@@ -147,28 +150,20 @@ def _run_classic(
     return step
 
 
-# The loops below test at their end. LLVM would unroll a `for`, which is slower for short rows.
-
-
 @lean_inlined
 def _run_terminal(
     op: int, operand: np.uint64, discs: Words, rows: Words, out: int, count: int
 ) -> None:
-    i = 0
-    while True:
+    for i in range(0, count, LANES):
         if op == Op.CONSTANT:
             store(rows, out + i, operand)
         else:
             store(rows, out + i, as_number(count_within(load(discs, i), operand)))
-        i += LANES
-        if i >= count:
-            return
 
 
 @lean_inlined
 def _run_arithmetic(op: int, a: int, b: int, rows: Words, out: int, count: int) -> None:
-    i = 0
-    while True:
+    for i in range(0, count, LANES):
         x, y = _numbers(rows, a + i), _numbers(rows, b + i)
         if op <= Op.SUBTRACT:
             store(rows, out + i, x + y if op == Op.ADD else x - y)
@@ -176,26 +171,18 @@ def _run_arithmetic(op: int, a: int, b: int, rows: Words, out: int, count: int) 
             store(rows, out + i, x * y)
         else:
             store(rows, out + i, where(y == 0.0, 1.0, x / y))
-        i += LANES
-        if i >= count:
-            return
 
 
 @lean_inlined
 def _scale(instruction: Ints, rows: Words, out: int, count: int) -> None:
     factor, a, addend = as_float(instruction[OPERAND]), instruction[A], instruction[ADDEND]
-    i = 0
-    while True:
+    for i in range(0, count, LANES):
         value = factor * _numbers(rows, WIDTH * a + i)
         store(rows, out + i, value + _numbers(rows, WIDTH * addend + i) if addend else value)
-        i += LANES
-        if i >= count:
-            return
 
 
 @lean_inlined
 def _numbers(rows: Words, place: int) -> Lanes:
-    """`place` counts from the start of the first row."""
     return as_float(load(rows, place))
 
 
