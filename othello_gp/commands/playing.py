@@ -51,7 +51,8 @@ def play_a_person(opponent: Player, color: str, start: Board | None, seed: int) 
 def _compile_now(player: Player) -> None:
     """So that a first run does not pause in the middle of the game."""
     searches = isinstance(player, SearchPlayer)
-    play_game(SearchPlayer("swh", 2, 4) if searches else "swh", "swh")
+    # `champion` needs the full interpreter, which any opponent may need too.
+    play_game(SearchPlayer("swh", 2, 4) if searches else "swh", "champion")
 
 
 def _persons_turn(board: Board, person: Color, adviser: Player) -> Board:
