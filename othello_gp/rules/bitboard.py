@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from evoplay.jit import lean_inlined
-from evoplay.simd import Lanes, nth_bit, reversed_bytes, trailing_zeros
+from evoplay.simd import Lanes, nth_bit, reversed_bytes, signed, trailing_zeros
 
 NONE, ONE = np.uint64(0), np.uint64(1)
 NOT_COLUMN_A = np.uint64(0x7F7F7F7F7F7F7F7F)
@@ -30,11 +30,12 @@ over so that they too are 7, 8 and 9 up.
 def moves_and_runs(own: Lanes, opponent: Lanes) -> tuple[Lanes, Runs]:
     # A run that crosses columns cannot include the rim, so no shift wraps round a row.
     inner = opponent & INNER_COLUMNS
-    below_1, _ = _runs_from(own, inner, 1)
+    # `signed` hides the literals, for each of which numba would compile `_runs_from` again.
+    below_1, _ = _runs_from(own, inner, signed(1))
     above_1 = inner & ~(inner + (own << 1 & inner))  # A carry clears each run that starts at ours.
-    below_7, above_7 = _runs_from(own, inner, 7)
-    below_8, above_8 = _runs_from(own, opponent, 8)
-    below_9, above_9 = _runs_from(own, inner, 9)
+    below_7, above_7 = _runs_from(own, inner, signed(7))
+    below_8, above_8 = _runs_from(own, opponent, signed(8))
+    below_9, above_9 = _runs_from(own, inner, signed(9))
     ends = below_1 >> 1 | below_7 >> 7 | below_8 >> 8 | below_9 >> 9
     ends |= above_1 << 1 | above_7 << 7 | above_8 << 8 | above_9 << 9
     turned = reversed_bytes(above_9), reversed_bytes(above_8), reversed_bytes(above_7)
