@@ -205,7 +205,8 @@ def change_shapes(candidate: Candidate, settings: ShapeSettings) -> tuple[Candid
 
 
 def _evaluate(toolbox: Toolbox, settings: ShapeSettings, candidate: Candidate) -> tuple[float]:
-    return (_learn_and_play(toolbox, settings, [candidate])[0],)
+    score = vars(candidate).pop("score_in_population", None)
+    return (_learn_and_play(toolbox, settings, [candidate])[0] if score is None else score,)
 
 
 def _evaluate_population(
@@ -213,12 +214,14 @@ def _evaluate_population(
 ) -> list[tuple[float]]:
     """Set the fitnesses, and return them. A user's `evaluate` takes the place of ours."""
     evaluate = toolbox.operator("evaluate")
-    if evaluate.is_built_in:
+    if evaluate.wraps_built_in:  # They play each other first. Ours then reports each one's score.
         scores = _learn_and_play(toolbox, settings, population)
-    else:
-        values = seeded_map(toolbox.map, evaluate.function, population, 0)
-        scores = checked_costs(values, len(population), str(evaluate)).tolist()
+        for each, score in zip(population, scores, strict=True):
+            vars(each)["score_in_population"] = score
+    values = seeded_map(toolbox.map, evaluate.function, population, 0)
+    scores = checked_costs(values, len(population), str(evaluate)).tolist()
     for each, score in zip(population, scores, strict=True):
+        vars(each).pop("score_in_population", None)
         each.fitness.values = (score,)
     return [each.fitness.values for each in population]
 

@@ -1,4 +1,4 @@
-"""Every registered part gives the same run when it is wrapped, renamed, or given by import path."""
+"""What tests/test_contract.py leaves to Mastermind: second tries, and players' limits."""
 
 import functools
 
@@ -6,21 +6,8 @@ import pytest
 
 import mastermind
 from evoplay import ConfigError
-from evoplay.traits import SelectionTraits
-from mastermind.players.demonstration import DEMONSTRATIONS
 from tests.test_mastermind.helpers import holder
 
-REGISTRIES = {
-    "selection": mastermind.SELECTIONS,
-    "crossover": mastermind.CROSSOVERS,
-    "mutation": mastermind.MUTATIONS,
-    "fitness": mastermind.FITNESSES,
-    "player": mastermind.PLAYERS,
-}
-PARTS = [
-    *((key, name, each) for key, all_ in REGISTRIES.items() for name, each in all_.items()),
-    *(("player", name, each) for name, each in DEMONSTRATIONS.items()),
-]
 BRIEF = {"population": 12, "generations": 3, "stop_early": False, "max_guesses": 4}
 
 
@@ -45,45 +32,6 @@ def counting(function, calls):
         return function(*arguments, **options)
 
     return wrapper
-
-
-@pytest.mark.parametrize("repeats", [True, False])
-@pytest.mark.parametrize(("key", "name", "part"), PARTS, ids=[name for _, name, _ in PARTS])
-def test_a_part_is_known_by_what_it_does(key, name, part, repeats, monkeypatch):
-    def outcome(choice):
-        settings = {"pegs": 4, "colors": 6, "repeats": repeats, key: choice}
-        return story(mastermind.make_toolbox(**settings | ({} if key == "player" else BRIEF)))
-
-    monkeypatch.setitem(REGISTRIES[key].functions, "renamed", part)
-    calls = []
-    choices = name, "renamed", f"{part.__module__}:{part.__name__}", part, counting(part, calls)
-    if SelectionTraits.of(part).survival:
-        for choice in choices:
-            with pytest.raises(ConfigError, match="two objectives"):
-                outcome(choice)
-        return
-    usual, *others = map(outcome, choices)
-    assert others == [usual] * 4
-    assert calls
-
-
-@pytest.mark.parametrize("player", ["ga", "berghman", "champion", "demonstration"])
-@pytest.mark.parametrize(
-    "alias",
-    ["evaluate", "select", "mate", "mutate", "individual", "breed", "evaluate_population"],
-)
-def test_a_decorator_runs_and_changes_nothing_even_without_functools_wraps(player, alias):
-    def decorator(inner):
-        return lambda *arguments, **options: calls.append(alias) or inner(*arguments, **options)
-
-    brief = {"generations": 2, "population": 10}
-    if player == "champion":
-        brief = {"effort": 4000, "without": ["openings"], "max_guesses": 4}
-    toolbox, calls = mastermind.make_toolbox(pegs=4, colors=7, player=player, **brief), []
-    usual = story(toolbox)
-    toolbox.decorate(alias, decorator)
-    assert story(toolbox) == usual
-    assert calls
 
 
 def test_a_wrapper_that_tries_twice_gets_another_mutant():

@@ -32,20 +32,21 @@ def story(toolbox, seed=0):
     ]
 
 
+REGISTRIES = {
+    "selection": othello_gp.SELECTIONS,
+    "breeding": othello_gp.BREEDINGS,
+    "crossover": othello_gp.CROSSOVERS,
+    "mutation": othello_gp.MUTATIONS,
+    "repair": othello_gp.REPAIRS,
+    "tuning": othello_gp.TUNINGS,
+    "fitness": othello_gp.FITNESSES,
+    "penalty": othello_gp.PENALTIES,
+    "evaluation": othello_gp.EVALUATIONS,
+    "opponent": othello_gp.OPPONENTS,
+}
 METHODS = {
     (key, name): function
-    for key, registry in {
-        "selection": othello_gp.SELECTIONS,
-        "breeding": othello_gp.BREEDINGS,
-        "crossover": othello_gp.CROSSOVERS,
-        "mutation": othello_gp.MUTATIONS,
-        "repair": othello_gp.REPAIRS,
-        "tuning": othello_gp.TUNINGS,
-        "fitness": othello_gp.FITNESSES,
-        "penalty": othello_gp.PENALTIES,
-        "evaluation": othello_gp.EVALUATIONS,
-        "opponent": othello_gp.OPPONENTS,
-    }.items()
+    for key, registry in REGISTRIES.items()
     for name, function in registry.items()
     if is_built_in(function)
 }

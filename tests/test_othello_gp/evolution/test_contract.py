@@ -1,4 +1,4 @@
-"""A part is known by what it does: it gives the same run however it is named, wrapped or found."""
+"""What tests/test_contract.py leaves to the trees: methods together, workers, and namesakes."""
 
 import functools
 import pickle
@@ -7,8 +7,6 @@ import pytest
 
 import othello_gp
 from evoplay import ConfigError
-from evoplay.plugins import is_built_in
-from evoplay.registry import needs_no_options
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.evolution.toolbox import toolbox_for
 from tests.test_othello_gp.evolution.helpers import METHODS, settings_for, small_toolbox, story
@@ -26,16 +24,6 @@ def wrapped(function, name):
 
 
 @every_method
-def test_a_part_gives_the_same_run_wrapped_renamed_or_by_import_path(key, name):
-    function = METHODS[key, name]
-    expected = story(small_toolbox(**settings_for(key, name)))
-    path = f"{function.__module__}:{function.__name__}"
-    misleading = "voting" if name == "gauntlet" else "gauntlet"
-    for choice in path, wrapped(function, misleading):
-        assert story(small_toolbox(**settings_for(key, name, choice))) == expected
-
-
-@every_method
 def test_a_part_runs_the_same_after_a_trip_to_a_worker(key, name):
     toolbox = small_toolbox(**settings_for(key, name))
     assert story(toolbox) == story(toolbox_for(pickle.loads(pickle.dumps(toolbox.setup))))
@@ -43,10 +31,7 @@ def test_a_part_runs_the_same_after_a_trip_to_a_worker(key, name):
     assert RunSettings.read(written).model_dump() == written
 
 
-ALIASES = "expr individual population clone map evaluate select mate mutate repair"
-
-
-@pytest.mark.parametrize("alias", [*ALIASES.split(), "evaluate_population", "breed"])
+@pytest.mark.parametrize("alias", ["evaluate", "select", "mate", "evaluate_population", "breed"])
 @pytest.mark.parametrize(
     "settings",
     [
@@ -55,10 +40,12 @@ ALIASES = "expr individual population clone map evaluate select mate mutate repa
         {"selection": "epsilon-lexicase"},
         {"selection": "nsga2", "objectives": ["fitness", "size"]},
         {"fitness": "voting"},
+        {"opponent": ["champions", "random"], "color": "both"},
+        {"openings": ["f5d6", "f5f6", "f5f4"], "games": 4},
     ],
-    ids=lambda settings: next(iter(settings.values())),
+    ids=lambda settings: next(iter(settings)),
 )
-def test_a_decorated_alias_runs_and_changes_nothing(alias, settings):
+def test_a_decorated_alias_changes_no_method(alias, settings):
     toolbox, calls = small_toolbox(mutation_rate=0.5, **settings), []
     expected = story(toolbox)
 
@@ -71,7 +58,7 @@ def test_a_decorated_alias_runs_and_changes_nothing(alias, settings):
 
     toolbox.decorate(alias, counted)
     assert story(toolbox) == expected
-    assert calls or alias == "map"  # Our own `evaluate` takes the whole population at once.
+    assert calls
 
 
 @pytest.mark.parametrize(("name", "settings"), [("picky", {}), ("directed", {"phases": 2})])
@@ -124,33 +111,3 @@ def test_a_terminal_gets_no_preference_from_its_name():
     tree = othello_gp.Individual(toolbox.language.parse("white_threat"), toolbox.space)
     assert othello_gp.PENALTIES["preference"](tree, weight=2) == 1
     assert len(story(toolbox)) == 4
-
-
-def test_the_contract_covers_every_registry_of_the_evolution():
-    covered = set(METHODS.values())
-    for name in set(othello_gp.__all__) - {"PLAYERS", "TERMINALS", "FUNCTIONS", "LEARNINGS"}:
-        if name.isupper():
-            assert set(filter(is_built_in, getattr(othello_gp, name).values())) <= covered, name
-
-
-def test_a_player_gives_the_same_run_wrapped_renamed_or_by_import_path():
-    ours = {name: each for name, each in othello_gp.PLAYERS.items() if is_built_in(each)}
-    for name, function in ours.items():
-        options = {} if needs_no_options(function) else {"player": "swh"}
-        choices = name, f"{function.__module__}:{function.__name__}", wrapped(function, "champions")
-        first, *others = (
-            story(small_toolbox(opponent={"name": each, **options}, population=3, generations=0))
-            for each in choices
-        )
-        assert others == [first, first], name
-
-
-def test_a_function_gives_the_same_costs_wrapped_renamed_or_by_import_path():
-    def costs(choice):  # Its name is a word of the trees, so their text differs.
-        *_, last = othello_gp.evolve(small_toolbox(functions=[choice], population=6, generations=1))
-        return [tree.cost for tree in last.population]
-
-    for name, function in othello_gp.FUNCTIONS.items():
-        if is_built_in(function):
-            path = f"{function.__module__}:{function.__name__}"
-            assert costs(name) == costs(path) == costs(wrapped(function, "mine")), name
