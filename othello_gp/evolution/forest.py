@@ -6,7 +6,7 @@
 import copy
 import functools
 import operator
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -89,6 +89,15 @@ class Facts(NamedTuple):
                 vars(tree).update(copy.deepcopy(attributes))
 
 
+class Parent(list[Node]):
+    """As much of an `Individual` as a crossover needs to choose its cuts."""
+
+    __slots__ = ("leads", "ranges", "space")
+    leads: Any
+    ranges: Floats
+    space: TreeSpace
+
+
 @dataclass(eq=False)
 class Forest(Sequence[Individual]):
     """Indexing it, or looping over it, gives copies."""
@@ -137,6 +146,16 @@ class Forest(Sequence[Individual]):
             for tree, (start, end) in zip(trees, spans, strict=True):
                 tree.ranges = self.ranges[start:end]
         return iter(trees)
+
+    def as_parents(self, rows: Iterable[int]) -> dict[int, Any]:
+        nodes, starts, parents = self.vocabulary.nodes, self.starts.tolist(), {}
+        for row in rows:
+            span = slice(starts[row], starts[row + 1])
+            parents[row] = tree = Parent(nodes[self.nodes[span]].tolist())
+            tree.space, tree.leads = self.space, self.facts.leads[row]
+            if self.ranges is not None:
+                tree.ranges = self.ranges[span]
+        return parents
 
     @property
     def sizes(self) -> Ints:

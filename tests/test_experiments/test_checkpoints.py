@@ -112,6 +112,19 @@ def test_code_that_keeps_a_state_starts_again(monkeypatch):
     assert list(longer.generations["count"]) == [1, 2, 3, 4]
 
 
+def test_a_part_that_keeps_its_state_in_the_notes_keeps_its_checkpoints():
+    def from_the_archive(tree, toolbox):
+        archive = toolbox.notes.setdefault("archive", [])
+        archive.append(tree)
+        return (toolbox.clone(archive[len(archive) // 2]),)
+
+    run(study(mutation=from_the_archive), "out")
+    generations_run()
+    longer = run(study(mutation=from_the_archive, generations=4), "out")
+    assert generations_run() == [*range(5), 3, 4]  # First the replay.
+    assert_as_fresh(longer, study(mutation=from_the_archive, generations=4))
+
+
 @posix_only
 def test_a_killed_trial_goes_on_from_its_checkpoint():
     source = study(generations=5)

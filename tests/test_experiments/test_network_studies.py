@@ -1,3 +1,6 @@
+import gzip
+from pathlib import Path
+
 from experiments import run_study
 from experiments.networks.game import PROBLEM
 from experiments.networks.report import shape_boards
@@ -5,6 +8,7 @@ from experiments.networks.trial import NetworkSettings
 from experiments.problem import Checkpoint, Trial
 from othello_gp import load_player
 
+SAMPLES = Path(__file__).parent / "samples"
 TINY = {
     "shapes": "a1b1 b2c3 c1d1",
     "population": 2,
@@ -39,6 +43,14 @@ def test_a_trial_goes_on_from_any_step_to_the_same_end():
         rest = Every(state)
         assert PROBLEM.run_trial(settings, Trial(0, 5, checkpoint=rest)) == result
         assert len(rest.states) == 4 - done
+
+
+def test_a_checkpoint_of_version_1_goes_on_as_its_trial_would():
+    saved = gzip.decompress((SAMPLES / "networks-checkpoint-v1.npz.gz").read_bytes())
+    settings, rest = NetworkSettings.read(TINY | {"phases": 1}), Every(saved)
+    result = PROBLEM.run_trial(settings, Trial(0, 5, checkpoint=rest))
+    assert result == PROBLEM.run_trial(settings, Trial(0, 5))
+    assert (len(rest.states), result.row["winner"]) == (3, "a1 b2c3c1a3 c1d1b2")
 
 
 def test_a_study_leaves_its_winner_and_its_pictures(tmp_path):

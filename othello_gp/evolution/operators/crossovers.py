@@ -7,6 +7,7 @@ to cut. `cross_pair` then makes the children of one pair, and `cross_all` those 
 import functools
 import random
 from collections.abc import Callable, Collection, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -39,11 +40,10 @@ def cross_pair(first: Individual, second: Individual, cuts: Cuts) -> Pair:
 
 
 def cross_all(choose: Callable[..., Cuts], parents: Forest, pairs: Ints, **options: Any) -> Forest:
-    rows, numbers = np.unique(pairs, return_inverse=True)
-    parents, pairs = parents.take(rows), numbers.reshape(-1, 2)
-    trees = list(parents)
+    """`choose` is given each pair as `Parent`s, which are quicker to make than individuals."""
+    trees = parents.as_parents(set(pairs.ravel().tolist()))
     chosen = [choose(trees[one], trees[other], **options) for one, other in pairs.tolist()]
-    cuts = np.array(chosen, np.int64).reshape(-1, 2)
+    cuts = np.fromiter(chain.from_iterable(chosen), np.int64).reshape(-1, 2)
     return parents.spliced(pairs.ravel(), cuts[:, 0], pairs[:, ::-1].ravel(), cuts[:, 1])
 
 
