@@ -1,5 +1,7 @@
 """A user's own problem: a study's `trial` function, in the place of a game."""
 
+from __future__ import annotations
+
 import dis
 import functools
 import inspect
@@ -7,7 +9,7 @@ import itertools
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field, model_serializer
@@ -17,12 +19,21 @@ from evoplay.plugins import load_function
 from evoplay.registry import Registry, options_of
 from evoplay.settings import Settings, as_list, spelled_as_key
 from experiments.own_code.metrics import RUNNERS_COLUMNS, Metrics
+from experiments.own_code.observing import state_hashes
 from experiments.problem import Problem, Trial
-from experiments.results import OWN_PROBLEM, Scoring, TrialResult
+from experiments.results import Scoring, TrialResult
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from experiments.report.blocks import Section
+    from experiments.store.manifest import Setup
+    from experiments.store.run import Run
 
 MAX_ROWS = 1_000_000
 
 _RUNNERS_KEYS = ("trial", "trials", "group", "grid", "metrics")
+_GENERATOR_MAKERS = {"Random", "RandomState", "default_rng", "evolve", "Evolution"}
 _PLAIN = (type(None), bool, int, float, str)
 
 
@@ -38,10 +49,10 @@ class OwnSettings(Settings):
 
 
 class OwnProblem(Problem[OwnSettings]):
-    name = OWN_PROBLEM
+    name = "own"
     settings = Settings  # type: ignore[assignment]  # The keys are each function's own.
     sources = ("evoplay", "mastermind", "othello_gp")  # The function may call any of them.
-    is_users = True
+    needs_clean_process = True  # The function may come from an installed package.
 
     def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> OwnSettings:
         given = dict(values)
@@ -62,7 +73,6 @@ class OwnProblem(Problem[OwnSettings]):
         result = _call(settings, trial.seed)
         if isinstance(result, Mapping):
             row = _checked_row(result, trial.seed)
-            trial.metrics.check_columns(row)
             return TrialResult(row | trial.metrics.of(row, trial.seed))
         ending: dict[str, Any] = {}
         rows = list(_rows(result, trial, ending))
@@ -70,26 +80,54 @@ class OwnProblem(Problem[OwnSettings]):
             raise OperatorError(f"{settings.name} yielded no row")
         return TrialResult((rows[-1] if rows else {}) | ending, rows)
 
-    def ignores_seed(self, settings: OwnSettings) -> bool:
-        function = self.values_of(settings)["trial"]
-        if not inspect.isfunction(function):
-            return False
-        seed, code = _parameters(settings.name, function)[0], function.__code__
-        # One instruction may load two variables.
-        loaded = (
-            as_list(each.argval)
-            for each in dis.get_instructions(code)
-            if each.opcode in dis.haslocal
-        )
-        return seed in code.co_varnames and seed not in {
-            *code.co_cellvars,
-            *itertools.chain(*loaded),
-        }
-
-    def try_out(self, settings: OwnSettings, metrics: Metrics) -> None:
+    def try_out(self, settings: OwnSettings, metrics: Metrics) -> TrialResult | None:
         """Up to its first row. A function that yields none has no short run."""
-        if inspect.isgeneratorfunction(settings.trial):
-            next(_rows(_call(settings, 0), Trial(0, 0, metrics=metrics), {}), None)
+        if not inspect.isgeneratorfunction(settings.trial):
+            return None
+        rows = _rows(_call(settings, 0), Trial(0, 0, metrics=metrics), {})
+        return TrialResult({}, list(itertools.islice(rows, 1)))
+
+    def warm_up(self, settings: OwnSettings) -> None:
+        """None: even the first row may take long."""
+
+    def final_random_states(
+        self, settings: OwnSettings, seed: int, others: list[str], names: set[str]
+    ) -> list[str]:
+        starts = state_hashes([random.Random(seed), np.random.RandomState(seed)])
+        ends = state_hashes([random._inst, np.random.mtrand._rand])
+        if used := [end for start, end in zip(starts, ends, strict=True) if end != start] + others:
+            return used
+        # A generator made inside the trial cannot be observed. If the seed is unused, it is fixed.
+        function = self.values_of(settings)["trial"]
+        is_fixed = names & _GENERATOR_MAKERS and _ignores_seed(settings.name, function)
+        return ["its own"] if is_fixed else []
+
+    def default_title(self, settings: Mapping[str, Any]) -> str:
+        return str(settings["trial"])
+
+    def topic(self) -> str:
+        return ""
+
+    def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
+        return {}
+
+    def progress_columns(self, run: Run) -> list[str]:
+        measures = [each.column for s in run.setups.values() for each in s.scoring.measures]
+        return [*measures, *run.generations.columns]
+
+    def sections(self, run: Run) -> Iterable[Section]:
+        from experiments.report.sections import general_charts
+
+        return general_charts(run)
+
+
+def _ignores_seed(name: str, function: Callable[..., Any]) -> bool:
+    if not inspect.isfunction(function):
+        return False
+    seed, code = _parameters(name, function)[0], function.__code__
+    steps = (each for each in dis.get_instructions(code) if each.opcode in dis.haslocal)
+    used = {variable for each in steps for variable in as_list(each.argval)}  # One may load two.
+    return seed in code.co_varnames and seed not in {*code.co_cellvars, *used}
 
 
 def _find(choice: Any, folder: Path | None) -> tuple[str, Callable[..., Any], dict[str, Any]]:
@@ -187,7 +225,6 @@ def _rows(result: Any, trial: Trial, ending: dict[str, Any]) -> Iterator[dict[st
         if number == MAX_ROWS:
             raise OperatorError(f"a trial may yield at most {MAX_ROWS:,} rows")
         row = {"generation": number} | row
-        trial.metrics.check_columns(row)
         yield row | trial.metrics.of(dict(row), trial.seed, number)
 
 

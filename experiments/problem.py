@@ -1,7 +1,7 @@
 """What a study can be about: either game, or a user's own `trial` function.
 
-Each is a `Problem`, held as `PROBLEM` in the module that `find_problem` imports. Workers import
-that module too, so it leaves pandas and the plots to the modules of its report.
+Each is a `Problem`, held as `PROBLEM` in its module. Planning, running and reporting know a problem
+only through that class. Workers import the module too, so it must not import pandas or the plots.
 """
 
 from __future__ import annotations
@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from evoplay.errors import EvoplayError, Place, unknown_name
+from evoplay.errors import EvoplayError, Place
 from evoplay.registry import Registry
 from evoplay.settings import Settings
 from experiments.own_code.metrics import Metrics
-from experiments.results import OWN_PROBLEM, Scoring, TrialResult
+from experiments.results import Scoring, TrialResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,11 +77,6 @@ class PaperOptions(Settings):
         """The setups that these options speak of, each with its place, to be checked early."""
         return ()
 
-    @staticmethod
-    def settings_in_force(_setup: Setup, _trials: pd.DataFrame, /) -> dict[str, object]:
-        """The settings that others overruled, or that were left open. None is an unused one."""
-        return {}
-
 
 class Problem(ABC, Generic[ProblemSettings]):
     name: str
@@ -97,8 +92,8 @@ class Problem(ABC, Generic[ProblemSettings]):
     sources: tuple[str, ...] = ("evoplay",)
     """The built-in code that its trials run. After an edit there, a stored trial is replayed."""
 
-    is_users = False
-    """The whole trial is the user's code, which starts from `random.seed(trial.seed)`."""
+    needs_clean_process = False
+    """Whether its trials need one even if the settings hold none of the user's code."""
 
     length_keys: tuple[str, ...] = ("generations",)
     """The settings that say how long a trial goes on."""
@@ -124,17 +119,27 @@ class Problem(ABC, Generic[ProblemSettings]):
         """Each setting by its key, with functions still as functions."""
         return dict(settings)
 
-    def warm_up(self, settings: ProblemSettings) -> None:
-        """Compile what this setup's trials need, by a tiny run. Each process does so once."""
+    def default_title(self, settings: Mapping[str, Any]) -> str:
+        """For a study without a title or a file, from the stored settings of its first setup."""
+        return self.name
 
     def try_out(self, settings: ProblemSettings, metrics: Metrics) -> TrialResult | None:
-        """A tiny run for `--dry-run`. Returns its result, if that has every column of a trial's."""
-        self.warm_up(settings)
+        """A tiny run for `--dry-run`. Its `row` has every column of a real trial's, or is empty."""
         return None
 
-    def ignores_seed(self, settings: ProblemSettings) -> bool:
-        """Whether it is plain that the trial never reads the seed that it is given."""
-        return False
+    def warm_up(self, settings: ProblemSettings) -> None:
+        """Compile what this setup's trials need. Each process does so once."""
+        self.try_out(settings, Metrics())
+
+    def final_random_states(
+        self, settings: ProblemSettings, seed: int, others: list[str], names: set[str]
+    ) -> list[str]:
+        """After a trial, a hash for each generator that it used. Copies of a run have equal ones.
+
+        `others` are the hashes of generators that the user made outside the trial, and `names` are
+        the names in the user's code. An empty list means that copies are not looked for.
+        """
+        return []
 
     def why_not_extendable(self, settings: ProblemSettings) -> str:
         """Empty if a trial with higher `length_keys` starts as this one does, and can go on."""
@@ -144,8 +149,21 @@ class Problem(ABC, Generic[ProblemSettings]):
         """How many trials `trials = "all"` stands for, such as the number of secrets."""
         raise EvoplayError("this study cannot play all cases; give a number")
 
+    def topic(self) -> str:
+        """For the head of the report. It may be empty."""
+        return f"Topic: {self.name.capitalize()} game"
+
+    def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
+        """What the report shows in place of a stored setting. None marks an unused setting."""
+        operators = ("crossover", "mutation")
+        return {each: None for each in operators if setup.settings.get(f"{each}_rate") == 0}
+
+    def progress_columns(self, run: Run) -> list[str]:
+        """The columns of `run.generations` that get a curve in the section "Progress"."""
+        return [name for setup in run.setups.values() for name in setup.settings.get("metrics", [])]
+
     def sections(self, run: Run) -> Iterable[Section]:
-        """The game's part of the report, which follows the findings and the statistics.
+        """The problem's own part of the report.
 
         It is a function of `run` alone: never validate a setup's settings again here, which would
         run a user's code. At least one trial has succeeded, but any setup may have none.
@@ -157,13 +175,11 @@ class Problem(ABC, Generic[ProblemSettings]):
         return ()
 
 
-def find_problem(name: str) -> Problem[Any]:
-    """By the name that `run.game` holds."""
-    modules = GAME_MODULES | {OWN_PROBLEM: "experiments.own_problem"}
-    if name not in modules:
-        raise unknown_name("game", name, GAME_MODULES)
+def find_problem(game: str | None) -> Problem[Any]:
+    """By a study's `game`. Anything that is no game of ours is the user's own problem."""
     _refuse_hidden_packages()
-    problem: Problem[Any] = importlib.import_module(modules[name]).PROBLEM
+    module = GAME_MODULES.get(game or "", "experiments.own_problem")
+    problem: Problem[Any] = importlib.import_module(module).PROBLEM
     return problem
 
 

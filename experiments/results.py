@@ -4,9 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-OWN_PROBLEM = "own"
-"""What `run.game` is for a study that names a `trial` function."""
-
 
 @dataclass(frozen=True)
 class TrialResult:

@@ -58,18 +58,6 @@ class ReportOptions(PaperOptions):
     def _number_as_text(cls, value: Any) -> Any:
         return str(value) if type(value) is int else value
 
-    @staticmethod
-    def settings_in_force(setup: Setup, _trials: pd.DataFrame) -> dict[str, object]:
-        settings, found = setup.settings, dict[str, object]()
-        if setup.built_in("player"):
-            left_open = (key for key, value in settings.items() if value is None)
-            found |= dict.fromkeys(left_open, "by size")
-        if settings.get("first_guess") is None:
-            found["first_guess"] = "the player's own"
-        if settings.get("transfer") == 0:
-            found["transfer_from"] = None
-        return found
-
 
 class Mastermind(Problem[PlayerSettings]):
     name = "mastermind"
@@ -108,9 +96,6 @@ class Mastermind(Problem[PlayerSettings]):
         play = _demonstration if isinstance(settings, DemonstrationSettings) else _game
         return play(settings, secret_of(settings.rules, trial), trial.seed, trial.metrics)
 
-    def warm_up(self, settings: PlayerSettings) -> None:
-        self.try_out(settings, Metrics())
-
     def try_out(self, settings: PlayerSettings, metrics: Metrics) -> TrialResult:
         player = settings.player
         ours = _WARM_UP if is_built_in(player.function) else {}
@@ -119,6 +104,17 @@ class Mastermind(Problem[PlayerSettings]):
         return self.run_trial(
             settings.model_copy(update={"player": brief}), Trial(0, 0, metrics=metrics)
         )
+
+    def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
+        settings, found = setup.settings, super().settings_in_force(setup, trials)
+        if setup.built_in("player"):
+            left_open = (key for key, value in settings.items() if value is None)
+            found |= dict.fromkeys(left_open, "by size")
+        if settings.get("first_guess") is None:
+            found["first_guess"] = "the player's own"
+        if settings.get("transfer") == 0:
+            found["transfer_from"] = None
+        return found
 
     def sections(self, run: Run) -> Iterable[Section]:
         from experiments.mastermind.report import sections
@@ -162,8 +158,8 @@ def _game(setup: PlayerSettings, secret: Code, seed: int, metrics: Metrics) -> T
             "mean_fitness": mean,
         }
         generations |= {"normalized_best": best / scale, "normalized_mean": mean / scale}
-        metrics.check_columns([*row, *generations])
-        generations |= {name: [each[name] for each in measured] for name in metrics.parts}
+        if measured:
+            generations |= {name: [each[name] for each in measured] for name in measured[0]}
     return TrialResult(row, generations, {"guesses": [spelled(guess) for guess in game.guesses]})
 
 
@@ -173,7 +169,6 @@ def _demonstration(setup: PlayerSettings, secret: Code, seed: int, metrics: Metr
         if size := len(record.population.codes):
             points = {"best_points": record.best_points, "mean_points": record.mean_points}
             figures = {"generation": record.generation, **points, "population": size}
-            metrics.check_columns(figures)
             rows.append(figures | metrics.of(record, seed, record.generation))
             bests.append(spelled(record.population.best))
     solved = record.ending == "solved"
@@ -186,7 +181,6 @@ def _demonstration(setup: PlayerSettings, secret: Code, seed: int, metrics: Metr
         "last_generation": record.generation,
         "evaluations": record.evaluations,
     }
-    metrics.check_columns(row)
     recorded = setup.record_generations or metrics.parts
     return TrialResult(row, rows if recorded else (), {"guesses": bests})
 

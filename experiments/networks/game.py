@@ -56,7 +56,6 @@ class Networks(Problem[NetworkSettings]):
         for column, opponent in _test_columns(settings).items():
             seed = derive_seed(trial.seed, "test")
             row[column] = match(player, opponent, settings.test_games, seed=seed).score
-        trial.metrics.check_columns(row | state.rows[0])
         rows = [
             each | trial.metrics.of(dict(each), trial.seed, each["generation"])
             for each in state.rows

@@ -2,36 +2,46 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from evoplay.selection import SELECTIONS
-from experiments.othello.measures import score_measures
+from evoplay.registry import Registry
+from evoplay.traits import Traits, traits_of
 from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
 from experiments.own_code.metrics import Metrics
-from experiments.own_code.survey import UNCHANGING_TYPES
+from experiments.own_code.survey import UNCHANGING_TYPES, fingerprint
 from experiments.problem import Problem, Trial
-from experiments.results import Scoring, TrialResult
-from othello_gp.drawing.words import edgar_note
-from othello_gp.evolution.registries import (
+from experiments.results import Measure, Scoring, TrialResult
+from experiments.store.plain import digest, plain
+from othello_gp import (
     BREEDINGS,
     CROSSOVERS,
     EVALUATIONS,
     FITNESSES,
+    FUNCTIONS,
     MUTATIONS,
     OPPONENTS,
     PENALTIES,
+    PLAYERS,
     REPAIRS,
+    SELECTIONS,
+    TERMINALS,
     TUNINGS,
 )
+from othello_gp.drawing.words import edgar_note
+from othello_gp.evolution.choices import MAX_GENERATIONS
+from othello_gp.evolution.fitness.opponents import Opponent, Opponents
 from othello_gp.evolution.settings import why_length_matters
-from othello_gp.players import PLAYERS
 from othello_gp.players.loading import HeldPlayer
-from othello_gp.trees.languages import FUNCTIONS, LANGUAGES, TERMINALS
+from othello_gp.trees.languages import LANGUAGES
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from experiments.report.blocks import ExtraFile, Section
+    from experiments.store.manifest import Setup
     from experiments.store.run import Run
 
 UNCHANGING_TYPES.add(HeldPlayer)
@@ -61,7 +71,7 @@ class Othello(Problem[TrialSettings]):
     }
 
     def scoring(self, settings: TrialSettings) -> Scoring:
-        measures = score_measures(settings)
+        measures = _score_measures(settings)
         names = (measures[0].label, str(settings.fitness), *map(str, settings.opponent))
         note = edgar_note(*names)
         return Scoring(measures, cost="games", cases="generation 0 and test games", note=note)
@@ -72,13 +82,30 @@ class Othello(Problem[TrialSettings]):
     def why_not_extendable(self, settings: TrialSettings) -> str:
         return why_length_matters(settings)
 
-    def warm_up(self, settings: TrialSettings) -> None:
-        self.try_out(settings, Metrics())
-
     def try_out(self, settings: TrialSettings, metrics: Metrics) -> TrialResult:
         games = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
         tiny = games | {"population": 4, "generations": 1, "elite": 0, "tuning": None}
         return run_trial(settings.model_copy(update=tiny), Trial(0, 0, metrics=metrics))
+
+    def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
+        settings, found = setup.settings, super().settings_in_force(setup, trials)
+        selection = _traits(setup, "selection", SELECTIONS)
+        one_objective = len(settings.get("objectives", ())) < 2
+        if settings.get("game_budget"):
+            found["generations"] = _generations_bred(settings["generations"], trials)
+        if selection.needs_cases:  # Run folders of 0.1.0 hold the value that was asked for.
+            found["common_games"] = True
+        if _traits(setup, "fitness", FITNESSES).fixes_games and one_objective:
+            found["games"] = "as the fitness decides"
+        if settings.get("judge") is None:
+            found["judge"] = "the fixed training opponents, or else random"
+        if settings.get("tuning") is None:
+            found["tune_every"] = None
+        if any(each["name"] == "random-search" for each in setup.built_in("breeding")):
+            found |= dict.fromkeys(["crossover", "crossover_rate", "mutation", "mutation_rate"])
+            if not selection.survival:
+                found["selection"] = None
+        return found
 
     def sections(self, run: Run) -> Iterable[Section]:
         from experiments.othello.report import sections
@@ -89,6 +116,56 @@ class Othello(Problem[TrialSettings]):
         from experiments.othello.report.trees import player_files
 
         return player_files(run)
+
+
+def _score_measures(setup: TrialSettings) -> tuple[Measure, ...]:
+    """The score against the judge, and then against each test opponent."""
+    headline = dataclasses.replace(
+        _score("score", _mixture_name(setup.judges), setup.judges),
+        start="generation_0_score",
+        progress="best_score",
+        training=("training_score", "varied_training_score"),
+    )
+    others = setup.named_test_opponents.items()
+    return headline, *(_score(f"score_vs_{name}", name, (each,)) for name, each in others)
+
+
+def _score(column: str, whom: str, opponents: Opponents) -> Measure:
+    identity = digest([[_identity(each) for each in opponents], _shares(opponents)])[:12]
+    return Measure(column, f"score against {whom}", "higher", least=0, most=1, identity=identity)
+
+
+def _mixture_name(opponents: Opponents) -> str:
+    shares = _shares(opponents)
+    if len(set(shares)) == 1:
+        return " and ".join(map(str, opponents))
+    weighted = zip(opponents, shares, strict=True)
+    return " and ".join(f"{each} ({100 * share:.3g}%)" for each, share in weighted)
+
+
+def _shares(opponents: Opponents) -> list[float]:
+    total = sum(each.weight for each in opponents)
+    return [round(each.weight / total, 12) for each in opponents]
+
+
+def _identity(opponent: Opponent) -> list[object]:
+    """Two players may have one name. Their digests or their code tell them apart."""
+    return [str(opponent), plain(opponent.name.as_table()), fingerprint(opponent.name)]
+
+
+def _generations_bred(limit: int, trials: pd.DataFrame) -> str:
+    if trials.empty or "generations" not in trials:
+        return "until game_budget" if limit == MAX_GENERATIONS else f"at most {limit}"
+    least, most = int(trials["generations"].min()), int(trials["generations"].max())
+    span = str(least) if least == most else f"{least} to {most}"
+    return f"{span}, ended by game_budget" if least < limit else span
+
+
+def _traits(setup: Setup, key: str, registry: Registry) -> Traits:
+    """Of a stored setting. Those of a user's part are not known."""
+    parts = dict(registry.items())
+    known = [parts[each["name"]] for each in setup.built_in(key) if each["name"] in parts]
+    return traits_of(known[0]) if known else Traits()
 
 
 PROBLEM = Othello()

@@ -1,27 +1,17 @@
 """The keys of an Othello study: those of a setup, and those of its `[report]` table."""
 
 import itertools
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from collections.abc import Iterator
+from typing import Annotated, Self
 
 from pydantic import Field, field_serializer, model_validator
 
 from evoplay.errors import ConfigError, Place
-from evoplay.plugins import is_built_in
-from evoplay.registry import Registry
 from evoplay.settings import Settings
-from evoplay.traits import Traits, traits_of
 from experiments.problem import PaperOptions
-from experiments.store.manifest import Setup
-from othello_gp.evolution.choices import MAX_GENERATIONS
 from othello_gp.evolution.fitness.arena import MAX_GAMES, GameCount
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents
-from othello_gp.evolution.operators.breeding import random_search
-from othello_gp.evolution.registries import BREEDINGS, FITNESSES, SELECTIONS
 from othello_gp.evolution.settings import RunSettings
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 GenerationNumber = Annotated[int, Field(ge=0)]
 
@@ -106,44 +96,3 @@ class ReportOptions(PaperOptions):
                 yield ("claims", number, "minus"), claim.minus
         for number, curve in enumerate(self.published):
             yield from ((("published", number), name) for name in (*curve.setups, *curve.like))
-
-    @staticmethod
-    def settings_in_force(setup: Setup, trials: "pd.DataFrame") -> dict[str, object]:
-        settings, found = setup.settings, dict[str, object]()
-        selection = _traits(setup, "selection", SELECTIONS)
-        one_objective = len(settings.get("objectives", ())) < 2
-        if settings.get("game_budget"):
-            found["generations"] = _generations_bred(settings["generations"], trials)
-        if selection.needs_cases:  # Run folders of 0.1.0 hold the value that was asked for.
-            found["common_games"] = True
-        if _traits(setup, "fitness", FITNESSES).fixes_games and one_objective:
-            found["games"] = "as the fitness decides"
-        if settings.get("judge") is None:
-            found["judge"] = "the fixed training opponents, or else random"
-        if settings.get("tuning") is None:
-            found["tune_every"] = None
-        if _built_in(setup, "breeding", BREEDINGS) is random_search:
-            found |= dict.fromkeys(["crossover", "crossover_rate", "mutation", "mutation_rate"])
-            if not selection.survival:
-                found["selection"] = None
-        return found
-
-
-def _generations_bred(limit: int, trials: "pd.DataFrame") -> str:
-    if trials.empty or "generations" not in trials:
-        return "until game_budget" if limit == MAX_GENERATIONS else f"at most {limit}"
-    least, most = int(trials["generations"].min()), int(trials["generations"].max())
-    span = str(least) if least == most else f"{least} to {most}"
-    return f"{span}, ended by game_budget" if least < limit else span
-
-
-def _built_in(setup: Setup, key: str, registry: Registry) -> Callable[..., Any] | None:
-    """The function that a stored setting names, unless it was a user's."""
-    for part in setup.built_in(key):
-        if (function := dict(registry.items()).get(part["name"])) and is_built_in(function):
-            return function
-    return None
-
-
-def _traits(setup: Setup, key: str, registry: Registry) -> Traits:
-    return traits_of(function) if (function := _built_in(setup, key, registry)) else Traits()

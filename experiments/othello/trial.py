@@ -36,7 +36,6 @@ def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
         trial.checkpoint.offer(lambda: _state_of(run))
     state = _state_of(run)
     row, details = _results(run, setup, trial, test)
-    trial.metrics.check_columns(row)
     return TrialResult(row, run.notes["generations"], details, state)
 
 
@@ -60,7 +59,6 @@ def _take_notes(
     if setup.progress_games:
         progress = derive_seed(trial.seed, "progress", number)
         figures["best_score"] = _score(record.best, setup, setup.progress_games, progress)
-    trial.metrics.check_columns(figures)
     notes["generations"].append(figures | trial.metrics.of(record, trial.seed, number))
     for tree in record.passed:
         notes["passed"].setdefault(str(tree), number)

@@ -40,7 +40,7 @@ def seed_generators(generators: Iterable[Any], seed: int) -> None:
         seed_numba(derive_seed(seed, "numba"))
 
 
-def states_of(generators: Iterable[Any]) -> list[str]:
+def state_hashes(generators: Iterable[Any]) -> list[str]:
     """A hash of each one's state."""
     return [hashlib.sha256(pickle.dumps(_state(each))).hexdigest()[:12] for each in generators]
 

@@ -30,7 +30,6 @@ from experiments.planning.study import (
     read_document,
 )
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
-from experiments.results import OWN_PROBLEM
 from experiments.store.folder import Leeway
 from experiments.store.manifest import Manifest, Setup, library_versions
 from experiments.store.plain import abridged, label, plain, slug_of
@@ -96,7 +95,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
             metrics = Metrics(merged.pop("metrics", ()), folder)
             settings = problem.read_settings(merged, folder)
             packages[draft.name] = package = Package(
-                (settings, metrics), is_foreign=problem.is_users
+                (settings, metrics), is_foreign=problem.needs_clean_process
             )
             leeway[draft.name] = Leeway(
                 set(_keys_in(merged)), problem.length_keys, problem.why_not_extendable(settings)
@@ -109,7 +108,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
     _check_total(setup.trials for setup in setups)
     order = {draft.name: place for place, draft in enumerate(drafts)}
     setups.sort(key=lambda setup: order[setup.name])
-    subject = setups[0].settings["trial"] if problem.name == OWN_PROBLEM else problem.name
+    subject = problem.default_title(setups[0].settings)
     name = document.file.stem if document.file else study.title or subject
     manifest = Manifest(
         game=problem.name,
@@ -191,12 +190,12 @@ def _resolve(
 
 
 def _own_parts(values: Mapping[str, Any]) -> dict[str, list[str]]:
-    hashes = {
-        key: [fingerprint(each) for each in (value if type(value) in (list, tuple) else [value])]
+    """See `Setup.own_parts`."""
+    return {
+        key: list(map(fingerprint, value)) if type(value) in (list, tuple) else [hashed]
         for key, value in values.items()
-        if fingerprint(value)
+        if (hashed := fingerprint(value))
     }
-    return {key: each for key, each in hashes.items() if any(each)}
 
 
 def _check_format(values: Mapping[str, Any]) -> None:
@@ -213,7 +212,7 @@ def _choose_problem(values: Mapping[str, Any], expected: str | None) -> Problem[
     if trial is not None and written is not None:
         raise ConfigError("takes the place of `game`; give one of the two", ("trial",))
     if written is None and "trial" in _keys_in(values):
-        return find_problem(OWN_PROBLEM)
+        return find_problem(None)
     name = str(written or expected or "").strip().lower()
     if not name:
         advice = f"choose from {', '.join(GAME_MODULES)}, or name your own function as `trial`"

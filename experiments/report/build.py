@@ -12,7 +12,7 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.plots import theme
 from experiments.plots.theme import Width
-from experiments.problem import GAME_MODULES, find_problem
+from experiments.problem import find_problem
 from experiments.report import latex, markdown
 from experiments.report.blocks import Chart, Section, Table, all_blocks
 from experiments.report.exports import as_csv
@@ -139,7 +139,7 @@ def _write_files(
     output.write(PAGE, render_page(run, sections, pictures))
     output.write("tables/trials.csv", as_csv(run.trials))
     output.write("tables/generations.parquet", as_parquet(run.generations))
-    if run.game in GAME_MODULES and len(run.finished):
+    if len(run.finished):
         for file in find_problem(run.game).extra_files(run, sections):
             write = output.write_with_discussion if file.editable else output.write
             write(file.path, file.content)

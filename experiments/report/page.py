@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import jinja2
 
 from experiments.plots.theme import DPI
-from experiments.problem import GAME_MODULES
+from experiments.problem import find_problem
 from experiments.report.blocks import Section, cell_text, numbers_of, with_minus
 from experiments.report.exports import numeric_columns
 from experiments.store.run import Run
@@ -48,7 +48,7 @@ def render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, by
 def _facts(run: Run) -> list[str]:
     counts = {"setup": len(run.setups), "trial": len(run.trials)}
     return [
-        *([f"Topic: {run.game.capitalize()} game"] if run.game in GAME_MODULES else []),
+        *filter(None, [find_problem(run.game).topic()]),
         *(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()),
         f"seed {run.seed}",
     ]

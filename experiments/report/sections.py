@@ -1,4 +1,4 @@
-"""The sections that every report has, whatever its game."""
+"""The sections that every report has, whatever its problem."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from experiments.plots import theme
 from experiments.plots.canvas import NARROW
 from experiments.plots.grids import grids_of
 from experiments.plots.progress import as_label
-from experiments.problem import GAME_MODULES, find_problem
+from experiments.problem import find_problem
 from experiments.report import readable
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
@@ -33,9 +33,8 @@ _MOST_GRIDS = 8
 
 
 def all_sections(run: Run) -> list[Section]:
-    ours = run.game in GAME_MODULES and len(run.finished)
-    games = list(find_problem(run.game).sections(run)) if ours else []
-    warnings = run.warnings() + [each for section in games for each in section.warnings]
+    own = list(find_problem(run.game).sections(run)) if len(run.finished) else []
+    warnings = run.warnings() + [each for section in own for each in section.warnings]
     findings = [each for each in run.findings() if each not in warnings]
     sections = [
         Section(WARNINGS, [Bullets(warnings)] if warnings else []),
@@ -44,18 +43,24 @@ def all_sections(run: Run) -> list[Section]:
     ]
     if len(run.finished):
         sections += [
-            *(each for each in games if each.leading),
+            *(each for each in own if each.leading),
             Section(SUMMARY, list(_results(run))),
             Section("Against the baseline", list(_comparisons(run))),
             Section("Ranks", list(_ranks(run))),
             Section("Grids", list(_grids(run))),
-            *(each for each in games if not each.leading),
             Section("Progress", list(_progress(run))),
-            Section("Reaching a target", list(_targets(run))),
+            *(each for each in own if not each.leading),
             Section("Other measures", list(_other_measures(run))),
         ]
     sections.append(Section(PROVENANCE, list(_provenance(run))))
     return [section for section in with_terms_explained(sections) if section.blocks]
+
+
+def general_charts(run: Run) -> Iterator[Section]:
+    """For a problem without charts of its own."""
+    caption = "Each setup's mean with its 95% interval, over a dot for each trial."
+    yield Section("Every trial", [Chart("by-setup", caption, plots.by_setup(run))], leading=True)
+    yield Section("Reaching a target", list(_targets(run)))
 
 
 def _results(run: Run) -> Iterator[Block]:
@@ -70,9 +75,6 @@ def _results(run: Run) -> Iterator[Block]:
         if (data["median_low"] == data["median_high"]).any():
             caption += " An interval that is a single value is shown as that value."
         yield Table(f"summary-{place + 1}" if place else "summary", caption, frame, data)
-    if run.game not in GAME_MODULES:
-        caption = "Each setup's mean with its 95% interval, over a dot for each trial."
-        yield Chart("by-setup", caption, plots.by_setup(run))
     if any(setup.exhaustive for setup in run.setups.values()):
         yield Text(
             "Where a setup played every case, the mean of a player that draws no random numbers "
@@ -115,8 +117,8 @@ def _ranks(run: Run) -> Iterator[Block]:
 
 
 def _targets(run: Run) -> Iterator[Block]:
-    """For a user's own problem, whose target we do not know: what each baseline typically got."""
-    if run.game in GAME_MODULES or not _has_generations(run):
+    """We know no target for the problem, so each baseline's median serves as one."""
+    if not _has_generations(run):
         return
     medians = run.summary().set_index("setup")["median"]
     baselines = [s for s in run.setups.values() if s.baseline is None and s.headline.progress]
@@ -148,11 +150,7 @@ def _grids(run: Run) -> Iterator[Block]:
 
 
 def _progress(run: Run) -> Iterator[Block]:
-    """The user's own columns by generation: a game's metrics, or all that a trial yields."""
-    columns = [name for setup in run.setups.values() for name in setup.settings.get("metrics", [])]
-    if run.game not in GAME_MODULES:
-        measures = [each.column for s in run.setups.values() for each in s.scoring.measures]
-        columns = [*measures, *run.generations.columns]
+    columns = find_problem(run.game).progress_columns(run)
     if not columns or not _has_generations(run):
         return
     rows = run.generations

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from experiments.problem import GAME_MODULES, find_problem
+from experiments.problem import find_problem
 from experiments.report.blocks import Table
-from experiments.store.manifest import Setup, namesake_marks
+from experiments.store.manifest import namesake_marks
 from experiments.store.plain import label
 from experiments.store.run import Run
 
@@ -14,12 +14,13 @@ NOT_USED = "–"
 
 
 def settings_tables(run: Run) -> Iterator[Table]:
-    setups = list(run.setups.values())
+    setups, problem = list(run.setups.values()), find_problem(run.game)
     settings = pd.DataFrame([{k: label(v) for k, v in each.settings.items()} for each in setups])
     for key in settings.columns:
         settings[key] = settings[key].fillna(NOT_USED) + namesake_marks(setups, key)
     for row, setup in enumerate(setups):
-        for key, value in _in_force(run, setup).items():
+        trials = run.finished[run.finished["setup"] == setup.name]
+        for key, value in problem.settings_in_force(setup, trials).items():
             if key in setup.settings:
                 settings.loc[row, key] = NOT_USED if value is None else label(value)
     differ, dash = settings.nunique() > 1, " A dash marks one that is not used."
@@ -30,13 +31,3 @@ def settings_tables(run: Run) -> Iterator[Table]:
     if not differ.all():
         shared = settings.iloc[0][~differ].rename_axis("Setting").reset_index(name="Value")
         yield Table("settings-shared", f"The settings that all setups share.{dash}", shared)
-
-
-def _in_force(run: Run, setup: Setup) -> dict[str, object]:
-    if run.game not in GAME_MODULES:
-        return {}
-    found: dict[str, object] = {
-        part: None for part in ("crossover", "mutation") if setup.settings.get(f"{part}_rate") == 0
-    }
-    trials = run.finished[run.finished["setup"] == setup.name]
-    return found | find_problem(run.game).report_options.settings_in_force(setup, trials)

@@ -73,8 +73,7 @@ def check_new(
     if checked.manifest != plan.manifest:
         write_manifest(folder, checked.manifest)
     for setup in checked.manifest.setups:
-        if plan.problem.is_users:
-            refuse_copies(folder, setup, plan.manifest.seed_of)
+        refuse_copies(folder, setup, plan.manifest.seed_of)
     for notice in checked.notices:
         notify(notice)
 

@@ -9,7 +9,6 @@ import gc
 import importlib
 import multiprocessing
 import os
-import random
 import signal
 import sys
 import threading
@@ -17,10 +16,8 @@ import traceback
 from multiprocessing.connection import Client, wait
 from typing import Any
 
-import numpy as np
-
 from evoplay.errors import EvoplayError
-from experiments.own_code.observing import FilesRead, file_hashes, seed_generators, states_of
+from experiments.own_code.observing import FilesRead, file_hashes, seed_generators, state_hashes
 from experiments.own_code.package import IMPORTING, Imported
 from experiments.own_code.packing import Packed, Unpacked
 from experiments.own_code.survey import GENERATORS, Survey
@@ -30,7 +27,6 @@ from experiments.running.worker import Observer, Outcome, Task, describe, run_tr
 from experiments.store.manifest import library_versions
 
 _IDLE_SECONDS = 30
-_MAKE_A_GENERATOR = {"Random", "RandomState", "default_rng", "evolve", "Evolution"}
 
 
 def serve(address: str) -> None:
@@ -129,7 +125,7 @@ class _Host:
 
     def _warm_up(self, task: Task, setup: _Setup) -> None:
         """On a copy of the user's code, which shares only its stateless compiled functions."""
-        if setup.is_warm or task.problem.is_users:
+        if setup.is_warm:
             return
         setup.is_warm = True
         with contextlib.suppress(Exception):  # What cannot be copied is warmed by its first trial.
@@ -220,27 +216,25 @@ class _Inspector(Observer):
 class _Watcher(Observer):
     def __init__(self, task: Task, setup: _Setup, generators: list[Any]) -> None:
         self._task, self._setup, self._generators = task, setup, generators
-        self._states, self._files = states_of(generators), FilesRead()
+        self._states, self._files = state_hashes(generators), FilesRead()
 
     def has_changed(self) -> bool:
-        has_drawn = states_of(self._generators) != self._states
-        return has_drawn or Survey(self._setup.unpacked.value).hashes != self._setup.survey.hashes
+        if self._used_generators():
+            return True
+        return Survey(self._setup.unpacked.value).hashes != self._setup.survey.hashes
 
     def origin(self) -> dict[str, Any]:
-        task, survey = self._task, self._setup.survey
+        task, setup = self._task, self._setup
+        settings, _ = setup.unpacked.value
+        draws = task.problem.final_random_states(
+            settings, task.trial.seed, self._used_generators(), setup.survey.names
+        )
         files = file_hashes(self._files.paths(), task.run_folder)
-        origin = self._setup.origin | {"files": files}
-        if task.problem.is_users:
-            seed = task.trial.seed
-            unused = states_of([random.Random(seed), np.random.RandomState(seed)]) + self._states
-            now = states_of([random._inst, np.random.mtrand._rand, *self._generators])
-            draws = [end for start, end in zip(unused, now, strict=True) if end != start]
-            # We cannot see into a generator that the trial makes, but without the seed it is fixed.
-            is_fixed = survey.names & _MAKE_A_GENERATOR and task.problem.ignores_seed(
-                self._setup.unpacked.value[0]
-            )
-            origin["draws"] = draws or ["its own"] * bool(is_fixed)
-        return origin
+        return setup.origin | {"files": files, "draws": draws}
+
+    def _used_generators(self) -> list[str]:
+        now = state_hashes(self._generators)
+        return [end for start, end in zip(self._states, now, strict=True) if end != start]
 
 
 def _can_fork() -> bool:

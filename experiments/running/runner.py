@@ -201,7 +201,7 @@ def _run_missing(
                 _check_headline(setup, files[setup.name], outcome.number)
             successes[outcome.setup] += not outcome.failed
             # Early, so that little is spent on copies.
-            if plan.problem.is_users and successes[outcome.setup] == 2:
+            if successes[outcome.setup] == 2:
                 refuse_copies(folder, setups[outcome.setup], plan.manifest.seed_of)
             advance(outcome.failed)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from evoplay.seeding import GlobalRandom
+from experiments.own_code.metrics import Metrics
 from experiments.own_code.package import Package
 from experiments.problem import Checkpoint, Problem, Trial
 from experiments.results import TrialResult
@@ -94,10 +95,11 @@ class Observer:
 
 def run_trial(task: Task, contents: Any, observer: Observer) -> Outcome:
     """`contents` are those of the task's package. One trial's error must not stop the others."""
+    settings, metrics = contents
     checkpoint = _TimedCheckpoint(task, observer)
     try:
         with GlobalRandom(task.trial.seed).in_force():
-            result = _result(task, contents, checkpoint)
+            result = metrics.checked(_result(task, settings, metrics, checkpoint))
             seconds, versions = checkpoint.seconds, library_versions() | {"evoplay": task.evoplay}
             origin = {"versions": versions} | observer.origin()
         encoded = encode(task.fingerprint, task.trial.number, result, seconds, origin=origin)
@@ -107,8 +109,7 @@ def run_trial(task: Task, contents: Any, observer: Observer) -> Outcome:
     return Outcome(task.setup, task.trial.number, encoded, False, checkpoint.encoded(result.state))
 
 
-def _result(task: Task, contents: Any, checkpoint: Checkpoint) -> TrialResult:
-    settings, metrics = contents
+def _result(task: Task, settings: Any, metrics: Metrics, checkpoint: Checkpoint) -> TrialResult:
     if task.kind == "trial":
         trial = dataclasses.replace(task.trial, metrics=metrics, checkpoint=checkpoint)
         return task.problem.run_trial(settings, trial)

@@ -14,7 +14,7 @@ import evoplay
 from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed
-from experiments.results import OWN_PROBLEM, Measure, Scoring
+from experiments.results import Measure, Scoring
 from experiments.store.plain import abridged, digest
 
 FOLDER_FORMAT = 1
@@ -23,6 +23,8 @@ MANIFEST_FILE = "run.json"
 _LARGEST_MANIFEST = 256_000_000
 _LIBRARIES = ("deap", "numpy", "numba", "scipy", "pandas", "joblib")
 
+# By game. A user's function may give its seed to numpy or scikit-learn, which take 32 bits.
+_SEED_LIMITS = {"own": 2**32}
 _IN_A_FINGERPRINT = ("settings", "seed", "exhaustive", "own_code", "evoplay")
 
 
@@ -113,8 +115,7 @@ class Manifest(BaseModel):
 
     def seed_of(self, trial: int) -> int:
         seed = derive_seed(self.seed, "trial", trial)
-        # A user's function may hand its seed to numpy or scikit-learn, which take 32 bits.
-        return seed % 2**32 if self.game == OWN_PROBLEM else seed
+        return seed % _SEED_LIMITS.get(self.game, 2**64)
 
 
 def namesake_marks(setups: Sequence[Setup], key: str) -> list[str]:

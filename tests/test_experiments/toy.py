@@ -66,7 +66,7 @@ class Toy(Problem):
         generations = [{"generation": n, "best": score * n} for n in range(3 + trial.number % 2)]
         return TrialResult(row, generations, {"exhaustive": trial.exhaustive})
 
-    def warm_up(self, settings):
+    def try_out(self, settings, metrics):
         settings.step(-1)
 
     def count_cases(self, settings):
