@@ -8,8 +8,7 @@ import sys
 import numpy as np
 
 from benchmarks.timing import print_table
-from experiments.analysis.difference import difference, holm
-from experiments.analysis.equivalence import p_equivalent
+from experiments.analysis.difference import difference, holm, p_equivalent
 from experiments.analysis.estimates import ALPHA, rate_interval
 
 

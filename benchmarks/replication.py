@@ -48,7 +48,10 @@ def print_learning(runs):
         rows.append([setup])
         for column in ("score", "plain_score"):
             gains = [difference(each[column], first[column], paired=True) for each in evolved]
-            rows[-1] += [f"{first[column].mean():.2f}", *(each.mean.text(2) for each in gains)]
+            rows[-1] += [
+                f"{first[column].mean():.2f}",
+                *(each.estimate.text("z,.2f") for each in gains),
+            ]
     gains = ["gain: roulette", "gain: tournament"]
     print_markdown(["setup", "score at 0", *gains, "plain score at 0", *gains], rows)
 

@@ -9,7 +9,6 @@ from typing import Any
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.registry import first_paragraph, options_of, purpose_of
 from evoplay.settings import Settings
-from experiments.analysis.planned import too_few_trials
 from experiments.planning.bundled import bundled_studies
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan
@@ -22,6 +21,7 @@ from experiments.store.folder import read_contents
 from experiments.store.manifest import Setup
 from experiments.store.plain import label, plain
 from experiments.store.trial_files import StoredTrial
+from experiments.wording import printable
 
 _WIDTH = 100
 _LONGEST_TERM = 34
@@ -50,6 +50,8 @@ def catalogue(game: Problem[Any] | None) -> Iterator[str]:
 
 def dry_run(plan: StudyPlan, folder: Path, *, rerun: bool) -> Iterator[str]:
     """Check the folder, try the user's own code on a tiny run, and count the trials."""
+    from experiments.analysis.power import too_few_trials  # SciPy is slow to import.
+
     for mistake in plan.report_mistakes:
         raise EvoplayError(mistake)
     with Session(plan, folder, 1, None).opened() as session:
@@ -74,10 +76,8 @@ def dry_run(plan: StudyPlan, folder: Path, *, rerun: bool) -> Iterator[str]:
     yield from warning_lines(too_few_trials(setups))
 
 
-def warning_lines(warnings: Iterable[str]) -> Iterator[str]:
-    for sentence in warnings:
-        printable = "".join(each if each.isprintable() else " " for each in sentence)
-        yield f"Warning: {printable}"
+def warning_lines(warnings: Iterable[str]) -> list[str]:
+    return [f"Warning: {printable(sentence)}" for sentence in warnings]
 
 
 def _check_tiny_run(plan: StudyPlan, setup: Setup, trial: StoredTrial) -> None:

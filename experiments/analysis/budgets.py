@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evoplay.errors import EvoplayError, quoted
-from experiments.analysis.estimates import number, rate_interval
+from experiments.analysis.estimates import rate_interval
 from experiments.analysis.samples import (
     Better,
     as_numbers,
@@ -24,6 +24,7 @@ from experiments.analysis.ties import subtract
 from experiments.results import Measure
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
+from experiments.wording import number
 
 _CURVE_COLUMNS = ["setup", "budget", "share", "share_low", "share_high", "trials", "budget_unit"]
 

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.difference import difference
-from experiments.analysis.estimates import ALPHA, number
-from experiments.analysis.planned import too_few_alone, too_few_to_compare
+from experiments.analysis.estimates import ALPHA
+from experiments.analysis.power import too_few_alone, too_few_to_compare
 from experiments.analysis.samples import at_the_start, by_setup, numbers
 from experiments.analysis.tables import NO_DIFFERENCE, TOO_FEW, compare
-from experiments.analysis.words import listed
-from experiments.store.folder import some_of
 from experiments.store.run import Run
 from experiments.store.trial_table import failures_in
+from experiments.wording import listed, number
 
 _UNEQUAL_BUDGETS = 1.5  # A ratio.
 _FAR_AHEAD = 0.2  # Of a score from 0 to 1.
@@ -51,7 +50,7 @@ def incomplete(run: Run) -> Iterator[str]:
         yield f"Damaged trial files are left out: {len(run.damaged):,}. Run the study again."
     failed = run.trials["setup"][failures_in(run.trials).index].value_counts(sort=False)
     if failed.any():
-        counts = some_of([f"{count:,} in “{name}”" for name, count in failed.items() if count])
+        counts = listed([f"{count:,} in “{name}”" for name, count in failed.items() if count])
         yield (
             f"{failed.sum():,} of {len(run.trials):,} trials failed with an error ({counts}). "
             f"{_WITHOUT_THEM}"
@@ -67,10 +66,10 @@ def _not_numbers(run: Run, trials: Trials) -> Iterator[str]:
         if count := int(np.isinf(values).sum()):
             infinite.append(f"{count:,} in “{name}”")
     if missing:
-        yield f"Some trials have no number for the measure: {some_of(missing)}. {_WITHOUT_THEM}"
+        yield f"Some trials have no number for the measure: {listed(missing)}. {_WITHOUT_THEM}"
     if infinite:
         yield (
-            f"Some trials' measure is infinite: {some_of(infinite)}. Their means cannot be "
+            f"Some trials' measure is infinite: {listed(infinite)}. Their means cannot be "
             'compared, but their ranks can: `run.compare(test="rank")`.'
         )
 
@@ -81,8 +80,8 @@ def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
     for name, (measure, starts) in at_the_start(run, trials).items():
         ends, starts = numbers(trials[name], measure.column).align(starts, join="inner")
         found = difference(ends, starts, paired=True, test="t")
-        gain = found.gap if measure.better == "higher" else -found.gap
-        if gain.value <= 0 or (gain.error > 0 and gain.p_above(0) > ALPHA):
+        gain = found.mean if measure.better == "higher" else -found.mean
+        if gain.value <= 0 or (gain.standard_error > 0 and gain.p_above(0) > ALPHA):
             means = f"{number(ends.mean())} against {number(starts.mean())}"
             stuck.append(f"“{name}” ({means})")
     if stuck:
@@ -119,7 +118,7 @@ def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Ite
         if not more > _UNEQUAL_BUDGETS * less > 0:
             continue
         if scoring.success:  # Trials stop on success, so bad luck or bad play costs more too.
-            extra = difference(ours, theirs, paired=False, test="t").gap
+            extra = difference(ours, theirs, paired=False, test="t").mean
             lead = row["difference"] if row["better"] == "higher" else -row["difference"]
             if extra.p > ALPHA or extra.value * lead < 0:
                 continue

@@ -1,6 +1,7 @@
-"""Whether two samples differ, and by how much."""
+"""Tests of two samples: whether they differ, by how much, and whether they are equivalent."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,10 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from experiments.analysis.estimates import Estimate, around, present, rate_interval
+from experiments.analysis.estimates import (
+    ALPHA,
+    Estimate,
+    Mean,
+    rate_interval,
+    standard_deviation,
+    without_nan,
+)
 from experiments.analysis.permutation import paired_p, unpaired_p
-from experiments.analysis.power import least_p
-from experiments.analysis.ties import Sample, paired_gaps, subtract, with_exact_ties
+from experiments.analysis.power import smallest_p
+from experiments.analysis.ties import Sample, paired_differences, with_exact_ties
 
 Test = Literal["mean", "t", "rank"]
 
@@ -25,35 +33,11 @@ TEST_NAMES: dict[tuple[Test, bool], str] = {
 }
 """By the test, and by whether the trials are paired."""
 
+_MANY_TIES = (
+    1 / 3
+)  # Pairs of a 0/1 measure have three possible differences, so they always qualify.
 
-@dataclass(frozen=True)
-class Gap:
-    """A difference of means, with what a t test needs to know. NaN where there is too little."""
-
-    value: float = math.nan
-    error: float = math.nan
-    freedom: float = math.nan
-
-    @property
-    def estimate(self) -> Estimate:
-        return around(self.value, self.error, self.freedom)
-
-    def p_above(self, bound: float) -> float:
-        """One-sided: small if the true difference lies above `bound`."""
-        if not self.error > 0:
-            return float(not (self.error == 0 and self.value > bound))
-        return float(special.stdtr(self.freedom, (bound - self.value) / self.error))
-
-    def p_within(self, margin: float) -> float:
-        """Two one-sided tests: small if the true difference is less than `margin` either way."""
-        return max(self.p_above(-margin), (-self).p_above(-margin))
-
-    @property
-    def p(self) -> float:
-        return min(1.0, 2 * self.p_above(0), 2 * (-self).p_above(0))
-
-    def __neg__(self) -> "Gap":
-        return Gap(-self.value, self.error, self.freedom)
+Bounds = tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
@@ -62,15 +46,15 @@ class Difference:
 
     count: int
     """The pairs, or the size of the smaller sample."""
-    gap: Gap
-    deviation: float
-    """The standard deviation of the pairs' gaps, or else of one trial."""
+    mean: Mean
+    standard_deviation: float
+    """Of the pairs' differences, or else of one trial."""
     superiority: Estimate
     """The chance that a trial of the first is the larger, a tie counting half."""
-    direction: int
-    """The sign of what `p` is about: the difference in means, or in ranks."""
+    direction: float
+    """Its sign is that of what `p` tests: the difference in means, or in ranks."""
     p: float
-    least_p: float
+    smallest_p: float
     """The smallest `p` that so many trials could give."""
     missing: int = 0
     """The trials without a result. `p` allows for them, and the estimates leave them out."""
@@ -78,11 +62,11 @@ class Difference:
     """Whether every result is 0 or 1."""
 
     @property
-    def mean(self) -> Estimate:
-        if self.of_rates and self.gap.error == 0:  # Trials that all agree still leave room.
-            value, room = self.gap.value, rate_interval(0, self.count).high
-            return Estimate(value, value - room, value + room).within(-1, 1)
-        return self.gap.estimate
+    def estimate(self) -> Estimate:
+        if self.of_rates and self.mean.standard_error == 0:  # Equal results prove no exact rate.
+            value, half = self.mean.value, rate_interval(0, self.count).high
+            return Estimate(value, value - half, value + half).within(-1, 1)
+        return self.mean.estimate
 
 
 def difference(
@@ -94,27 +78,24 @@ def difference(
     unequal spreads, and the second for ties and small samples.
     """
     first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
-    found, both = _of_present(first, second, paired, test), np.concatenate([first, second])
+    found, both = _of_known(first, second, paired, test), np.concatenate([first, second])
     missing = int(np.isnan(both).sum())
     p = found.p
     if missing and p < 1:
         winner, loser = (first, second) if found.direction > 0 else (second, first)
         p = max(p, _worst_case_p(winner, loser, paired, test))
-    return replace(found, p=p, missing=missing, of_rates=are_rates(present(both)))
+    return replace(found, p=p, missing=missing, of_rates=are_rates(without_nan(both)))
 
 
 def are_rates(values: Sample) -> bool:
     return bool(np.isin(values, (0, 1)).all())
 
 
-def mean_gap(gaps: Sample) -> Gap:
-    if not len(gaps) or not np.isfinite(gaps).all():
-        return Gap()
-    return Gap(float(gaps.mean()), math.sqrt(_variance(gaps) / len(gaps)), len(gaps) - 1)
-
-
 def holm(p_values: ArrayLike) -> Sample:
-    """Adjusted so that the chance of any false claim among them all stays within their level."""
+    """Adjusted so that the chance of any false claim among them all stays within their level.
+
+    statsmodels gives the same, but collects Python's garbage at each call, which is slow.
+    """
     raw = np.asarray(p_values, dtype=float)
     order = np.argsort(raw)
     adjusted = np.empty_like(raw)
@@ -122,11 +103,11 @@ def holm(p_values: ArrayLike) -> Sample:
     return adjusted.clip(max=1)
 
 
-def _of_present(first: Sample, second: Sample, paired: bool, test: Test) -> Difference:
+def _of_known(first: Sample, second: Sample, paired: bool, test: Test) -> Difference:
     if paired:
-        return _paired(present(paired_gaps(first, second)), test)
+        return _paired(without_nan(paired_differences(first, second)), test)
     first, second = np.split(with_exact_ties(np.concatenate([first, second])), [len(first)])
-    return _independent(present(first), present(second), test)
+    return _independent(without_nan(first), without_nan(second), test)
 
 
 def _worst_case_p(larger: Sample, smaller: Sample, paired: bool, test: Test) -> float:
@@ -136,11 +117,11 @@ def _worst_case_p(larger: Sample, smaller: Sample, paired: bool, test: Test) -> 
     missing result is the most extreme one seen. It may have been beyond that, so the rank test
     must agree, which can take it as infinite.
     """
-    seen = present(np.concatenate([larger, smaller]))
+    seen = without_nan(np.concatenate([larger, smaller]))
     cases: dict[Test, tuple[float, float]] = {test: (seen.min(), seen.max())}
     cases["rank"] = -math.inf, math.inf
     found = [
-        _of_present(_filled(larger, low), _filled(smaller, high), paired, each)
+        _of_known(_filled(larger, low), _filled(smaller, high), paired, each)
         for each, (low, high) in cases.items()
     ]
     return max(each.p if each.direction > 0 else 1.0 for each in found)
@@ -150,71 +131,118 @@ def _filled(values: Sample, value: float) -> Sample:
     return np.where(np.isnan(values), value, values)
 
 
-def _paired(gaps: Sample, test: Test) -> Difference:
-    count, gap = len(gaps), mean_gap(gaps)
-    least = least_p(count, count, paired=True)
+def _paired(differences: Sample, test: Test) -> Difference:
+    count, mean = len(differences), Mean.of(differences)
+    smallest = smallest_p(count, count, paired=True)
     if test == "rank":
-        untied = gaps[gaps != 0]
+        untied = differences[differences != 0]
         ranks = np.sign(untied) * stats.rankdata(np.abs(untied))
-        lead, exact = ranks.sum(), paired_p(ranks)
+        direction, exact = ranks.sum(), paired_p(ranks)
         p = float(stats.wilcoxon(ranks).pvalue) if exact is None else exact
     else:
-        lead, least = gap.value, _least_for(test, gap, least)
-        p = max(gap.p, least)
-        if test == "mean" and p < 1:
-            p = max(p, paired_p(gaps) or 0)
-    wins = float(np.sum(gaps > 0) + np.sum(gaps == 0) / 2)
-    deviation = gap.error * math.sqrt(count)
-    return Difference(count, gap, deviation, rate_interval(wins, count), _sign(lead), p, least)
+        direction = mean.value
+        p, smallest = _test_means(mean, test, smallest, lambda: paired_p(differences))
+    superiority = rate_interval(float(np.sum(np.sign(differences) + 1) / 2), count)
+    deviation = standard_deviation(differences)
+    return Difference(count, mean, deviation, superiority, direction, p, smallest)
 
 
 def _independent(first: Sample, second: Sample, test: Test) -> Difference:
     count = min(len(first), len(second))
     if not count:
-        return Difference(0, Gap(), math.nan, Estimate(), 0, 1.0, 1.0)
-    gap, deviation = _welch(first, second)
-    least = least_p(len(first), len(second), paired=False)
+        return Difference(0, Mean(), math.nan, Estimate(), 0, 1.0, 1.0)
+    mean, smallest = Mean.welch(first, second), smallest_p(len(first), len(second), paired=False)
     by_ranks = stats.mannwhitneyu(first, second, method="asymptotic")
     share = float(by_ranks.statistic) / (len(first) * len(second))  # Vargha and Delaney's A
     if test == "rank":
         ranks = stats.rankdata(np.concatenate([first, second]))
-        lead, exact = share - 0.5, unpaired_p(ranks[: len(first)], ranks[len(first) :])
-        p = max(least, float(by_ranks.pvalue) if exact is None else exact)
+        direction, exact = share - 0.5, unpaired_p(ranks[: len(first)], ranks[len(first) :])
+        p = max(smallest, float(by_ranks.pvalue) if exact is None else exact)
     else:
-        lead, least = gap.value, _least_for(test, gap, least)
-        p = max(gap.p, least)
-        if test == "mean" and p < 1:
-            p = max(p, unpaired_p(first, second) or 0)
+        direction = mean.value
+        p, smallest = _test_means(mean, test, smallest, lambda: unpaired_p(first, second))
     # A's variance is at most that of a rate over the smaller sample (Birnbaum and Klose).
     superiority = rate_interval(share * count, count)
-    return Difference(count, gap, deviation, superiority, _sign(lead), p, least)
+    deviation = math.hypot(standard_deviation(first), standard_deviation(second)) / math.sqrt(2)
+    return Difference(count, mean, deviation, superiority, direction, p, smallest)
 
 
-def _least_for(test: Test, gap: Gap, by_permutation: float) -> float:
-    """A plain t test has no floor, unless there is no spread for it to go by."""
-    return 0.0 if test == "t" and gap.error > 0 else by_permutation
+def _test_means(
+    mean: Mean, test: Test, smallest: float, permutation_p: Callable[[], float | None]
+) -> tuple[float, float]:
+    """The p, and the smallest possible p. `smallest` is that of a permutation test."""
+    if test == "t" and mean.standard_error > 0:
+        return mean.p, 0.0
+    p = max(mean.p, smallest)
+    return (max(p, permutation_p() or 0) if test == "mean" and p < 1 else p), smallest
 
 
-def _welch(first: Sample, second: Sample) -> tuple[Gap, float]:
-    """The difference of the means, and the standard deviation of one trial."""
-    if not (np.isfinite(first).all() and np.isfinite(second).all()):
-        return Gap(), math.nan
-    origin = min(first.min(), second.min())  # Sums of large values would lose their last digits.
-    first, second = first - origin, second - origin
-    sizes = np.array([len(first), len(second)])
-    variances = np.array([_variance(first), _variance(second)])
-    parts = variances / sizes
-    error = math.sqrt(parts.sum())
-    freedom = 1 / np.sum((parts / parts.sum()) ** 2 / (sizes - 1)) if error > 0 else math.nan
-    gap = Gap(float(subtract(first.mean(), second.mean())), error, float(freedom))
-    return gap, math.sqrt(variances.mean())
+def p_equivalent(
+    first: ArrayLike,
+    second: ArrayLike,
+    margin: float,
+    *,
+    paired: bool,
+    bounds: Bounds = (None, None),
+) -> float:
+    """Two one-sided t tests. With many ties, a test that allows for rare results must agree.
+
+    `bounds` are the least and the most that the measure can be. A missing result could be
+    anything, so it rules equivalence out.
+    """
+    first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    found = difference(first, second, paired=paired, test="t")
+    if found.missing or np.isnan(found.mean.standard_error):
+        return 1.0
+    p = max(found.mean.p_within(margin), smallest_p(found.count, found.count, paired=paired) / 2)
+    samples = [paired_differences(first, second)] if paired else [first, second]
+    if not any(map(_has_many_ties, samples)):
+        return p
+    low, high = _extremes(with_exact_ties(np.concatenate([first, second])), bounds, margin)
+    if low == high:  # Nothing shows how far off a rare result would be.
+        return 1.0
+    for one, other in ((first, second), (second, first)):
+        if paired:
+            terms = [np.append(paired_differences(one, other), high - low)]
+        else:
+            terms = [np.append(one, high), -np.append(other, low)]
+        p = max(p, _p_below(terms, margin))
+    return p
 
 
-def _variance(sample: Sample) -> float:
-    if len(sample) < 2:
-        return math.nan
-    return float(sample.var(ddof=1)) if np.ptp(sample) else 0.0
+def _has_many_ties(sample: Sample) -> bool:
+    _, counts = np.unique(with_exact_ties(sample), return_counts=True)
+    return bool(counts.max() >= _MANY_TIES * len(sample))
 
 
-def _sign(value: float) -> int:
-    return int(value > 0) - int(value < 0)
+def _extremes(values: Sample, bounds: Bounds, margin: float) -> tuple[float, float]:
+    """The measure's bounds. Without them, 0 and 1 for a rate, or else the extremes seen."""
+    known = [each for each in bounds if each is not None]
+    if are_rates(values) and margin < 1:
+        known += [0, 1]
+    return min([values.min(), *known]), max([values.max(), *known])
+
+
+def _p_below(terms: list[Sample], margin: float) -> float:
+    """Small if the sum of the terms' true means is below the margin.
+
+    Each term ends with one made-up trial, the least favourable that is possible. This is Gaffke's
+    test, in which the trials get random weights, with a beta distribution fitted to the weighted
+    mean. For results of 0 and 1 it equals the exact binomial test.
+    """
+    low, high = sum(each.min() for each in terms), sum(each.max() for each in terms)
+    if not low < margin < high:
+        return float(margin <= low)
+    mean = (sum(each.mean() for each in terms) - low) / (high - low)
+    variance = sum(each.var() / (len(each) + 1) for each in terms) / (high - low) ** 2
+    size = mean * (1 - mean) / variance - 1
+    return float(special.betaincc(mean * size, (1 - mean) * size, (margin - low) / (high - low)))
+
+
+def p_text(p: float) -> str:
+    """Never rounded across the level of significance."""
+    return "< 0.001" if p < 0.001 else f"{p:.4f}" if abs(p - ALPHA) < 0.001 else f"{p:.3f}"
+
+
+def p_clause(p: float) -> str:
+    return f"p {p_text(p)}" if p < 0.001 else f"p = {p_text(p)}"

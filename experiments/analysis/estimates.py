@@ -1,17 +1,22 @@
-"""Estimates with 95% intervals. None draws random numbers, so a report never varies."""
+"""Estimates with 95% intervals, and their text. No interval is random, so no report varies."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import special
+from numpy.typing import ArrayLike
+from scipy import stats
+from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
 from evoplay.intervals import wilson_interval
+from experiments.analysis.ties import Sample, subtract
+from experiments.wording import SMALLEST_WITHOUT_EXPONENT, decimals, number
 
 ALPHA = 0.05
 
-_LEAST_WITHOUT_EXPONENT = 1e-4
+_SMALLEST_WITH_EXPONENT = 1e9
 
 
 @dataclass(frozen=True)
@@ -28,16 +33,17 @@ class Estimate:
         whole = all(float(each).is_integer() for each in (self.value, self.low, self.high))
         return 0 if whole else decimals(self.high - self.low)
 
-    def text(self, digits: int) -> str:
-        if math.isnan(self.low) or self.low == self.high:
-            return number(self.value)
-        figures = self.value, self.low, self.high
-        form = "z.2e" if max(map(abs, figures)) < _LEAST_WITHOUT_EXPONENT else f"z,.{digits}f"
-        value, low, high = (format(each, form) for each in figures)
-        return f"{value} [{low}, {high}]"
+    def text(self, form: str) -> str:
+        if math.isnan(self.value):
+            return "–"
+        bounds = f" [{self.low:{form}}, {self.high:{form}}]" if self.low < self.high else ""
+        return f"{self.value:{form}}{bounds}"
 
     def __str__(self) -> str:
-        return self.text(self.digits)
+        if not self.low < self.high:
+            return number(self.value)
+        is_tiny = max(abs(self.low), abs(self.high)) < SMALLEST_WITHOUT_EXPONENT
+        return self.text("z.2e" if is_tiny else f"z,.{self.digits}f")
 
     def within(self, least: float | None, most: float | None) -> "Estimate":
         """Without the part of the interval that is impossible."""
@@ -55,26 +61,79 @@ class Estimate:
         return f"{value}% [{low}, {high}]"
 
 
+@dataclass(frozen=True)
+class Mean:
+    """A mean, or a difference of two, and its t tests. NaN where the sample is too small."""
+
+    value: float = math.nan
+    standard_error: float = math.nan
+    degrees_of_freedom: float = math.nan
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Mean":
+        if not len(sample) or not np.isfinite(sample).all():
+            return cls()
+        error = standard_deviation(sample) / math.sqrt(len(sample))
+        return cls(float(sample.mean()), error, len(sample) - 1)
+
+    @classmethod
+    def welch(cls, first: Sample, second: Sample) -> "Mean":
+        """The difference of the means of independent samples."""
+        if not (np.isfinite(first).all() and np.isfinite(second).all()):
+            return cls()
+        origin = min(first.min(), second.min())  # Sums of large values lose digits.
+        value = float(subtract((first - origin).mean(), (second - origin).mean()))
+        both = CompareMeans(DescrStatsW(first - first[0]), DescrStatsW(second - second[0]))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return cls(value, float(both.std_meandiff_separatevar), float(both.dof_satt()))
+
+    @property
+    def estimate(self) -> Estimate:
+        if self.standard_error == 0:
+            return Estimate(self.value, self.value, self.value)
+        bounds = stats.t.interval(
+            1 - ALPHA, self.degrees_of_freedom, self.value, self.standard_error
+        )
+        return Estimate(self.value, *map(float, bounds))
+
+    def p_above(self, bound: float) -> float:
+        """One-sided: small if the true value lies above `bound`."""
+        if not self.standard_error > 0:
+            return float(not (self.standard_error == 0 and self.value > bound))
+        return float(stats.t.cdf(bound, self.degrees_of_freedom, self.value, self.standard_error))
+
+    def p_within(self, margin: float) -> float:
+        """Two one-sided tests: small if the true value is less than `margin` from 0."""
+        return max(self.p_above(-margin), (-self).p_above(-margin))
+
+    @property
+    def p(self) -> float:
+        return min(1.0, 2 * self.p_above(0), 2 * (-self).p_above(0))
+
+    def __neg__(self) -> "Mean":
+        return Mean(-self.value, self.standard_error, self.degrees_of_freedom)
+
+
+def standard_deviation(sample: Sample) -> float:
+    """Exactly 0 if all values are equal, even where their mean is rounded."""
+    if len(sample) < 2 or not np.isfinite(sample).all():
+        return math.nan
+    return float((sample - sample[0]).std(ddof=1))
+
+
 def mean_interval(values: ArrayLike) -> Estimate:
     """Student's t interval. Missing values are left out."""
-    sample = present(values)
-    if len(sample) < 2:
-        return Estimate(*map(float, sample))
-    if np.isinf(sample).any():
-        return Estimate(sum(sample.tolist()))
-    error = sample.std(ddof=1) / math.sqrt(len(sample)) if np.ptp(sample) else 0.0
-    return around(float(sample.mean()), error, len(sample) - 1)
+    sample = without_nan(values)
+    return Estimate(sum(sample.tolist())) if np.isinf(sample).any() else Mean.of(sample).estimate
 
 
 def median_interval(values: ArrayLike) -> Estimate:
     """Between two order statistics, which holds for any distribution. It needs six values."""
-    sample = np.sort(present(values))
+    sample = without_nan(values)
     if not len(sample):
         return Estimate()
-    tails = special.bdtr(np.arange(len(sample) // 2), len(sample), 0.5)
-    rank = int(np.sum(tails <= ALPHA / 2))
-    bounds = (float(sample[rank - 1]), float(sample[-rank])) if rank else ()
-    return Estimate(float(np.median(sample)), *bounds)
+    bounds: Any = stats.quantile_test(sample).confidence_interval(1 - ALPHA)
+    return Estimate(float(np.median(sample)), *map(float, bounds))
 
 
 def rate_interval(successes: float, count: int) -> Estimate:
@@ -84,34 +143,9 @@ def rate_interval(successes: float, count: int) -> Estimate:
     return Estimate(successes / count, *wilson_interval(successes, count))
 
 
-def around(value: float, standard_error: float, degrees_of_freedom: float) -> Estimate:
-    half = float(standard_error * t_quantile(degrees_of_freedom)) if standard_error else 0.0
-    return Estimate(value, value - half, value + half)
-
-
-def t_quantile(degrees_of_freedom: ArrayLike) -> NDArray[np.float64]:
-    return np.asarray(special.stdtrit(np.asarray(degrees_of_freedom, dtype=float), 1 - ALPHA / 2))
-
-
-def present(values: ArrayLike) -> NDArray[np.float64]:
+def without_nan(values: ArrayLike) -> Sample:
     sample = np.asarray(values, dtype=float)
     return np.extract(~np.isnan(sample), sample)
-
-
-def number(value: float) -> str:
-    """About three significant digits. Only a tiny number gets an exponent."""
-    if not math.isfinite(value):
-        return "–" if math.isnan(value) else str(value)
-    if 0 < abs(value) < _LEAST_WITHOUT_EXPONENT:
-        return f"{value:.2e}"
-    digits = 0 if float(value).is_integer() else decimals(abs(value) / 10)
-    text = f"{value:z,.{digits}f}"
-    return text.rstrip("0").rstrip(".") if digits else text
-
-
-def decimals(width: float) -> int:
-    """As many as show two significant digits of `width`."""
-    return min(max(1 - math.floor(math.log10(width)), 0), 6) if 0 < width < math.inf else 0
 
 
 def _percent(share: float) -> str:
@@ -120,3 +154,27 @@ def _percent(share: float) -> str:
     while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 4:
         digits += 1
     return f"{100 * share:.{digits}f}"
+
+
+def format_for(estimates: Sequence[Estimate]) -> str:
+    """One format for a column of numbers, with enough decimals for the narrowest interval."""
+    values = [float(each.value) for each in estimates if math.isfinite(each.value)]
+    bounded = [each for each in estimates if 0 < each.high - each.low < math.inf]
+    largest = max(map(abs, [*values, *(each.high - each.low for each in bounded)]), default=0)
+    if largest and not SMALLEST_WITHOUT_EXPONENT <= largest < _SMALLEST_WITH_EXPONENT:
+        return "z.2e"
+    digits = max((each.digits for each in bounded), default=0)
+    if not digits and not all(value.is_integer() for value in values):
+        smallest = min(abs(value) for value in values if value)
+        plain = max(decimals(largest / 10), min(decimals(smallest), decimals(largest) + 2))
+        digits = int(largest < 100) if bounded else plain
+    return f"z,.{digits}f"
+
+
+def in_one_format(estimates: Sequence[Estimate]) -> list[str]:
+    form = format_for(estimates)
+    return [each.text(form) for each in estimates]
+
+
+def formatted_numbers(values: Iterable[float]) -> list[str]:
+    return in_one_format([Estimate(float(each)) for each in values])

@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from experiments.analysis.checks import incomplete
-from experiments.analysis.difference import TEST_NAMES
-from experiments.analysis.estimates import number
+from experiments.analysis.difference import TEST_NAMES, p_clause
 from experiments.analysis.methods import methods_of
 from experiments.analysis.power import least_trials
 from experiments.analysis.tables import (
@@ -22,15 +21,23 @@ from experiments.analysis.tables import (
     estimate_in,
     summary,
 )
-from experiments.analysis.words import counted, named, p_clause
-from experiments.analysis.words import p_text as p_text
-from experiments.store.folder import some_of
 from experiments.store.run import Run
+from experiments.wording import counted, listed, named, number
 
 BRACKETS = "Brackets hold 95% intervals."
 
 _MOST_SENTENCES = 12
 _MOST_TRIALS_TO_SUGGEST = 1_000
+_NO_TRIALS = "no trials"
+_WHY_NO_VERDICT = {
+    NOT_FINITE: "Infinite values prevent a comparison of the means of {} and {}.",
+    MISSING: (
+        "There is no verdict between {} and {}: some trials have no result, and the rest show no "
+        "difference that would hold however those had ended. Make every trial give a result, even "
+        "a bad one."
+    ),
+    _NO_TRIALS: "No finished trials allow a comparison of {} with {}.",
+}
 
 
 def findings(run: Run) -> list[str]:
@@ -145,23 +152,17 @@ def _group(baseline: str, comparisons: pd.DataFrame, most: int) -> Iterator[str]
     elif len(unclear):
         others = named(unclear["setup"], "or")
         yield f"There is {NO_DIFFERENCE} between {baseline} and {others}.{_bound(unclear)}"
-    if len(infinite := comparisons[comparisons.verdict == NOT_FINITE]):
-        yield _infinite(baseline, named(infinite["setup"], "or"))
-    if len(missing := comparisons[(comparisons.verdict == MISSING) & (comparisons.trials > 0)]):
-        yield _missing(baseline, named(missing["setup"], "or"))
-    if len(untested := comparisons[comparisons.trials == 0]):
-        yield _untested(baseline, named(untested["setup"], "or"))
+    verdicts = comparisons.verdict.where(comparisons.trials > 0, _NO_TRIALS)
+    for verdict, sentence in _WHY_NO_VERDICT.items():
+        if len(names := comparisons["setup"][verdicts == verdict]):
+            yield sentence.format(baseline, named(names, "or"))
 
 
 def _answer(row: Any) -> str:
     """One comparison in a sentence."""
     setup, baseline = f"“{row['setup']}”", f"“{row['baseline']}”"
-    if not row["trials"]:
-        return _untested(baseline, setup)
-    if row["verdict"] == NOT_FINITE:
-        return _infinite(baseline, setup)
-    if row["verdict"] == MISSING:
-        return _missing(baseline, setup)
+    if sentence := _WHY_NO_VERDICT.get(row["verdict"] if row["trials"] else _NO_TRIALS):
+        return sentence.format(baseline, setup)
     gap, p = estimate_in(row, "difference"), f"adjusted {p_clause(row['p_holm'])}"
     mean = f"mean {row['measure']}"
     size = f"higher by {gap}" if gap.value > 0 else f"lower by {-gap}" if gap.value else "the same"
@@ -175,22 +176,6 @@ def _answer(row: Any) -> str:
     if row["trials_needed"] <= _MOST_TRIALS_TO_SUGGEST:
         text += f" A difference of that size needs about {row['trials_needed']:,.0f} trials."
     return text
-
-
-def _untested(baseline: str, others: str) -> str:
-    return f"No finished trials allow a comparison of {baseline} with {others}."
-
-
-def _missing(baseline: str, others: str) -> str:
-    return (
-        f"There is no verdict between {baseline} and {others}: some trials have no result, and the "
-        "rest show no difference that would hold however those had ended. Make every trial give "
-        "a result, even a bad one."
-    )
-
-
-def _infinite(baseline: str, others: str) -> str:
-    return f"Infinite values prevent a comparison of the means of {baseline} and {others}."
 
 
 def _bound(unclear: pd.DataFrame) -> str:
@@ -211,6 +196,6 @@ def _without_success(run: Run, means: pd.DataFrame) -> Iterator[str]:
             for _, row in rows.iterrows()
         ]
         yield (
-            f"Trials that were not {str(word).replace('_', ' ')}: {some_of(counts)}. They stay in "
+            f"Trials that were not {str(word).replace('_', ' ')}: {listed(counts)}. They stay in "
             "every figure."
         )

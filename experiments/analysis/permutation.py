@@ -17,19 +17,19 @@ _DIGITS = 9
 _ONE_MEMBER = 10**13  # More than any sum of values, so a sum also tells how many were added.
 
 
-def paired_p(gaps: NDArray[np.float64]) -> float | None:
-    """The chance of a mean as far from zero, if each gap were as likely to have the other sign."""
-    gaps = gaps[gaps != 0]
-    if len(gaps) > MOST_VALUES:
+def paired_p(differences: NDArray[np.float64]) -> float | None:
+    """The chance of a mean as far from zero, if each difference had a random sign."""
+    differences = differences[differences != 0]
+    if len(differences) > MOST_VALUES:
         return None
-    if not len(gaps):
+    if not len(differences):
         return 1.0
-    if gaps.sum() < 0:
-        gaps = -gaps
-    # A gap that outweighs all the negative ones cannot be among them. Leaving it out keeps one
-    # huge gap from rounding the others away.
-    outweighs = gaps > -gaps[gaps < 0].sum() * (1 + 10.0**-_DIGITS)
-    rest, chance = gaps[~outweighs], 2 * 0.5 ** int(outweighs.sum())
+    if differences.sum() < 0:
+        differences = -differences
+    # A difference larger than the sum of the negative ones must stay positive. It is left out, so
+    # that the others are not rounded to zero beside it.
+    outweighs = differences > -differences[differences < 0].sum() * (1 + 10.0**-_DIGITS)
+    rest, chance = differences[~outweighs], 2 * 0.5 ** int(outweighs.sum())
     if not len(rest):
         return chance
     sizes = _whole(np.abs(rest))
@@ -38,7 +38,7 @@ def paired_p(gaps: NDArray[np.float64]) -> float | None:
 
 
 def unpaired_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> float | None:
-    """The chance of means as far apart, if the values were dealt out to the samples at random."""
+    """The chance of means as far apart, if the values were split into two samples at random."""
     both, size = np.concatenate([first, second]), len(first)
     if not np.ptp(both):
         return 1.0

@@ -1,18 +1,21 @@
-"""How many trials a comparison needs."""
+"""How many trials a comparison needs, and the warning for a study that has too few."""
 
 import bisect
 import math
+from collections.abc import Sequence
 
-from scipy import special
+from statsmodels.stats.power import TTestIndPower, TTestPower
 
 from experiments.analysis.estimates import ALPHA
+from experiments.store.manifest import Setup
+from experiments.wording import counted
 
 POWER = 0.8
 
 _MOST_TRIALS = 10**7
 
 
-def least_p(first: int, second: int, *, paired: bool) -> float:
+def smallest_p(first: int, second: int, *, paired: bool) -> float:
     """The smallest p that a permutation test can give for samples of these sizes."""
     if paired:
         return min(1.0, 2 * 0.5**first)
@@ -22,25 +25,62 @@ def least_p(first: int, second: int, *, paired: bool) -> float:
 
 def least_trials(tests: int, *, paired: bool) -> int:
     """With fewer, no difference can be significant among so many tests."""
-    return next(n for n in range(1, 100) if least_p(n, n, paired=paired) * tests <= ALPHA)
+    return next(n for n in range(1, 100) if smallest_p(n, n, paired=paired) * tests <= ALPHA)
 
 
 def trials_needed(effect: float, tests: int = 1, *, paired: bool) -> float:
     """Trials a setup for a t test to find a difference 80% of the time, after the correction.
 
-    `effect` is the difference in standard deviations: of the pairs' gaps, or of one trial.
+    `effect` is the difference in standard deviations: of the pairs' differences, or of one trial.
     The level is Bonferroni's, which is Holm's at its strictest. Infinite beyond ten million.
     """
-    samples = 1 if paired else 2
+    test = TTestPower() if paired else TTestIndPower()
 
     def is_enough(trials: int) -> bool:
-        freedom = samples * (trials - 1)
-        bar = special.stdtrit(freedom, 1 - ALPHA / tests / 2)
-        # SciPy gives NaN where the chance of a miss is too small to compute.
-        return not special.nctdtr(freedom, abs(effect) * math.sqrt(trials / samples), bar) > (
-            1 - POWER
-        )
+        # Only the near tail: SciPy often gives NaN for the far one, which is negligible.
+        power = test.power(abs(effect), trials, ALPHA / tests / 2, alternative="larger")
+        return not power < POWER  # It is NaN where it is too near 1 to compute.
 
     counts = range(max(2, least_trials(tests, paired=paired)), _MOST_TRIALS)
     place = bisect.bisect_left(counts, True, key=is_enough)
     return counts[place] if place < len(counts) else math.inf
+
+
+def too_few_trials(setups: Sequence[Setup]) -> list[str]:
+    """A sentence if the trials would often miss even a large difference from a baseline."""
+    by_name = {setup.name: setup for setup in setups}
+    pairs = [(setup, by_name[setup.baseline]) for setup in setups if setup.baseline]
+    if not pairs:
+        return too_few_alone(min(setup.trials for setup in setups))
+    sizes = {(min(one.trials, other.trials), are_paired(one, other)) for one, other in pairs}
+    for trials, paired in sorted(sizes):
+        if sentences := too_few_to_compare(trials, len(pairs), paired=paired):
+            return sentences
+    return []
+
+
+def too_few_alone(trials: int) -> list[str]:
+    if trials >= (least := least_trials(1, paired=True)):
+        return []
+    return [
+        f"There are too few trials to tell how much runs vary: {trials}, where even a median's "
+        f"interval needs {least}."
+    ]
+
+
+def too_few_to_compare(trials: int, tests: int, *, paired: bool) -> list[str]:
+    least = least_trials(tests, paired=paired)
+    large, medium = (trials_needed(effect, tests, paired=paired) for effect in (1, 0.5))
+    if trials >= large:
+        return []
+    hopeless = f" A significant result only becomes possible at {least} trials."
+    return [
+        f"There are too few trials: {trials} a setup, for {counted(tests, 'comparison')}."
+        f"{hopeless if trials < least else ''} To be found 80% of the time, a difference of one "
+        f"standard deviation needs {large} trials, and half of that difference needs {medium}."
+    ]
+
+
+def are_paired(first: Setup, second: Setup) -> bool:
+    """Whether trials of one number met the same cases, and so form a pair."""
+    return (first.scoring.cases, first.exhaustive) == (second.scoring.cases, second.exhaustive)

@@ -10,13 +10,14 @@ from scipy import stats
 
 from evoplay.errors import EvoplayError
 from experiments.analysis.budgets import values_at
+from experiments.analysis.difference import p_clause
 from experiments.analysis.estimates import ALPHA
 from experiments.analysis.methods import methods_of
 from experiments.analysis.power import least_trials
 from experiments.analysis.samples import Better, check_column, measures_for
 from experiments.analysis.ties import with_exact_ties
-from experiments.analysis.words import named, p_clause
 from experiments.store.run import Run
+from experiments.wording import named
 
 
 def ranks(

@@ -11,8 +11,14 @@ import pandas as pd
 
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.budgets import check_number, label_at, values_at
-from experiments.analysis.difference import TEST_NAMES, Difference, Test, difference, holm
-from experiments.analysis.equivalence import p_equivalent
+from experiments.analysis.difference import (
+    TEST_NAMES,
+    Difference,
+    Test,
+    difference,
+    holm,
+    p_equivalent,
+)
 from experiments.analysis.estimates import (
     ALPHA,
     Estimate,
@@ -21,8 +27,7 @@ from experiments.analysis.estimates import (
     rate_interval,
 )
 from experiments.analysis.methods import groups_of, methods_of
-from experiments.analysis.planned import share_cases
-from experiments.analysis.power import trials_needed
+from experiments.analysis.power import are_paired, trials_needed
 from experiments.analysis.samples import (
     Better,
     are_alike,
@@ -67,13 +72,13 @@ def summary(run: Run, column: str | None = None, budget: float | None = None) ->
             {"setup": name, "group": setup.group, "measure": label_at(run, setup, column, budget)}
             | {"trials": len(own) if budget is None else values[name].count()}
             | {"failed": int(stored.get(name, 0)) - len(own)}
-            | _spread("mean", mean_interval(values[name]).within(*bounds))
-            | _spread("median", median_interval(values[name]))
+            | _estimate_columns("mean", mean_interval(values[name]).within(*bounds))
+            | _estimate_columns("median", median_interval(values[name]))
             | {"successes": successes.sum() if scoring.success else math.nan}
-            | _spread("success_rate", rate_interval(successes.sum(), len(successes)))
+            | _estimate_columns("success_rate", rate_interval(successes.sum(), len(successes)))
             | {"cost": numbers(own, scoring.cost).mean(), "cost_unit": scoring.cost}
             | {"trial_seconds": own["trial_seconds"].mean()}
-            | _spread("start", start.within(*bounds))
+            | _estimate_columns("start", start.within(*bounds))
         )
     return pd.DataFrame(rows)
 
@@ -109,7 +114,7 @@ def compare(
         if not (measure and others and are_alike(measure, others)):
             continue
         ours, theirs = values[setup.name], values[other.name]
-        if paired := share_cases(setup, other):
+        if paired := are_paired(setup, other):
             ours, theirs = ours.align(theirs, join="inner")
         found = difference(ours, theirs, paired=paired, test=test)
         if found.count or column is None:
@@ -180,22 +185,22 @@ def _row(tested: _Tested, p_holm: float, test: Test, tests: int) -> dict[str, An
     return (
         {"setup": setup.name, "baseline": baseline.name, "group": setup.group}
         | {"measure": label, "better": better, "paired": paired, "trials": found.count}
-        | _spread("difference", found.mean)
-        | _spread("superiority", chance)
+        | _estimate_columns("difference", found.estimate)
+        | _estimate_columns("superiority", chance)
         | {"p": found.p, "p_holm": p_holm, "verdict": verdict, "test": TEST_NAMES[test, paired]}
-        | {"trials_needed": _needed(tested, found.gap.value, tests) if is_open else math.nan}
+        | {"trials_needed": _needed(tested, found.mean.value, tests) if is_open else math.nan}
         | {"missing": found.missing}
     )
 
 
 def _verdict(found: Difference, better: Better, p_holm: float, test: Test, tests: int) -> str:
-    if test != "rank" and found.count and math.isnan(found.gap.value):
+    if test != "rank" and found.count and math.isnan(found.mean.value):
         return NOT_FINITE
     if p_holm > ALPHA and found.missing:
         return MISSING
     if p_holm > ALPHA:
-        return TOO_FEW if found.least_p * tests > ALPHA else NO_DIFFERENCE
-    if found.direction * found.gap.value <= 0:
+        return TOO_FEW if found.smallest_p * tests > ALPHA else NO_DIFFERENCE
+    if found.direction * found.mean.value <= 0:
         return DISAGREE
     return "better" if (found.direction > 0) == (better == "higher") else "worse"
 
@@ -203,11 +208,11 @@ def _verdict(found: Difference, better: Better, p_holm: float, test: Test, tests
 def _needed(tested: _Tested, size: float, tests: int) -> float:
     """To find a difference of this size, if the spread stays as it is."""
     found = tested.found
-    if math.isnan(found.deviation):
+    if math.isnan(found.standard_deviation):
         return math.nan
     if not size:
         return math.inf
-    effect = min(abs(size) / found.deviation, 100) if found.deviation else 100
+    effect = min(abs(size) / found.standard_deviation, 100) if found.standard_deviation else 100
     return max(trials_needed(effect, tests, paired=tested.paired), found.count + 1)
 
 
@@ -221,5 +226,5 @@ def _with_equivalence(table: pd.DataFrame, tested: list[_Tested]) -> pd.DataFram
     return table
 
 
-def _spread(name: str, estimate: Estimate) -> dict[str, Any]:
+def _estimate_columns(name: str, estimate: Estimate) -> dict[str, Any]:
     return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}

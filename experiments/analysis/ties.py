@@ -16,15 +16,17 @@ def subtract(first: ArrayLike, second: ArrayLike) -> Sample:
     """The differences, which are exactly 0 where the two values tie."""
     first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     with np.errstate(invalid="ignore"):  # Equal infinities tie too.
-        gaps = first - second
-    return np.where((first == second) | (np.abs(gaps) <= _error(first, second)), 0.0, gaps)
+        differences = first - second
+    return np.where(
+        (first == second) | (np.abs(differences) <= _error(first, second)), 0.0, differences
+    )
 
 
-def paired_gaps(first: Sample, second: Sample) -> Sample:
-    """As `subtract`, and gaps of one size, such as 0.3 - 0.2 and 0.2 - 0.1, are made equal."""
-    gaps = subtract(first, second)
-    errors = np.where(gaps == 0, 0.0, _error(first, second))
-    return np.asarray(np.sign(gaps) * _merge(np.abs(gaps), errors))
+def paired_differences(first: Sample, second: Sample) -> Sample:
+    """As `subtract`, and differences that tie, like 0.3 - 0.2 and 0.2 - 0.1, are made equal."""
+    differences = subtract(first, second)
+    errors = np.where(differences == 0, 0.0, _error(first, second))
+    return np.asarray(np.sign(differences) * _merge(np.abs(differences), errors))
 
 
 def with_exact_ties(values: Sample) -> Sample:

@@ -11,8 +11,8 @@ from experiments.plots.averages import cut_thin_ends, mean_curves
 from experiments.plots.canvas import Block, Drawn, canvas
 from experiments.plots.progress import PANEL_HEIGHT, CurveChart, draw_curves
 from experiments.plots.theme import Width
-from experiments.store.folder import some_of
 from experiments.store.run import Run
+from experiments.wording import listed
 
 __all__ = [
     "demonstration_progress",
@@ -76,7 +76,7 @@ def fitness_by_generation(
         title=f"The search for guess {step}",
         counts=counts,
         compress=True,
-        note=f"Too few games were still being played in: {some_of(missing)}." if missing else "",
+        note=f"Too few games were still being played in: {listed(missing)}." if missing else "",
     )
     return draw_curves(run, chart, width, ax)
 
@@ -106,7 +106,7 @@ def fitness_by_step(
     labels = {"normalized_best": "Normalised best", "normalized_mean": "Normalised mean"}
     note = "A curve ends when too few of its games are still being played."
     if missing:
-        note += f" No search reached this generation in: {some_of(missing)}."
+        note += f" No search reached this generation in: {listed(missing)}."
     chart = CurveChart(
         mean_curves(rows, "step", list(labels), "step"),
         labels,

@@ -12,9 +12,9 @@ from experiments.mastermind.setups import parameter_block, rules_of, setups_of
 from experiments.report.blocks import Block, Chart, Code, Folded, Html, Section, Table, Text
 from experiments.report.glossary import described
 from experiments.report.settings import NOT_USED
-from experiments.store.folder import some_of
-from experiments.store.manifest import namesake_marks
+from experiments.store.manifest import setting_marks
 from experiments.store.run import Run
+from experiments.wording import listed
 from mastermind import FITNESSES
 from mastermind.records import Ending
 from mastermind.rules import Turn, as_code, score
@@ -78,7 +78,7 @@ def _parameters(run: Run, names: list[str]) -> list[Block]:
 def _parameter_blocks(run: Run, names: list[str]) -> dict[str, dict[str, str]]:
     setups = list(run.setups.values())
     keys = {key for setup in setups for key in setup.own_parts}
-    marks = {key: dict(zip(run.setups, namesake_marks(setups, key), strict=True)) for key in keys}
+    marks = {key: dict(zip(run.setups, setting_marks(setups, key), strict=True)) for key in keys}
     blocks = {}
     for name in names:
         setup = run.setups[name]
@@ -129,12 +129,12 @@ def _missing_curves(run: Run) -> Iterator[str]:
     ]:
         yield (
             f"Too few games lasted until guess {step} for a curve of fitness by generation: "
-            f"{some_of(short)}. Choose another guess with --step."
+            f"{listed(short)}. Choose another guess with --step."
         )
     if short := [f"“{name}”" for name in charts.setups_short_of(run, generation)]:
         yield (
             f"No search reached generation {generation}, so there is no curve of fitness by guess "
-            f"step: {some_of(short)}. Choose an earlier --generation."
+            f"step: {listed(short)}. Choose an earlier --generation."
         )
 
 

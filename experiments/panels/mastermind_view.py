@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from experiments.analysis.estimates import number
 from experiments.panels.mastermind_watch import Watch
 from experiments.plots import theme
+from experiments.wording import number
 from mastermind.text.drawing import code_html, game_html
 
 _FITTEST_SHOWN = 6

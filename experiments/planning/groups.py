@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from evoplay.errors import ConfigError, quoted, unknown_name
 from evoplay.settings import spelled_as_key
-from experiments.planning.labels import with_distinct_labels
 from experiments.planning.study import Study
 from experiments.store.manifest import Setup
 from experiments.store.plain import label
+from experiments.wording import namesake_marks
 
 
 def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
     """The setups with their final `group` and their `baseline`."""
-    setups = with_distinct_labels(setups)
+    setups = _with_distinct_labels(setups)
     for key in study.group_by:
         _check_key(key, setups, "group_by")
     groups = _groups(setups, study.group_by)
@@ -27,6 +28,20 @@ def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
             name = None if setup is baseline else baseline.name
             final[setup.name] = setup.model_copy(update={"group": group, "baseline": name})
     return [final[setup.name] for setup in setups]
+
+
+def _with_distinct_labels(setups: Sequence[Setup]) -> list[Setup]:
+    """Where different measures have one label, the later ones are numbered."""
+    marks = namesake_marks((m.label, m.identity) for s in setups for m in s.scoring.measures)
+    labelled = []
+    for setup in setups:
+        measures = tuple(
+            replace(each, label=each.label + marks[each.label, each.identity])
+            for each in setup.scoring.measures
+        )
+        scoring = replace(setup.scoring, measures=measures)
+        labelled.append(setup.model_copy(update={"scoring": scoring}))
+    return labelled
 
 
 def _groups(setups: Sequence[Setup], keys: Sequence[str]) -> dict[str, list[Setup]]:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from evoplay.errors import unknown_name
-from experiments.analysis.estimates import t_quantile
+from experiments.analysis.estimates import ALPHA
 
 _MOST_POINTS = 500
 _ENOUGH = 5  # Trials behind a point.
@@ -25,7 +26,7 @@ def mean_curves(frame: pd.DataFrame, x: str, columns: list[str], at: str) -> Cur
         by_x = points.groupby(level=0)
         means, errors, counts = by_x.mean(), by_x.sem(), by_x.count()
         for column in columns:
-            half = errors[column] * t_quantile(counts[column] - 1)
+            half = errors[column] * stats.t.isf(ALPHA / 2, counts[column] - 1)
             half = half.where(counts[column] > 2)  # That of two trials would flood the picture.
             mean = means[column]
             curve = pd.DataFrame({"x": means[at], "mean": mean, "trials": counts[column]})

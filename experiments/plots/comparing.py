@@ -9,13 +9,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from evoplay.errors import EvoplayError, unknown_name
-from experiments.analysis.estimates import Estimate, present
+from experiments.analysis.estimates import Estimate, in_one_format, without_nan
 from experiments.analysis.tables import estimate_in
 from experiments.plots import scales, theme
 from experiments.plots.canvas import Block, Canvas, Drawn, canvas
-from experiments.plots.numbers import in_one_format
 from experiments.plots.theme import Width
 from experiments.store.run import Run
+from experiments.wording import capitalized
 
 _MOST_DOTS = 150
 _MARK_HEIGHT = 0.2  # Inches.
@@ -58,10 +58,10 @@ def by_setup(
     values = {}
     for name in table["setup"].head(theme.MOST_SETUPS):
         own = run.finished[run.finished["setup"] == name]
-        values[name] = present(own.get(column or run.setups[name].headline.column, []))
+        values[name] = without_nan(own.get(column or run.setups[name].headline.column, []))
     parts = _by_measure(table)
     notes = [_means(rows, values) for rows in parts]
-    measures = [theme.capitalized(rows["measure"].iloc[0]) for rows in parts]
+    measures = [capitalized(rows["measure"].iloc[0]) for rows in parts]
     looks = theme.looks(run)
     with canvas(width, ax) as page:
         labels = [label] if label and len(parts) == 1 else measures

@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from evoplay.errors import EvoplayError, unknown_name
-from experiments.analysis.estimates import Estimate
+from experiments.analysis.estimates import Estimate, format_for
 from experiments.plots.canvas import Block, Canvas, Drawn, canvas
-from experiments.plots.numbers import format_for
 from experiments.plots.theme import Width
 from experiments.store.manifest import Setup
 from experiments.store.run import Run

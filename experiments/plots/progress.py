@@ -10,13 +10,13 @@ from typing import Any, Literal
 import pandas as pd
 from matplotlib.axes import Axes
 
-from experiments.analysis.estimates import number
 from experiments.plots import scales, theme
 from experiments.plots.averages import Curves, cut_thin_ends, mean_curves
 from experiments.plots.canvas import Block, Canvas, Drawn, canvas
 from experiments.plots.comparing import known_setups
 from experiments.plots.theme import Width
 from experiments.store.run import Run
+from experiments.wording import as_label, number
 
 PANEL_HEIGHT = 2.1  # Inches.
 
@@ -173,10 +173,6 @@ def rows_of_setups(run: Run, shown: Iterable[str]) -> list[tuple[str, list[str]]
         for start in range(0, len(names), _MOST_CURVES_A_PANEL)
     ]
     return rows[:_MOST_ROWS] or [("", [])]
-
-
-def as_label(column: str) -> str:
-    return theme.capitalized(column.replace("_", " "))
 
 
 def _of(chart: CurveChart, names: list[str], column: str) -> dict[str, pd.DataFrame]:

@@ -119,9 +119,5 @@ def render(figure: Figure, kind: str, dpi: int = DPI) -> bytes:
     return buffer.getvalue()
 
 
-def capitalized(label: str) -> str:
-    return label[:1].upper() + label[1:]
-
-
 def _set_by_user(key: Any) -> bool:
     return bool(matplotlib.rcParams[key] != matplotlib.rcParamsDefault[key])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from experiments.analysis.estimates import number
+from experiments.wording import number
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,20 @@
-"""Tables and figures as LaTeX floats that fit a paper."""
+"""Tables and figures as LaTeX floats that fit a paper. A user's text in them stays text."""
 
 import dataclasses
+import functools
 import math
+import re
+import unicodedata
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pylatexenc.latexencode import unicode_to_latex
+
+from experiments.plots.lettering import MissingFontWarning, code_point
 from experiments.plots.theme import WIDTHS
 from experiments.report.blocks import Chart, Table, cell_text, with_minus
 from experiments.report.exports import numeric_columns
-from experiments.report.latex_text import escape, pieces, points
 
 # In points. The first two are the narrowest that LaTeX's own classes give.
 _COLUMN, _PAGE = 229, 345
@@ -18,6 +24,23 @@ _BOLD = 1.17  # How much wider it is.
 
 _MOST_LINES = 48  # In one float, which must fit a page.
 _MOST_ROWS, _LONGEST_CELL = 200, 400
+
+_WIDEST_PIECE = 54  # Points.
+
+# pylatexenc knows more characters, but their commands need packages that a paper may not load.
+_IN_PLAIN_LATEX = re.compile(
+    "(?![«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų])[ -~¡-žΑ-ώϑϕϵ–—‘’“”…€⁰-⁹₀-₉←-↔−∂∇∈∏∑√∞≈≠≤≥]"  # noqa: RUF001
+)
+# pylatexenc leaves the first two as they are. For the rest it takes a font that may be a bitmap.
+_SYMBOLS = {
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "×": r"$\times$",
+    "÷": r"$\div$",
+    "·": r"$\cdot$",
+    "→": r"$\to$",
+    "←": r"$\gets$",
+}
 
 
 @dataclass(frozen=True)
@@ -175,3 +198,68 @@ def _row(cells: Sequence[str]) -> str:
     line = " & ".join(cells)
     # After a line's end, LaTeX would take [ or * for an argument of it.
     return f"{'{}' if line.startswith(('[', '*')) else ''}{line} \\\\"
+
+
+def escape(text: str) -> str:
+    """Text for pdflatex, with places where a long word may break."""
+    words = unicodedata.normalize("NFC", with_minus(text)).split()
+    missing = dict.fromkeys(each for word in words for each in word if not _symbol(each))
+    if missing:
+        warnings.warn(
+            f"LaTeX's own fonts lack {''.join(missing)!r}, so pdflatex prints code points. "
+            "XeLaTeX and LuaLaTeX print the text, given a font that has it (Noto Sans CJK for "
+            "Chinese, Japanese and Korean).",
+            MissingFontWarning,
+            stacklevel=1,
+        )
+    return " ".join(r"\allowbreak{}".join(map(_escaped, pieces(word))) for word in words)
+
+
+def _escaped(piece: str) -> str:
+    symbols = (
+        _symbol(each) or rf"\ifdefined\Umathcode {each}\else{{{code_point(each)}}}\fi{{}}"
+        if each.isprintable()
+        else f"{{{code_point(each)}}}"
+        for each in piece
+    )
+    # Two hyphens that were typed are no dash.
+    return "".join(symbols) if "--" not in piece else "{}".join(symbols)
+
+
+@functools.cache
+def _symbol(character: str) -> str | None:
+    """None if pdflatex cannot print it."""
+    if not _IN_PLAIN_LATEX.match(character):
+        return None
+    text = unicode_to_latex(character, unknown_char_policy="ignore", unknown_char_warning=False)
+    return _SYMBOLS.get(character) or text or None
+
+
+def pieces(word: str) -> Iterator[str]:
+    """The parts of a word between which a line may end. Each fits the narrowest column."""
+    if points(word) <= _WIDEST_PIECE:
+        yield word
+        return
+    for part in re.findall(r"[^-_=/(]*[-_=/(]+|.+", word):
+        piece = ""
+        for character in part:
+            if points(piece + character) > _WIDEST_PIECE:
+                yield piece
+                piece = ""
+            piece += character
+        yield piece
+
+
+def points(text: str) -> float:
+    """No less than the width in Computer Modern at 8 pt, which is wider than most fonts."""
+    return 8 * sum(map(_ems, text))
+
+
+def _ems(character: str) -> float:
+    if character.isascii() and character.isprintable():
+        widths = {".,:;[]il!'|": 0.3, " -fj": 0.36, "()trs": 0.42, "MW": 1.1, 'mw%&#+=<>@"': 0.9}
+        other = 0.84 if character.isupper() else 0.54 if character.isdigit() else 0.6
+        return next((ems for group, ems in widths.items() if character in group), other)
+    if character.isprintable() and _symbol(character):
+        return 1.3 if character == "…" else 1.1 * len(unicodedata.normalize("NFKC", character))
+    return 5.6  # A code point.

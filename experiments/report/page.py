@@ -11,6 +11,7 @@ from experiments.problem import find_problem
 from experiments.report.blocks import Section, cell_text, numbers_of, with_minus
 from experiments.report.exports import numeric_columns
 from experiments.store.run import Run
+from experiments.wording import counted
 
 _MOST_ROWS_SHOWN = 200
 # CSS pixels to an inch of a figure. Its 8 pt text is 11.3 px at the least, and 14 px given room.
@@ -35,23 +36,15 @@ def render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, by
         "base64": lambda data: base64.b64encode(data).decode(),
         "size": _size,
     }
+    counts = counted(len(run.setups), "setup"), counted(len(run.trials), "trial")
     return templates.get_template("report.html").render(
         run=run,
-        facts=_facts(run),
+        facts=filter(None, [find_problem(run.game).topic(), *counts, f"seed {run.seed}"]),
         sections=sections,
         numbers=numbers_of(sections),
         pictures=pictures,
         most_rows=_MOST_ROWS_SHOWN,
     )
-
-
-def _facts(run: Run) -> list[str]:
-    counts = {"setup": len(run.setups), "trial": len(run.trials)}
-    return [
-        *filter(None, [find_problem(run.game).topic()]),
-        *(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()),
-        f"seed {run.seed}",
-    ]
 
 
 def _size(png: bytes) -> str:

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from experiments.analysis.estimates import Estimate
-from experiments.analysis.findings import p_text
+from experiments.analysis.difference import p_text
+from experiments.analysis.estimates import Estimate, formatted_numbers, in_one_format
 from experiments.analysis.tables import estimate_in
-from experiments.plots.numbers import in_one_format, numbers
 from experiments.store.run import Run
+from experiments.wording import as_label
 
 
 def summaries(run: Run, summary: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -24,10 +24,10 @@ def comparisons(table: pd.DataFrame) -> pd.DataFrame:
         "Chance of doing better": [each.as_percent() for each in _estimates(table, "superiority")],
         "p": list(map(p_text, table["p"])),
         "Adjusted p": list(map(p_text, table["p_holm"])),
-        "Trials": numbers(table["trials"]),
+        "Trials": formatted_numbers(table["trials"]),
     }
     if np.isfinite(needed := table["trials_needed"].astype(float)).any():
-        columns["Trials needed"] = numbers(needed.where(np.isfinite(needed)))
+        columns["Trials needed"] = formatted_numbers(needed.where(np.isfinite(needed)))
     if not table["paired"].all():
         columns["Test"] = ["paired" if each else "unpaired" for each in table["paired"]]
     return pd.DataFrame(columns)
@@ -43,17 +43,15 @@ def _summary(run: Run, table: pd.DataFrame) -> pd.DataFrame:
     if table["start"].notna().any():
         names["start"] = "Generation 0"
     texts = iter(in_one_format([each for name in names for each in _estimates(table, name)]))
-    frame = pd.DataFrame({"Setup": list(table["setup"]), "Trials": numbers(table["trials"])})
+    frame = pd.DataFrame(
+        {"Setup": list(table["setup"]), "Trials": formatted_numbers(table["trials"])}
+    )
     if table["failed"].any():
-        frame["Failed"] = numbers(table["failed"])
+        frame["Failed"] = formatted_numbers(table["failed"])
     for heading in names.values():
         frame[heading] = [next(texts) for _ in range(len(table))]
     if success := run.setups[table["setup"].iloc[0]].scoring.success:
-        frame[_heading(success)] = [each.as_percent() for each in _estimates(table, "success_rate")]
+        frame[as_label(success)] = [each.as_percent() for each in _estimates(table, "success_rate")]
     if table["cost"].notna().any():
-        frame[_heading(table["cost_unit"].iloc[0])] = numbers(table["cost"])
-    return frame.assign(Seconds=numbers(table["trial_seconds"]))
-
-
-def _heading(column: str) -> str:
-    return column.replace("_", " ").capitalize()
+        frame[as_label(table["cost_unit"].iloc[0])] = formatted_numbers(table["cost"])
+    return frame.assign(Seconds=formatted_numbers(table["trial_seconds"]))

@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 
 from experiments import plots
-from experiments.analysis.estimates import number
 from experiments.analysis.findings import BRACKETS, method_text
 from experiments.analysis.ranks import can_rank, ranks_text
 from experiments.plots import theme
 from experiments.plots.canvas import NARROW
 from experiments.plots.grids import grids_of
-from experiments.plots.progress import as_label
 from experiments.problem import find_problem
 from experiments.report import readable
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
@@ -22,6 +20,7 @@ from experiments.report.settings import settings_tables
 from experiments.store.plain import slug_of
 from experiments.store.run import Run
 from experiments.store.trial_table import failures_in
+from experiments.wording import as_label, capitalized, number
 
 WARNINGS, SUMMARY, PROVENANCE = "Warnings", "Results", "How this was run"
 
@@ -196,7 +195,7 @@ def _other_measures(run: Run) -> Iterator[Block]:
             frame = readable.comparisons(compared)
             blocks.append(Table(f"comparisons-{name}", caption, frame, compared))
         if blocks:
-            yield Folded(measure.label[:1].upper() + measure.label[1:], blocks)
+            yield Folded(capitalized(measure.label), blocks)
 
 
 def _failures(run: Run) -> Iterator[Block]:

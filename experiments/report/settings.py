@@ -6,7 +6,7 @@ import pandas as pd
 
 from experiments.problem import find_problem
 from experiments.report.blocks import Table
-from experiments.store.manifest import namesake_marks
+from experiments.store.manifest import setting_marks
 from experiments.store.plain import label
 from experiments.store.run import Run
 
@@ -17,7 +17,7 @@ def settings_tables(run: Run) -> Iterator[Table]:
     setups, problem = list(run.setups.values()), find_problem(run.game)
     settings = pd.DataFrame([{k: label(v) for k, v in each.settings.items()} for each in setups])
     for key in settings.columns:
-        settings[key] = settings[key].fillna(NOT_USED) + namesake_marks(setups, key)
+        settings[key] = settings[key].fillna(NOT_USED) + setting_marks(setups, key)
     for row, setup in enumerate(setups):
         trials = run.finished[run.finished["setup"] == setup.name]
         for key, value in problem.settings_in_force(setup, trials).items():

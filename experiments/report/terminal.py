@@ -5,13 +5,14 @@ import textwrap
 import pandas as pd
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 from rich.text import Text
 
 from experiments.analysis.findings import BRACKETS
 from experiments.report import readable
 from experiments.report.exports import numeric_columns
 from experiments.store.run import Run
+from experiments.wording import printable
 
 _MOST_ROWS = 40
 _WIDTH_OF_A_PIPE = 200
@@ -28,12 +29,12 @@ def print_summary(run: Run) -> None:
             console.print(f"The report has {len(frame) - _MOST_ROWS:,} more setups.\n")
     for sentence in [*run.findings(), BRACKETS]:
         width = min(console.width, 100)
-        lines = textwrap.wrap(_text(sentence).plain, width - 2, break_on_hyphens=False)
+        lines = textwrap.wrap(printable(sentence), width - 2, break_on_hyphens=False)
         console.print(Text("- " + "\n  ".join(lines)))
 
 
-def _table(frame: pd.DataFrame) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+def _table(frame: pd.DataFrame) -> RichTable:
+    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for name, numeric in zip(frame.columns, numeric_columns(frame), strict=True):
         table.add_column(_text(name), justify="right" if numeric else "left", overflow="fold")
     for row in frame.itertuples(index=False):
@@ -43,4 +44,4 @@ def _table(frame: pd.DataFrame) -> Table:
 
 def _text(text: str, style: str = "") -> Text:
     """Neither markup nor control codes."""
-    return Text("".join(each if each.isprintable() else " " for each in text), style)
+    return Text(printable(text), style)

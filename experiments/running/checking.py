@@ -15,8 +15,9 @@ from experiments.running.replay import (
     replay_unhashed,
 )
 from experiments.running.session import Session
-from experiments.store.folder import FolderContents, Takeover, check_folder, some_of, without_stale
+from experiments.store.folder import FolderContents, Takeover, check_folder, without_stale
 from experiments.store.manifest import write_manifest
+from experiments.wording import listed
 
 _UNSEEDED = (
     "A trial of {} does not follow its seed: run again, it gave another result. The trials are "
@@ -95,6 +96,6 @@ def _with_findings(
         for each in takeover.manifest.setups
     ]
     manifest = takeover.manifest.model_copy(update={"setups": setups})
-    notices = [*takeover.notices, *[_UNSEEDED.format(some_of(unseeded))] * bool(unseeded)]
+    notices = [*takeover.notices, *[_UNSEEDED.format(listed(unseeded))] * bool(unseeded)]
     takeover = dataclasses.replace(takeover, manifest=manifest, notices=notices)
     return without_stale(takeover, causes, folder, rerun=rerun)

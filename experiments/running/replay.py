@@ -14,9 +14,9 @@ from typing import Any, Protocol
 
 from evoplay.errors import EvoplayError
 from experiments.own_code.survey import plainest
-from experiments.store.folder import some_of
 from experiments.store.manifest import Setup
 from experiments.store.trial_files import StoredTrial, TrialFiles
+from experiments.wording import listed
 
 Origin = Mapping[str, Any]
 
@@ -209,7 +209,7 @@ def _edits(old: Origin, now: Origin) -> Iterable[str]:
 def _told(edits: list[str], paths: list[str]) -> str:
     files = [f"the file {Path(each).name}" for each in edits if each in paths]
     code = plainest([each for each in edits if each not in paths])
-    return ", ".join(files + [f"your own code or its values: {some_of(code)}"] * bool(code))
+    return ", ".join(files + [f"your own code or its values: {listed(code)}"] * bool(code))
 
 
 def _told_replay(case: Evidence, replay: StoredTrial, columns: set[str]) -> str:
@@ -222,4 +222,6 @@ def _told_replay(case: Evidence, replay: StoredTrial, columns: set[str]) -> str:
     ]
     guess = "perhaps by a library, an environment variable or a file"
     why = f"with {', '.join(changes)}" if changes else guess
-    return f"a replay of trial {replay.number} gives another {some_of(sorted(columns), 3)}, {why}"
+    return (
+        f"a replay of trial {replay.number} gives another {listed(sorted(columns), most=4)}, {why}"
+    )

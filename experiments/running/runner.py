@@ -24,10 +24,11 @@ from experiments.running.replay import refuse_copies
 from experiments.running.session import Session
 from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile, checkpoint_files
-from experiments.store.folder import FolderContents, check_folder, locked, read_contents, some_of
+from experiments.store.folder import FolderContents, check_folder, locked, read_contents
 from experiments.store.manifest import Manifest, Setup, write_manifest
 from experiments.store.report_files import remove_report
 from experiments.store.trial_files import TrialFiles, remove_drafts
+from experiments.wording import listed
 
 if TYPE_CHECKING:
     from experiments.store.run import Run
@@ -164,7 +165,7 @@ def _tell_contents(
     contents: FolderContents, plan: StudyPlan, folder: Path, *, progress: bool
 ) -> None:
     if contents.damaged:
-        notify(f"Damaged, and run again: {some_of(contents.damaged, 20)}")
+        notify(f"Damaged, and run again: {listed(contents.damaged, most=21)}")
     if contents.failed:
         notify(f"Trials that failed before are tried again: {contents.failed:,}.")
     if contents.finished and progress:

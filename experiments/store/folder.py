@@ -21,6 +21,7 @@ from experiments.store.manifest import (
 )
 from experiments.store.plain import digest
 from experiments.store.trial_files import TRIALS_FOLDER, TrialFiles
+from experiments.wording import listed
 
 _WRITTEN_BY_A_RUN = (TRIALS_FOLDER, "report.html", "figures", "tables")
 _RERUN = "--rerun (in Python, rerun=True)"
@@ -134,11 +135,6 @@ def read_contents(folder: Path, manifest: Manifest) -> FolderContents:
     return contents
 
 
-def some_of(things: Sequence[object], most: int = 5) -> str:
-    more = f" and {len(things) - most:,} more" if len(things) > most else ""
-    return ", ".join(map(str, things[:most])) + more
-
-
 def _check_changes(
     folder: Path, old: Manifest, new: Manifest, leeway: Mapping[str, Leeway], *, rerun: bool
 ) -> Takeover:
@@ -174,7 +170,7 @@ def _check_changes(
         )
     lists = {_EXTENDED: extended.keys() & stored.keys(), _LEFT_OUT: stored.keys() - setups.keys()}
     notices = _run_again(folder, changes, rerun=rerun) + [
-        text.format(some_of(sorted(map(repr, names)))) for text, names in lists.items() if names
+        text.format(listed(sorted(map(repr, names)))) for text, names in lists.items() if names
     ]
     manifest = new.model_copy(update={"setups": list(setups.values())})
     return Takeover(manifest, old, notices, extended, same)
@@ -204,13 +200,14 @@ def _anew(setup: Setup, folder: Path) -> Setup:
 
 
 def _run_again(folder: Path, changes: Mapping[str, list[str]], *, rerun: bool) -> list[str]:
-    told = [f"{some_of(names)} (changed: {what})" for what, names in changes.items() if names]
+    told = [f"{listed(names)} (changed: {what})" for what, names in changes.items() if names]
+    setups = listed(told, most=4)
     if told and not rerun:
         raise EvoplayError(
-            f"{folder} holds results of an earlier version of {some_of(told, 3)}. Choose another "
+            f"{folder} holds results of an earlier version of {setups}. Choose another "
             f"folder, or run what changed again with {_RERUN}"
         )
-    return [f"Running again: {some_of(told, 3)}."] if told else []
+    return [f"Running again: {setups}."] if told else []
 
 
 def _is_only_longer(new: Setup, old: Setup, length_keys: Sequence[str]) -> bool:

@@ -16,6 +16,7 @@ from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed
 from experiments.results import Measure, Scoring
 from experiments.store.plain import abridged, digest
+from experiments.wording import namesake_marks
 
 FOLDER_FORMAT = 1
 MANIFEST_FILE = "run.json"
@@ -118,17 +119,11 @@ class Manifest(BaseModel):
         return seed % _SEED_LIMITS.get(self.game, 2**64)
 
 
-def namesake_marks(setups: Sequence[Setup], key: str) -> list[str]:
-    """For each setup, what follows the setting's name where other code has that name too."""
-    seen: dict[str, list[Any]] = {}
-    marks = []
-    for setup in setups:
-        codes = seen.setdefault(digest(setup.settings.get(key)), [])
-        if (code := setup.own_parts.get(key)) not in codes:
-            codes.append(code)
-        place = codes.index(code)
-        marks.append(f" (no. {place + 1} of that name)" if place else "")
-    return marks
+def setting_marks(setups: Sequence[Setup], key: str) -> list[str]:
+    """For each setup, a suffix that tells this setting's function from others of the same name."""
+    values = [(digest(setup.settings.get(key)), setup.identity(key)) for setup in setups]
+    marks = namesake_marks(values)
+    return [marks[each] for each in values]
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -1,7 +1,4 @@
-"""A run folder, read as tables.
-
-Its analyses are methods for convenience. They reach up through one seam, `analysis.of_run`.
-"""
+"""A run folder, read as tables. Its analyses are methods, and are imported on first use."""
 
 import functools
 import html
@@ -18,10 +15,10 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from evoplay.files import user_path
 from experiments.store.columns import column_of, joined
-from experiments.store.folder import some_of
 from experiments.store.manifest import Setup, read_manifest
 from experiments.store.trial_files import StoredTrial, TrialFiles
 from experiments.store.trial_table import failures_in, read_trials
+from experiments.wording import listed
 
 _TRIALS_A_CHUNK = 256
 
@@ -120,9 +117,9 @@ class Run:
         Returns:
             A row for each setup. `start` is the mean in generation 0, where that is known.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.tables import summary
 
-        return of_run.summary(self, column, budget)
+        return summary(self, column, budget)
 
     def compare(
         self,
@@ -152,9 +149,9 @@ class Run:
             still open, `trials_needed` would find the difference seen 80% of the time. Trials
             without a result are counted in `missing`, and count against any verdict.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.tables import compare
 
-        return of_run.compare(
+        return compare(
             self, column, better,
             pairs=pairs, baseline=baseline, test=test, margin=margin, budget=budget,
         )  # fmt: skip
@@ -179,9 +176,9 @@ class Run:
             both come from the sign test. A setup with missing results is last in its group, and is
             named in `ranked_last`.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.ranks import ranks
 
-        return of_run.ranks(self, column, better, budget)
+        return ranks(self, column, better, budget)
 
     def reached(
         self,
@@ -201,9 +198,9 @@ class Run:
         Returns:
             The corners of a step curve for each setup: `budget`, and `share` with its interval.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.budgets import reached
 
-        return of_run.reached(self, target, column, better)
+        return reached(self, target, column, better)
 
     def findings(self) -> list[str]:
         """What the run shows.
@@ -211,9 +208,9 @@ class Run:
         Returns:
             The sentences that open the report.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.findings import findings
 
-        return of_run.findings(self)
+        return findings(self)
 
     def warnings(self) -> list[str]:
         """Reasons to distrust the findings, such as runs that learnt nothing or unequal budgets.
@@ -221,9 +218,9 @@ class Run:
         Returns:
             A sentence or two for each reason. Empty for a sound study.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.checks import warnings
 
-        return of_run.warnings(self)
+        return warnings(self)
 
     def __repr__(self) -> str:
         return f"<Run {self.title!r}: {len(self.setups)} setups, {len(self.trials):,} trials>"
@@ -250,7 +247,7 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
     """
     run = Run(folder)
     if run.damaged:
-        notify(f"Damaged, and left out until the study runs again: {some_of(run.damaged)}")
+        notify(f"Damaged, and left out until the study runs again: {listed(run.damaged)}")
     return run
 
 

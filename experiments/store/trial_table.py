@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.store.columns import column_of, table_of
-from experiments.store.manifest import Manifest, Setup, namesake_marks
+from experiments.store.manifest import Manifest, Setup, setting_marks
 from experiments.store.plain import digest, label
 from experiments.store.trial_files import StoredTrial, TrialFiles
 
@@ -75,7 +75,7 @@ def _varying_settings(setups: Sequence[Setup]) -> dict[str, list[Any]]:
 
 def _told_apart(setups: Sequence[Setup], key: str) -> list[Any]:
     values = [_value_at(setup.settings, key) for setup in setups]
-    marks = namesake_marks(setups, key)
+    marks = setting_marks(setups, key)
     return [label(each) + mark if mark else each for each, mark in zip(values, marks, strict=True)]
 
 

@@ -14,13 +14,12 @@ from matplotlib.text import Text
 import experiments
 from evoplay import EvoplayError
 from experiments import plots
-from experiments.analysis.estimates import Estimate
+from experiments.analysis.estimates import Estimate, in_one_format
 from experiments.plots import scales, theme
 from experiments.plots.lettering import Lettering, MissingFontWarning
-from experiments.plots.numbers import in_one_format
 from experiments.report import latex
 from experiments.report.blocks import Table
-from experiments.report.latex_text import escape
+from experiments.report.latex import escape
 from experiments.report.sections import _progress
 from tests.test_experiments.helpers import run
 from tests.test_experiments.papers import compile_paper, exports, needs_latex
@@ -126,10 +125,10 @@ def test_a_character_is_drawn_in_another_font_or_warned_of():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (r"\input{x} 5%", r"\textbackslash{}input\{x\} 5\%"),
-        ("μ+λ", r"$\mu$+$\lambda$"),
-        ("-0.5 [-1, 2e-05] a-1", "$-$0.5 [$-$1, 2e$-$05] a-1"),
-        ("Gödel x²", r"G\"{o}del x\textsuperscript{2}"),
+        (r"\input{x} 5%", r"{\textbackslash}input\{x\} 5\%"),
+        ("μ+λ", r"\ensuremath{\mu}+\ensuremath{\lambda}"),
+        ("-0.5 [-1, 2e-05] a-1", r"~0.5 [~1, 2e~05] a-1".replace("~", r"\ensuremath{-}")),
+        ("Gödel x²", r"G\"odel x{\texttwosuperior}"),
     ],
 )
 def test_latex_sets_a_name_as_it_was_typed(text, expected):
@@ -140,7 +139,8 @@ def test_latex_sets_a_name_as_it_was_typed(text, expected):
 @pytest.mark.parametrize("width", ["column", "page"])
 def test_a_paper_of_two_columns_compiles_with_no_overfull_box(results, width):
     experiments.write_report(results, width=width)
-    symbols = [chr(n) for n in (*range(0x21, 0x7F), *range(0xA1, 0x180), *range(0x391, 0x3CA))]
+    symbols = [chr(n) for n in (*range(0x21, 0x7F), *range(0xA1, 0x180), *range(0x391, 0x3F6))]
+    symbols += [chr(n) for n in range(0x2010, 0x2270) if "U+" not in escape(chr(n))]
     hard = pd.DataFrame(
         {"Name": ["".join(symbols[n : n + 6]) for n in range(0, len(symbols), 6)]}
         | {f"Mean of measure {n}": "-1,234.5 [-2,345.6, 0.1]" for n in range(4)}

@@ -8,18 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
-from experiments.analysis.difference import difference, holm
-from experiments.analysis.equivalence import p_equivalent
-from experiments.analysis.estimates import (
-    Estimate,
-    mean_interval,
-    median_interval,
-    number,
-    rate_interval,
-)
+from experiments.analysis.difference import difference, holm, p_equivalent
+from experiments.analysis.estimates import Estimate, mean_interval, median_interval, rate_interval
 from experiments.analysis.permutation import paired_p, unpaired_p
 from experiments.analysis.power import trials_needed
+from experiments.wording import number
 
 SHAPES = {
     "normal": lambda rng, size: rng.normal(size=size),
@@ -42,7 +37,7 @@ def test_intervals_equal_scipys():
     assert bounds(median_interval(first)) == pytest.approx(
         stats.quantile_test(first).confidence_interval()
     )
-    assert bounds(difference(first, second, paired=False).mean) == pytest.approx(
+    assert bounds(difference(first, second, paired=False).estimate) == pytest.approx(
         stats.ttest_ind(first, second, equal_var=False).confidence_interval()
     )
     for successes in (0, 7, 20):
@@ -110,7 +105,7 @@ def test_the_t_tests_and_the_unpaired_rank_test_equal_scipys():
         stats.ttest_1samp(first - second, bound, alternative=side).pvalue
         for bound, side in ((-2, "greater"), (2, "less"))
     ]
-    assert difference(first, second, paired=True).gap.p_within(2) == pytest.approx(max(sides))
+    assert difference(first, second, paired=True).mean.p_within(2) == pytest.approx(max(sides))
 
 
 def test_equal_means_of_unlike_shape_are_seldom_called_different():
@@ -137,6 +132,11 @@ def test_trials_needed_equal_the_textbook_sample_sizes(effect, paired, trials):
 def test_effect_sizes_on_a_worked_example():
     assert difference([3, 2, 5, 1], [1, 2, 4, 2], paired=True).superiority.value == 2.5 / 4
     assert difference([3, 2], [1, 2, 4], paired=False).superiority.value == 3.5 / 6
+
+
+def test_holm_equals_statsmodels():
+    p_values = np.random.default_rng(6).random(30).round(2) ** 3  # With ties.
+    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 def test_holm_on_a_worked_example():
@@ -173,7 +173,7 @@ def test_one_standard_deviation_is_found_80_percent_of_the_time_with_20_trials(s
     samples = SHAPES[shape](np.random.default_rng(3), (400 if paired else 100, 2, 20))
     found = [difference(first + 1, second, paired=paired) for first, second in samples]
     assert np.mean([each.p <= 0.05 and each.direction > 0 for each in found]) >= 0.8
-    assert np.mean([each.mean.low <= 1 <= each.mean.high for each in found]) >= 0.93
+    assert np.mean([each.estimate.low <= 1 <= each.estimate.high for each in found]) >= 0.93
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_one_huge_gap_does_not_round_the_others_away():
 def test_rounding_errors_are_ties(test, paired, scale):
     second = [0.3 * scale] * (20 if paired else 13)
     found = difference([(0.1 + 0.2) * scale] * 20, second, paired=paired, test=test)
-    assert (found.p, found.gap.value, found.superiority.value) == (1, 0, 0.5)
+    assert (found.p, found.mean.value, found.superiority.value) == (1, 0, 0.5)
 
 
 @pytest.mark.parametrize("paired", [True, False])
@@ -234,7 +234,7 @@ def test_failing_on_bad_runs_gains_nothing(test, paired, spread):
     first, second = np.random.default_rng(7).normal(0, [[spread], [1]], size=(2, 60))
     first[first < 0] = math.nan
     found = difference(first, second, paired=paired, test=test)
-    assert found.mean.low > 0
+    assert found.estimate.low > 0
     assert found.p > 0.05
     assert difference(second, first, paired=paired, test=test).p == found.p
 
@@ -252,4 +252,4 @@ def test_results_without_spread_are_equivalent_only_within_known_bounds(paired):
     same = [100] * 200
     assert p_equivalent(same, same, 2, paired=paired) == 1
     assert p_equivalent(same, same, 2, paired=paired, bounds=(0, 100)) == pytest.approx(0.98**200)
-    assert difference([1] * 20, [1] * 20, paired=paired).mean.high > 0.15
+    assert difference([1] * 20, [1] * 20, paired=paired).estimate.high > 0.15

@@ -2,7 +2,7 @@
 
 import pytest
 
-from experiments.analysis.planned import too_few_trials
+from experiments.analysis.power import too_few_trials
 from experiments.planning.plan import plan_study
 from tests.test_experiments.helpers import run
 

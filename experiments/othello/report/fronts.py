@@ -10,15 +10,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments import plots
-from experiments.analysis.estimates import mean_interval, number
+from experiments.analysis.estimates import in_one_format, mean_interval
 from experiments.othello.charts import MOST_TRIALS, first_trials
 from experiments.plots import scales, theme
 from experiments.plots.canvas import Block as Panels
 from experiments.plots.canvas import canvas
-from experiments.plots.numbers import in_one_format
 from experiments.plots.progress import PANEL_HEIGHT
 from experiments.report.blocks import Block, Chart, Section, Table
 from experiments.store.run import Run
+from experiments.wording import capitalized, number
 
 Fronts = dict[tuple[str, int], list[Any]]
 """By setup and trial: for each generation, an array with a row for each point."""
@@ -110,8 +110,8 @@ def _front_figure(
                 seen = moocore.filter_dominated(fronts[name, trial][-1][:, [across, down]])
                 seen = seen[np.argsort(seen[:, 0])]
                 lines += axes.plot(*seen.T, drawstyle="steps-post", **look.line)
-            axes.set_xlabel(page.text(theme.capitalized(objectives[across]), 0.7))
-            axes.set_ylabel(page.letters.fit(theme.capitalized(objectives[down]), 1.5))
+            axes.set_xlabel(page.text(capitalized(objectives[across]), 0.7))
+            axes.set_ylabel(page.letters.fit(capitalized(objectives[down]), 1.5))
             scales.mark_counts(axes.xaxis)
         page.legend(block, grid[0, 0], lines)
     return page.figure

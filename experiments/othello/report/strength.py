@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments import plots
-from experiments.analysis.estimates import mean_interval
+from experiments.analysis.estimates import in_one_format, mean_interval
 from experiments.othello import charts
-from experiments.plots.numbers import in_one_format
 from experiments.report.blocks import Block, Chart, Section, Table, Text
 from experiments.store.run import Run
 

@@ -20,6 +20,7 @@ from experiments.report.blocks import (
     Text,
 )
 from experiments.store.run import Run
+from experiments.wording import counted
 from othello_gp import Board, Game, game_html, infix, tree_svg
 from othello_gp.drawing.tree_svg import StoredNode
 from othello_gp.trees.parts import spans_of, titles_of
@@ -98,11 +99,8 @@ def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
 
 
 def _sizes(details: dict[str, Any], shown: list[StoredNode]) -> str:
-    evolved = len(details["drawing"])
-    text = f"{evolved} node{'' if evolved == 1 else 's'}"
-    if "simplified_drawing" not in details:
-        return text
-    return f"{text} as evolved, {len(shown)} simplified"
+    simplified = f" as evolved, {len(shown)} simplified" if "simplified_drawing" in details else ""
+    return counted(len(details["drawing"]), "node") + simplified
 
 
 def _passers(run: Run) -> Iterator[Block]:
