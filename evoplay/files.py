@@ -42,7 +42,8 @@ def read_text(path: str | os.PathLike[str], kind: str, max_bytes: int = 16_000_0
     data = read_bytes(path, kind, max_bytes)
     import charset_normalizer  # Slow to import, and most commands read no file.
 
-    # Tables and expressions look like no language, so its guesses at one must not count.
+    # Its own ranking expects prose, and misreads tables in valid UTF-8. So no reading is rejected,
+    # and the order of _ENCODINGS decides.
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     decoded = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if decoded is None or "\0" in (text := str(decoded)):
@@ -57,23 +58,23 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
 
     Without `durable` it does not wait for the disk, so a power cut may still damage the file.
     """
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("wb") as file:
+        with temporary.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        _replace(draft, path)
+        _replace(temporary, path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _replace(draft: Path, path: Path) -> None:
+def _replace(temporary: Path, path: Path) -> None:
     """Windows refuses while another program has the file open, often only for a moment."""
     for pause in (0.01, 0.05, 0.2, 0.5, 0):
         try:
-            draft.replace(path)
+            temporary.replace(path)
             return
         except PermissionError as error:
             if not pause:  # Still an OSError, which callers catch.

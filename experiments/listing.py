@@ -1,6 +1,5 @@
 """What the commands print about a game and a study, without running anything."""
 
-import dataclasses
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -14,13 +13,9 @@ from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan
 from experiments.planning.study import read_document
 from experiments.problem import Problem
-from experiments.running.checking import checked_takeover
-from experiments.running.runner import check_stored_headlines
+from experiments.running.replay import check_stored
 from experiments.running.session import Session
-from experiments.store.folder import read_contents
-from experiments.store.manifest import Setup
 from experiments.store.plain import label, plain
-from experiments.store.trial_files import StoredTrial
 from experiments.wording import printable
 
 _WIDTH = 100
@@ -55,16 +50,16 @@ def dry_run(plan: StudyPlan, folder: Path, *, rerun: bool) -> Iterator[str]:
     for mistake in plan.report_mistakes:
         raise EvoplayError(mistake)
     with Session(plan, folder, 1, None).opened() as session:
-        takeover = checked_takeover(plan, folder, session, rerun=rerun, replay=False)
+        resumption, contents = check_stored(plan, folder, session, rerun=rerun, replay=False)
         own = [each for each in plan.manifest.setups if each.own_code or plan.names_measure]
-        tried = session.ask("try out", {each.name: {} for each in own})
+        tried = session.probe("try out", {each.name: {} for each in own})
     for setup in own:
-        _check_tiny_run(plan, setup, tried[setup.name])
-    plan = dataclasses.replace(plan, manifest=takeover.manifest)
-    setups = plan.manifest.setups
-    contents = read_contents(folder, plan.manifest)
-    check_stored_headlines(plan, folder, contents)
-    yield from takeover.notices
+        if (trial := tried[setup.name]).failed:
+            raise ConfigError(f"a tiny run of {setup.name!r} failed: {trial.error}")
+        if trial.row and plan.names_measure:
+            check_headline(setup, trial)
+    setups = resumption.manifest.setups
+    yield from resumption.notices
     yield from (f"Damaged, and would run again: {file}" for file in contents.damaged)
     roles = {s.name: f"against {s.baseline}" if s.baseline else "baseline" for s in setups}
     yield from _entries({s.name: f"{s.trials:,} trials, {roles[s.name]}" for s in setups})
@@ -78,13 +73,6 @@ def dry_run(plan: StudyPlan, folder: Path, *, rerun: bool) -> Iterator[str]:
 
 def warning_lines(warnings: Iterable[str]) -> list[str]:
     return [f"Warning: {printable(sentence)}" for sentence in warnings]
-
-
-def _check_tiny_run(plan: StudyPlan, setup: Setup, trial: StoredTrial) -> None:
-    if trial.failed:
-        raise ConfigError(f"a tiny run of {setup.name!r} failed: {trial.error}")
-    if trial.head["row"] and plan.names_measure:
-        check_headline(setup, dict.fromkeys(trial.generations()) | trial.head["row"])
 
 
 def _settings(settings: type[Settings]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from experiments.analysis.power import too_few_alone, too_few_to_compare
 from experiments.analysis.samples import at_the_start, by_setup, numbers
 from experiments.analysis.tables import NO_DIFFERENCE, TOO_FEW, compare
 from experiments.store.run import Run
-from experiments.store.trial_table import failures_in
+from experiments.store.tables import failures_in
 from experiments.wording import listed, number
 
 _UNEQUAL_BUDGETS = 1.5  # A ratio.

@@ -1,4 +1,4 @@
-"""What a trial does beside giving its result: the numbers that it draws, and the files it reads."""
+"""Observing a trial: which generators it draws from, and which files it reads."""
 
 import contextlib
 import hashlib
@@ -24,7 +24,7 @@ _PATHS = (str, bytes, os.PathLike)
 
 
 def seed_generators(generators: Iterable[Any], seed: int) -> None:
-    """Those that the user made outside the trial. Or each trial would draw the same numbers."""
+    """Seed the generators that the user made outside the trial, so that trials differ."""
     for number, each in enumerate(generators):
         own = derive_seed(seed, "generator", number)
         if isinstance(each, random.Random):
@@ -54,12 +54,12 @@ def _state(generator: Any) -> Any:
 
 
 class FilesRead:
-    """Listens for the rest of the process's life, so it is for a process that runs one trial."""
+    """An audit hook cannot be removed, so use this only in a process that runs one trial."""
 
     def __init__(self) -> None:
         self._read, self._written = set[str](), set[str]()
         self._modules = len(sys.modules)
-        sys.addaudithook(self._hear)
+        sys.addaudithook(self._on_audit_event)
 
     def paths(self) -> list[Path]:
         """The user's data that was read and not written, and modules that were imported late."""
@@ -69,7 +69,7 @@ class FilesRead:
         files = (getattr(sys.modules[name], "__file__", None) for name in late)
         return data + [Path(each) for each in files if each]
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "sqlite3.connect") and isinstance(arguments[0], _PATHS):
             path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100 (links stay links)
             is_written = event == "open" and arguments[2] & _WRITES
@@ -77,20 +77,20 @@ class FilesRead:
 
 
 def modules_since(count: int) -> list[str]:
-    """Those imported since there were so many. A fork copies whatever memory it touches."""
+    """The modules after the first `count`. It reads only those, to keep a fork cheap."""
     return [*itertools.islice(reversed(sys.modules), max(0, len(sys.modules) - count))][::-1]
 
 
 def _is_users(path: Path) -> bool:
     home, ours = Path.home(), Path(plugins.__file__).parents[1]
-    is_a_programs = path.is_relative_to(home) and path.relative_to(home).as_posix().startswith(".")
+    is_hidden = path.is_relative_to(home) and path.relative_to(home).as_posix().startswith(".")
     is_ours = any(path.is_relative_to(ours / package) for package in plugins.OUR_PACKAGES)
     is_systems = path.as_posix().startswith(_SYSTEM) or plugins.is_installed(path)
-    return not (is_a_programs or is_ours or is_systems)
+    return not (is_hidden or is_ours or is_systems)
 
 
 def file_hashes(paths: Iterable[Path], folder: Path) -> dict[str, str]:
-    """Of those that exist, by their paths from the run folder, which may be published."""
+    """For each file that exists. Paths are relative to the run folder, which may be published."""
     hashes = {}
     for path in paths:
         # If it is gone, or on another drive, a replay will tell.
@@ -101,7 +101,7 @@ def file_hashes(paths: Iterable[Path], folder: Path) -> dict[str, str]:
 
 
 def _file_hash(path: Path) -> str:
-    """Of a large file only some blocks, since a trial may read little of it."""
+    """Only some blocks of a large file are hashed, since a trial may read little of it."""
     size = path.stat().st_size
     digest = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:

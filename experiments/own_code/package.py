@@ -22,7 +22,7 @@ from evoplay import plugins
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.seeding import GlobalRandom
 from experiments.own_code.packing import Packed, Unpacked
-from experiments.own_code.survey import Survey, plainest
+from experiments.own_code.survey import Survey, root_causes
 
 IMPORTING = "EVOPLAY_IMPORTING"
 """Set in the environment while a worker imports the user's files, which must start no study."""
@@ -31,7 +31,7 @@ _CANNOT_PACK = (pickle.PicklingError, TypeError, RecursionError, ValueError, Att
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportOutcome:
     """How importing the user's files went."""
 
     error: str = ""
@@ -39,7 +39,7 @@ class Imported:
     """A file that drew random numbers, and seems not to seed them."""
 
 
-class Files:
+class UserFiles:
     """The user's modules that a setup needs, with their text for a machine that lacks them."""
 
     def __init__(self, names: list[str]) -> None:
@@ -60,22 +60,21 @@ class Files:
                     *(each for each in wanted if each in sys.modules),
                 ]
 
-    def import_all(self, cleanup: contextlib.ExitStack) -> Imported:
+    def import_all(self, cleanup: contextlib.ExitStack) -> ImportOutcome:
         roots = self._roots if all(map(Path.is_dir, self._roots)) else [self._written(cleanup)]
         sys.path[:0] = map(str, roots)
-        unseeded = ""
+        # Seeding changes a generator's state just as drawing does, so only the text can show it.
+        seeds, unseeded = any(b"seed(" in text for text in self._texts.values()), ""
         for name in self.modules:
             try:
                 with GlobalRandom(plugins.SEED_AT_IMPORT).in_force():
                     before = _global_states()
                     importlib.import_module(name)
-                    seeds = any(b"seed(" in text for text in self._texts.values())
-                    unseeded = (
-                        f"{name}.py" if _global_states() != before and not seeds else unseeded
-                    )
+                    if _global_states() != before and not seeds:
+                        unseeded = f"{name}.py"
             except (Exception, SystemExit) as error:  # A user's module can fail in any way.
-                return Imported(f"{name} cannot be imported ({type(error).__name__}: {error})")
-        return Imported(unseeded=unseeded)
+                return ImportOutcome(f"{name} cannot be imported ({type(error).__name__}: {error})")
+        return ImportOutcome(unseeded=unseeded)
 
     def _written(self, cleanup: contextlib.ExitStack) -> Path:
         root = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
@@ -86,11 +85,13 @@ class Files:
 
 
 class Package:
-    def __init__(self, value: Any, *, is_foreign: bool) -> None:
-        """`is_foreign` says that the trial is not ours, even if no user's code is seen in it."""
+    def __init__(self, value: Any, *, needs_clean_process: bool) -> None:
+        """`value` is a setup's settings and metrics."""
         survey = Survey(value)
         self.hashes, self.fingerprint = survey.hashes, survey.fingerprint
-        self.is_foreign = is_foreign or survey.has_users_code or survey.has_foreign_parts
+        self.needs_clean_process = (
+            needs_clean_process or survey.has_users_code or survey.has_foreign_parts
+        )
         self._numpy_errors, self._decimals = np.geterr(), decimal.getcontext().copy()
         self._recursion_limit = sys.getrecursionlimit()
         self._copied, self._why_no_copy = _packed(value, survey, copying=True)
@@ -98,13 +99,13 @@ class Package:
         self._named, why = _packed(value, survey, copying=False) if has_code else (None, "")
         if not (packed := self._named or self._copied):
             raise ConfigError(_cannot_be_sent(why or self._why_no_copy))
-        self.files = Files([*packed.homes, *sorted(survey.imports)])
+        self.files = UserFiles([*packed.modules, *sorted(survey.imports)])
         self._named = self._named if self.files.modules or not self._copied else None
         # Only we have imported these, so the caller cannot have changed them.
-        self._is_as_in_files = all(map(plugins.was_loaded_by_path, packed.homes))
+        self._is_as_in_files = all(map(plugins.was_loaded_by_path, packed.modules))
 
-    def unpack(self, imported: Imported) -> Unpacked:
-        """After `files.import_all`, if it is foreign."""
+    def unpack(self, imported: ImportOutcome) -> Unpacked:
+        """In a clean process, call `files.import_all` first."""
         why = imported.error
         if self._named and not imported.error:
             try:
@@ -127,7 +128,7 @@ class Package:
         return self._copied.unpack()
 
     def apply_callers_settings(self) -> None:
-        """Those of the whole process that a script may have changed, and that decide results."""
+        """Apply the caller's numpy errors, decimal context and recursion limit."""
         if not self._is_as_in_files:
             np.seterr(**self._numpy_errors)
             decimal.setcontext(self._decimals)
@@ -140,7 +141,7 @@ class Package:
             here = Survey(value).hashes
         # In the caller, another file may have taken the name of one of this file's classes.
         ours = {key: each for key, each in self.hashes.items() if not key.startswith("creator.")}
-        return plainest([key for key, each in ours.items() if here.get(key) != each])
+        return root_causes([key for key, each in ours.items() if here.get(key) != each])
 
 
 def _packed(value: Any, survey: Survey, *, copying: bool) -> tuple[Packed | None, str]:
@@ -158,14 +159,14 @@ def _cannot_be_sent(why: str) -> str:
 
 
 def _file_of(name: str) -> Path | None:
-    """Of a user's module that another process can import."""
+    """The file of a user's module, if another process can import it."""
     if name in ("", "__main__") or not plugins.is_users_module(name):
         return None
     try:
         spec = importlib.util.find_spec(name if name in sys.modules else name.partition(".")[0])
     except (ValueError, ImportError):
         return None
-    # One that is still being imported is a script in all but name.
+    # A module that is still being imported is treated as a script.
     if not spec or not str(spec.origin).endswith(".py") or getattr(spec, "_initializing", False):
         return None
     file = Path(str(spec.origin))

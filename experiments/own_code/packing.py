@@ -24,10 +24,10 @@ from evoplay.registry import REGISTRIES
 from experiments.own_code.survey import (
     GENERATORS,
     Survey,
-    home_of,
     is_constant,
     is_users,
     loaded_package,
+    module_of,
     recipe_of,
 )
 
@@ -50,22 +50,24 @@ class Unpacked:
 
     @contextlib.contextmanager
     def in_place(self) -> Iterator[Any]:
-        """What the user's files have created or registered in this process comes first."""
+        """Install the copies for a while. What the user's files made in this process is kept."""
         with contextlib.ExitStack() as undo:
-            _lay_over(sys.modules, self.modules, undo)
+            _set_until_undone(sys.modules, self.modules, undo)
             missing = {key: each for key, each in self.classes.items() if key not in vars(creator)}
-            _lay_over(vars(creator), missing, undo)
+            _set_until_undone(vars(creator), missing, undo)
             for (address, name), part in self.parts.items():
                 __import__(address.partition(":")[0])
                 if name not in REGISTRIES[address] or part.__module__ == "__main__":
-                    _lay_over(REGISTRIES[address].functions, {name: part}, undo)
+                    _set_until_undone(REGISTRIES[address].functions, {name: part}, undo)
             for each in self.definitions:  # A `multiprocessing.Pool` sends them by name.
                 if each.__module__ in sys.modules and each.__qualname__.isidentifier():
-                    _lay_over(vars(sys.modules[each.__module__]), {each.__qualname__: each}, undo)
+                    _set_until_undone(
+                        vars(sys.modules[each.__module__]), {each.__qualname__: each}, undo
+                    )
             yield self.value
 
 
-def _lay_over(
+def _set_until_undone(
     table: dict[str, Any], entries: Mapping[str, Any], undo: contextlib.ExitStack
 ) -> None:
     for key in entries:
@@ -85,7 +87,7 @@ class Packed:
         with contextlib.ExitStack() as cleanup:
             packer = _Packer(buffer, cleanup, copying)
             packer.dump(value)
-            self.homes = list(packer.homes)
+            self.modules = list(packer.modules)
             """The modules that define the user's code in the value."""
             packer.dump({name: each for package in imported for name, each in package.items()})
             packer.dump(survey.classes)
@@ -104,7 +106,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, buffer: io.BytesIO, cleanup: contextlib.ExitStack, copying: bool) -> None:
         super().__init__(buffer)
         self._cleanup, self._copying = cleanup, copying
-        self.homes: dict[str, None] = {}
+        self.modules: dict[str, None] = {}
         self.definitions: list[Any] = []
         self.generators: list[Any] = []
 
@@ -127,13 +129,13 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return self._users(value) if is_users(value) else super().reducer_override(value)
 
     def _users(self, value: Any) -> Any:
-        self.homes[home := home_of(value) or ""] = None
+        self.modules[name := module_of(value) or ""] = None
         if (
             self._copying
-            and home in sys.modules.keys() - cloudpickle.list_registry_pickle_by_value()
+            and name in sys.modules.keys() - cloudpickle.list_registry_pickle_by_value()
         ):
-            cloudpickle.register_pickle_by_value(sys.modules[home])
-            self._cleanup.callback(cloudpickle.unregister_pickle_by_value, sys.modules[home])
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            self._cleanup.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
         reduced = super().reducer_override(value)
         if reduced is NotImplemented:
             return reduced
@@ -145,8 +147,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
     def _decorated(self, value: Any, inner: Any) -> Any:
         """A user's function under `numba.njit` or one of `functools`' decorators."""
-        self.homes[home := home_of(inner) or ""] = None
-        module = sys.modules.get(home) if home != "__main__" else None
+        self.modules[name := module_of(inner) or ""] = None
+        module = sys.modules.get(name) if name != "__main__" else None
         if not self._copying and getattr(module, inner.__qualname__, None) is value:
             return getattr, (module, inner.__qualname__)
         self.definitions += [value] if hasattr(value, "__qualname__") else []

@@ -1,6 +1,6 @@
 """The user's functions and values that some settings reach, each with a hash.
 
-This is the cheap check for an edit. It can miss a cause, so a replay has the last word. Comments,
+This is the cheap check for an edit. It can miss a cause, so a replay checks again. Comments,
 docstrings and other functions in the same file change no hash. A notebook's cell is like a file.
 """
 
@@ -38,7 +38,7 @@ _READS_ANY_NAME = {"getattr", "vars", "globals", "__dict__"}
 
 
 UNCHANGING_TYPES: set[type] = set()
-"""Of values that may be large and never change, such as loaded players. A problem adds its own."""
+"""Types whose values may be large and never change, such as players. A problem adds its own."""
 
 _holds_code = weakref.WeakKeyDictionary[Any, bool]()
 
@@ -58,15 +58,15 @@ def fingerprint(settings: Any) -> str:
     return Survey(settings).fingerprint
 
 
-def plainest(changed: list[str]) -> list[str]:
-    """Of the names whose hashes have changed, those that are not changed merely by another."""
+def root_causes(changed: list[str]) -> list[str]:
+    """The changed names, without those that changed only because they contain another."""
     names = [each for each in changed if f"{each}()" not in changed]
     return [each for each in names if each != "a setting"] or names
 
 
 class Survey:
     def __init__(self, settings: Any, paths_from: Path | None = None) -> None:
-        """With `paths_from`, a path counts by the way to it from that folder."""
+        """With `paths_from`, absolute paths are hashed as relative to that folder."""
         self._paths_from = paths_from
         self.has_paths = False
         self.has_users_code = False
@@ -181,7 +181,7 @@ class Survey:
         return [code.encode(), *defaults, *attributes, *_enclosed(value)]
 
     def _instructions(self, code: CodeType) -> Iterator[Any]:
-        """With their values in place of their indexes, which a docstring shifts."""
+        """Each instruction with its value. A new docstring would shift the indexes."""
         steps = [each for each in dis.get_instructions(code) if each.opname not in _PADDING]
         offsets = [each.offset for each in steps]
         if "create" in code.co_names:
@@ -200,7 +200,7 @@ class Survey:
 
 
 class _Finder(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickling reaches whatever the settings hold. This stops at whatever may be the user's."""
+    """Walks the settings by pickling them, and collects whatever may be the user's."""
 
     def __init__(self) -> None:
         super().__init__(io.BytesIO())
@@ -225,10 +225,10 @@ class _Finder(cloudpickle.Pickler):  # type: ignore[misc]
 
 def is_users(value: Any) -> bool:
     """Whether it is a function, a class or a module that a user wrote."""
-    return isinstance(value, FunctionType | type | ModuleType) and is_users_module(home_of(value))
+    return isinstance(value, FunctionType | type | ModuleType) and is_users_module(module_of(value))
 
 
-def home_of(value: Any) -> str | None:
+def module_of(value: Any) -> str | None:
     """The name of the module that defines a function or a class, or a module's own name."""
     if isinstance(value, FunctionType):  # Not `__module__`, which `functools.wraps` copies.
         name: str | None = value.__globals__.get("__name__")
@@ -261,7 +261,7 @@ def _steps_inside(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 def _is_member(item: tuple[str, Any]) -> bool:
-    """Of a class, and no note of Python's, such as a line number or the annotations."""
+    """False for what Python itself adds to a class, such as its line number or annotations."""
     name, value = item
     is_method = isinstance(value, FunctionType | classmethod | staticmethod)
     return not name.startswith(("__", "_abc_")) or (is_method and "annotate" not in name)

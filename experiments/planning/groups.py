@@ -12,6 +12,8 @@ from experiments.store.manifest import Setup
 from experiments.store.plain import label
 from experiments.wording import namesake_marks
 
+_ABSENT = object()
+
 
 def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
     """The setups with their final `group` and their `baseline`."""
@@ -47,7 +49,7 @@ def _with_distinct_labels(setups: Sequence[Setup]) -> list[Setup]:
 def _groups(setups: Sequence[Setup], keys: Sequence[str]) -> dict[str, list[Setup]]:
     named = defaultdict(list)
     for setup in setups:
-        parts = [f"{spelled_as_key(key)}={_label(setup, key)}" for key in keys if _has(setup, key)]
+        parts = [f"{spelled_as_key(k)}={label(_value(setup, k))}" for k in keys if _has(setup, k)]
         named[", ".join(filter(None, [setup.group, *parts]))].append(setup)
     groups = defaultdict(list)
     for name, members in named.items():
@@ -63,7 +65,7 @@ def _baseline(members: Sequence[Setup], choices: Sequence[Any]) -> Setup:
     chosen = list({setup.name: setup for setup in firsts if setup}.values())
     if len(chosen) > 1:
         problem = f"{chosen[0].name!r} and {chosen[1].name!r} are in one group, which has one"
-        raise ConfigError(f"{problem} baseline; part them with `group`", ("baseline",))
+        raise ConfigError(f"{problem} baseline; separate them with `group`", ("baseline",))
     return chosen[0] if chosen else members[0]
 
 
@@ -91,8 +93,7 @@ def _matches(setup: Setup, choice: str | Mapping[str, Any]) -> bool:
     if isinstance(choice, str):
         return choice in (setup.name, setup.family)
     return all(
-        _has(setup, key) and _agrees(_value_at(setup.settings, key), wanted)
-        for key, wanted in choice.items()
+        _has(setup, key) and _agrees(_value(setup, key), wanted) for key, wanted in choice.items()
     )
 
 
@@ -103,23 +104,9 @@ def _agrees(value: Any, wanted: Any) -> bool:
     return all(_agrees(value.get(spelled_as_key(key)), each) for key, each in table.items())
 
 
-def _value_at(settings: Mapping[str, Any], path: str) -> Any:
-    """A resolved setting by its dotted key. It raises `KeyError` where there is none."""
-    value: Any = settings
-    for key in spelled_as_key(path).split("."):
-        if not isinstance(value, Mapping):
-            raise KeyError(path)
-        value = value[key]
-    return value
-
-
-def _label(setup: Setup, key: str) -> str:
-    return label(_value_at(setup.settings, key))
+def _value(setup: Setup, key: str) -> Any:
+    return setup.value_at(spelled_as_key(key), _ABSENT)
 
 
 def _has(setup: Setup, key: str) -> bool:
-    try:
-        _value_at(setup.settings, key)
-    except KeyError:
-        return False
-    return True
+    return _value(setup, key) is not _ABSENT

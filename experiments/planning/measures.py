@@ -1,7 +1,7 @@
 """A study's `measure`: the columns by which its setups are compared."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
@@ -10,6 +10,7 @@ from evoplay.errors import ConfigError, EvoplayError, unknown_name
 from evoplay.settings import Settings
 from experiments.results import Measure, Scoring
 from experiments.store.manifest import Setup
+from experiments.store.trial_files import StoredTrial
 
 
 class MeasureChoice(Settings):
@@ -38,10 +39,11 @@ def with_measures(scoring: Scoring, choices: Sequence[MeasureChoice]) -> Scoring
     return dataclasses.replace(scoring, measures=(*chosen.values(), *rest))
 
 
-def check_headline(setup: Setup, results: Mapping[str, Any]) -> None:
-    """Which columns there are is known only once a trial has given its `results`."""
+def check_headline(setup: Setup, trial: StoredTrial) -> None:
+    """Only a trial's result shows whether the measure's column exists."""
     column = setup.headline.column
-    known = dict.fromkeys([*setup.settings.get("metrics", ()), "trial_seconds"]) | dict(results)
+    known = dict.fromkeys([*setup.settings.get("metrics", ()), "trial_seconds"])
+    known |= trial.last_generation() | trial.row
     if column not in known:
         problem = unknown_name("column", column, known)
         raise EvoplayError(f"measure: in the results of {setup.name!r}, {problem}")

@@ -12,7 +12,6 @@ from evoplay.assignments import merge
 from evoplay.errors import ConfigError, EvoplayError, unknown_name
 from evoplay.plugins import forget_loaded_modules
 from evoplay.settings import Settings, checked_keys, spelled_as_key
-from experiments.own_code.built_in import code_version
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.package import IMPORTING, Package
 from experiments.own_code.survey import fingerprint
@@ -30,8 +29,8 @@ from experiments.planning.study import (
     read_document,
 )
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
-from experiments.store.folder import Leeway
-from experiments.store.manifest import Manifest, Setup, library_versions
+from experiments.store.folder import ResumeRules
+from experiments.store.manifest import Manifest, Setup, code_version, library_versions
 from experiments.store.plain import abridged, label, plain, slug_of
 
 
@@ -41,7 +40,7 @@ class StudyPlan:
     manifest: Manifest
     packages: Mapping[str, Package]
     """Each setup's settings and metrics, ready for a worker."""
-    leeway: Mapping[str, Leeway]
+    resume_rules: Mapping[str, ResumeRules]
     """For each setup, how it may differ from stored trials and still build on them."""
     names_measure: bool
     """The study chose the headline's column, so that the results may lack it."""
@@ -88,16 +87,16 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         raise error.inside("report") from None
     drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
-    setups, packages, leeway = [], {}, {}
+    setups, packages, resume_rules = [], {}, {}
     for draft in _widest_first(drafts):
         try:
             merged = merge(draft.layers, problem.settings)
             metrics = Metrics(merged.pop("metrics", ()), folder)
             settings = problem.read_settings(merged, folder)
             packages[draft.name] = package = Package(
-                (settings, metrics), is_foreign=problem.needs_clean_process
+                (settings, metrics), needs_clean_process=problem.needs_clean_process
             )
-            leeway[draft.name] = Leeway(
+            resume_rules[draft.name] = ResumeRules(
                 set(_keys_in(merged)), problem.length_keys, problem.why_not_extendable(settings)
             )
             setup = _resolve(draft, problem, settings, metrics, study.seed, package.fingerprint)
@@ -122,7 +121,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
     default_folder = _default_folder(name, document, overrides)
     mistakes = list(_unknown_setups(report_options, list(order)))
     return StudyPlan(
-        problem, manifest, packages, leeway, bool(study.measure), mistakes, default_folder
+        problem, manifest, packages, resume_rules, bool(study.measure), mistakes, default_folder
     )
 
 

@@ -18,9 +18,9 @@ from experiments.report.blocks import Chart, Section, Table, all_blocks
 from experiments.report.exports import as_csv
 from experiments.report.page import render_page
 from experiments.report.sections import all_sections
-from experiments.store.columns import as_parquet
-from experiments.store.report_files import Output
+from experiments.store.report_files import ReportFiles
 from experiments.store.run import Run
+from experiments.store.tables import as_parquet
 
 PAGE = "report.html"
 
@@ -43,7 +43,7 @@ def write_report(run: Run, *, width: Width | None = None, columns: Columns | Non
     with _each_warning_once(), theme.default_width(inches):
         sections = all_sections(run)
         shortened = _shortened_tables(run, sections, columns or {})
-        output = Output(run.folder)
+        output = ReportFiles(run.folder)
         _write_files(run, sections, shortened, inches, output)
         output.finish()
     for section in sections:
@@ -118,7 +118,7 @@ def _write_files(
     sections: Sequence[Section],
     shortened: Mapping[str, Table],
     inches: float,
-    output: Output,
+    output: ReportFiles,
 ) -> None:
     pictures = {}
     for block in all_blocks(sections):

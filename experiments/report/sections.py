@@ -19,7 +19,7 @@ from experiments.report.glossary import with_terms_explained
 from experiments.report.settings import settings_tables
 from experiments.store.plain import slug_of
 from experiments.store.run import Run
-from experiments.store.trial_table import failures_in
+from experiments.store.tables import failures_in
 from experiments.wording import as_label, capitalized, number
 
 WARNINGS, SUMMARY, PROVENANCE = "Warnings", "Results", "How this was run"

@@ -78,7 +78,7 @@ class _RemoteCheckpoint:
     def write(self, encoded: bytes) -> None:
         _written[self.run, self.key] = encoded
 
-    def withdraw(self) -> bytes:
+    def take_unsent(self) -> bytes:
         return _written.pop((self.run, self.key), b"")
 
 
@@ -89,7 +89,7 @@ def _take_written(run: str) -> dict[str, bytes]:
 class _Relay:
     """A checkpoint goes out with its task, and the driver fetches newer ones from the workers.
 
-    So the scheduler keeps none.
+    The scheduler would keep them for ever if they went through it.
     """
 
     def __init__(self, client: Any) -> None:
@@ -97,7 +97,7 @@ class _Relay:
         self._files = weakref.WeakValueDictionary[str, CheckpointFile]()  # While a task holds it.
         threading.Thread(target=self._fetch_until_closed, daemon=True).start()
 
-    def reach(self, file: CheckpointFile) -> _RemoteCheckpoint:
+    def checkpoint_store(self, file: CheckpointFile) -> _RemoteCheckpoint:
         key = f"{file.path.parent.name}/{file.path.name}"
         self._files[key] = file
         return _RemoteCheckpoint(self._run, key, file.read())
@@ -125,7 +125,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
             backend = _Backend(client)
             threading.Thread(target=backend.fail_once_closed, daemon=True).start()
             with joblib.parallel_config(backend, n_jobs=-1):
-                yield Workers(threads, (distributed.KilledWorker,), _Relay(client).reach)
+                yield Workers(threads, (distributed.KilledWorker,), _Relay(client).checkpoint_store)
         except _LOST:
             raise EvoplayError(
                 f"lost the scheduler at {address}. The finished trials are stored, and the same "
@@ -137,13 +137,13 @@ def cluster_workers(address: str) -> Iterator[Workers]:
 def _without_tracebacks_of_a_loss() -> Iterator[None]:
     """Dask's event loop logs one for each call that a lost scheduler cuts short."""
 
-    def is_news(record: logging.LogRecord) -> bool:
+    def is_other_error(record: logging.LogRecord) -> bool:
         return not (record.exc_info and isinstance(record.exc_info[1], _CUT_SHORT))
 
     with contextlib.ExitStack() as restore:
         for log in map(logging.getLogger, _DASKS_LOGS):
-            log.addFilter(is_news)
-            restore.callback(log.removeFilter, is_news)
+            log.addFilter(is_other_error)
+            restore.callback(log.removeFilter, is_other_error)
         yield
 
 

@@ -20,7 +20,7 @@ from experiments.running.isolation import DEATHS_BEFORE_GIVING_UP, DIED, run_tas
 from experiments.running.worker import CheckpointStore, Outcome, Task
 from experiments.store.checkpoints import CheckpointFile
 
-# joblib dispatches however slowly results are stored. Rounds bound what can wait in memory.
+# joblib dispatches however slowly results are stored. Rounds limit what waits in memory.
 _ROUND_PER_WORKER = 250
 
 
@@ -29,8 +29,8 @@ class Workers:
     count: int
     deaths: tuple[type[BaseException], ...]
     """How the backend says that a worker died."""
-    reach: Callable[[CheckpointFile], CheckpointStore] = lambda file: file
-    """How a worker gets at a checkpoint."""
+    checkpoint_store: Callable[[CheckpointFile], CheckpointStore] = lambda file: file
+    """Gives a worker access to a checkpoint file."""
 
 
 @contextlib.contextmanager
@@ -85,7 +85,7 @@ def run_tasks(tasks: Iterable[Task], workers: Workers, store: Callable[[Outcome]
 
 
 def _run_alone(task: Task, workers: Workers, store: Callable[[Outcome], None]) -> None:
-    """A trial that kills its worker, with no other to blame, is recorded as failed."""
+    """A trial that kills its worker when it runs alone is recorded as failed."""
     for _ in range(DEATHS_BEFORE_GIVING_UP):
         if _run_until_a_death([task], workers, store) == ([], []):
             return

@@ -1,4 +1,4 @@
-"""A clean process that loads a user's code and never runs a trial of it: each trial is a fork.
+"""The host: a clean process that loads a user's code, and forks once for each trial.
 
 So no trial can inherit anything from another, or from the caller. Where a fork is not safe, the
 host runs one trial itself and ends, and the worker starts a new one.
@@ -9,19 +9,26 @@ import gc
 import importlib
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 import traceback
 from multiprocessing.connection import Client, wait
-from typing import Any
+from typing import Any, NamedTuple
 
 from evoplay.errors import EvoplayError
-from experiments.own_code.observing import FilesRead, file_hashes, seed_generators, state_hashes
-from experiments.own_code.package import IMPORTING, Imported
+from evoplay.plugins import is_users_module
+from experiments.own_code.observing import (
+    FilesRead,
+    file_hashes,
+    modules_since,
+    seed_generators,
+    state_hashes,
+)
+from experiments.own_code.package import IMPORTING, ImportOutcome
 from experiments.own_code.packing import Packed, Unpacked
-from experiments.own_code.survey import GENERATORS, Survey
-from experiments.running.compiled import CompiledCode, Lesson
+from experiments.own_code.survey import GENERATORS, Survey, fingerprint
 from experiments.running.isolation import RelayedCheckpoint, check_version, run_here
 from experiments.running.worker import Observer, Outcome, Task, describe, run_trial, warm_up
 from experiments.store.manifest import library_versions
@@ -33,20 +40,67 @@ def serve(address: str) -> None:
     with contextlib.ExitStack() as cleanup, contextlib.suppress(EOFError, OSError):
         connection = Client(address, authkey=os.environ.pop("EVOPLAY_HOST_KEY").encode())
         library_versions()  # Slow, and then cached for every fork.
-        host, goes_on = _Host(connection, cleanup), True
+        host, is_reusable = _HostServer(connection, cleanup), True
         answer: Outcome | EvoplayError | None
-        while goes_on and connection.poll(_IDLE_SECONDS):
+        while is_reusable and connection.poll(_IDLE_SECONDS):
             try:
-                answer, goes_on = host.answer(connection.recv())
+                answer, is_reusable = host.answer(connection.recv())
             except EvoplayError as error:
-                answer, goes_on = EvoplayError(str(error)), True
+                answer, is_reusable = EvoplayError(str(error)), True
             _flush()
-            connection.send((answer, goes_on))
+            connection.send((answer, is_reusable))
     os._exit(0)  # Without waiting for threads that the user's code has left running.
 
 
-class _Setup:
-    def __init__(self, task: Task, imported: Imported) -> None:
+class _Preload(NamedTuple):
+    libraries: list[str]
+    signatures: list[tuple[int, str, bytes]]
+    """For a compiled function's place in the host's list: its fingerprint, and its signatures."""
+
+
+class _Preloader:
+    """Repeats in the host what a forked trial imported or compiled, to spare later trials."""
+
+    def __init__(self) -> None:
+        self._functions: list[Any] = []
+        self._counts: list[int] = []
+
+    def find_functions(self) -> None:
+        """Find the `numba.njit` functions that were made since the last call."""
+        if numba := sys.modules.get("numba"):
+            kind = numba.core.dispatcher.Dispatcher
+            self._functions += [each for each in gc.get_objects() if issubclass(type(each), kind)]
+        self._counts = [len(each.overloads) for each in self._functions]
+        gc.freeze()  # Garbage collection in a fork would copy all the memory that it visits.
+
+    def loaded_since(self, modules_before: int) -> _Preload:
+        """In the fork, after its trial."""
+        new = modules_since(modules_before)
+        signatures = []
+        for place, (function, count) in enumerate(zip(self._functions, self._counts, strict=True)):
+            if len(function.overloads) > count:
+                with contextlib.suppress(Exception):
+                    packed = pickle.dumps(function.signatures)
+                    signatures.append((place, fingerprint(function), packed))
+        return _Preload([name for name in new if not is_users_module(name)], signatures)
+
+    def load(self, loaded: _Preload) -> None:
+        """It runs none of the user's code. Whatever fails here only costs later trials time."""
+        for name in loaded.libraries:
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+        for place, hashed, signatures in loaded.signatures:
+            # Compiling freezes the global variables, so the trial must not have changed them.
+            if fingerprint(function := self._functions[place]) == hashed:
+                with contextlib.suppress(Exception):
+                    for signature in pickle.loads(signatures):
+                        function.compile(signature)
+        if any(loaded):
+            self.find_functions()
+
+
+class _LoadedSetup:
+    def __init__(self, task: Task, imported: ImportOutcome) -> None:
         try:
             self.unpacked: Unpacked = task.package.unpack(imported)
         except EvoplayError:
@@ -63,13 +117,15 @@ class _Setup:
             self.origin["relative"] = relative
 
 
-class _Host:
+class _HostServer:
+    """Answers the tasks that a worker's `_HostClient` sends."""
+
     def __init__(self, connection: Any, cleanup: contextlib.ExitStack) -> None:
         self._connection, self._cleanup = connection, cleanup
-        self._imported: Imported | None = None
+        self._imported: ImportOutcome | None = None
         self._generators: list[Any] = []
-        self._setups: dict[tuple[str, str], _Setup] = {}
-        self._compiled = CompiledCode()
+        self._setups: dict[tuple[str, str], _LoadedSetup] = {}
+        self._preloader = _Preloader()
         self._last_child = 0
 
     def answer(self, task: Task) -> tuple[Outcome | None, bool]:
@@ -77,40 +133,42 @@ class _Host:
         check_version(task)
         if isinstance(task.checkpoint_store, RelayedCheckpoint):
             task.checkpoint_store.connection = self._connection
-        if not task.package.is_foreign:
+        if not task.package.needs_clean_process:
             return run_here(task), True
         setup = self._loaded(task)
         if task.kind == "inspect":
-            return run_trial(task, setup.unpacked.value, _Inspector(task, setup)), True
+            files = file_hashes([task.run_folder / name for name in task.files], task.run_folder)
+            observer = Observer(setup.origin | {"files": files})
+            return run_trial(task, setup.unpacked.value, observer), True
         if _can_fork():
             self._warm_up(task, setup)
         if _can_fork():  # The warm-up may have started a thread.
             return self._run_in_a_fork(task, setup), True
         threading.Thread(target=self._end_with_the_worker, daemon=True).start()
         multiprocessing.set_start_method("spawn", force=True)
-        # A pool's new Pythons lack a script's functions. Unnamed, they give an error, and no hang.
+        # A spawned pool lacks a script's functions. Hiding their names turns a hang into an error.
         definitions = setup.unpacked.definitions
         definitions[:] = [each for each in definitions if each.__module__ != "__main__"]
         return self._run(task, setup), False
 
-    def _loaded(self, task: Task) -> _Setup:
+    def _loaded(self, task: Task) -> _LoadedSetup:
         if self._imported is None:
             self._imported = self._import(task)
         if (key := (task.setup, task.fingerprint)) not in self._setups:
-            self._setups[key] = setup = _Setup(task, self._imported)
+            self._setups[key] = setup = _LoadedSetup(task, self._imported)
             if "numba" in {each.partition(".")[0] for each in setup.survey.imports}:
                 importlib.import_module("numba")  # So that its generators get their seed.
             seed_generators([], 0)  # Loads the kernel that seeds them.
-            self._compiled.look_round()
+            self._preloader.find_functions()
         return self._setups[key]
 
-    def _import(self, task: Task) -> Imported:
-        assert task.surroundings
+    def _import(self, task: Task) -> ImportOutcome:
+        assert task.caller
         with contextlib.suppress(OSError):  # A cluster's machine need not have it.
-            os.chdir(task.surroundings.folder)
-        if task.surroundings.environment is not None:
-            sys.path[:] = task.surroundings.path
-        sys.argv[:] = task.surroundings.arguments
+            os.chdir(task.caller.folder)
+        if task.caller.environment is not None:
+            sys.path[:] = task.caller.path
+        sys.argv[:] = task.caller.arguments
         gc.collect()
         gc.disable()  # The youngest objects then stay in the order in which they were made.
         sys.dont_write_bytecode = True  # Python would miss a quick edit of the same length.
@@ -123,8 +181,8 @@ class _Host:
         gc.enable()
         return imported
 
-    def _warm_up(self, task: Task, setup: _Setup) -> None:
-        """On a copy of the user's code, which shares only its stateless compiled functions."""
+    def _warm_up(self, task: Task, setup: _LoadedSetup) -> None:
+        """Warm up on a copy of the user's code, so that the original keeps its clean state."""
         if setup.is_warm:
             return
         setup.is_warm = True
@@ -133,35 +191,35 @@ class _Host:
                 copy = Packed(value, setup.survey, copying=True).unpack()
             with copy.in_place() as (settings, _):
                 warm_up(task.problem, settings)
-        self._compiled.look_round()
+        self._preloader.find_functions()
 
-    def _run(self, task: Task, setup: _Setup) -> Outcome:
+    def _run(self, task: Task, setup: _LoadedSetup) -> Outcome:
         task.package.apply_callers_settings()
         generators = [*self._generators, *setup.unpacked.generators]
         seed_generators(generators, task.trial.seed)
         with setup.unpacked.in_place() as value:
-            return run_trial(task, value, _Watcher(task, setup, generators))
+            return run_trial(task, value, _UserCodeObserver(task, setup, generators))
 
-    def _run_in_a_fork(self, task: Task, setup: _Setup) -> Outcome | None:
+    def _run_in_a_fork(self, task: Task, setup: _LoadedSetup) -> Outcome | None:
         reader, writer = multiprocessing.Pipe(duplex=False)
         _flush()
         if not (child := os.fork()):
-            self._be_the_trial(task, setup, writer)
+            self._run_as_child(task, setup, writer)
         writer.close()
         try:
             message = self._result_of(child, reader)
         finally:
             reader.close()
             os.kill(child, signal.SIGKILL)
-            if self._last_child:  # Not this one: giving its memory back takes as long as the fork.
+            if self._last_child:  # Waiting for this child would take as long as the fork did.
                 os.waitpid(self._last_child, 0)
             self._last_child = child
         if message is None:
             return None
-        self._compiled.learn(message[1])
+        self._preloader.load(message[1])
         return message[0]
 
-    def _be_the_trial(self, task: Task, setup: _Setup, writer: Any) -> None:
+    def _run_as_child(self, task: Task, setup: _LoadedSetup, writer: Any) -> None:
         try:
             self._connection.close()
             if isinstance(task.checkpoint_store, RelayedCheckpoint):
@@ -173,17 +231,17 @@ class _Host:
             _flush()
             for process in multiprocessing.active_children():
                 process.kill()
-            writer.send((outcome, self._compiled.lesson(modules)))
+            writer.send((outcome, self._preloader.loaded_since(modules)))
         except Exception:
             traceback.print_exc()
         finally:
             os._exit(0)
 
-    def _result_of(self, child: int, reader: Any) -> tuple[Outcome, Lesson] | None:
-        """Passes on its checkpoints meanwhile. A worker that speaks now has closed the line."""
+    def _result_of(self, child: int, reader: Any) -> tuple[Outcome, _Preload] | None:
+        """Wait for the child, and pass on its checkpoints. None if it died."""
         while True:
             ready = wait([reader, self._connection], timeout=0.5)
-            if self._connection in ready:
+            if self._connection in ready:  # The worker sends nothing now, so it has hung up.
                 raise EOFError
             if not ready:  # The trial's own children may hold the pipe open after its death.
                 if os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT):
@@ -203,18 +261,8 @@ class _Host:
         os._exit(1)
 
 
-class _Inspector(Observer):
-    def __init__(self, task: Task, setup: _Setup) -> None:
-        self._task, self._setup = task, setup
-
-    def origin(self) -> dict[str, Any]:
-        folder = self._task.run_folder
-        paths = [folder / name for name in self._task.files]
-        return self._setup.origin | {"files": file_hashes(paths, folder)}
-
-
-class _Watcher(Observer):
-    def __init__(self, task: Task, setup: _Setup, generators: list[Any]) -> None:
+class _UserCodeObserver(Observer):
+    def __init__(self, task: Task, setup: _LoadedSetup, generators: list[Any]) -> None:
         self._task, self._setup, self._generators = task, setup, generators
         self._states, self._files = state_hashes(generators), FilesRead()
 
@@ -238,7 +286,7 @@ class _Watcher(Observer):
 
 
 def _can_fork() -> bool:
-    """macOS has a fork, but its system libraries break in one. No thread lives on in a fork."""
+    """A fork breaks macOS's system libraries, and loses every other thread."""
     is_safe = sys.platform == "linux" and hasattr(os, "fork") and threading.active_count() == 1
     return is_safe and not os.environ.get("EVOPLAY_NO_FORK")
 

@@ -13,16 +13,16 @@ from typing import Any
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError
-from experiments.own_code.built_in import code_digest
-from experiments.own_code.package import Imported
+from experiments.own_code.package import ImportOutcome
 from experiments.running.worker import Observer, Outcome, Task, run_trial, warm_up
+from experiments.store.manifest import code_digest
 
 DEATHS_BEFORE_GIVING_UP = 2
 DIED = "its worker process died each time: a crash, or too little memory"
 
 _MOST_HOSTS = 12
 _ENDED_BY_CTRL_C = (-signal.SIGINT, 0xC000013A)  # The second is Windows'.
-# Ctrl-C ends a host without a word. It finds evoplay where this process does.
+# A host ends silently on Ctrl-C, and has this process's import path.
 _START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); sys.path[:] = sys.argv[2:]; "
     "from experiments.running.host import serve; serve(sys.argv[1])"
@@ -39,7 +39,7 @@ _of_this_thread = threading.local()
 
 def run_task(task: Task) -> Outcome:
     check_version(task)
-    if task.surroundings is None:
+    if task.caller is None:
         return run_here(task)
     for attempt in range(DEATHS_BEFORE_GIVING_UP):
         if attempt:
@@ -47,7 +47,7 @@ def run_task(task: Task) -> Outcome:
         if outcome := _host_for(task).run(task):
             break
     outcome = outcome or task.failure(DIED)
-    unsent = task.checkpoint_store.withdraw() if task.checkpoint_store else b""
+    unsent = task.checkpoint_store.take_unsent() if task.checkpoint_store else b""
     return dataclasses.replace(outcome, checkpoint=unsent) if outcome.failed else outcome
 
 
@@ -62,13 +62,13 @@ def check_version(task: Task) -> None:
 def run_here(task: Task) -> Outcome:
     """Only for our own code, which leaves nothing behind that could change another trial."""
     warm_up_here(task)
-    return run_trial(task, task.package.unpack(Imported()).value, Observer())
+    return run_trial(task, task.package.unpack(ImportOutcome()).value, Observer())
 
 
 def warm_up_here(task: Task) -> None:
     if task.fingerprint not in _warm:
         _warm.add(task.fingerprint)
-        warm_up(task.problem, task.package.unpack(Imported()).value[0])
+        warm_up(task.problem, task.package.unpack(ImportOutcome()).value[0])
 
 
 @dataclasses.dataclass
@@ -84,26 +84,28 @@ class RelayedCheckpoint:
     def write(self, encoded: bytes) -> None:
         self.connection.send(encoded)
 
-    def withdraw(self) -> bytes:
+    def take_unsent(self) -> bytes:
         return b""
 
 
-class _Host:
-    """The worker's end of it."""
+class _HostClient:
+    """Starts a host process, and sends it tasks."""
 
     def __init__(self, task: Task) -> None:
-        assert task.surroundings
-        given, key = task.surroundings.environment, secrets.token_hex()
+        assert task.caller
+        given, key = task.caller.environment, secrets.token_hex()
         environment = _USUAL_ENVIRONMENT | dict(os.environ if given is None else given)
         environment |= {"PYTHONHASHSEED": "0", "EVOPLAY_HOST_KEY": key}
         with Listener(authkey=key.encode()) as listener:
             command = [sys.executable, "-c", _START, listener.address, *import_path()]
             self._process = subprocess.Popen(command, env=environment)
-            threading.Thread(target=self._knock, args=(listener.address, key), daemon=True).start()
+            threading.Thread(
+                target=self._unblock_accept, args=(listener.address, key), daemon=True
+            ).start()
             self._connection: Connection[Any, Any] = listener.accept()
 
-    def _knock(self, address: Any, key: str) -> None:
-        """Or `accept` would wait for ever for a process that has died."""
+    def _unblock_accept(self, address: Any, key: str) -> None:
+        """If the host dies before it connects, `accept` would wait for ever."""
         self._process.wait()
         with contextlib.suppress(OSError, EOFError):
             Client(address, authkey=key.encode()).close()
@@ -130,8 +132,8 @@ class _Host:
         except BaseException:
             self.close()
             raise
-        answer, goes_on = message
-        if not goes_on:
+        answer, is_reusable = message
+        if not is_reusable:
             self.close()
         if isinstance(answer, EvoplayError):
             raise EvoplayError(f"setup {task.setup!r}: {answer}")
@@ -139,7 +141,7 @@ class _Host:
         return outcome
 
     def close(self) -> None:
-        """It ends when it sees that, and ends its trial."""
+        """The host ends itself and its trial when the connection closes."""
         self._connection.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
@@ -147,25 +149,25 @@ class _Host:
         self._process.wait()
 
 
-def _host_for(task: Task) -> _Host:
-    """Setups that need other files get another host, so two files never share a name's meaning."""
-    assert task.surroundings
-    hosts: dict[Any, _Host] = vars(_of_this_thread).setdefault("hosts", {})
-    key = task.surroundings.session, task.package.is_foreign, task.package.files.modules
+def _host_for(task: Task) -> _HostClient:
+    """Setups with different files get different hosts, since two files may use one name."""
+    assert task.caller
+    hosts: dict[Any, _HostClient] = vars(_of_this_thread).setdefault("hosts", {})
+    key = task.caller.session, task.package.needs_clean_process, task.package.files.modules
     host = hosts.pop(key, None)
     for old in [each for each in hosts if each[0] != key[0]] + list(hosts)[_MOST_HOSTS - 1 :]:
         if old in hosts:
             hosts.pop(old).close()
-    hosts[key] = host if host and host.is_alive else _Host(task)
+    hosts[key] = host if host and host.is_alive else _HostClient(task)
     return hosts[key]
 
 
 def close_hosts() -> None:
-    """This thread's. Those of other workers end by themselves when they have been idle."""
+    """Close this thread's hosts. Those of other workers end when they have been idle."""
     for host in vars(_of_this_thread).pop("hosts", {}).values():
         host.close()
 
 
 def import_path() -> list[str]:
-    """This process's, for one that works in another folder."""
+    """`sys.path` as absolute paths, for a process that works in another folder."""
     return [os.path.abspath(each) for each in sys.path]  # noqa: PTH100 (links stay links)

@@ -1,22 +1,40 @@
 """Checks that stored trials are what the study would give now, and that they are independent.
 
-Two checks see a stale setup. The cheap one compares hashes of the user's code and of the files that
-the trials read. The replay runs a stored trial again, and so sees any cause that the trial meets.
+Two checks find a stale setup. The cheap one compares hashes of the user's code and of the files
+that the trials read. The replay runs a stored trial again, and so finds any cause that affects it.
 """
 
+import dataclasses
 import itertools
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
+from evoplay.cli import notify
 from evoplay.errors import EvoplayError
-from experiments.own_code.survey import plainest
-from experiments.store.manifest import Setup
+from experiments.own_code.survey import root_causes
+from experiments.planning.measures import check_headline
+from experiments.planning.plan import StudyPlan
+from experiments.running.session import Session
+from experiments.store.folder import (
+    FolderContents,
+    Resumption,
+    check_folder,
+    read_contents,
+    without_stale,
+)
+from experiments.store.manifest import Setup, write_manifest
 from experiments.store.trial_files import StoredTrial, TrialFiles
 from experiments.wording import listed
+
+_UNSEEDED = (
+    "A trial of {} does not follow its seed: run again, it gave another result. The trials are "
+    "still a fair sample, but nobody can repeat them. Give the trial's seed to any generator "
+    "that you make, and to any process that you start."
+)
 
 Origin = Mapping[str, Any]
 
@@ -24,16 +42,8 @@ _SECONDS_FOR_MORE_REPLAYS = 2.0
 _UNKNOWN = "the version of evoplay or Python, and its trials do not follow their seeds"
 
 
-class Ask(Protocol):
-    """Runs a task for each named setup, in new processes if `afresh`, and stores nothing."""
-
-    def __call__(
-        self, kind: Any, options: Mapping[str, Mapping[str, Any]], *, afresh: bool = False
-    ) -> dict[str, StoredTrial]: ...
-
-
 @dataclass
-class Evidence:
+class SetupCheck:
     """What a setup's stored trials say, and what the checks find."""
 
     setup: Setup
@@ -42,7 +52,7 @@ class Evidence:
     is_shorter: bool = False
     """The study now extends these trials, so only their generations can be compared."""
     is_hashed: bool = False
-    """The hashes would show an edit of the code that made any of these trials."""
+    """Whether every trial has hashes of its code that this Python can compare."""
     edits: list[str] = field(default_factory=list)
     cause: str = ""
     """Why it is stale, if it is."""
@@ -50,7 +60,7 @@ class Evidence:
     """The columns, variables and files that differ from one run of a trial to the next."""
 
     @classmethod
-    def of(cls, folder: Path, setup: Setup, *, is_shorter: bool = False) -> "Evidence | None":
+    def of(cls, folder: Path, setup: Setup, *, is_shorter: bool = False) -> "SetupCheck | None":
         trials = TrialFiles(folder, setup).successes()
         if (first := next(trials, None)) is None:
             return None
@@ -67,88 +77,176 @@ class Evidence:
         return self.setup.headline.column not in self.unrepeatable
 
     def differences(self, replay: StoredTrial) -> set[str]:
-        return differing_columns(self.first, replay, prefix=self.is_shorter) - self.unrepeatable
+        return _differing_columns(self.first, replay, prefix=self.is_shorter) - self.unrepeatable
 
 
-def look_for_edits(cases: Mapping[str, Evidence], ask: Ask, *, afresh: bool = False) -> None:
+def check_stored(
+    plan: StudyPlan, folder: Path, session: Session, *, rerun: bool, replay: bool = True
+) -> tuple[Resumption, FolderContents]:
+    """Before a study runs: which stored trials still hold."""
+    resumption = check_folder(folder, plan.manifest, plan.resume_rules, rerun=rerun)
+    checks: dict[str, SetupCheck] = {}
+    for setup in resumption.manifest.setups:
+        if (
+            plan.packages[setup.name].needs_clean_process
+            or setup.name not in resumption.same_versions
+        ):
+            shorter = resumption.extended.get(setup.name)
+            check = SetupCheck.of(folder, setup) or (
+                shorter and SetupCheck.of(folder, shorter, is_shorter=True)
+            )
+            checks |= {setup.name: check} if check else {}
+    _look_for_edits(checks, session)
+    if replay:
+        _replay_stored(checks, session)
+        own = {name: check for name, check in checks.items() if check.setup.own_code}
+        _replay_unhashed(own, session, folder)
+    resumption = _apply(resumption, checks, folder, rerun=rerun)
+    for setup in resumption.manifest.setups if plan.names_measure else ():
+        if trial := next(TrialFiles(folder, setup).successes(), None):
+            check_headline(setup, trial)
+    return resumption, read_contents(folder, resumption.manifest)
+
+
+def check_new(
+    plan: StudyPlan,
+    folder: Path,
+    before: FolderContents,
+    resumption: Resumption,
+    session: Session,
+    resumed: set[str],
+) -> None:
+    """After a study has run: whether the user's new setups follow their seeds."""
+    own = [each for each in plan.manifest.setups if plan.packages[each.name].needs_clean_process]
+    new = [each for each in own if not any(before.done[each.name])]
+    found = {each.name: SetupCheck.of(folder, each) for each in new}
+    checks = {
+        name: check for name, check in found.items() if check and name not in resumption.extended
+    }
+    # If the hosts had other values than this process, each import may give new ones.
+    has_same_values = all(
+        each.get("code") == plan.packages[name].hashes
+        for name, check in checks.items()
+        for each in check.origins
+    )
+    _look_for_edits(checks, session, new_hosts=not has_same_values)
+    # A trial that went on from a checkpoint may differ because that was stale.
+    _replay_stored({name: checks[name] for name in checks if name in resumed}, session)
+    _replay_new({name: checks[name] for name in checks if name not in resumed}, session)
+    checked = _apply(Resumption(plan.manifest), checks, folder, rerun=False)
+    if checked.manifest != plan.manifest:
+        write_manifest(folder, checked.manifest)
+    for setup in checked.manifest.setups:
+        refuse_copies(folder, setup, plan.manifest.seed_of)
+    for notice in checked.notices:
+        notify(notice)
+
+
+def _apply(
+    resumption: Resumption, checks: Mapping[str, SetupCheck], folder: Path, *, rerun: bool
+) -> Resumption:
+    causes = {name: check.cause for name, check in checks.items() if check.cause}
+    unseeded = [
+        repr(name)
+        for name, check in checks.items()
+        if not (check.cause or check.follows_its_seed)
+        and check.setup.headline.column not in check.setup.unrepeatable
+    ]
+    setups = [
+        each.model_copy(update={"unrepeatable": sorted(checks[each.name].unrepeatable)})
+        if each.name in checks
+        else each
+        for each in resumption.manifest.setups
+    ]
+    manifest = resumption.manifest.model_copy(update={"setups": setups})
+    notices = [*resumption.notices, *([_UNSEEDED.format(listed(unseeded))] if unseeded else [])]
+    resumption = dataclasses.replace(resumption, manifest=manifest, notices=notices)
+    return without_stale(resumption, causes, folder, rerun=rerun)
+
+
+def _look_for_edits(
+    checks: Mapping[str, SetupCheck], session: Session, *, new_hosts: bool = False
+) -> None:
     """The cheap check."""
     files = {
-        name: {"files": sorted({key for each in case.origins for key in each.get("files", ())})}
-        for name, case in cases.items()
-        if any("code" in each for each in case.origins)
+        name: {"files": sorted({key for each in check.origins for key in each.get("files", ())})}
+        for name, check in checks.items()
+        if any("code" in each for each in check.origins)
     }
-    for name, now in ask("inspect", files, afresh=afresh).items():
-        case = cases[name]
-        edits = (key for each in case.origins for key in _edits(each, now.origin))
-        case.edits = [each for each in dict.fromkeys(edits) if each not in case.unrepeatable]
-        case.cause = _told(case.edits, files[name]["files"])
-        case.is_hashed = all(_is_same_python(each, now.origin) for each in case.origins)
+    for name, now in session.probe("inspect", files, new_hosts=new_hosts).items():
+        check = checks[name]
+        edits = (key for each in check.origins for key in _edits(each, now.origin))
+        check.edits = [each for each in dict.fromkeys(edits) if each not in check.unrepeatable]
+        check.cause = _describe_edits(check.edits, files[name]["files"])
+        check.is_hashed = all(_is_same_python(each, now.origin) for each in check.origins)
 
 
-def replay_stored(cases: Mapping[str, Evidence], ask: Ask) -> None:
-    """If a replay differs, a second one tells a stale result from one that never repeats."""
+def _replay_stored(checks: Mapping[str, SetupCheck], session: Session) -> None:
+    """If a replay differs, a second replay shows whether the result is stale or just random."""
     wanted = {
-        name: case for name, case in cases.items() if case.follows_its_seed and not case.cause
+        name: check for name, check in checks.items() if check.follows_its_seed and not check.cause
     }
-    replays = ask("trial", _first_trials(wanted))
-    doubtful = {
-        name: cases[name] for name, each in replays.items() if cases[name].differences(each)
+    replays = session.probe("trial", _first_trials(wanted))
+    differing = {
+        name: checks[name] for name, each in replays.items() if checks[name].differences(each)
     }
-    for name, second in ask("trial", _first_trials(doubtful), afresh=True).items():
-        case, replay = cases[name], replays[name]
+    for name, second in session.probe("trial", _first_trials(differing), new_hosts=True).items():
+        check, replay = checks[name], replays[name]
         if replay.failed or second.failed:
-            case.cause = f"trial {replay.number} now fails with {replay.error or second.error}"
+            check.cause = f"trial {replay.number} now fails with {replay.error or second.error}"
             continue
-        case.unrepeatable |= differing_columns(replay, second)
-        if case.follows_its_seed and (columns := case.differences(replay)):
-            case.cause = _told_replay(case, replay, columns)
+        check.unrepeatable |= _differing_columns(replay, second)
+        if check.follows_its_seed and (columns := check.differences(replay)):
+            check.cause = _describe_replay(check, replay, columns)
 
 
-def replay_unhashed(cases: Mapping[str, Evidence], ask: Ask, folder: Path) -> None:
-    """Only replays can show an edit of these setups' code, so they get more while time allows."""
-    cases = {name: case for name, case in cases.items() if not (case.is_hashed or case.cause)}
+def _replay_unhashed(checks: Mapping[str, SetupCheck], session: Session, folder: Path) -> None:
+    """Without hashes only a replay can show an edit, so replay more trials for a short time."""
+    checks = {name: check for name, check in checks.items() if not (check.is_hashed or check.cause)}
     end = time.monotonic() + _SECONDS_FOR_MORE_REPLAYS
-    for name, case in cases.items():
-        for trial in itertools.islice(TrialFiles(folder, case.setup).successes(), 1, None):
-            if case.cause or time.monotonic() + trial.head["seconds"] > end:
+    for name, check in checks.items():
+        for trial in itertools.islice(TrialFiles(folder, check.setup).successes(), 1, None):
+            if check.cause or time.monotonic() + trial.seconds > end:
                 break
-            case.first = trial
-            replay_stored({name: case}, ask)
-        if not (case.cause or case.follows_its_seed):
-            case.cause = _UNKNOWN
+            check.first = trial
+            _replay_stored({name: check}, session)
+        if not (check.cause or check.follows_its_seed):
+            check.cause = _UNKNOWN
 
 
-def replay_new(cases: Mapping[str, Evidence], ask: Ask) -> None:
-    """For setups whose first trials have just run: what differs now never repeats."""
-    for name, replay in ask("trial", _first_trials(cases)).items():
-        case = cases[name]
-        case.unrepeatable |= set() if replay.failed else case.differences(replay)
-        is_code = any(each.endswith("()") for each in case.edits)
-        if is_code or (case.edits and not case.follows_its_seed):
+def _replay_new(checks: Mapping[str, SetupCheck], session: Session) -> None:
+    """These trials have just run, so a column that differs in the replay is unrepeatable."""
+    for name, replay in session.probe("trial", _first_trials(checks)).items():
+        check = checks[name]
+        check.unrepeatable |= set() if replay.failed else check.differences(replay)
+        is_code = any(each.endswith("()") for each in check.edits)
+        if is_code or (check.edits and not check.follows_its_seed):
             raise EvoplayError(
-                f"the trials of {name!r} cannot be trusted: {case.cause} changed while they ran, "
+                f"the trials of {name!r} cannot be trusted: {check.cause} changed while they ran, "
                 "or is different at each import. Give it a fixed value or seed, or set it inside "
                 "your function, and run them again with --rerun (in Python, rerun=True)"
             )
-        case.unrepeatable, case.cause = case.unrepeatable | set(case.edits), ""
+        check.unrepeatable, check.cause = check.unrepeatable | set(check.edits), ""
 
 
 def refuse_copies(folder: Path, setup: Setup, seed_of: Callable[[int], int]) -> None:
-    """Two trials that drew the same random numbers and gave the same result are one trial."""
+    """Refuse a setup whose first two trials drew the same numbers and gave the same result."""
     files = TrialFiles(folder, setup)
     observed = (each for each in files.successes() if each.origin)
     first, second = next(observed, None), next(observed, None)
     if not (first and second and (draws := first.origin.get("draws"))):
         return
     noise = {*setup.unrepeatable}  # Such as a clock's column.
-    seed, values = seed_of(first.number), first.last_generation() | first.head["row"]
-    noise |= {key for key, each in values.items() if str(seed) in str(each)}  # It is only noted.
+    seed, values = seed_of(first.number), first.last_generation() | first.row
+    noise |= {
+        key for key, each in values.items() if str(seed) in str(each)
+    }  # It only logs the seed.
     noise -= {setup.headline.column}
     others = second.origin.get("draws", [])
-    # If only one of its generators is fixed, equal endings may be two successes. Equal routes not.
-    has_route = any(len(each) > 1 for each in first.generations().values())
-    is_fixed = draws == others or (has_route and set(draws) & set(others))
-    if is_fixed and differing_columns(first, second) <= noise:
+    # If only one generator is fixed, equal results may be chance. Equal generations cannot be.
+    has_generations = any(len(each) > 1 for each in first.generations().values())
+    is_fixed = draws == others or (has_generations and set(draws) & set(others))
+    if is_fixed and _differing_columns(first, second) <= noise:
         files.remove()
         raise EvoplayError(
             f"the trials of {setup.name!r} are copies of one run, so none is kept: your function "
@@ -158,13 +256,13 @@ def refuse_copies(folder: Path, setup: Setup, seed_of: Callable[[int], int]) -> 
         )
 
 
-def differing_columns(old: StoredTrial, new: StoredTrial, *, prefix: bool = False) -> set[str]:
-    """Of the old trial's, since a later release may add some. Timings do not count."""
+def _differing_columns(old: StoredTrial, new: StoredTrial, *, prefix: bool = False) -> set[str]:
+    """Only the old trial's columns count, since a later release may add some. Timings do not."""
     before, now = old.generations(), new.generations()
     if prefix:
         tables = [(before, {key: each[: len(before.get(key, ()))] for key, each in now.items()})]
     else:
-        tables = [(before, now), (old.head["row"], new.head["row"])]
+        tables = [(before, now), (old.row, new.row)]
     return {
         key
         for one, other in tables
@@ -174,7 +272,7 @@ def differing_columns(old: StoredTrial, new: StoredTrial, *, prefix: bool = Fals
 
 
 def _same(one: Any, other: Any) -> bool:
-    """But for rounding, which another processor or library may do in another order."""
+    """Apart from rounding, which may differ with the processor or a library."""
     if one == other:
         return True
     if isinstance(one, list) and isinstance(other, list):
@@ -184,8 +282,8 @@ def _same(one: Any, other: Any) -> bool:
     return False
 
 
-def _first_trials(cases: Mapping[str, Evidence]) -> dict[str, dict[str, Any]]:
-    return {name: {"number": case.first.number} for name, case in cases.items()}
+def _first_trials(checks: Mapping[str, SetupCheck]) -> dict[str, dict[str, Any]]:
+    return {name: {"number": check.first.number} for name, check in checks.items()}
 
 
 def _is_same_python(*origins: Origin) -> bool:
@@ -194,7 +292,7 @@ def _is_same_python(*origins: Origin) -> bool:
 
 
 def _edits(old: Origin, now: Origin) -> Iterable[str]:
-    """Hashes of code hold only for one version of Python, and those of objects for one of all."""
+    """A hash of code depends on Python's version, and a hash of an object on all the versions."""
     was, current = old.get("versions", {}), now.get("versions", {})
     for key, hashed in old.get("code", {}).items():
         is_comparable = _is_same_python(old, now) if key.endswith("()") else was == current
@@ -206,15 +304,15 @@ def _edits(old: Origin, now: Origin) -> Iterable[str]:
             yield path
 
 
-def _told(edits: list[str], paths: list[str]) -> str:
+def _describe_edits(edits: list[str], paths: list[str]) -> str:
     files = [f"the file {Path(each).name}" for each in edits if each in paths]
-    code = plainest([each for each in edits if each not in paths])
+    code = root_causes([each for each in edits if each not in paths])
     return ", ".join(files + [f"your own code or its values: {listed(code)}"] * bool(code))
 
 
-def _told_replay(case: Evidence, replay: StoredTrial, columns: set[str]) -> str:
+def _describe_replay(check: SetupCheck, replay: StoredTrial, columns: set[str]) -> str:
     was, now = (
-        case.first.origin.get("versions") or case.setup.first_versions,
+        check.first.origin.get("versions") or check.setup.first_versions,
         replay.origin["versions"],
     )
     changes = [

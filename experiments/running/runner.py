@@ -17,17 +17,16 @@ from evoplay.files import user_path
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan, plan_study
 from experiments.planning.study import StudySource
-from experiments.running.checking import check_new, checked_takeover
 from experiments.running.dispatch import run_tasks
 from experiments.running.progress import progress_bar
-from experiments.running.replay import refuse_copies
+from experiments.running.replay import check_new, check_stored, refuse_copies
 from experiments.running.session import Session
 from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile, checkpoint_files
-from experiments.store.folder import FolderContents, check_folder, locked, read_contents
+from experiments.store.folder import FolderContents, check_folder, locked
 from experiments.store.manifest import Manifest, Setup, write_manifest
 from experiments.store.report_files import remove_report
-from experiments.store.trial_files import TrialFiles, remove_drafts
+from experiments.store.trial_files import TrialFiles, decode, remove_temporary_files
 from experiments.wording import listed
 
 if TYPE_CHECKING:
@@ -107,27 +106,26 @@ def running(
 ) -> Iterator[Run]:
     """Run the missing trials, and hold the folder while the caller uses the results."""
     jobs = checked_jobs(jobs)
-    check_folder(folder, plan.manifest, plan.leeway, rerun=rerun)  # If refused, it gets no lock.
+    # Checked first, so that a refused folder gets no lock file.
+    check_folder(folder, plan.manifest, plan.resume_rules, rerun=rerun)
     with locked(folder):
         with Session(plan, folder, jobs, scheduler).opened() as session:
-            takeover = checked_takeover(plan, folder, session, rerun=rerun)
-            plan = dataclasses.replace(plan, manifest=takeover.manifest)
-            contents = read_contents(folder, plan.manifest)
-            check_stored_headlines(plan, folder, contents)
-            for notice in (*plan.report_mistakes, *takeover.notices):
+            resumption, contents = check_stored(plan, folder, session, rerun=rerun)
+            plan = dataclasses.replace(plan, manifest=resumption.manifest)
+            for notice in (*plan.report_mistakes, *resumption.notices):
                 notify(notice)
             unfinished = contents.finished < plan.manifest.trials
-            if unfinished or _reported(takeover.earlier) != _reported(plan.manifest):
+            if unfinished or _reported(resumption.earlier) != _reported(plan.manifest):
                 remove_report(folder)
             write_manifest(folder, plan.manifest)
-            _tell_contents(contents, plan, folder, progress=progress)
+            _announce_contents(contents, plan, folder, progress=progress)
             if unfinished:
                 files = _checkpoint_files(plan, folder).items()
                 resumed = {name for name, file in files if file(0).path.parent.exists()}
                 _run_missing(plan, folder, contents, session, progress=progress)
-                check_new(plan, folder, contents, takeover, session, resumed)
+                check_new(plan, folder, contents, resumption, session, resumed)
         from experiments.store.run import load_run  # Not before: pandas would delay the trials.
-        from experiments.store.trial_table import failures_in
+        from experiments.store.tables import failures_in
 
         run = load_run(folder)
         if len(errors := failures_in(run.trials)):
@@ -142,17 +140,6 @@ def checked_jobs(jobs: int | None) -> int:
     return checked_whole("jobs, unless it is -1 for every core,", jobs, 1, MAX_JOBS)
 
 
-def check_stored_headlines(plan: StudyPlan, folder: Path, contents: FolderContents) -> None:
-    for setup in plan.manifest.setups if plan.names_measure else ():
-        if (number := contents.done[setup.name].find(1)) >= 0:
-            _check_headline(setup, TrialFiles(folder, setup), number)
-
-
-def _check_headline(setup: Setup, files: TrialFiles, number: int) -> None:
-    if trial := files.read(number):
-        check_headline(setup, trial.last_generation() | trial.head["row"])
-
-
 def _reported(manifest: Manifest | None) -> list[Any]:
     """What decides the numbers in a report."""
     return [
@@ -161,7 +148,7 @@ def _reported(manifest: Manifest | None) -> list[Any]:
     ]
 
 
-def _tell_contents(
+def _announce_contents(
     contents: FolderContents, plan: StudyPlan, folder: Path, *, progress: bool
 ) -> None:
     if contents.damaged:
@@ -176,13 +163,8 @@ def _run_missing(
     plan: StudyPlan, folder: Path, contents: FolderContents, session: Session, *, progress: bool
 ) -> None:
     files = {setup.name: TrialFiles(folder, setup) for setup in plan.manifest.setups}
-    unchecked = {
-        setup.name: setup
-        for setup in plan.manifest.setups
-        if plan.names_measure and not any(contents.done[setup.name])
-    }
     checkpoints = _checkpoint_files(plan, folder)
-    remove_drafts(folder)
+    remove_temporary_files(folder)
     unfinished = [each for each in plan.manifest.setups if not all(contents.done[each.name])]
     workers = session.workers(unfinished, plan.manifest.trials - contents.finished)
     setups = {setup.name: setup for setup in unfinished}
@@ -198,10 +180,10 @@ def _run_missing(
                     f"cannot store a trial in {folder}: {error.strerror}. The finished trials are "
                     "kept, and the same command carries on"
                 ) from None
-            if not outcome.failed and (setup := unchecked.pop(outcome.setup, None)):
-                _check_headline(setup, files[setup.name], outcome.number)
             successes[outcome.setup] += not outcome.failed
-            # Early, so that little is spent on copies.
+            # These checks come early, so that a faulty study wastes few trials.
+            if successes[outcome.setup] == 1 and not outcome.failed and plan.names_measure:
+                check_headline(setups[outcome.setup], decode(outcome.encoded))
             if successes[outcome.setup] == 2:
                 refuse_copies(folder, setups[outcome.setup], plan.manifest.seed_of)
             advance(outcome.failed)
@@ -209,15 +191,15 @@ def _run_missing(
         def tasks() -> Iterator[Task]:
             for setup, number in _missing(unfinished, contents):
                 file = checkpoints[setup.name](number)
-                reach = workers.reach(file)
-                yield session.task(setup, number, checkpoint_file=file, checkpoint_store=reach)
+                access = workers.checkpoint_store(file)
+                yield session.task(setup, number, checkpoint_file=file, checkpoint_store=access)
 
         run_tasks(tasks(), workers, store)
 
 
 def _checkpoint_files(plan: StudyPlan, folder: Path) -> dict[str, Callable[[int], CheckpointFile]]:
     return {
-        each.name: checkpoint_files(folder, each, plan.leeway[each.name].free_length_keys)
+        each.name: checkpoint_files(folder, each, plan.resume_rules[each.name].free_length_keys)
         for each in plan.manifest.setups
     }
 

@@ -13,7 +13,7 @@ from experiments.planning.plan import StudyPlan
 from experiments.problem import Trial
 from experiments.running.dispatch import Workers, local_workers, run_tasks
 from experiments.running.isolation import close_hosts, import_path, warm_up_here
-from experiments.running.worker import Outcome, Surroundings, Task
+from experiments.running.worker import CallerContext, Outcome, Task, TaskKind
 from experiments.store.manifest import Setup
 from experiments.store.trial_files import StoredTrial, decode
 
@@ -27,7 +27,7 @@ class Session:
         self._setups = {setup.name: setup for setup in plan.manifest.setups}
         self._cleanup = contextlib.ExitStack()
         self._workers: Workers | None = None
-        self._surroundings = self._new_surroundings()
+        self._caller = self._new_context()
 
     @contextlib.contextmanager
     def opened(self) -> Iterator["Session"]:
@@ -38,7 +38,7 @@ class Session:
     def workers(self, setups: list[Setup], tasks: int) -> Workers:
         """Our code is compiled once here, so that the workers only load the result."""
         for setup in setups:
-            if (task := self.task(setup, 0)).surroundings is None:
+            if (task := self.task(setup, 0)).caller is None:
                 warm_up_here(task)
         jobs = min(self._jobs, max(2, tasks))
         if self._workers is None or (self._scheduler is None and self._workers.count < jobs):
@@ -48,7 +48,7 @@ class Session:
     def task(self, setup: Setup, number: int = 0, **options: Any) -> Task:
         package = self._plan.packages[setup.name]
         # Dask's own threads draw from the global generators, so there every trial needs a host.
-        is_isolated = package.is_foreign or self._scheduler is not None
+        is_isolated = package.needs_clean_process or self._scheduler is not None
         return Task(
             problem=self._plan.problem,
             package=package,
@@ -57,27 +57,27 @@ class Session:
             evoplay=setup.evoplay,
             run_folder=self._folder,
             trial=Trial(number, self._plan.manifest.seed_of(number), setup.exhaustive),
-            surroundings=self._surroundings if is_isolated else None,
+            caller=self._caller if is_isolated else None,
             **options,
         )
 
-    def ask(
-        self, kind: Any, options: Mapping[str, Mapping[str, Any]], *, afresh: bool = False
+    def probe(
+        self, kind: TaskKind, options: Mapping[str, Mapping[str, Any]], *, new_hosts: bool = False
     ) -> dict[str, StoredTrial]:
-        """Run a task for each named setup, in new hosts if `afresh`, and store nothing."""
+        """Run a task for each named setup, in new hosts if `new_hosts`, and store nothing."""
         if not options:
             return {}
-        if afresh:
-            self._surroundings = self._new_surroundings()
+        if new_hosts:
+            self._caller = self._new_context()
         setups, outcomes = [self._setups[name] for name in options], list[Outcome]()
         tasks = [self.task(each, kind=kind, **options[each.name]) for each in setups]
         run_tasks(tasks, self.workers(setups, len(tasks)), outcomes.append)
         found = {each.setup: decode(each.encoded) for each in outcomes}
         return {name: found[name] for name in options}
 
-    def _new_surroundings(self) -> Surroundings:
+    def _new_context(self) -> CallerContext:
         environment = dict(os.environ) if self._scheduler is None else None
-        return Surroundings(
+        return CallerContext(
             uuid.uuid4().hex, Path.cwd(), import_path(), list(sys.argv), environment
         )
 

@@ -23,14 +23,17 @@ SECONDS_BETWEEN_CHECKPOINTS = 15.0
 
 _LONGEST_ERROR = 2_000
 
+TaskKind = Literal["trial", "try out", "inspect"]
+"""An inspection runs nothing. It only gives the hashes of the code and of the task's `files`."""
+
 
 class CheckpointStore(Protocol):
-    """A worker's way to its trial's checkpoint: the file itself, or the driver that holds it."""
+    """Where a worker reads and writes a checkpoint: in the file, or through the driver."""
 
     def read(self) -> bytes: ...
     def write(self, encoded: bytes) -> None: ...
-    def withdraw(self) -> bytes:
-        """When the trial has ended: the last that was written, if the driver still lacks it."""
+    def take_unsent(self) -> bytes:
+        """After the trial: the last checkpoint, if the driver has not received it."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,13 @@ class Outcome:
     setup: str
     number: int
     encoded: bytes
-    """As a trial's file."""
+    """The content of the trial's file."""
     failed: bool
     checkpoint: bytes = b""
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class CallerContext:
     """What a clean process takes over from the caller's."""
 
     session: str
@@ -65,10 +68,9 @@ class Task:
     evoplay: str
     run_folder: Path
     trial: Trial
-    surroundings: Surroundings | None = None
+    caller: CallerContext | None = None
     """None if it may run in the worker's own process."""
-    kind: Literal["trial", "try out", "inspect"] = "trial"
-    """To inspect is to run nothing, and to give only the hashes of the code and of `files`."""
+    kind: TaskKind = "trial"
     files: Sequence[str] = ()
     checkpoint_file: CheckpointFile | None = None
     checkpoint_store: CheckpointStore | None = None
@@ -81,8 +83,11 @@ class Task:
         return Outcome(self.setup, self.trial.number, encoded, failed=True)
 
 
+@dataclass
 class Observer:
-    """Watches a user's code during a trial. This one is for ours, which needs no watching."""
+    """Watches a user's code during a trial. This base class watches nothing."""
+
+    known: dict[str, Any] = field(default_factory=dict)
 
     def has_changed(self) -> bool:
         """Whether the code now has a state that a checkpoint would lose."""
@@ -90,7 +95,7 @@ class Observer:
 
     def origin(self) -> dict[str, Any]:
         """What to store with the trial, for later checks."""
-        return {}
+        return self.known
 
 
 def run_trial(task: Task, contents: Any, observer: Observer) -> Outcome:
@@ -146,7 +151,7 @@ class _TimedCheckpoint(Checkpoint):
 
 
 def warm_up(problem: Problem[Any], settings: Any) -> None:
-    """Loading compiled code takes a second, which must not count as the first trial's cost."""
+    """Load the compiled code, so that this does not count in the first trial's time."""
     try:
         with GlobalRandom(0).in_force():
             problem.warm_up(settings)
@@ -155,7 +160,7 @@ def warm_up(problem: Problem[Any], settings: Any) -> None:
 
 
 def _pass_on_ctrl_c(error: BaseException) -> None:
-    """Compiled code wraps it in a SystemError."""
+    """Compiled code wraps a KeyboardInterrupt in a SystemError."""
     if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
         raise KeyboardInterrupt from None
 

@@ -6,10 +6,8 @@ one: a trial whose checkpoint is missing or damaged starts again.
 
 import contextlib
 import gzip
-import io
 import json
 import math
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +15,7 @@ from typing import Any
 
 from evoplay.files import write_atomically
 from experiments.store.manifest import Setup
-from experiments.store.trial_files import CHECKPOINTS_FOLDER, read_all
+from experiments.store.trial_files import CHECKPOINTS_FOLDER, DAMAGE, decompress
 
 CHECKPOINT_FORMAT = 1
 
@@ -37,8 +35,8 @@ class CheckpointFile:
 
     def decode(self, encoded: bytes) -> tuple[bytes, float]:
         """The state and the seconds that it took, or nothing if this trial cannot go on from it."""
-        with contextlib.suppress(OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
-            line, _, state = read_all(gzip.GzipFile(fileobj=io.BytesIO(encoded))).partition(b"\n")
+        with contextlib.suppress(*DAMAGE):
+            line, _, state = decompress(encoded).partition(b"\n")
             head = json.loads(line)
             is_ours = (head["format"], head["owner"]) == (CHECKPOINT_FORMAT, self.owner)
             if is_ours and is_no_shorter(self.length, head["length"]):
@@ -55,7 +53,7 @@ class CheckpointFile:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path, encoded, durable=False)
 
-    def withdraw(self) -> bytes:
+    def take_unsent(self) -> bytes:
         return b""
 
 

@@ -1,4 +1,4 @@
-"""Taking a folder for a study: one process at a time, and never over other results."""
+"""Opening a run folder for a study: lock it, and check which stored trials the study can keep."""
 
 import contextlib
 import itertools
@@ -62,8 +62,8 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Leeway:
-    """How a setup may differ from its stored trials, and still build on them."""
+class ResumeRules:
+    """How a setup may differ from its stored trials, and still use them."""
 
     given: set[str]
     """The keys and options that the study sets. The others have their defaults."""
@@ -72,16 +72,16 @@ class Leeway:
 
     @property
     def free_length_keys(self) -> tuple[str, ...]:
-        """Those that may grow."""
+        """The length keys that a later run may raise."""
         return () if self.why_not_extendable else self.length_keys
 
 
 @dataclass(frozen=True)
-class Takeover:
-    """What running a study in a folder would mean."""
+class Resumption:
+    """Which of a folder's stored trials a study keeps, extends or runs again."""
 
     manifest: Manifest
-    """The study's, with what it carries on from the folder's."""
+    """The study's manifest, with the places of the stored trials that it keeps."""
     earlier: Manifest | None = None
     notices: Sequence[str] = ()
     extended: Mapping[str, Setup] = field(default_factory=dict)
@@ -91,8 +91,8 @@ class Takeover:
 
 
 def check_folder(
-    folder: Path, new: Manifest, leeway: Mapping[str, Leeway], *, rerun: bool
-) -> Takeover:
+    folder: Path, new: Manifest, rules: Mapping[str, ResumeRules], *, rerun: bool
+) -> Resumption:
     """Refuse a folder whose results the study would displace."""
     if folder.exists() and not folder.is_dir():
         raise EvoplayError(f"{folder} is a file; a run needs a folder")
@@ -103,12 +103,12 @@ def check_folder(
                 f"{folder} holds {taken[0]} but no {MANIFEST_FILE}. Choose another folder, or "
                 f"write there anyway with {_RERUN}"
             )
-        return Takeover(new)
+        return Resumption(new)
     try:
         old = read_manifest(folder)
     except DamagedManifestError:
         if rerun:
-            return Takeover(new)
+            return Resumption(new)
         raise
     remembered = {
         key: old.report_options[key]
@@ -116,7 +116,7 @@ def check_folder(
         if new.report_options.get(key) == "" and key in old.report_options
     }
     new = new.model_copy(update={"report_options": new.report_options | remembered})
-    return _check_changes(folder, old, new, leeway, rerun=rerun)
+    return _check_changes(folder, old, new, rules, rerun=rerun)
 
 
 def read_contents(folder: Path, manifest: Manifest) -> FolderContents:
@@ -136,8 +136,8 @@ def read_contents(folder: Path, manifest: Manifest) -> FolderContents:
 
 
 def _check_changes(
-    folder: Path, old: Manifest, new: Manifest, leeway: Mapping[str, Leeway], *, rerun: bool
-) -> Takeover:
+    folder: Path, old: Manifest, new: Manifest, rules: Mapping[str, ResumeRules], *, rerun: bool
+) -> Resumption:
     stored = {setup.name: setup for setup in old.setups if TrialFiles(folder, setup).numbers()}
     kept = [setup for setup in new.setups if setup.name in stored]
     if stored and not rerun and (old.game != new.game or not kept):
@@ -145,62 +145,60 @@ def _check_changes(
             f"{folder} holds another study, {old.title!r}. Choose another folder, or replace it "
             f"with {_RERUN}"
         )
-    changes, extended, same = defaultdict[str, list[str]](list), {}, set()
+    causes, extended, same = dict[str, str](), {}, set()
     setups = {setup.name: setup for setup in new.setups}
     for earlier in (each for each in old.setups if each.name in setups):
-        setup, own = setups[name := earlier.name], leeway[earlier.name]
+        setup, own = setups[name := earlier.name], rules[earlier.name]
         is_same_code = (earlier.own_code, earlier.evoplay) == (setup.own_code, setup.evoplay)
         if not (is_same_code or next(TrialFiles(folder, earlier).successes(), None)):
             continue  # Without a trial to replay, its checkpoints cannot be trusted.
         earlier = _brought_up_to_date(earlier, old, setup, own)
-        changed = ", ".join(setup.changes_since(earlier))
-        carried = earlier.model_dump(include={"lineage", "unrepeatable"})
-        if not changed:
-            carried |= earlier.model_dump(include={"stored_as", "first_versions"})
-        elif not _is_only_longer(setup, earlier, own.length_keys) or own.why_not_extendable:
-            if _is_only_longer(setup, earlier, own.length_keys):
-                changed += f"; it cannot be extended, as {own.why_not_extendable}"
-            changes[changed] += [repr(name)] * (name in stored)
+        if cause := _why_stale(setup, earlier, own):
+            causes |= {name: cause} if name in stored else {}
             continue
-        else:
+        carried = {"lineage", "unrepeatable"}
+        if setup.changes_since(earlier):
             extended[name] = earlier
-        setups[name] = setup.model_copy(update=carried)
-        same |= (
-            {name} if (earlier.evoplay, old.versions) == (setup.evoplay, new.versions) else set()
-        )
+        else:
+            carried |= {"stored_as", "first_versions"}
+        setups[name] = setup.model_copy(update=earlier.model_dump(include=carried))
+        if (earlier.evoplay, old.versions) == (setup.evoplay, new.versions):
+            same.add(name)
     lists = {_EXTENDED: extended.keys() & stored.keys(), _LEFT_OUT: stored.keys() - setups.keys()}
-    notices = _run_again(folder, changes, rerun=rerun) + [
+    notices = _refuse_or_rerun(folder, causes, rerun=rerun) + [
         text.format(listed(sorted(map(repr, names)))) for text, names in lists.items() if names
     ]
     manifest = new.model_copy(update={"setups": list(setups.values())})
-    return Takeover(manifest, old, notices, extended, same)
+    return Resumption(manifest, old, notices, extended, same)
 
 
 def without_stale(
-    takeover: Takeover, causes: Mapping[str, str], folder: Path, *, rerun: bool
-) -> Takeover:
-    """Refuse the setups that have a cause or, with `rerun`, give them new folders."""
-    changes = defaultdict(list)
-    for name, cause in causes.items():
-        changes[cause].append(repr(name))
-    notices = [*takeover.notices, *_run_again(folder, changes, rerun=rerun)]
+    resumption: Resumption, causes: Mapping[str, str], folder: Path, *, rerun: bool
+) -> Resumption:
+    """Refuse the stale setups, which are those in `causes`. With `rerun`, give them new folders."""
+    notices = [*resumption.notices, *_refuse_or_rerun(folder, causes, rerun=rerun)]
     setups = [
-        _anew(each, folder) if each.name in causes else each for each in takeover.manifest.setups
+        _in_a_new_folder(each, folder) if each.name in causes else each
+        for each in resumption.manifest.setups
     ]
-    extended = {name: each for name, each in takeover.extended.items() if name not in causes}
-    manifest = takeover.manifest.model_copy(update={"setups": setups})
-    return replace(takeover, manifest=manifest, notices=notices, extended=extended)
+    extended = {name: each for name, each in resumption.extended.items() if name not in causes}
+    manifest = resumption.manifest.model_copy(update={"setups": setups})
+    return replace(resumption, manifest=manifest, notices=notices, extended=extended)
 
 
-def _anew(setup: Setup, folder: Path) -> Setup:
+def _in_a_new_folder(setup: Setup, folder: Path) -> Setup:
     names = (digest([setup.fingerprint, attempt]) for attempt in itertools.count())
     name = next(each for each in names if not any(folder.glob(f"*/{setup.slug}-{each}")))
     fresh = {"stored_as": name, "lineage": name, "first_versions": {}, "unrepeatable": []}
     return setup.model_copy(update=fresh)
 
 
-def _run_again(folder: Path, changes: Mapping[str, list[str]], *, rerun: bool) -> list[str]:
-    told = [f"{listed(names)} (changed: {what})" for what, names in changes.items() if names]
+def _refuse_or_rerun(folder: Path, causes: Mapping[str, str], *, rerun: bool) -> list[str]:
+    """`causes` says what has changed in each stale setup. Returns the notice of a rerun."""
+    names = defaultdict(list)
+    for name, cause in causes.items():
+        names[cause].append(repr(name))
+    told = [f"{listed(each)} (changed: {cause})" for cause, each in names.items()]
     setups = listed(told, most=4)
     if told and not rerun:
         raise EvoplayError(
@@ -208,6 +206,15 @@ def _run_again(folder: Path, changes: Mapping[str, list[str]], *, rerun: bool) -
             f"folder, or run what changed again with {_RERUN}"
         )
     return [f"Running again: {setups}."] if told else []
+
+
+def _why_stale(new: Setup, old: Setup, rules: ResumeRules) -> str:
+    """Empty if the stored trials can be kept or extended."""
+    changed = ", ".join(new.changes_since(old))
+    if not changed or not _is_only_longer(new, old, rules.length_keys):
+        return changed
+    why = rules.why_not_extendable
+    return f"{changed}; it cannot be extended, as {why}" if why else ""
 
 
 def _is_only_longer(new: Setup, old: Setup, length_keys: Sequence[str]) -> bool:
@@ -221,14 +228,14 @@ def _is_only_longer(new: Setup, old: Setup, length_keys: Sequence[str]) -> bool:
     return are_limits and not new.changes_since(lengthened) and is_no_shorter(length, old.settings)
 
 
-def _brought_up_to_date(earlier: Setup, old: Manifest, new: Setup, leeway: Leeway) -> Setup:
+def _brought_up_to_date(earlier: Setup, old: Manifest, new: Setup, rules: ResumeRules) -> Setup:
     """A stored setup, as this code would describe the same trials."""
     update: dict[str, Any] = {
         "stored_as": earlier.fingerprint,
-        "lineage": lineage_of(earlier, leeway.free_length_keys),
+        "lineage": lineage_of(earlier, rules.free_length_keys),
     }
     if earlier.evoplay != new.evoplay:
-        given = leeway.given | {"metrics"}
+        given = rules.given | {"metrics"}
         update["settings"] = _with_later_defaults(earlier.settings, new.settings, given)
         update["first_versions"] = earlier.first_versions or old.versions | {
             "evoplay": earlier.evoplay
@@ -237,7 +244,7 @@ def _brought_up_to_date(earlier: Setup, old: Manifest, new: Setup, leeway: Leewa
 
 
 def _with_later_defaults(old: Any, new: Any, given: set[str]) -> Any:
-    """A setting or an option that came later changes nothing, unless the study sets it."""
+    """Add the defaults of settings that are new in this version, unless the study sets them."""
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [_with_later_defaults(*pair, given) for pair in zip(old, new, strict=True)]
     if not isinstance(old, dict) or not isinstance(new, dict):

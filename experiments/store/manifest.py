@@ -1,6 +1,7 @@
 """`run.json`: the resolved study, and the versions that ran it."""
 
 import functools
+import hashlib
 import json
 import platform
 from collections.abc import Sequence
@@ -22,11 +23,15 @@ FOLDER_FORMAT = 1
 MANIFEST_FILE = "run.json"
 
 _LARGEST_MANIFEST = 256_000_000
+_installed_version = functools.cache(metadata.version)
 _LIBRARIES = ("deap", "numpy", "numba", "scipy", "pandas", "joblib")
 
 # By game. A user's function may give its seed to numpy or scikit-learn, which take 32 bits.
 _SEED_LIMITS = {"own": 2**32}
 _IN_A_FINGERPRINT = ("settings", "seed", "exhaustive", "own_code", "evoplay")
+
+_ROOT = Path(evoplay.__file__).parents[1]
+_CODE_AND_DATA = {".py", ".json", ".csv", ".gz", ".npy", ".npz", ".player"}
 
 
 class DamagedManifestError(EvoplayError):
@@ -76,6 +81,13 @@ class Setup(BaseModel):
     def fingerprint(self) -> str:
         """Names the folder of its trials."""
         return self.stored_as or digest([getattr(self, key) for key in _IN_A_FINGERPRINT])
+
+    def value_at(self, path: str, default: Any = None) -> Any:
+        """A setting or an option by its dotted key, such as `selection.size`."""
+        value: Any = self.settings
+        for key in path.split("."):
+            value = value.get(key, default) if isinstance(value, dict) else default
+        return value
 
     def identity(self, key: str) -> str:
         """Equal for two setups whose setting is the same, and not only of the same name."""
@@ -160,8 +172,21 @@ def library_versions() -> dict[str, str]:
     return ours | {name: _installed_version(name) for name in _LIBRARIES}
 
 
-_installed_version = functools.cache(metadata.version)
-
-
 def _differ(first: Any, second: Any) -> bool:
     return digest(abridged(first)) != digest(abridged(second))  # Release 0.1.0 stored all in full.
+
+
+def code_version(sources: tuple[str, ...]) -> str:
+    """Such as `0.2.0+5d41402a`. `sources` are files and folders, from the packages' folder."""
+    return f"{evoplay.__version__}+{code_digest(sources)}"
+
+
+@functools.cache  # A process goes on running the code that it has loaded, whatever is edited.
+def code_digest(sources: tuple[str, ...]) -> str:
+    digest = hashlib.sha256()
+    for source in sources:
+        for file in sorted([_ROOT / source, *(_ROOT / source).rglob("*")], key=Path.as_posix):
+            hidden = any(part.startswith(".") for part in file.relative_to(_ROOT).parts)
+            if file.suffix in _CODE_AND_DATA and not hidden:
+                digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:8]

@@ -24,7 +24,7 @@ _RELEASED_PROMPT = (
 )
 
 
-class Output:
+class ReportFiles:
     """A ledger holds the hash of each file as it was written, which tells an edit from our own.
 
     A file is entered before it is written, so a report that is killed leaves no unknown file.
@@ -112,7 +112,7 @@ def _back_up(file: Path, why: str) -> None:
 def remove_report(folder: Path) -> None:
     """Before the results change. What the user has edited or added stays."""
     if (folder / _LEDGER).exists() or (folder / _RELEASED_LEDGER).exists():
-        Output(folder).finish()
+        ReportFiles(folder).finish()
     elif found := [name for name in _GENERATED if (folder / name).exists()]:
         # Nothing tells our files from the user's, so none is deleted.
         names = (f"earlier-report-{number}" for number in itertools.count(1))

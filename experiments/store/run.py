@@ -2,25 +2,20 @@
 
 import functools
 import html
-import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from evoplay.files import user_path
-from experiments.store.columns import column_of, joined
 from experiments.store.manifest import Setup, read_manifest
+from experiments.store.tables import failures_in, read_generations, read_trials
 from experiments.store.trial_files import StoredTrial, TrialFiles
-from experiments.store.trial_table import failures_in, read_trials
 from experiments.wording import listed
-
-_TRIALS_A_CHUNK = 256
 
 
 class Run:
@@ -67,30 +62,7 @@ class Run:
     @functools.cached_property
     def generations(self) -> pd.DataFrame:
         """A row for each recorded generation of each finished trial."""
-        keys = self.finished[["setup", "trial"]]
-        chunks: list[dict[str, pd.Series[Any]]] = []
-        lengths: list[int] = []
-        sizes = []
-        for start in range(0, len(keys), _TRIALS_A_CHUNK):  # All at once, lists would be large.
-            wanted = keys.iloc[start : start + _TRIALS_A_CHUNK].itertuples(index=False)
-            parts = [self._stored(name, number).generations() for name, number in wanted]
-            counts = [len(next(iter(part.values()), ())) for part in parts]
-            chunks.append({name: _gathered(name, parts, counts) for name in _keys_in(parts)})
-            lengths += counts
-            sizes.append(sum(counts))
-        columns = {
-            name: joined(
-                [
-                    chunk.pop(name) if name in chunk else column_of([None] * size)
-                    for chunk, size in zip(chunks, sizes, strict=True)
-                ]
-            )
-            for name in _keys_in(chunks)
-        }
-        frame = pd.DataFrame(columns, index=pd.RangeIndex(sum(lengths)), copy=False)
-        frame.insert(0, "trial", np.repeat(keys["trial"].to_numpy(), lengths))
-        frame.insert(0, "setup", keys["setup"].array.repeat(lengths))
-        return frame
+        return read_generations(self.finished[["setup", "trial"]], self._stored)
 
     def details(self, setup: str, trial: int) -> dict[str, Any]:
         """What the trial stored beside its rows, such as a sample game, or a traceback.
@@ -249,12 +221,3 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
     if run.damaged:
         notify(f"Damaged, and left out until the study runs again: {listed(run.damaged)}")
     return run
-
-
-def _keys_in(tables: Sequence[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(key for table in tables for key in table))
-
-
-def _gathered(name: str, parts: list[dict[str, list[Any]]], counts: list[int]) -> "pd.Series[Any]":
-    pieces = (part.get(name) or [None] * count for part, count in zip(parts, counts, strict=True))
-    return column_of(list(itertools.chain.from_iterable(pieces)))

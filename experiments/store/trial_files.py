@@ -1,11 +1,11 @@
-"""One file a trial: three lines of JSON in gzip, whose checksum shows any damage."""
+"""One file for each trial: three lines of JSON in gzip, whose checksum shows any damage."""
 
 import gzip
 import io
 import re
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,47 +18,36 @@ from experiments.store.manifest import Setup
 
 TRIALS_FOLDER = "trials"
 CHECKPOINTS_FOLDER = "checkpoints"
+DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError)
+"""What reading a damaged file may raise."""
 
 _LARGEST_TRIAL = 1_000_000_000  # Bytes, once unpacked.
 
 
 @dataclass(frozen=True)
 class StoredTrial:
-    """The two long lines are parsed only when asked for."""
+    """The two long lines of its file are parsed only when they are needed."""
 
-    head: dict[str, Any]
+    fingerprint: str
+    number: int
+    error: str | None
+    seconds: float
+    row: dict[str, Any]
+    origin: dict[str, Any]
+    """The `versions` that made it and, for a user's code, hashes of its `code`, `files` and
+    `draws`. Release 0.1.0 stored none."""
     details_line: bytes
     generations_line: bytes
 
     @property
     def failed(self) -> bool:
-        return self.head["error"] is not None
-
-    @property
-    def error(self) -> str | None:
-        error: str | None = self.head["error"]
-        return error
-
-    @property
-    def number(self) -> int:
-        return int(self.head["trial"])
-
-    @property
-    def origin(self) -> dict[str, Any]:
-        """The `versions` that made it and, of a user's, hashes of its `code`, `files` and `draws`.
-
-        Release 0.1.0 stored none.
-        """
-        origin: dict[str, Any] = self.head.get("origin", {})
-        return origin
+        return self.error is not None
 
     def details(self) -> dict[str, Any]:
-        details: dict[str, Any] = from_json(self.details_line)
-        return details
+        return dict(from_json(self.details_line))
 
     def generations(self) -> dict[str, list[Any]]:
-        columns: dict[str, list[Any]] = from_json(self.generations_line)
-        return columns
+        return dict(from_json(self.generations_line))
 
     def last_generation(self) -> dict[str, Any]:
         """Each column's last value, even if later generations did not record one."""
@@ -85,14 +74,17 @@ def encode(
         "row": dict(result.row),
         "origin": origin or {},
     }
-    parts = (head, dict(result.details), generation_columns(result))
+    parts = (head, dict(result.details), as_columns(result.generations))
     lines = [to_json(part, fallback=_from_numpy, inf_nan_mode="constants") for part in parts]
     return gzip.compress(b"\n".join(lines) + b"\n", compresslevel=1, mtime=0)
 
 
 def decode(encoded: bytes) -> StoredTrial:
-    head, details, generations = read_all(gzip.GzipFile(fileobj=io.BytesIO(encoded))).splitlines()
-    return StoredTrial(from_json(head), details, generations)
+    first, details, generations = decompress(encoded).splitlines()
+    head = from_json(first)
+    values = {key: head[key] for key in ("fingerprint", "error", "seconds", "row")}
+    values |= {"number": head["trial"], "origin": head.get("origin", {})}
+    return StoredTrial(**values, details_line=details, generations_line=generations)
 
 
 class TrialFiles:
@@ -108,7 +100,8 @@ class TrialFiles:
 
     def numbers(self) -> list[int]:
         """Those of the planned trials that have a file."""
-        names = (re.fullmatch(r"([0-9]{6})\.json\.gz", file.name) for file in self._files())
+        files = self.folder.iterdir() if self.folder.is_dir() else ()
+        names = (re.fullmatch(r"([0-9]{6})\.json\.gz", file.name) for file in files)
         return sorted(int(name[1]) for name in names if name and int(name[1]) < self._planned)
 
     def write(self, number: int, encoded: bytes) -> None:
@@ -120,11 +113,9 @@ class TrialFiles:
         """None if the file is missing, damaged, or another trial's."""
         try:
             trial = decode(self.path(number).read_bytes())
-            found = trial.head["fingerprint"], trial.head["trial"]
-            whole = {"error", "seconds", "row"} <= trial.head.keys()
-        except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
+        except DAMAGE:
             return None
-        return trial if whole and found == (self._fingerprint, number) else None
+        return trial if (trial.fingerprint, trial.number) == (self._fingerprint, number) else None
 
     def successes(self) -> Iterator[StoredTrial]:
         return (trial for trial in map(self.read, self.numbers()) if trial and not trial.failed)
@@ -132,19 +123,17 @@ class TrialFiles:
     def remove(self) -> None:
         shutil.rmtree(self.folder)
 
-    def _files(self) -> Iterator[Path]:
-        return self.folder.iterdir() if self.folder.is_dir() else iter(())
 
-
-def remove_drafts(run_folder: Path) -> None:
+def remove_temporary_files(run_folder: Path) -> None:
     """A process that was killed while writing leaves one behind."""
-    for draft in run_folder.glob("*/*/.*.tmp"):
-        if draft.parts[-3] in (TRIALS_FOLDER, CHECKPOINTS_FOLDER):
-            draft.unlink(missing_ok=True)
+    for file in run_folder.glob("*/*/.*.tmp"):
+        if file.parts[-3] in (TRIALS_FOLDER, CHECKPOINTS_FOLDER):
+            file.unlink(missing_ok=True)
 
 
-def read_all(file: gzip.GzipFile) -> bytes:
-    data = bytearray()
+def decompress(encoded: bytes) -> bytes:
+    """Raises one of `DAMAGE` if it cannot."""
+    file, data = gzip.GzipFile(fileobj=io.BytesIO(encoded)), bytearray()
     while chunk := file.read(1 << 17):
         data += chunk
         if len(data) > _LARGEST_TRIAL:
@@ -152,14 +141,17 @@ def read_all(file: gzip.GzipFile) -> bytes:
     return bytes(data)
 
 
-def generation_columns(result: TrialResult) -> dict[str, Any]:
-    rows = result.generations
+def as_columns(rows: Sequence[Mapping[str, Any]] | Mapping[str, Any]) -> dict[str, Any]:
+    """From a list of rows, or from what are already columns."""
     if isinstance(rows, Mapping):
         if len(set(map(len, rows.values()))) > 1:
             raise ValueError("the columns of the generations differ in length")
         return dict(rows)
-    keys = dict.fromkeys(key for row in rows for key in row)
-    return {key: [row.get(key) for row in rows] for key in keys}
+    return {key: [row.get(key) for row in rows] for key in keys_in(rows)}
+
+
+def keys_in(tables: Iterable[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(key for table in tables for key in table))
 
 
 def _from_numpy(value: Any) -> Any:

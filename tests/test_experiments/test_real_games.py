@@ -14,7 +14,7 @@ import evoplay
 import experiments
 import othello_gp
 from evoplay import EvoplayError
-from experiments.own_code.package import Imported
+from experiments.own_code.package import ImportOutcome
 from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
 from othello_gp.players import loading
@@ -115,7 +115,7 @@ def test_a_player_file_in_many_setups_is_loaded_and_packed_once(monkeypatch):
     }
     players = []
     for package in plan_study(study).packages.values():
-        settings, _ = package.unpack(Imported()).value
+        settings, _ = package.unpack(ImportOutcome()).value
         players.append(settings.opponent[0].player)
     assert len(loads) == 1
     assert players[0] is players[1] is players[2]

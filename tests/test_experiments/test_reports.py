@@ -15,7 +15,7 @@ from experiments import plots
 from experiments.plots import theme
 from experiments.report import markdown
 from experiments.report.exports import as_csv
-from experiments.store.report_files import Output, remove_report
+from experiments.store.report_files import ReportFiles, remove_report
 from tests.test_experiments.helpers import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::experiments.plots.lettering.MissingFontWarning")
@@ -159,7 +159,7 @@ def test_a_run_whose_trials_all_failed_reports_that():
 
 
 def rebuilt(folder, text):
-    output = Output(folder)
+    output = ReportFiles(folder)
     output.write_with_discussion("notes.md", text)
     output.finish()
     return (folder / "notes.md").read_text("utf-8")
@@ -195,7 +195,7 @@ def test_an_edit_above_the_discussion_is_saved_in_a_copy(tmp_path, capsys):
 
 def test_a_discussion_from_the_last_release_is_kept_and_a_blank_one_is_not(tmp_path):
     prompt = "<!-- Write your discussion here. Once edited, this file is never overwritten. -->"
-    released = Output(tmp_path)
+    released = ReportFiles(tmp_path)
     for name in "notes.md", "notes.new.md":
         released.write(name, f"old\n\n## Discussion\n\n{prompt}\n")
     released.finish()
@@ -212,7 +212,7 @@ def test_a_discussion_from_the_last_release_is_kept_and_a_blank_one_is_not(tmp_p
 @pytest.mark.parametrize("results_change", [False, True])
 def test_an_edited_table_is_saved_before_it_is_written_anew(tmp_path, capsys, results_change):
     def build(text):
-        output = Output(tmp_path)
+        output = ReportFiles(tmp_path)
         for name in "edited", "untouched":
             output.write(f"tables/{name}.tex", text)
         output.finish()
@@ -229,12 +229,12 @@ def test_an_edited_table_is_saved_before_it_is_written_anew(tmp_path, capsys, re
 
 
 def test_a_rebuild_removes_only_its_own_outdated_files(tmp_path):
-    first = Output(tmp_path)
+    first = ReportFiles(tmp_path)
     for name in ("kept", "outdated", "edited"):
         first.write(f"figures/{name}", "ours")
     first.finish()
     (tmp_path / "figures/edited").write_text("mine")
-    second = Output(tmp_path)
+    second = ReportFiles(tmp_path)
     second.write("figures/kept", "new")
     second.finish()
     assert {file.name for file in (tmp_path / "figures").iterdir()} == {"kept", "edited"}

@@ -8,7 +8,7 @@ import pytest
 
 import experiments
 from evoplay import EvoplayError
-from experiments.store.report_files import Output
+from experiments.store.report_files import ReportFiles
 from tests.test_experiments.helpers import assert_same_tables, run, trial_files, write
 
 STUDY = {"trials": 4, "setups": {"a": {}, "b": {"shift": 1}}}
@@ -111,7 +111,7 @@ def report_files(folder):
 @pytest.mark.parametrize("mishap", ["none", "killed", "copied", "copied from the release"])
 def test_no_file_of_an_earlier_report_outlives_its_results(mishap):
     run(STUDY, "out")
-    earlier = Output(Path("out"))
+    earlier = ReportFiles(Path("out"))
     for path in ("figures/a.png", "tables/a.csv", "players/a.json", "report.html"):
         earlier.write(path, "of the earlier run")
     if mishap != "killed":

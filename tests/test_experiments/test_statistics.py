@@ -148,7 +148,7 @@ def test_holm_on_a_worked_example():
 @pytest.mark.parametrize("paired", [True, False])
 def test_constant_and_tiny_samples_give_no_nonsense(paired):
     same = difference([5] * 20, [5] * 20, paired=paired)
-    assert (same.p, same.mean, same.superiority.value) == (1, Estimate(0, 0, 0), 0.5)
+    assert (same.p, same.estimate, same.superiority.value) == (1, Estimate(0, 0, 0), 0.5)
     assert difference([], [], paired=paired).p == difference([1], [2], paired=paired).p == 1
     assert median_interval([5] * 20) == mean_interval([5] * 20) == Estimate(5, 5, 5)
     assert math.isnan(median_interval([1, 2, 3, 4, 5]).low)
