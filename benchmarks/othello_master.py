@@ -12,7 +12,7 @@ from pathlib import Path
 import othello_gp
 from benchmarks.othello_players import SEED, SHIPPED, score
 from benchmarks.timing import print_table, spread
-from experiments.panels.othello_table import LEVELS
+from experiments.panels.othello_panel import LEVELS
 
 PUBLISHED = {
     "Co-CMA-ES 4+2x2": "JaskowskiSzubert2015CoCMAES-4+2x2.player:exchange",

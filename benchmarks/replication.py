@@ -10,7 +10,7 @@ from pathlib import Path
 
 import experiments
 from experiments.analysis.difference import difference
-from experiments.othello.report.claims import judge_claims
+from experiments.othello.claims import judge_claims
 from experiments.othello.settings import ReportOptions
 
 # For each study, the test opponents that its claims need.

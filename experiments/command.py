@@ -165,7 +165,7 @@ def _list(game: str | None) -> None:
 
 
 def _copy(module: str, game: str | None, study: str, out: Path | None) -> None:
-    from experiments.planning.bundled import copy_bundled
+    from experiments.planning.study import copy_bundled
 
     file = copy_bundled(study, out, game)
     print(f"Wrote {file}. Edit it, then run: python -m {module} {file}")

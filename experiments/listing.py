@@ -8,10 +8,9 @@ from typing import Any
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.registry import first_paragraph, options_of, purpose_of
 from evoplay.settings import Settings
-from experiments.planning.bundled import bundled_studies
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan
-from experiments.planning.study import read_document
+from experiments.planning.study import bundled_studies, read_document
 from experiments.problem import Problem
 from experiments.running.replay import check_stored
 from experiments.running.session import Session

@@ -16,14 +16,14 @@ class TrialResult:
     details: Mapping[str, Any] = field(default_factory=dict)
     """Any JSON data that fits no table, such as a sample game. `run.details` reads it back."""
     state: bytes = b""
-    """What a longer run of this trial would go on from."""
+    """The final checkpoint, from which a longer run of this trial continues."""
 
 
 @dataclass(frozen=True)
 class Measure:
     """A column of `run.trials` by which setups are compared.
 
-    A trial without success still has a value, and no better one than any success could have.
+    A trial that did not succeed still has a value, which is never better than a success's.
     """
 
     column: str
@@ -38,7 +38,7 @@ class Measure:
     start: str | None = None
     """The column of `run.trials` with the same measure for generation 0, which runs must beat."""
     progress: str | None = None
-    """The column of `run.generations` that follows it. Its first row stands in for `start`."""
+    """Its column in `run.generations`. Without `start`, the first row is used for that."""
     training: tuple[str, str] | None = None
     """Columns of `run.trials`, from 0 to 1: how it went as in training, and on fresh cases."""
 

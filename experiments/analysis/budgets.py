@@ -59,7 +59,7 @@ def _last_within(
     values, within = as_numbers(rows[followed]), (_spent(run, name, rows) <= budget).to_numpy()
     last = values[within].groupby(level=0).last()
     if measure := measure_of(setup, column):
-        # A measure that became NaN for good has diverged, and its older value no longer holds.
+        # A measure that stays NaN to the end has diverged, so its older value is not used.
         ahead = values.groupby(level=0).bfill()[within].groupby(level=0).tail(1)
         ends = numbers(trials, measure.column).reindex(last.index)
         last = last[ahead.reindex(last.index).notna() | ends.notna()]

@@ -1,4 +1,4 @@
-"""A study checks itself: the reasons not to take its verdicts at their word."""
+"""A run's warnings: the reasons to distrust its verdicts."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def warnings(run: Run) -> list[str]:
         trials, comparisons = by_setup(run, run.finished), compare(run)
         sentences += _not_numbers(run, trials)
         sentences += _no_learning(run, trials)
-        sentences += _learnt_by_heart(run, trials)
+        sentences += _overfitted(run, trials)
         sentences += _unequal_budgets(run, trials, comparisons)
         sentences += _too_few(trials, comparisons)
     return sentences
@@ -75,7 +75,7 @@ def _not_numbers(run: Run, trials: Trials) -> Iterator[str]:
 
 
 def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
-    """The burden of proof is on the run: a one-sided t test must show that it gained."""
+    """We warn unless a one-sided t test shows a gain since generation 0."""
     stuck = []
     for name, (measure, starts) in at_the_start(run, trials).items():
         ends, starts = numbers(trials[name], measure.column).align(starts, join="inner")
@@ -92,7 +92,7 @@ def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
         )
 
 
-def _learnt_by_heart(run: Run, trials: Trials) -> Iterator[str]:
+def _overfitted(run: Run, trials: Trials) -> Iterator[str]:
     ahead = []
     for name, setup in run.setups.items():
         for columns in filter(None, (measure.training for measure in setup.scoring.measures)):
@@ -117,7 +117,9 @@ def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Ite
         less, more = sorted([ours.mean(), theirs.mean()])
         if not more > _UNEQUAL_BUDGETS * less > 0:
             continue
-        if scoring.success:  # Trials stop on success, so bad luck or bad play costs more too.
+        # Where trials stop on success, bad luck or bad play costs more too. So we warn only if a
+        # setup used significantly more and was not worse.
+        if scoring.success:
             extra = difference(ours, theirs, paired=False, test="t").mean
             lead = row["difference"] if row["better"] == "higher" else -row["difference"]
             if extra.p > ALPHA or extra.value * lead < 0:
@@ -133,11 +135,9 @@ def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Ite
 
 
 def _too_few(trials: Trials, comparisons: pd.DataFrame) -> list[str]:
-    """Trials that settled every comparison were enough, however few."""
+    """Only comparisons without a verdict can have too few trials."""
     if comparisons.empty:
         return too_few_alone(min(filter(None, map(len, trials.values()))))
     is_open = comparisons["verdict"].isin([TOO_FEW, NO_DIFFERENCE]) & (comparisons["trials"] > 0)
-    for row in comparisons[is_open].sort_values("trials").to_dict("records"):
-        if found := too_few_to_compare(row["trials"], len(comparisons), paired=row["paired"]):
-            return found
-    return []
+    rows = comparisons[is_open]
+    return too_few_to_compare(zip(rows["trials"], rows["paired"], strict=True), len(comparisons))

@@ -63,7 +63,7 @@ class Difference:
 
     @property
     def estimate(self) -> Estimate:
-        if self.of_rates and self.mean.standard_error == 0:  # Equal results prove no exact rate.
+        if self.of_rates and self.mean.standard_error == 0:  # Rare results may be unseen.
             value, half = self.mean.value, rate_interval(0, self.count).high
             return Estimate(value, value - half, value + half).within(-1, 1)
         return self.mean.estimate

@@ -179,7 +179,7 @@ def _answer(row: Any) -> str:
 
 
 def _bound(unclear: pd.DataFrame) -> str:
-    """No detectable difference is not equality: say how much could be hiding."""
+    """No detectable difference is not equality, so say how large a difference is possible."""
     largest = unclear[["difference_low", "difference_high"]].abs().to_numpy(float).max()
     if not largest > 0:
         return ""

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
@@ -47,16 +47,13 @@ def trials_needed(effect: float, tests: int = 1, *, paired: bool) -> float:
 
 
 def too_few_trials(setups: Sequence[Setup]) -> list[str]:
-    """A sentence if the trials would often miss even a large difference from a baseline."""
+    """Before a study runs: a sentence if it would often miss even a large difference."""
     by_name = {setup.name: setup for setup in setups}
     pairs = [(setup, by_name[setup.baseline]) for setup in setups if setup.baseline]
     if not pairs:
         return too_few_alone(min(setup.trials for setup in setups))
-    sizes = {(min(one.trials, other.trials), are_paired(one, other)) for one, other in pairs}
-    for trials, paired in sorted(sizes):
-        if sentences := too_few_to_compare(trials, len(pairs), paired=paired):
-            return sentences
-    return []
+    sizes = [(min(one.trials, other.trials), are_paired(one, other)) for one, other in pairs]
+    return too_few_to_compare(sizes, len(pairs))
 
 
 def too_few_alone(trials: int) -> list[str]:
@@ -68,17 +65,20 @@ def too_few_alone(trials: int) -> list[str]:
     ]
 
 
-def too_few_to_compare(trials: int, tests: int, *, paired: bool) -> list[str]:
-    least = least_trials(tests, paired=paired)
-    large, medium = (trials_needed(effect, tests, paired=paired) for effect in (1, 0.5))
-    if trials >= large:
-        return []
-    hopeless = f" A significant result only becomes possible at {least} trials."
-    return [
-        f"There are too few trials: {trials} a setup, for {counted(tests, 'comparison')}."
-        f"{hopeless if trials < least else ''} To be found 80% of the time, a difference of one "
-        f"standard deviation needs {large} trials, and half of that difference needs {medium}."
-    ]
+def too_few_to_compare(sizes: Iterable[tuple[int, bool]], tests: int) -> list[str]:
+    """`sizes` has each comparison's number of trials, and whether they are paired."""
+    for trials, paired in sorted(set(sizes)):
+        least = least_trials(tests, paired=paired)
+        large, medium = (trials_needed(effect, tests, paired=paired) for effect in (1, 0.5))
+        if trials < large:
+            hopeless = f" A significant result only becomes possible at {least} trials."
+            return [
+                f"There are too few trials: {trials} a setup, for {counted(tests, 'comparison')}."
+                f"{hopeless if trials < least else ''} To be found 80% of the time, a difference "
+                f"of one standard deviation needs {large} trials, and half of that difference "
+                f"needs {medium}."
+            ]
+    return []
 
 
 def are_paired(first: Setup, second: Setup) -> bool:

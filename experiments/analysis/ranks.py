@@ -14,7 +14,7 @@ from experiments.analysis.difference import p_clause
 from experiments.analysis.estimates import ALPHA
 from experiments.analysis.methods import methods_of
 from experiments.analysis.power import least_trials
-from experiments.analysis.samples import Better, check_column, measures_for
+from experiments.analysis.samples import Better, measures_for
 from experiments.analysis.ties import with_exact_ties
 from experiments.store.run import Run
 from experiments.wording import named
@@ -27,7 +27,7 @@ def ranks(
     complete = losses.dropna(axis="columns")
     if len(complete) < 2:
         raise EvoplayError(
-            "ranks need results in at least two groups; part the setups with `group` or `group_by`"
+            "ranks need results in at least two groups; split the setups by `group` or `group_by`"
         )
     if len(complete.columns) < 2:
         raise EvoplayError(
@@ -100,8 +100,7 @@ def _losses(
     run: Run, column: str | None, better: Better | None, budget: float | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table for `rank_table`, and the setups that it puts last for their missing results."""
-    check_column(run, column, run.finished if budget is None else run.generations)
-    measures, values = measures_for(run, column, better), values_at(run, column, budget)
+    values, measures = values_at(run, column, budget), measures_for(run, column, better)
     methods, finished = methods_of(list(run.setups.values())), set(run.finished["setup"])
     groups, incomplete = dict[str, dict[str, float]](), []
     for name, measure in measures.items():
@@ -133,5 +132,5 @@ def _sign_test(ranked: np.ndarray) -> tuple[float, float, float]:
     most_losses = int(np.sum(p_by_losses <= ALPHA)) - 1
     lead = untied - 2 * most_losses if most_losses >= 0 else least_trials(1, paired=True)
     statistic = (wins - losses) ** 2 / max(untied, 1)
-    # Half a win less, so that rounding cannot decide a lead that is just enough.
+    # Subtracting half a win keeps rounding from hiding a lead that is just large enough.
     return statistic, float(p_by_losses[min(wins, losses)]), (lead - 0.5) / len(ranked)

@@ -92,6 +92,6 @@ def at_the_start(
 
 
 def _can_improve(measure: Measure, setup: Setup) -> bool:
-    """The work that a trial needed is a fair measure, but it is always least at the start."""
+    """False for a measure of work or time, which is always lowest in generation 0."""
     is_work = measure.column in ("generation", setup.scoring.cost)
     return bool(measure.progress) and not is_work and not measure.column.endswith("_seconds")

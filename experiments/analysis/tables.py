@@ -33,7 +33,6 @@ from experiments.analysis.samples import (
     are_alike,
     at_the_start,
     by_setup,
-    check_column,
     measure_of,
     measures_for,
     numbers,
@@ -106,8 +105,7 @@ def compare(
 ) -> pd.DataFrame:
     """Holm's correction covers all the rows, so the whole table has one 5% risk."""
     _check_choices(pairs, baseline, test, margin)
-    check_column(run, column, run.finished if budget is None else run.generations)
-    measures, values = measures_for(run, column, better), values_at(run, column, budget)
+    values, measures = values_at(run, column, budget), measures_for(run, column, better)
     tested = []
     for setup, other in _pairs(run, pairs, baseline):
         measure, others = measures.get(setup.name), measures.get(other.name)
@@ -150,7 +148,7 @@ def _check_choices(pairs: Pairs, baseline: object, test: Test, margin: float | N
 def _pairs(
     run: Run, pairs: Pairs, baseline: str | Sequence[str] | None
 ) -> list[tuple[Setup, Setup]]:
-    """Each setup with the one that it is measured from, always in its own group."""
+    """Each setup with its baseline, which is always in the same group."""
     setups = list(run.setups.values())
     if pairs == "all":
         groups = groups_of(setups).values()
@@ -206,7 +204,7 @@ def _verdict(found: Difference, better: Better, p_holm: float, test: Test, tests
 
 
 def _needed(tested: _Tested, size: float, tests: int) -> float:
-    """To find a difference of this size, if the spread stays as it is."""
+    """The trials needed to detect a difference of this size, at the same standard deviation."""
     found = tested.found
     if math.isnan(found.standard_deviation):
         return math.nan

@@ -1,18 +1,26 @@
 """The charts of a Mastermind report. Each takes a run and returns a matplotlib figure."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 
 from experiments import plots
 from experiments.analysis.estimates import mean_interval
-from experiments.mastermind.setups import rules_of, setups_of
 from experiments.plots import scales, theme
-from experiments.plots.averages import cut_thin_ends, mean_curves
-from experiments.plots.canvas import Block, Drawn, canvas
-from experiments.plots.progress import PANEL_HEIGHT, CurveChart, draw_curves
+from experiments.plots.canvas import Drawn, Panels, canvas
+from experiments.plots.progress import (
+    PANEL_HEIGHT,
+    CurveChart,
+    draw_curves,
+    fewest_trials_shown,
+    mean_curves,
+)
 from experiments.plots.theme import Width
 from experiments.store.run import Run
 from experiments.wording import listed
+from mastermind import Rules
 
 __all__ = [
     "demonstration_progress",
@@ -61,7 +69,7 @@ def fitness_by_generation(
     """
     step = common_step(run) if step is None else step
     labels = {"best_fitness": "Best fitness", "mean_fitness": "Mean fitness"}
-    rows = _held(rows_at_step(run, step))
+    rows = _padded(rows_at_step(run, step))
     found = mean_curves(rows, "generation", list(labels), "generation")
     games = games_at(run, step)
     counts = {
@@ -134,8 +142,8 @@ def guesses_by_effort(run: Run, *, width: Width | None = None, ax: Axes | None =
     guesses = run.finished.groupby("setup", observed=True)["guesses"]
     count = max(1, len(sizes))
     with canvas(width, ax) as page:
-        upright = Block([0.75 * PANEL_HEIGHT] * count)
-        (grid,) = page.lay_out([upright if page.narrow else Block([PANEL_HEIGHT], count)])
+        upright = Panels([0.75 * PANEL_HEIGHT] * count)
+        (grid,) = page.lay_out([upright if page.narrow else Panels([PANEL_HEIGHT], count)])
         for axes, (size, names) in zip(grid.flat, sizes.items(), strict=False):
             means = [mean_interval(guesses.get_group(name)) for name in names.values()]
             values, errors = [m.value for m in means], [m.high - m.value for m in means]
@@ -228,18 +236,27 @@ def _last_steps(run: Run) -> dict[str, "pd.Series[int]"]:
 
 def _with_enough_games(rows: pd.DataFrame) -> pd.DataFrame:
     """Without each setup's last steps, where a curve would rest on a few long games."""
-    playing = rows.groupby(["setup", "step"], observed=True)["trial"].nunique()
-    curves = {
-        str(name): {"games": own.to_frame("trials")}
-        for name, own in playing.groupby("setup", observed=True)
-    }
-    cut_thin_ends(curves)
-    kept = [place for own in curves.values() for place in own["games"].index]
-    return rows[pd.MultiIndex.from_frame(rows[["setup", "step"]]).isin(kept)]
+    playing = rows.groupby(["setup", "step"], observed=True)["trial"].transform("nunique")
+    most = playing.groupby(rows["setup"], observed=True).transform("max")
+    return rows[playing.ge(fewest_trials_shown(most))]
 
 
-def _held(rows: pd.DataFrame) -> pd.DataFrame:
+def _padded(rows: pd.DataFrame) -> pd.DataFrame:
     """With each search's last generation repeated for as long as any of its setup goes on."""
     x = "generation"
     places = rows[_GAME].drop_duplicates().merge(rows[["setup", x]].drop_duplicates())
     return pd.merge_asof(places.sort_values(x), rows.sort_values(x), on=x, by=_GAME)
+
+
+def setups_of(run: Run, counted_in: str) -> list[str]:
+    """The setups with results that are counted in "guesses", or in "generations"."""
+    played, guessing = set(run.finished["setup"]), counted_in == "guesses"
+    return [
+        name
+        for name, setup in run.setups.items()
+        if name in played and ("max_guesses" in setup.settings) == guessing
+    ]
+
+
+def rules_of(settings: Mapping[str, Any]) -> Rules:
+    return Rules(settings["pegs"], settings["colors"], settings["repeats"])

@@ -174,7 +174,7 @@ def _demonstration(setup: PlayerSettings, secret: Code, seed: int, metrics: Metr
     solved = record.ending == "solved"
     row = {
         "secret": spelled(secret),
-        # A run that dies early must not look quick.
+        # An unsolved run counts as the limit, or one that died early would look fast.
         "generations": record.generation if solved else setup.player.options["generations"],
         "solved": solved,
         "ending": record.ending,

@@ -3,43 +3,48 @@
 from collections.abc import Iterator
 from typing import get_args
 
-import numpy as np
 import pandas as pd
 
 from experiments import plots
-from experiments.mastermind import charts, published
-from experiments.mastermind.setups import parameter_block, rules_of, setups_of
+from experiments.mastermind import charts
+from experiments.mastermind.charts import rules_of, setups_of
+from experiments.mastermind.coursework import parameter_section
 from experiments.report.blocks import Block, Chart, Code, Folded, Html, Section, Table, Text
-from experiments.report.glossary import described
-from experiments.report.settings import NOT_USED
-from experiments.store.manifest import setting_marks
+from experiments.report.tables import NOT_USED
 from experiments.store.run import Run
 from experiments.wording import listed
-from mastermind import FITNESSES
+from mastermind import Rules
 from mastermind.records import Ending
 from mastermind.rules import Turn, as_code, score
 from mastermind.text.drawing import code_html, game_html
 from mastermind.text.notation import COLOR_NAMES, Alphabet, format_turn
 
-PARAMETERS = "GA parameters"
-
-_HOW_IT_PLAYS = (
-    "Fitness is minimised. For an individual I and a past guess G, Δc and Δd are how far "
-    "score(G, I) = <+c,-d> is from the score that G really got, so a code that fits every answer "
-    "has the fitness 0. After each search the GA plays the best code of its last generation that "
-    "it has not played before, since a repeated guess would tell it nothing."
-)
-
-_SIDE_BY_SIDE = 5
 _MOST_SHOWN = 12
 _MOST_COLUMNS = 14
+
+_PUBLISHED_COLUMNS = ("Berghman's GA", "Merelo's GA", "Best one-step rule", "Optimum")
+
+_PUBLISHED_MEANS: dict[Rules, tuple[float | None, ...]] = {
+    Rules(4, 6): (4.39, None, 4.374, 4.340),
+    Rules(4, 10, repeats=False): (None, None, 5.240, 5.213),
+    Rules(5, 8): (5.618, 5.555, 5.486, None),
+    Rules(6, 9): (6.475, 6.373, 6.285, None),
+    Rules(7, 10): (None, 7.307, 7.129, None),
+    Rules(8, 12): (8.366, 8.548, None, None),
+}
+
+_PUBLISHED_CREDIT = (
+    "From Berghman, Goossens and Leus (working paper KBI 0806; at 8×12 only 100 games, so about "
+    "±0.1), Merelo et al. (GECCO 2013, and their result files), Koyama and Lai, "
+    "github.com/mikemag/Mastermind and the mastermind-strategy project."
+)
 
 
 def sections(run: Run) -> Iterator[Section]:
     """The coursework's parameters and three charts lead, so that those are figures 1 to 3."""
     players, demonstrations = setups_of(run, "guesses"), setups_of(run, "generations")
     if evolving := [name for name in players if "selection" in run.setups[name].settings]:
-        yield Section(PARAMETERS, _parameters(run, evolving), leading=True)
+        yield parameter_section(run, evolving)
     if players:
         yield Section("Guesses needed", list(_guesses(run, players)), leading=True)
     if len(charts.search_rows(run)):
@@ -53,40 +58,6 @@ def sections(run: Run) -> Iterator[Section]:
     if demonstrations:
         yield Section("The demonstration", list(_demonstration(run, demonstrations)))
     yield Section("Sample games", list(_samples(run, players + demonstrations)))
-
-
-def _parameters(run: Run, names: list[str]) -> list[Block]:
-    blocks = pd.DataFrame(_parameter_blocks(run, names))
-    baselines = {name: run.setups[name].baseline or name for name in names}
-    others = {name: each if each in names else names[0] for name, each in baselines.items()}
-    differs = blocks != blocks[list(others.values())].set_axis(names, axis=1)
-    caption = (
-        "Each setup, in the terms of the coursework's template. What differs from its baseline is "
-        "in bold."
-    )
-    tables: list[Block] = []
-    for number, start in enumerate(range(0, len(names), _SIDE_BY_SIDE), 1):
-        part = names[start : start + _SIDE_BY_SIDE]
-        frame = blocks[part].reset_index(names="Parameter", allow_duplicates=True)
-        marked = {(row, column + 1) for row, column in np.argwhere(differs[part]).tolist()}
-        tables.append(Table(f"parameters-{number}", caption, frame, marked=marked))
-    if len(names) > _MOST_SHOWN:
-        tables = [Folded(f"The parameters of {len(names):,} setups", tables)]
-    return [*tables, Text(_HOW_IT_PLAYS)]
-
-
-def _parameter_blocks(run: Run, names: list[str]) -> dict[str, dict[str, str]]:
-    setups = list(run.setups.values())
-    keys = {key for setup in setups for key in setup.own_parts}
-    marks = {key: dict(zip(run.setups, setting_marks(setups, key), strict=True)) for key in keys}
-    blocks = {}
-    for name in names:
-        setup = run.setups[name]
-        block = blocks[name] = parameter_block(setup.settings, {k: marks[k][name] for k in keys})
-        for fitness in setup.built_in("fitness"):
-            if formula := described(FITNESSES, fitness["name"]):
-                block["Fitness function"] += f": {formula}"
-    return blocks
 
 
 def _guesses(run: Run, names: list[str]) -> Iterator[Block]:
@@ -103,12 +74,12 @@ def _guesses(run: Run, names: list[str]) -> Iterator[Block]:
     table = Table("games-by-guesses", caption, _distribution(games))
     yield table if len(names) <= _MOST_SHOWN else Folded("Games won at each guess", [table])
     sizes = dict.fromkeys(rules_of(run.setups[name].settings) for name in names)
-    if known := {str(size): published.MEANS[size] for size in sizes if size in published.MEANS}:
+    if known := {str(size): _PUBLISHED_MEANS[size] for size in sizes if size in _PUBLISHED_MEANS}:
         rows = [
             [size, *(f"{m:.3f}" if m else NOT_USED for m in means)] for size, means in known.items()
         ]
-        frame = pd.DataFrame(rows, columns=["Size", *published.COLUMNS])
-        yield Table("published", f"Published mean guesses. {published.CREDIT}", frame)
+        frame = pd.DataFrame(rows, columns=["Size", *_PUBLISHED_COLUMNS])
+        yield Table("published", f"Published mean guesses. {_PUBLISHED_CREDIT}", frame)
 
 
 def _distribution(games: pd.DataFrame) -> pd.DataFrame:

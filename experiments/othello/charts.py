@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from evoplay.errors import EvoplayError
 from experiments import plots
 from experiments.plots import scales, theme
-from experiments.plots.canvas import Block, Drawn, canvas
+from experiments.plots.canvas import Drawn, Panels, canvas
 from experiments.plots.progress import PANEL_HEIGHT, rows_of_setups
 from experiments.plots.theme import Width
 from experiments.store.run import Run
@@ -68,18 +68,18 @@ def size_front(run: Run, *, width: Width | None = None, ax: Axes | None = None) 
         for name, trial in first_trials(run)
         for tree in run.details(name, trial)["front"]
     )
-    rows, looks = rows_of_setups(run, trees["setup"].unique()), theme.looks(run)
+    rows, styles = rows_of_setups(run, trees["setup"].unique()), theme.line_styles(run)
     with canvas(width, ax) as page:
         if len(rows) > 1:
             page.set_two_across()
-        blocks = [Block([PANEL_HEIGHT], title=title, legend=names) for title, names in rows]
+        blocks = [Panels([PANEL_HEIGHT], title=title, legend=names) for title, names in rows]
         for block, grid in zip(blocks, page.lay_out(blocks), strict=True):
             axes, lines = grid[0, 0], []
             for name in block.legend:
-                own, look = trees[trees["setup"] == name], looks[name]
-                dots = {"color": look.color, "marker": look.marker, "linewidths": 0}
+                own, style = trees[trees["setup"] == name], styles[name]
+                dots = {"color": style.color, "marker": style.marker, "linewidths": 0}
                 axes.scatter(own["size"], own["score"], s=8, alpha=0.25, **dots)
-                lines += axes.plot(mean_score_by_size(own), drawstyle="steps-post", **look.line)
+                lines += axes.plot(mean_score_by_size(own), drawstyle="steps-post", **style.line)
             axes.set(xlabel="Nodes", ylabel="Score on fresh games")
             scales.log_x(axes)
             page.legend(block, axes, lines)

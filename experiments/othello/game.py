@@ -113,7 +113,7 @@ class Othello(Problem[TrialSettings]):
         return sections(run)
 
     def extra_files(self, run: Run, sections: Sequence[Section]) -> Iterable[ExtraFile]:
-        from experiments.othello.report.trees import player_files
+        from experiments.othello.trees import player_files
 
         return player_files(run)
 
@@ -149,7 +149,7 @@ def _shares(opponents: Opponents) -> list[float]:
 
 
 def _identity(opponent: Opponent) -> list[object]:
-    """Two players may have one name. Their digests or their code tell them apart."""
+    """Two players may have one name, so their digests and their code count too."""
     return [str(opponent), plain(opponent.name.as_table()), fingerprint(opponent.name)]
 
 

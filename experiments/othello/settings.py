@@ -26,7 +26,7 @@ class TrialSettings(RunSettings):
     )
     """The columns of the report's table of winners against every opponent."""
     progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 100
-    """Fresh games for each generation's best tree against the judge. They steer nothing."""
+    """Fresh games for each generation's best tree against the judge. They change no result."""
 
     @property
     def named_test_opponents(self) -> dict[str, Opponent]:
@@ -40,7 +40,7 @@ class TrialSettings(RunSettings):
 
     @field_serializer("common_games")
     def _store_common_games(self, asked: bool) -> bool:
-        """A report cannot ask a user's own selection whether it needs them."""
+        """Store what was in force, since a report cannot read the traits of a user's selection."""
         return asked or self.selection.traits.needs_cases
 
     @model_validator(mode="after")

@@ -9,20 +9,66 @@ from ipywidgets import Checkbox, Dropdown, IntSlider, Text
 
 from evoplay.errors import unknown_name
 from evoplay.registry import needs_no_options
-from experiments.panels.othello_table import BOTH, LEVELS, Table
 from experiments.panels.parts import Message, Panel, as_html, button, field, row
-from othello_gp import PLAYERS, Board, Player
+from othello_gp import PLAYERS, Board, Player, load_player
 from othello_gp.drawing.board import LAST_MOVE_RING, short_score, status
-from othello_gp.drawing.words import edgar_note, last_move
+from othello_gp.drawing.words import edgar_note, last_move, positions
+from othello_gp.players import Randomised
 from othello_gp.players.loading import as_player
 from othello_gp.rules.squares import READING_ORDER
 
-_COLORS = ("black", "white", BOTH)
+_BOTH = "both"
+LEVELS = {"beginner": 0.95, "easy": 0.6, "medium": 0.3, "full": 0.0}
+"""The share of the opponent's moves that are random."""
+
+_COLORS = ("black", "white", _BOTH)
 _INK = {"black": "#111111", "white": "#fafafa", None: "#ffffff"}
 _CLOTH, _LEGAL, _LINES = "#2e8b57", "#246f45", "#17492f"
 _BEST = "#ffe14d"
 _SQUARE = "46px"
 _BLANK = "\N{NO-BREAK SPACE}"  # Given no text at all, a button in the browser keeps its old one.
+
+
+class _Game:
+    """A game between a person and a player, with its past positions."""
+
+    def __init__(
+        self, opponent: Player, color: str, transcript: str = "", level: str = "full"
+    ) -> None:
+        """`color` is the person's, or `_BOTH`."""
+        self.opponent, self.color, self.level = opponent, color, level
+        self.boards = positions(Board.from_transcript(transcript))
+
+    def is_persons_turn(self, board: Board) -> bool:
+        return board.to_move is not None and self.color in (_BOTH, board.to_move)
+
+    def play(self, move: str, after: int) -> None:
+        """Play in the position after so many moves. Any later ones are dropped."""
+        self.boards[after + 1 :] = [self.boards[after].play(move)]
+        self.reply()
+
+    def reply(self) -> None:
+        """The opponent moves, more than once if the person must pass."""
+        chance = LEVELS[self.level]
+        opponent = Randomised(self.opponent, chance) if chance else self.opponent
+        while (board := self.boards[-1]).to_move and not self.is_persons_turn(board):
+            self.boards.append(board.play(opponent.choose(board)))
+
+    def last_choice(self) -> int | None:
+        """How many moves came before the person's last one."""
+        earlier = reversed(range(len(self.boards) - 1))
+        return next((at for at in earlier if self.is_persons_turn(self.boards[at])), None)
+
+    def undo(self) -> None:
+        if (at := self.last_choice()) is not None:
+            del self.boards[at + 1 :]
+
+    def evaluator(self) -> Any:
+        """The opponent, or the player inside it, if that scores moves. Otherwise `swh`."""
+        player: Any = self.opponent
+        while player is not None and not hasattr(player, "scores"):
+            player = getattr(player, "player", None)
+        return player or load_player("swh")
 
 
 class OthelloPanel(Panel):
@@ -48,7 +94,7 @@ class OthelloPanel(Panel):
         if color not in _COLORS:
             raise unknown_name("colour", color, _COLORS)
         player = as_player(opponent)
-        self._table, self._drawing = Table(player, color, transcript, level), False
+        self._game, self._drawing = _Game(player, color, transcript, level), False
         self._given: dict[str, Player] = {player.name: player}
         self._squares = {name: self._square(name) for name in READING_ORDER}
         names = [name for name, entry in PLAYERS.items() if needs_no_options(entry)]
@@ -68,12 +114,12 @@ class OthelloPanel(Panel):
         side = ipywidgets.VBox([*controls, self._replay, self._scores, buttons, self._status])
         super().__init__([row(self._grid(), side, gap=24), self._message])
         self._observe()
-        self._act(self._table.reply)
+        self._act(self._game.reply)
 
     @property
     def board(self) -> Board:
         """The position in view."""
-        board: Board = self._table.boards[self._replay.value]
+        board: Board = self._game.boards[self._replay.value]
         return board
 
     def play(self, square: str) -> None:
@@ -82,12 +128,12 @@ class OthelloPanel(Panel):
         Args:
             square: Such as "d3".
         """
-        if self._table.is_persons_turn(self.board):
-            self._act(functools.partial(self._table.play, square, self._replay.value))
+        if self._game.is_persons_turn(self.board):
+            self._act(functools.partial(self._game.play, square, self._replay.value))
 
     def undo(self) -> None:
         """Take back your last move."""
-        self._act(self._table.undo)
+        self._act(self._game.undo)
 
     def restart(self) -> None:
         """Start a new game."""
@@ -111,8 +157,8 @@ class OthelloPanel(Panel):
             control.observe(changed, "value")
 
     def _choose_opponent(self, name: str) -> None:
-        self._table.opponent = self._given.get(name) or as_player(name)
-        self._table.reply()
+        self._game.opponent = self._given.get(name) or as_player(name)
+        self._game.reply()
 
     def _add_opponent(self, text: str) -> None:
         if text.strip():
@@ -123,16 +169,16 @@ class OthelloPanel(Panel):
             self._choose_opponent(player.name)
 
     def _choose_level(self, level: str) -> None:
-        self._table.level = level
+        self._game.level = level
 
     def _choose_color(self, color: str) -> None:
-        self._table.color = color
-        self._table.reply()
+        self._game.color = color
+        self._game.reply()
 
     def _load(self, transcript: str) -> None:
-        last = self._table
-        self._table = Table(last.opponent, last.color, transcript, last.level)
-        self._table.reply()
+        last = self._game
+        self._game = _Game(last.opponent, last.color, transcript, last.level)
+        self._game.reply()
 
     def _act(self, change: Any) -> None:
         """Make a change to the game, if any, and show the result."""
@@ -146,12 +192,12 @@ class OthelloPanel(Panel):
         self._drawing = False
 
     def _draw(self, *, to_the_end: bool) -> None:
-        table = self._table
-        self._replay.max = len(table.boards) - 1
+        game = self._game
+        self._replay.max = len(game.boards) - 1
         if to_the_end:
-            self._replay.value, self._moves.value = self._replay.max, table.boards[-1].transcript
-        self._undo.disabled = table.last_choice() is None
-        board, evaluator = self.board, table.evaluator()
+            self._replay.value, self._moves.value = self._replay.max, game.boards[-1].transcript
+        self._undo.disabled = game.last_choice() is None
+        board, evaluator = self.board, game.evaluator()
         scores = evaluator.scores(board) if self._scores.value and board.to_move else {}
         labels = dict.fromkeys(board.legal_moves(), "•")
         labels |= {move: _shown(score) for move, score in scores.items()}
@@ -167,11 +213,11 @@ class OthelloPanel(Panel):
         self._status.value = as_html(self._words(evaluator.name if scores else ""))
 
     def _words(self, evaluator: str) -> str:
-        recent = self._table.boards[: self._replay.value + 1][-3:]
+        recent = self._game.boards[: self._replay.value + 1][-3:]
         lines = [*itertools.starmap(last_move, itertools.pairwise(recent)), status(self.board)]
         if evaluator:
             lines.append(f"The scores are those of {evaluator}, at one ply. The highest is yellow.")
-        return "\n".join(filter(None, [*lines, edgar_note(self._table.opponent.name)]))
+        return "\n".join(filter(None, [*lines, edgar_note(self._game.opponent.name)]))
 
     def _square(self, name: str) -> Any:
         layout = {"width": _SQUARE, "height": _SQUARE, "margin": "0", "padding": "0"}
@@ -188,7 +234,7 @@ class OthelloPanel(Panel):
 
 
 def _shown(score: float) -> str:
-    """Edgar's run to tens of thousands and the champion's to hundreds, and must be told apart."""
+    """Short enough for a square, with enough digits to tell large scores apart."""
     if 100 <= abs(score) < 1000:
         return f"{score:.4g}"
     return f"{score / 1000:.3g}k" if 10_000 <= abs(score) < 999_000 else short_score(score)

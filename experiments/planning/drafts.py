@@ -1,16 +1,21 @@
-"""From a study's tables to one draft for each setup, with every grid expanded."""
+"""From a study's tables to one draft for each setup, and from an error back to its table."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from evoplay.assignments import Layer, spelled_keys
-from evoplay.errors import ConfigError, EvoplayError, Place, quoted
-from experiments.planning.grids import Axis, points, read_axes
+from evoplay.errors import ConfigError, EvoplayError, Place, quoted, unknown_name
 from experiments.planning.study import MAX_SETUPS, Study, trial_count
+from experiments.store.plain import label
 
 MAX_NAME_LENGTH = 100
+
+_RUNNERS_KEYS = ("grid", "group", "metrics", "trials")
 
 
 @dataclass(frozen=True)
@@ -27,16 +32,22 @@ class Draft:
     layers: list[Layer]
 
 
+@dataclass(frozen=True)
+class _Axis:
+    place: Place
+    values: list[Any]
+
+
 def draft_setups(study: Study, for_all: Mapping[str, Any], *, own_trials: bool) -> list[Draft]:
     """`for_all` overrides every setup. With `own_trials`, a setup may set its number of trials."""
-    shared = read_axes(study.grid, ("grid",))
+    shared = _read_axes(study.grid, ("grid",))
     families = []
     for name, written in (study.setups or {"": {}}).items():
         place = ("setups", _checked_name(name, ("setups",))) if study.setups else ()
         table = spelled_keys(written, place)
         # What a setup or an override fixes is not varied.
         axes = {key: axis for key, axis in shared.items() if key not in table}
-        axes |= read_axes(table.pop("grid", {}), (*place, "grid"))
+        axes |= _read_axes(table.pop("grid", {}), (*place, "grid"))
         axes = {key: axis for key, axis in axes.items() if key not in for_all}
         if not own_trials:
             table.pop("trials", None)
@@ -59,7 +70,7 @@ def _expand(
     family: str,
     place: Place,
     table: dict[str, Any],
-    axes: Mapping[str, Axis],
+    axes: Mapping[str, _Axis],
 ) -> Iterator[Draft]:
     group = _checked_name(table.pop("group"), (*place, "group")) if "group" in table else ""
     try:
@@ -71,7 +82,7 @@ def _expand(
         Layer(("defaults",), spelled_keys(study.defaults, ("defaults",))),
         Layer(place, table),
     ]
-    for point, layers in points(axes):
+    for point, layers in _points(axes):
         parts = [family, *(f"{key}={value}" for key, value in point.items())]
         name = " ".join(", ".join(filter(None, parts)).split("\n")) or "default"
         layers = [*written, *layers, Layer(("--set",), for_all)]
@@ -84,3 +95,70 @@ def _checked_name(name: Any, place: Place) -> str:
         problem = f"a name is 1 to {MAX_NAME_LENGTH} printable characters, not {quoted(name)}"
         raise ConfigError(problem, place)
     return str(name)
+
+
+def _read_axes(grid: Any, place: Place) -> dict[str, _Axis]:
+    if not isinstance(grid, Mapping):
+        raise ConfigError(f"should be a table of lists, not {quoted(grid)}", place)
+    axes = {}
+    for key, values in _flattened(spelled_keys(grid, place), place):
+        if isinstance(values, np.ndarray):
+            values = values.tolist()
+        if not isinstance(values, list | tuple | range) or not values:
+            raise ConfigError(f"should be a list of values, not {quoted(values)}", (*place, key))
+        axes[key] = _Axis(place, values)  # type: ignore[arg-type]
+    return axes
+
+
+def _points(axes: Mapping[str, _Axis]) -> Iterator[tuple[dict[str, str], list[Layer]]]:
+    """For each combination, its values as they appear in a name, and as layers."""
+    for values in itertools.product(*(axis.values for axis in axes.values())):
+        chosen = dict(zip(axes, values, strict=True))
+        # A part is chosen before its options are set.
+        order = sorted(chosen, key=lambda key: key.count("."))
+        layers = [Layer(axes[key].place, {key: chosen[key]}) for key in order]
+        yield {key: label(value) for key, value in chosen.items()}, layers
+
+
+def _flattened(table: Mapping[str, Any], place: Place) -> Iterator[tuple[str, Any]]:
+    """TOML reads an unquoted `selection.size` as a table inside a table."""
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            inner = spelled_keys(value, (*place, key))
+            yield from ((f"{key}.{rest}", each) for rest, each in _flattened(inner, place))
+        else:
+            yield key, value
+
+
+def located_error(error: ConfigError, draft: Draft) -> ConfigError:
+    """The error that the draft's merged values gave, placed where the user wrote the value."""
+    for layer in reversed(draft.layers):
+        for path, value in layer.values.items():
+            key = path.partition(".")[0]
+            if not error.place and error.problem.startswith(f"unknown setting {quoted(key)}"):
+                return _unknown(error, layer.place, key, value)
+            if error.place[:1] == (key,):
+                return _wrong(error.inside(*layer.place), draft, value)
+    return _wrong(error.inside(*draft.place), draft, None)
+
+
+def _unknown(error: ConfigError, place: Place, key: str, value: Any) -> ConfigError:
+    if key in Study.model_fields and place != ("--set",):
+        return ConfigError("belongs at the top of the file, before any [table]", (*place, key))
+    if "did you mean" not in error.problem and len(place) == 2:
+        if "did you mean" in (runners := str(unknown_name("setting", key, _RUNNERS_KEYS))):
+            return ConfigError(runners, place)
+        if isinstance(value, Mapping):
+            advice = f'put a name with a dot in quotes, as in [setups."{place[1]}.{key}"]'
+            return ConfigError(f"unknown setting {quoted(key)}; {advice}", place)
+    return error.inside(*place)
+
+
+def _wrong(error: ConfigError, draft: Draft, value: Any) -> ConfigError:
+    problem = error.problem
+    if isinstance(value, list) and quoted(value) in problem:
+        problem += "; to try each of several values, put it under `grid`"
+    elsewhere = draft.grid or error.place[:2] != draft.place
+    if elsewhere and not problem.startswith("unknown") and draft.name != "default":
+        problem += f" (in the setup {quoted(draft.name)})"
+    return ConfigError(problem, error.place)

@@ -15,17 +15,17 @@ from evoplay.settings import Settings, checked_keys, spelled_as_key
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.package import IMPORTING, Package
 from experiments.own_code.survey import fingerprint
-from experiments.planning.drafts import Draft, draft_setups
+from experiments.planning.drafts import Draft, draft_setups, located_error
 from experiments.planning.groups import grouped
 from experiments.planning.measures import with_measures
-from experiments.planning.mistakes import in_setup
-from experiments.planning.overrides import apply_overrides, changes_trials
 from experiments.planning.study import (
     MAX_TRIALS,
     STUDY_FORMAT,
     Document,
     Study,
     StudySource,
+    apply_overrides,
+    changes_trials,
     read_document,
 )
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
@@ -41,11 +41,11 @@ class StudyPlan:
     packages: Mapping[str, Package]
     """Each setup's settings and metrics, ready for a worker."""
     resume_rules: Mapping[str, ResumeRules]
-    """For each setup, how it may differ from stored trials and still build on them."""
+    """For each setup, how it may differ from stored trials and still use them."""
     names_measure: bool
-    """The study chose the headline's column, so that the results may lack it."""
+    """The study names the headline's column itself, so the results may lack it."""
     report_mistakes: Sequence[str]
-    """They spoil only a part of the report, and can be mended without running a trial again."""
+    """Mistakes under `[report]`. They stop no trial, since they can be corrected afterwards."""
     default_folder: Path
 
 
@@ -88,7 +88,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
     drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
     setups, packages, resume_rules = [], {}, {}
-    for draft in _widest_first(drafts):
+    for draft in _new_values_first(drafts):
         try:
             merged = merge(draft.layers, problem.settings)
             metrics = Metrics(merged.pop("metrics", ()), folder)
@@ -101,7 +101,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
             )
             setup = _resolve(draft, problem, settings, metrics, study.seed, package.fingerprint)
         except ConfigError as error:
-            raise in_setup(error, draft) from None
+            raise located_error(error, draft) from None
         scoring = with_measures(setup.scoring, study.measure)
         setups.append(setup.model_copy(update={"scoring": scoring}))
     _check_total(setup.trials for setup in setups)
@@ -146,8 +146,8 @@ def _check_total(trials: Iterable[int]) -> None:
         raise ConfigError(f"the study has {total:,} trials in all; the limit is {MAX_TRIALS:,}")
 
 
-def _widest_first(drafts: list[Draft]) -> list[Draft]:
-    """First those that bring in a new value, so that a wrong one in a large grid is met at once."""
+def _new_values_first(drafts: list[Draft]) -> list[Draft]:
+    """Drafts with a new grid value come first, so that a wrong value is found early."""
     firsts: dict[tuple[str, ...], Draft] = {}
     for draft in drafts:
         for value in draft.grid.items() or [()]:
@@ -233,7 +233,7 @@ def _check_top_keys(values: Mapping[str, Any], problem: Problem[Any]) -> None:
 
 
 def _default_folder(name: str, document: Document, overrides: Mapping[str, Any]) -> Path:
-    """Other settings or another seed get another folder, so that no run is in another's way."""
+    """Other settings or another seed get another folder, so that runs do not collide."""
     written = {"seed": 0, "trials": 20} | apply_overrides(document.values, {})[0]
     changes = {
         key: value

@@ -1,4 +1,4 @@
-"""A study as it is written: in a TOML file, or as a dict with the same keys."""
+"""A study as it is written: a TOML file, a bundled name or a dict, with any `--set` applied."""
 
 import os
 import re
@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator
 
-from evoplay.errors import EvoplayError, quoted
+from evoplay.assignments import spelled_keys
+from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.files import read_text, user_path
-from evoplay.settings import OneOrMore, Settings
-from experiments.planning.bundled import find_bundled
+from evoplay.settings import OneOrMore, Settings, spelled_as_key
 from experiments.planning.measures import MeasureChoice
 
 STUDY_FORMAT = 1
@@ -22,6 +22,10 @@ MAX_SETUPS = 1_000
 MAX_FILE_BYTES = 1_000_000
 
 StudySource = str | os.PathLike[str] | Mapping[str, Any]
+
+_BUNDLED = Path(__file__).parents[1] / "studies"
+
+_CHANGE_NO_TRIAL = ("title", "question", "trials", "baseline", "group_by", "measure", "report")
 
 
 def trial_count(value: Any) -> int | Literal["all"]:
@@ -68,7 +72,7 @@ def read_document(source: StudySource, game: str | None = None) -> Document:
         raise EvoplayError(f"a study is a file, a bundled name or a dict, not {quoted(source)}")
     file = user_path(source)
     if not file.suffix and not file.is_file():
-        file = find_bundled(os.fspath(source), game)
+        file = _find_bundled(os.fspath(source), game)
     values = _parse(read_text(file, "study file", MAX_FILE_BYTES), file)
     if not values:
         raise EvoplayError(f"the study file {file} is empty")
@@ -84,7 +88,7 @@ def _parse(text: str, file: Path) -> dict[str, Any]:
         raise EvoplayError(f"{file} is not valid TOML: {error}{_advice(error, text)}") from None
 
 
-_SLIPS = {
+_COMMON_MISTAKES = {
     r"^\s*```": "remove the lines of backticks",
     "[\u2018\u2019\u201c\u201d]": 'use straight quotes (")',
     r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
@@ -100,8 +104,96 @@ _SLIPS = {
 
 
 def _advice(error: ValueError, text: str) -> str:
-    """The line that the parser stopped at, and the usual slip that it shows, if any."""
+    """The line that the parser stopped at, with advice if it has a common mistake."""
     number = re.search(r"at line (\d+)", str(error))
     line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().split("\n")[-1]
-    slips = (f"; {advice}" for slip, advice in _SLIPS.items() if re.search(slip, line[:500]))
-    return f": {quoted(line.strip())}{next(slips, '')}"
+    found = (f"; {text}" for key, text in _COMMON_MISTAKES.items() if re.search(key, line[:500]))
+    return f": {quoted(line.strip())}{next(found, '')}"
+
+
+def bundled_studies(game: str | None = None) -> dict[str, Path]:
+    """Their files, by name. Where both games use a name, it becomes `game/name`."""
+    files = sorted(_BUNDLED.glob(f"{game or '*'}/*.toml"))
+    stems = [file.stem for file in files]
+    return {file.stem if stems.count(file.stem) == 1 else _full_name(file): file for file in files}
+
+
+def _find_bundled(name: str, game: str | None = None) -> Path:
+    """The game's own study if it has that name, or else the other game's."""
+    wanted = name.strip().lower().replace("_", "-")
+    everything = bundled_studies()
+    known = {_full_name(file): file for file in everything.values()} | everything
+    known |= bundled_studies(game)
+    if wanted in known:
+        return known[wanted]
+    if both := [each for each in everything if each.endswith(f"/{wanted}")]:
+        raise EvoplayError(f"both games have a study {wanted!r}; write {' or '.join(both)}")
+    raise unknown_name("study", name, bundled_studies(game))
+
+
+def copy_bundled(name: str, destination: Path | None = None, game: str | None = None) -> Path:
+    """Copy a study to a new file, or into a folder, by default the current one."""
+    source = _find_bundled(name, game)
+    target = user_path(destination or "")
+    if target.suffix.lower() != ".toml":
+        target /= source.name
+    if target.exists():
+        raise EvoplayError(f"{target} already exists; give another name with --out")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(source.read_bytes())
+    return target
+
+
+def _full_name(file: Path) -> str:
+    return f"{file.parent.name}/{file.stem}"
+
+
+def apply_overrides(
+    values: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The study with its own keys changed, and the other overrides, which go to every setup."""
+    study, for_all = spelled_keys(values, ()), {}
+    for path, value in overrides.items():
+        head, _, rest = path.partition(".")
+        key = spelled_as_key(head)
+        if key not in Study.model_fields:
+            for_all[path] = value
+        elif not rest:
+            study[key] = value
+        elif key == "measure" and isinstance(study.get(key), str):
+            study[key] = _with({"column": study[key]}, rest, value)
+        elif key == "setups":
+            study[key] = _with_setup_changed(_table(study, key), rest, value)
+        else:
+            study[key] = _with(_table(study, key), rest, value)
+    return study, spelled_keys(for_all, ("--set",))
+
+
+def changes_trials(key: str) -> bool:
+    return spelled_as_key(key.partition(".")[0]) not in _CHANGE_NO_TRIAL
+
+
+def _with_setup_changed(setups: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:
+    names = [name for name in setups if path.startswith(f"{name}.")]
+    if not names:
+        if isinstance(value, Mapping):
+            return {**setups, path: value}
+        problem = unknown_name("setup", path.partition(".")[0], setups)
+        raise ConfigError(f"{problem} (to add one, write setups.NAME={{KEY=VALUE}})", ("--set",))
+    name = max(names, key=len)
+    return {**setups, name: _with(_table(setups, name), path[len(name) + 1 :], value)}
+
+
+def _with(table: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:
+    key = spelled_as_key(path)
+    changed = {spelled_as_key(each): old for each, old in table.items()}
+    if key.startswith("grid."):
+        return changed | {"grid": _with(_table(changed, "grid"), key[len("grid.") :], value)}
+    return changed | {key: value}
+
+
+def _table(outer: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    table = outer.get(key, {})
+    if not isinstance(table, Mapping):
+        raise ConfigError(f"is {quoted(table)}, which has no keys to set", (key,))
+    return table

@@ -18,7 +18,7 @@ Drawn = Any
 """What a plot returns: its new `Figure`, or the `Axes` that it was given."""
 
 NARROW = 4.5  # Inches. Below this, panels stand one above the other.
-_LEGEND_KEY = 4.0  # In lines' heights: the sample of a line, and the gaps around it.
+_LEGEND_KEY = 4.0  # The width of a legend's sample line and its gaps, in line heights.
 
 
 class NotebookFigure(Figure):
@@ -29,7 +29,7 @@ class NotebookFigure(Figure):
 
 
 @dataclass(frozen=True)
-class Block:
+class Panels:
     """A grid of panels, under one title and one legend."""
 
     heights: Sequence[float]
@@ -70,7 +70,7 @@ class Canvas:
         if self._ax is None and not self.narrow:
             self._across, self.width = 2, self.width / 2
 
-    def lay_out(self, blocks: Sequence[Block]) -> list[Any]:
+    def lay_out(self, blocks: Sequence[Panels]) -> list[Any]:
         """Each block's axes, as a 2-D array."""
         grids = self._in_new_figure(blocks) if self._ax is None else self._in_axes(self._ax, blocks)
         self._panels = [axes for grid in grids for axes in grid.flat]
@@ -79,7 +79,7 @@ class Canvas:
                 grid[0, 0].set_title(self.text(block.title, 0.75))
         return grids
 
-    def legend(self, block: Block, axes: Axes, lines: Sequence[Any]) -> None:
+    def legend(self, block: Panels, axes: Axes, lines: Sequence[Any]) -> None:
         """Above the block, so that no name takes width from a panel. In a user's axes, inside."""
         entries, columns = self._entries(block)
         if not entries:
@@ -118,13 +118,13 @@ class Canvas:
 
     def finish(self) -> None:
         for axes in self.figure.axes if self._ax is None else ():
-            # Ticks are made when the figure is shown, by which time our settings have gone.
+            # Ticks are made when the figure is shown, when our style no longer applies.
             for axis in (axes.xaxis, axes.yaxis):
                 axis.set_tick_params(labelsize=axis.majorTicks[0].label1.get_fontsize())
         self.letters.add_fonts(self.figure)
         vars(self.figure)["savefig"] = functools.partial(theme.save_with_truetype, self.figure)
 
-    def _in_new_figure(self, blocks: Sequence[Block]) -> list[Any]:
+    def _in_new_figure(self, blocks: Sequence[Panels]) -> list[Any]:
         heights = [sum(block.heights) + self._heading_height(block) for block in blocks]
         rows = [max(heights[n : n + self._across]) for n in range(0, len(blocks), self._across)]
         self.figure.set_figheight(sum(rows))
@@ -134,7 +134,7 @@ class Canvas:
             for part, b in zip(parts.flat, blocks, strict=False)
         ]
 
-    def _in_axes(self, ax: Axes, blocks: Sequence[Block]) -> list[Any]:
+    def _in_axes(self, ax: Axes, blocks: Sequence[Panels]) -> list[Any]:
         """Several panels share the place of `ax`, which becomes the first of them."""
         heights = [height for block in blocks for height in block.heights]
         shape = (len(heights), blocks[0].columns)
@@ -148,14 +148,14 @@ class Canvas:
         ends = np.cumsum([len(block.heights) for block in blocks])
         return np.split(np.array(panels).reshape(shape), ends[:-1])
 
-    def _entries(self, block: Block) -> tuple[list[str], int]:
+    def _entries(self, block: Panels) -> tuple[list[str], int]:
         """The legend's texts, and how many fit side by side."""
         key = _LEGEND_KEY * self.letters.line
         entries = [self.letters.fit(each, self.width - key - 0.1) for each in block.legend]
         widest = max(map(self.letters.width, entries), default=0) + key
         return entries, max(1, min(len(entries), int(self.width / widest)))
 
-    def _heading_height(self, block: Block) -> float:
+    def _heading_height(self, block: Panels) -> float:
         entries, columns = self._entries(block)
         heights = [self.letters.height(each) + 0.2 * self.letters.line for each in entries]
         legend = max(part.sum() for part in np.array_split(np.array(heights), columns))

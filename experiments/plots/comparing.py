@@ -12,7 +12,7 @@ from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.estimates import Estimate, in_one_format, without_nan
 from experiments.analysis.tables import estimate_in
 from experiments.plots import scales, theme
-from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
 from experiments.plots.theme import Width
 from experiments.store.run import Run
 from experiments.wording import capitalized
@@ -62,12 +62,12 @@ def by_setup(
     parts = _by_measure(table)
     notes = [_means(rows, values) for rows in parts]
     measures = [capitalized(rows["measure"].iloc[0]) for rows in parts]
-    looks = theme.looks(run)
+    styles = theme.line_styles(run)
     with canvas(width, ax) as page:
         labels = [label] if label and len(parts) == 1 else measures
         for axes, rows, spread in _panels(page, parts, notes, labels):
             for place, (_, row) in enumerate(rows.iterrows()):
-                color = looks[row["setup"]].color
+                color = styles[row["setup"]].color
                 _dots(axes, place, spread, values[row["setup"]], color)
                 _interval(axes, place, estimate_in(row, "mean"), color, filled=True)
             own_values = [values[name][np.isfinite(values[name])] for name in rows["setup"]]
@@ -102,7 +102,7 @@ def effects(
     table = _in_group_order(run.compare(column, better))
     if table.empty:
         raise EvoplayError("there is nothing to compare: no setup has a baseline")
-    parts, looks = _by_measure(table), theme.looks(run)
+    parts, styles = _by_measure(table), theme.line_styles(run)
     verdicts = [list(rows["verdict"]) for rows in parts]
     with canvas(width, ax) as page:
         for axes, rows, _ in _panels(page, parts, verdicts, list(map(_difference_label, parts))):
@@ -110,7 +110,7 @@ def effects(
             for place, (_, row) in enumerate(rows.iterrows()):
                 clear = row["verdict"] in ("better", "worse")
                 gap = estimate_in(row, "difference")
-                _interval(axes, place, gap, looks[row["setup"]].color, filled=clear)
+                _interval(axes, place, gap, styles[row["setup"]].color, filled=clear)
         page.note_omitted(theme.MOST_SETUPS, len(table))
     return page.drawn
 
@@ -169,11 +169,11 @@ def _panels(
     ]
     labels = [page.text(label, 0.55 if beside else 0.75) for label in labels]
     blocks = [
-        Block([len(rows) * step + letters.height(label) + 2.5 * letters.line])
+        Panels([len(rows) * step + letters.height(label) + 2.5 * letters.line])
         for rows, step, label in zip(parts, steps, labels, strict=True)
     ]
     panels = []
-    grids = page.lay_out(blocks or [Block([1])])
+    grids = page.lay_out(blocks or [Panels([1])])
     for part, (grid, rows) in enumerate(zip(grids, parts, strict=False)):
         axes, spread = grid[0, 0], _MARK_HEIGHT / steps[part]
         top = -0.5 if beside else spread / 2 - 1

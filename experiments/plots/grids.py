@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.estimates import Estimate, format_for
-from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
 from experiments.plots.theme import Width
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
@@ -43,7 +43,7 @@ def heatmap(
         The new figure, or `ax`.
     """
     with canvas(width, ax) as page:
-        (grid,) = page.lay_out([Block([_height(page, table)])])
+        (grid,) = page.lay_out([Panels([_height(page, table)])])
         _draw(page, grid[0, 0], table, label, "viridis", _range([table]))
         _name_axes(page, grid[0, 0], xlabel or "", ylabel or "")
     return page.drawn
@@ -81,7 +81,7 @@ def grid_heatmap(
         panels += [(headline, pair, _cells(own, means, *pair)) for pair in pairs]
     shown = panels[:_MOST_PANELS]
     with canvas(width, ax) as page:
-        places = page.lay_out([Block([_height(page, table)]) for *_, table in shown])
+        places = page.lay_out([Panels([_height(page, table)]) for *_, table in shown])
         for place, (headline, (down, across), table) in zip(places, shown, strict=True):
             colours = "viridis" if headline.better == "higher" else "viridis_r"
             scale = _range([each for measure, _, each in shown if measure == headline])

@@ -2,17 +2,20 @@
 
 import itertools
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy import stats
 
+from evoplay.errors import unknown_name
+from experiments.analysis.estimates import ALPHA
+from experiments.analysis.methods import groups_of
 from experiments.plots import scales, theme
-from experiments.plots.averages import Curves, cut_thin_ends, mean_curves
-from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
 from experiments.plots.comparing import known_setups
 from experiments.plots.theme import Width
 from experiments.store.run import Run
@@ -23,6 +26,11 @@ PANEL_HEIGHT = 2.1  # Inches.
 _MOST_CURVES_A_PANEL = 12
 _MOST_ROWS = 8
 _STRIP_HEIGHT = 0.7
+
+_MOST_POINTS = 500
+_ENOUGH = 5  # Trials behind a point.
+
+Curves = dict[str, dict[str, pd.DataFrame]]  # By setup, then by column.
 
 
 @dataclass(frozen=True)
@@ -95,7 +103,7 @@ def curves(
     frame = run.generations if frame is None else frame
     labels = {y: as_label(y)} if isinstance(y, str) else dict(y)
     found = mean_curves(frame, x, list(labels), at or x)
-    cut = cut_thin_ends(found)
+    cut = _cut_thin_ends(found)
     note = "Points are left out where few of a setup's trials remain." if cut else ""
     chart = CurveChart(found, labels, xlabel or as_label(at or x), references=references, note=note)
     return draw_curves(run, chart, width, ax)
@@ -138,7 +146,7 @@ def reached(
 
 
 def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | None) -> Drawn:
-    rows, looks = rows_of_setups(run, chart.curves), theme.looks(run)
+    rows, styles = rows_of_setups(run, chart.curves), theme.line_styles(run)
     with canvas(width, ax) as page:
         paired = len(rows) > 1 and len(chart.labels) == 1 and not page.narrow
         if paired:
@@ -148,11 +156,11 @@ def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | Non
         compressed = False
         for (_, names), block, grid in zip(rows, blocks, page.lay_out(blocks), strict=True):
             panels, strips = grid.flat[: len(chart.labels)], grid.flat[len(chart.labels) :]
-            page.legend(block, panels[0], _draw_panels(chart, names, panels, looks))
+            page.legend(block, panels[0], _draw_panels(chart, names, panels, styles))
             for axes, label in zip(panels, chart.labels.values(), strict=True):
                 axes.set_ylabel(page.letters.fit(label, max(0.9, block.heights[0] - 0.45)))
             for strip, column in zip(strips, chart.labels, strict=False):
-                _draw_strip(page, strip, chart, _of(chart, names, column), looks)
+                _draw_strip(page, strip, chart, _of(chart, names, column), styles)
             _share_x(grid, page.text(chart.xlabel, 0.8 / block.columns))
             compressed |= chart.compress and _compress(chart, names, grid)
         for note in filter(None, [chart.note, scales.COMPRESSED if compressed else ""]):
@@ -163,10 +171,9 @@ def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | Non
 
 def rows_of_setups(run: Run, shown: Iterable[str]) -> list[tuple[str, list[str]]]:
     """The setups that share a panel, under the name of their group."""
-    groups, first = defaultdict(list), list(shown)[: theme.MOST_SETUPS]
-    for name, setup in run.setups.items():
-        if name in first:
-            groups[setup.group].append(name)
+    first = list(shown)[: theme.MOST_SETUPS]
+    members = groups_of([setup for name, setup in run.setups.items() if name in first])
+    groups = {group: [setup.name for setup in each] for group, each in members.items()}
     rows = [
         (group if len(groups) > 1 else "", names[start : start + _MOST_CURVES_A_PANEL])
         for group, names in groups.items()
@@ -189,7 +196,7 @@ def _reference_entry(chart: CurveChart, each: Reference) -> str:
     return f"{each.label}, for {each.setup}" if shared and each.setup else each.label
 
 
-def _block(page: Canvas, chart: CurveChart, group: str, names: list[str], rows: int) -> Block:
+def _block(page: Canvas, chart: CurveChart, group: str, names: list[str], rows: int) -> Panels:
     stacked = page.narrow and len(chart.labels) > 1
     count = len(chart.labels) if stacked else 1
     heights = [PANEL_HEIGHT * max(0.55, (count * rows) ** -0.4)] * count  # Many must fit a page.
@@ -200,11 +207,11 @@ def _block(page: Canvas, chart: CurveChart, group: str, names: list[str], rows: 
     ]
     entries += dict.fromkeys(_reference_entry(chart, each) for each in _references(chart, names))
     title = ": ".join(filter(None, [chart.title, group]))
-    return Block(heights, 1 if stacked else len(chart.labels), title, entries)
+    return Panels(heights, 1 if stacked else len(chart.labels), title, entries)
 
 
 def _draw_panels(
-    chart: CurveChart, names: list[str], panels: Any, looks: Mapping[str, theme.Look]
+    chart: CurveChart, names: list[str], panels: Any, styles: Mapping[str, theme.LineStyle]
 ) -> list[Any]:
     """Returns a line for each entry of the legend."""
     lines = {}
@@ -212,20 +219,20 @@ def _draw_panels(
     for axes, column in zip(panels, chart.labels, strict=True):
         own = _of(chart, names, column)
         for order, (name, curve) in enumerate(own.items()):
-            lines[name] = _draw_curve(axes, curve, looks[name], order, len(own), steps=chart.steps)
+            lines[name] = _draw_curve(axes, curve, styles[name], order, len(own), steps=chart.steps)
         for each in _references(chart, names):
             dotted.setdefault(_reference_entry(chart, each), None)
             if each.column == column:
-                look = looks[each.setup] if each.setup else theme.Look(theme.GREY, "", ())
-                style = look.line | {"linestyle": ":", "mfc": "white", "markevery": 0.2}
-                (dotted[_reference_entry(chart, each)],) = axes.plot(each.x, each.y, **style)
+                style = styles[each.setup] if each.setup else theme.LineStyle(theme.GREY, "", ())
+                dots = style.line | {"linestyle": ":", "mfc": "white", "markevery": 0.2}
+                (dotted[_reference_entry(chart, each)],) = axes.plot(each.x, each.y, **dots)
         if not axes.lines:
             axes.text(0.5, 0.5, "No data", ha="center", color=theme.GREY, transform=axes.transAxes)
     return [*(lines[name] for name in names), *dotted.values()]
 
 
 def _draw_curve(
-    axes: Axes, curve: pd.DataFrame, look: theme.Look, order: int, count: int, *, steps: bool
+    axes: Axes, curve: pd.DataFrame, style: theme.LineStyle, order: int, count: int, *, steps: bool
 ) -> Any:
     x, mean = curve["x"].to_numpy(), curve["mean"].to_numpy()
     every = max(1, len(x) // 6)
@@ -234,14 +241,14 @@ def _draw_curve(
         mean,
         drawstyle="steps-post" if steps else "default",
         markevery=(order * every // count, every),  # Staggered, so that equal curves still show.
-        **look.line,
+        **style.line,
     )
     axes.fill_between(
         x,
         curve["low"],
         curve["high"],
         step="post" if steps else None,
-        color=look.color,
+        color=style.color,
         alpha=min(0.14, 0.55 / count),  # Many bands together must not hide the lines.
         linewidth=0,
     )
@@ -253,10 +260,10 @@ def _draw_strip(
     strip: Axes,
     chart: CurveChart,
     own: Mapping[str, pd.DataFrame],
-    looks: Mapping[str, theme.Look],
+    styles: Mapping[str, theme.LineStyle],
 ) -> None:
     for name, curve in own.items():
-        strip.plot(curve["x"], curve["trials"], linewidth=0.9, markersize=0, **looks[name].line)
+        strip.plot(curve["x"], curve["trials"], linewidth=0.9, markersize=0, **styles[name].line)
     most = int(strip.dataLim.ymax) if strip.lines else 1
     label = page.letters.fit(chart.counted, 4 * page.letters.line)
     strip.set(ylabel=label, ylim=(-0.08 * most, 1.15 * most), yticks=[0, most])
@@ -285,3 +292,42 @@ def _trials_behind(own: Mapping[str, pd.DataFrame]) -> str:
     counts = pd.concat([curve["trials"] for curve in own.values()])
     sign = "=" if counts.min() == counts.max() else "≤"
     return f"n\N{NO-BREAK SPACE}{sign}\N{NO-BREAK SPACE}{counts.max():,}"
+
+
+def mean_curves(frame: pd.DataFrame, x: str, columns: list[str], at: str) -> Curves:
+    """Each point has its `x`, its `mean` with `low` and `high`, and its `trials`."""
+    for column in ("setup", "trial", x, at, *columns):
+        if len(frame) and column not in frame:
+            raise unknown_name("column", column, frame.columns)
+    found: Curves = {}
+    for name, rows in frame.groupby("setup", observed=True) if len(frame) else ():
+        wanted = rows[list(dict.fromkeys([*columns, at]))].astype(float)
+        wanted = wanted.where(np.isfinite(wanted))
+        points = wanted.groupby([rows[x].to_numpy(), rows["trial"].to_numpy()]).mean()
+        by_x = points.groupby(level=0)
+        means, errors, counts = by_x.mean(), by_x.sem(), by_x.count()
+        for column in columns:
+            half = errors[column] * stats.t.isf(ALPHA / 2, counts[column] - 1)
+            half = half.where(counts[column] > 2)  # Two trials give a huge band.
+            mean = means[column]
+            curve = pd.DataFrame({"x": means[at], "mean": mean, "trials": counts[column]})
+            curve = curve.assign(low=mean - half, high=mean + half).dropna(subset="mean")
+            if len(curve):
+                kept = np.linspace(0, len(curve) - 1, min(len(curve), _MOST_POINTS))
+                found.setdefault(str(name), {})[column] = curve.iloc[kept.round().astype(int)]
+    return found
+
+
+def fewest_trials_shown(most: Any) -> Any:
+    """For a curve of at most so many trials. One or two long trials would end it in noise."""
+    return np.minimum(_ENOUGH, most / 4)
+
+
+def _cut_thin_ends(found: Curves) -> bool:
+    """True if any points were cut."""
+    cut = False
+    for own in found.values():
+        for column, curve in own.items():
+            own[column] = curve[curve["trials"] >= fewest_trials_shown(curve["trials"].max())]
+            cut |= len(own[column]) < len(curve)
+    return cut

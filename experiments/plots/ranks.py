@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from experiments.analysis.ranks import cliques
 from experiments.plots import theme
-from experiments.plots.canvas import Block, Canvas, Drawn, canvas
+from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
 from experiments.plots.theme import Width
 from experiments.store.run import Run
 
@@ -50,7 +50,7 @@ def _draw(page: Canvas, table: pd.DataFrame) -> None:
     step = max(map(page.letters.height, names)) / page.letters.line + 0.3
     half, first = math.ceil(count / 2), 1.3 + 0.6 * len(bars)
     depth = first + half * step + 1.2
-    (grid,) = page.lay_out([Block([(depth + 3.5) * page.letters.line])])
+    (grid,) = page.lay_out([Panels([(depth + 3.5) * page.letters.line])])
     axes, ink = grid[0, 0], {"color": "black", "clip_on": False}
     for place, (name, rank) in enumerate(zip(names, ranks.values(), strict=True)):
         left = place < half

@@ -1,4 +1,4 @@
-"""The look that every figure shares, and that gives way to the user's own matplotlib settings."""
+"""The look that every figure shares, unless the user's own matplotlib settings differ."""
 
 import contextlib
 import io
@@ -52,7 +52,7 @@ _STYLE: dict[Any, Any] = {
 
 
 @dataclass(frozen=True)
-class Look:
+class LineStyle:
     """Markers and dashes tell setups apart where colours cannot, as in print."""
 
     color: Any
@@ -66,8 +66,8 @@ class Look:
         return {"color": self.color, "marker": self.marker, "linestyle": dashes}
 
 
-def looks(run: Run) -> dict[str, Look]:
-    """Each setup's look. Where colours run out, each group starts the palette again."""
+def line_styles(run: Run) -> dict[str, LineStyle]:
+    """Each setup's style. Where colours run out, each group starts the palette again."""
     cycle = matplotlib.rcParams["axes.prop_cycle"].by_key()
     colors = cycle.get("color", PALETTE) if _set_by_user("axes.prop_cycle") else PALETTE
     places: Counter[str] = Counter()
@@ -76,7 +76,9 @@ def looks(run: Run) -> dict[str, Look]:
         group = setup.group if len(run.setups) > len(PALETTE) else ""
         place = places[group]
         dashes = _DASHES[(place + place // len(_DASHES)) % len(_DASHES)]
-        chosen[name] = Look(colors[place % len(colors)], _MARKERS[place % len(_MARKERS)], dashes)
+        chosen[name] = LineStyle(
+            colors[place % len(colors)], _MARKERS[place % len(_MARKERS)], dashes
+        )
         places[group] += 1
     return chosen
 

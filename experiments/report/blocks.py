@@ -90,7 +90,7 @@ class Section:
     title: str
     blocks: Sequence[Block]
     leading: bool = False
-    """A game's section that stands before the statistics."""
+    """Whether a problem's section comes before the statistics."""
     warnings: Sequence[str] = ()
     """Sentences for the top of the report."""
     terms: Mapping[str, str] = field(default_factory=dict)
@@ -107,8 +107,8 @@ class ExtraFile:
     """A Markdown file that ends with the user's own discussion, which each new report keeps."""
 
 
-class Numbers(NamedTuple):
-    """By name. Every form of a report has the same."""
+class Numbering(NamedTuple):
+    """The numbers of the figures and tables, by name. They are the same in HTML and Markdown."""
 
     figures: dict[str, int]
     tables: dict[str, int]
@@ -119,8 +119,8 @@ def all_blocks(parts: Iterable[Section | Block]) -> Iterator[Block]:
         yield from all_blocks(part.blocks) if isinstance(part, Section | Folded) else [part]
 
 
-def numbers_of(sections: Iterable[Section]) -> Numbers:
-    numbers = Numbers({}, {})
+def numbering_of(sections: Iterable[Section]) -> Numbering:
+    numbers = Numbering({}, {})
     for block in all_blocks(sections):
         if isinstance(block, Chart | Table):
             own = numbers.figures if isinstance(block, Chart) else numbers.tables
@@ -129,7 +129,7 @@ def numbers_of(sections: Iterable[Section]) -> Numbers:
 
 
 def with_minus(text: str) -> str:
-    """With a minus sign for each hyphen that is one."""
+    """Replace each hyphen that means minus by a minus sign."""
     return re.sub(r"(?:(?<![\w-])|(?<=\de))-(?=\.?\d)", "−", text)
 
 
@@ -138,3 +138,9 @@ def cell_text(cell: Any) -> str:
     if cell is None or cell is pd.NA:
         return "–"
     return number(cell) if isinstance(cell, float) else str(cell)
+
+
+def numeric_columns(frame: pd.DataFrame) -> list[bool]:
+    """For each column, whether it holds numbers, and so aligns to the right."""
+    figures = re.compile(r"([-+−–<>±%\d.,/\[\]() ]|of|to|inf|(?<=\d)e)*")
+    return [all(figures.fullmatch(cell_text(cell)) for cell in cells) for _, cells in frame.items()]

@@ -1,30 +1,47 @@
-"""Building a run's report: the page, its figures and tables as files, and the game's own files."""
+"""Writing a run's report: one self-contained HTML page, and its figures and tables as files."""
 
+import base64
 import contextlib
 import dataclasses
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import jinja2
+import pandas as pd
 from matplotlib.figure import Figure
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.plots import theme
-from experiments.plots.theme import Width
+from experiments.plots.theme import DPI, Width
 from experiments.problem import find_problem
 from experiments.report import latex, markdown
-from experiments.report.blocks import Chart, Section, Table, all_blocks
-from experiments.report.exports import as_csv
-from experiments.report.page import render_page
+from experiments.report.blocks import (
+    Chart,
+    Section,
+    Table,
+    all_blocks,
+    cell_text,
+    numbering_of,
+    numeric_columns,
+    with_minus,
+)
 from experiments.report.sections import all_sections
 from experiments.store.report_files import ReportFiles
 from experiments.store.run import Run
 from experiments.store.tables import as_parquet
+from experiments.wording import counted
 
 PAGE = "report.html"
 
 Columns = Mapping[str, Sequence[str]]
+
+_MOST_ROWS_SHOWN = 200
+# CSS pixels to an inch of a figure. Its 8 pt text is 11.3 px at the least, and 14 px given room.
+_LEAST_SCALE, _MOST_SCALE = 102, 126
 
 
 def write_report(run: Run, *, width: Width | None = None, columns: Columns | None = None) -> Path:
@@ -91,7 +108,7 @@ def _shortened_tables(run: Run, sections: Sequence[Section], asked: Columns) -> 
         except EvoplayError as error:
             if name in asked:
                 raise
-            notify(f"report.columns: {error}")  # A slip in the study must not cost its report.
+            notify(f"report.columns: {error}")  # The rest of the report is still written.
     return shortened
 
 
@@ -136,10 +153,59 @@ def _write_files(
             output.write(f"tables/{block.name}.csv", as_csv(numbers))
             output.write(f"tables/{block.name}.md", markdown.table(shown.frame) + "\n")
             output.write(f"tables/{block.name}.tex", latex.table_floats(shown, inches))
-    output.write(PAGE, render_page(run, sections, pictures))
+    output.write(PAGE, _render_page(run, sections, pictures))
     output.write("tables/trials.csv", as_csv(run.trials))
     output.write("tables/generations.parquet", as_parquet(run.generations))
     if len(run.finished):
         for file in find_problem(run.game).extra_files(run, sections):
             write = output.write_with_discussion if file.editable else output.write
             write(file.path, file.content)
+
+
+def _render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, bytes]) -> str:
+    """`pictures` holds each chart's PNG, by name."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("experiments.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "cell": cell_text,
+        "minus": with_minus,
+        "figures": numeric_columns,
+        "anchor": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-"),
+        "base64": lambda data: base64.b64encode(data).decode(),
+        "size": _size,
+    }
+    counts = counted(len(run.setups), "setup"), counted(len(run.trials), "trial")
+    return templates.get_template("report.html").render(
+        run=run,
+        facts=filter(None, [find_problem(run.game).topic(), *counts, f"seed {run.seed}"]),
+        sections=sections,
+        numbers=numbering_of(sections),
+        pictures=pictures,
+        most_rows=_MOST_ROWS_SHOWN,
+    )
+
+
+def _size(png: bytes) -> str:
+    inches = int.from_bytes(png[16:20]) / DPI  # The width's place in a PNG's header.
+    return f"min-width:{inches * _LEAST_SCALE:.0f}px;max-width:{inches * _MOST_SCALE:.0f}px"
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula, such as `+ white 10`, gets a `'` first."""
+    safe = frame.copy()
+    for column in safe.columns:
+        if not pd.api.types.is_numeric_dtype(safe[column]):
+            safe[column] = safe[column].astype(object).map(_as_text)
+    text = safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+    return text if text.isascii() else f"\N{BYTE ORDER MARK}{text}"  # Excel needs it for UTF-8.
+
+
+def _as_text(cell: Any) -> Any:
+    risky = isinstance(cell, str) and re.match(r"[\t\r]|\s*[-+=@]", cell)
+    return f"'{cell}" if risky else cell

@@ -1,12 +1,11 @@
 """Explaining each of a game's terms where the report first uses it."""
 
 import dataclasses
-import inspect
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from evoplay.plugins import is_built_in
-from evoplay.registry import Registry
+from evoplay.registry import Registry, purpose_of
 from experiments.report.blocks import (
     Block,
     Bullets,
@@ -29,15 +28,14 @@ def with_terms_explained(sections: Sequence[Section]) -> list[Section]:
 
 
 def described(registry: Registry, name: str) -> str:
-    """What a built-in part says of itself. A user's part is not in the run folder."""
+    """The first paragraph of a built-in part's docstring. Empty for a user's part."""
     function = dict(registry.items()).get(name)
-    text = inspect.getdoc(function) if function and is_built_in(function) else None
-    return " ".join((text or "").partition("\n\n")[0].replace("`", "").split())
+    return purpose_of(function).replace("`", "") if function and is_built_in(function) else ""
 
 
 def _explained(blocks: Iterable[Block], waiting: dict[str, str]) -> Iterator[Block]:
     for block in blocks:
-        if isinstance(block, Folded):  # The reader may never open it, so its terms go on waiting.
+        if isinstance(block, Folded):  # It may stay closed, so its terms are explained again.
             yield Folded(block.summary, list(_explained(block.blocks, dict(waiting))))
             continue
         yield block

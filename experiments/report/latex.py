@@ -13,8 +13,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from experiments.plots.lettering import MissingFontWarning, code_point
 from experiments.plots.theme import WIDTHS
-from experiments.report.blocks import Chart, Table, cell_text, with_minus
-from experiments.report.exports import numeric_columns
+from experiments.report.blocks import Chart, Table, cell_text, numeric_columns, with_minus
 
 # In points. The first two are the narrowest that LaTeX's own classes give.
 _COLUMN, _PAGE = 229, 345
@@ -130,7 +129,7 @@ def _bands(columns: Sequence[_Column], room: float) -> list[Band]:
 
 
 def _widened(band: Band, room: float) -> Band:
-    """Spare room puts intervals beside their values, if all fit, and then goes to the text."""
+    """Use spare room first to put intervals beside their values, and then to widen the text."""
     beside = [dataclasses.replace(c, width=c.natural) if c.numeric else c for c in band]
     band = beside if _width_of(beside) <= room else band
     wanted = [0 if each.numeric else each.natural - each.width for each in band]

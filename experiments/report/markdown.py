@@ -11,7 +11,7 @@ from experiments.report.blocks import (
     Chart,
     Code,
     Folded,
-    Numbers,
+    Numbering,
     Table,
     Terms,
     Text,
@@ -32,11 +32,11 @@ def table(frame: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def caption(block: Table, numbers: Numbers) -> str:
+def caption(block: Table, numbers: Numbering) -> str:
     return f"Table {numbers.tables[block.name]}: {escape(block.caption)}"
 
 
-def paragraphs(items: Iterable[Block], numbers: Numbers) -> Iterator[str]:
+def paragraphs(items: Iterable[Block], numbers: Numbering) -> Iterator[str]:
     """`Html` and `Links` blocks are left out."""
     for block in items:
         match block:

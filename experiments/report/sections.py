@@ -13,10 +13,9 @@ from experiments.plots import theme
 from experiments.plots.canvas import NARROW
 from experiments.plots.grids import grids_of
 from experiments.problem import find_problem
-from experiments.report import readable
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
-from experiments.report.settings import settings_tables
+from experiments.report.tables import comparison_table, settings_tables, summary_tables
 from experiments.store.plain import slug_of
 from experiments.store.run import Run
 from experiments.store.tables import failures_in
@@ -63,7 +62,7 @@ def general_charts(run: Run) -> Iterator[Section]:
 
 
 def _results(run: Run) -> Iterator[Block]:
-    for place, (frame, data) in enumerate(readable.summaries(run, run.summary())):
+    for place, (frame, data) in enumerate(summary_tables(run, run.summary())):
         measure = run.setups[data["setup"].iloc[0]].headline
         caption = (
             f"Each setup's {measure.label} ({measure.better} is better), with 95% intervals in "
@@ -90,7 +89,7 @@ def _comparisons(run: Run) -> Iterator[Block]:
         "Each setup against its baseline, with 95% intervals. The difference is the setup's mean "
         "less the baseline's. The chance of doing better is that of one trial, a tie counting half."
     )
-    frame = readable.comparisons(table)
+    frame = comparison_table(table)
     if "Trials needed" in frame:
         caption += " The trials needed give an 80% chance of detecting the difference seen."
     yield Table("comparisons", caption, frame, table)
@@ -188,11 +187,11 @@ def _other_measures(run: Run) -> Iterator[Block]:
         summary, compared = run.summary(column), run.compare(column)
         blocks: list[Block] = [
             Table(f"summary-{name}", f"Each setup's {measure.label}.", frame, data)
-            for frame, data in readable.summaries(run, summary[summary["mean"].notna()])[:1]
+            for frame, data in summary_tables(run, summary[summary["mean"].notna()])[:1]
         ]
         if len(compared):
             caption = f"Against the baseline, by {measure.label} ({measure.better} is better)."
-            frame = readable.comparisons(compared)
+            frame = comparison_table(compared)
             blocks.append(Table(f"comparisons-{name}", caption, frame, compared))
         if blocks:
             yield Folded(capitalized(measure.label), blocks)

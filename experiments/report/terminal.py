@@ -9,8 +9,8 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from experiments.analysis.findings import BRACKETS
-from experiments.report import readable
-from experiments.report.exports import numeric_columns
+from experiments.report.blocks import numeric_columns
+from experiments.report.tables import summary_tables
 from experiments.store.run import Run
 from experiments.wording import printable
 
@@ -23,7 +23,7 @@ def print_summary(run: Run) -> None:
     if not console.is_terminal:
         console.width = _WIDTH_OF_A_PIPE
     console.print(_text(run.title, "bold"))
-    for frame, _ in readable.summaries(run, run.summary()) if len(run.trials) else ():
+    for frame, _ in summary_tables(run, run.summary()) if len(run.trials) else ():
         console.print(_table(frame.head(_MOST_ROWS)))
         if len(frame) > _MOST_ROWS:
             console.print(f"The report has {len(frame) - _MOST_ROWS:,} more setups.\n")

@@ -67,23 +67,24 @@ _written: dict[tuple[str, str], bytes] = {}
 
 
 @dataclass(frozen=True)
-class _RemoteCheckpoint:
+class _RemoteCheckpoint(CheckpointFile):
+    """On a worker, which cannot reach the driver's files."""
+
     run: str
-    key: str
     stored: bytes
 
     def read(self) -> bytes:
         return self.stored
 
     def write(self, encoded: bytes) -> None:
-        _written[self.run, self.key] = encoded
+        _written[self.run, self.path.as_posix()] = encoded
 
     def take_unsent(self) -> bytes:
-        return _written.pop((self.run, self.key), b"")
+        return _written.pop((self.run, self.path.as_posix()), b"")
 
 
 def _take_written(run: str) -> dict[str, bytes]:
-    return {key: _written.pop((owner, key), b"") for owner, key in list(_written) if owner == run}
+    return {key: _written.pop((run, key), b"") for each, key in list(_written) if each == run}
 
 
 class _Relay:
@@ -97,10 +98,10 @@ class _Relay:
         self._files = weakref.WeakValueDictionary[str, CheckpointFile]()  # While a task holds it.
         threading.Thread(target=self._fetch_until_closed, daemon=True).start()
 
-    def checkpoint_store(self, file: CheckpointFile) -> _RemoteCheckpoint:
-        key = f"{file.path.parent.name}/{file.path.name}"
-        self._files[key] = file
-        return _RemoteCheckpoint(self._run, key, file.read())
+    def for_worker(self, file: CheckpointFile) -> CheckpointFile:
+        remote = _RemoteCheckpoint(file.path, file.owner, file.length, self._run, file.read())
+        self._files[file.path.as_posix()] = remote
+        return remote
 
     def _fetch_until_closed(self) -> None:
         while self._client.status != "closed":
@@ -110,7 +111,7 @@ class _Relay:
                 taken = self._client.run(_take_written, self._run, on_error="ignore")
                 for key, encoded in itertools.chain(*map(dict.items, taken.values())):
                     if encoded and (file := self._files.get(key)):
-                        file.write(encoded)
+                        CheckpointFile.write(file, encoded)  # To the driver's disk.
 
 
 @contextlib.contextmanager
@@ -125,7 +126,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
             backend = _Backend(client)
             threading.Thread(target=backend.fail_once_closed, daemon=True).start()
             with joblib.parallel_config(backend, n_jobs=-1):
-                yield Workers(threads, (distributed.KilledWorker,), _Relay(client).checkpoint_store)
+                yield Workers(threads, (distributed.KilledWorker,), _Relay(client).for_worker)
         except _LOST:
             raise EvoplayError(
                 f"lost the scheduler at {address}. The finished trials are stored, and the same "

@@ -17,7 +17,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from evoplay.cli import notify
 from experiments.running.isolation import DEATHS_BEFORE_GIVING_UP, DIED, run_task
-from experiments.running.worker import CheckpointStore, Outcome, Task
+from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile
 
 # joblib dispatches however slowly results are stored. Rounds limit what waits in memory.
@@ -29,8 +29,8 @@ class Workers:
     count: int
     deaths: tuple[type[BaseException], ...]
     """How the backend says that a worker died."""
-    checkpoint_store: Callable[[CheckpointFile], CheckpointStore] = lambda file: file
-    """Gives a worker access to a checkpoint file."""
+    checkpoint_for: Callable[[CheckpointFile], CheckpointFile] = lambda file: file
+    """A checkpoint file, in a form that these workers can read and write."""
 
 
 @contextlib.contextmanager

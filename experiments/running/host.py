@@ -14,6 +14,7 @@ import signal
 import sys
 import threading
 import traceback
+from dataclasses import replace
 from multiprocessing.connection import Client, wait
 from typing import Any, NamedTuple
 
@@ -131,8 +132,7 @@ class _HostServer:
     def answer(self, task: Task) -> tuple[Outcome | None, bool]:
         """The outcome, unless the trial died, and whether this host can take another task."""
         check_version(task)
-        if isinstance(task.checkpoint_store, RelayedCheckpoint):
-            task.checkpoint_store.connection = self._connection
+        task = _writing_to(self._connection, task)
         if not task.package.needs_clean_process:
             return run_here(task), True
         setup = self._loaded(task)
@@ -222,12 +222,10 @@ class _HostServer:
     def _run_as_child(self, task: Task, setup: _LoadedSetup, writer: Any) -> None:
         try:
             self._connection.close()
-            if isinstance(task.checkpoint_store, RelayedCheckpoint):
-                task.checkpoint_store.connection = writer
             # Another method would start a new Python, which lacks a notebook's functions.
             multiprocessing.set_start_method("fork", force=True)
             modules = len(sys.modules)
-            outcome = self._run(task, setup)
+            outcome = self._run(_writing_to(writer, task), setup)
             _flush()
             for process in multiprocessing.active_children():
                 process.kill()
@@ -283,6 +281,12 @@ class _UserCodeObserver(Observer):
     def _used_generators(self) -> list[str]:
         now = state_hashes(self._generators)
         return [end for start, end in zip(self._states, now, strict=True) if end != start]
+
+
+def _writing_to(connection: Any, task: Task) -> Task:
+    if not isinstance(task.checkpoint, RelayedCheckpoint):
+        return task
+    return replace(task, checkpoint=replace(task.checkpoint, connection=connection))
 
 
 def _can_fork() -> bool:

@@ -15,6 +15,7 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError
 from experiments.own_code.package import ImportOutcome
 from experiments.running.worker import Observer, Outcome, Task, run_trial, warm_up
+from experiments.store.checkpoints import CheckpointFile
 from experiments.store.manifest import code_digest
 
 DEATHS_BEFORE_GIVING_UP = 2
@@ -47,7 +48,7 @@ def run_task(task: Task) -> Outcome:
         if outcome := _host_for(task).run(task):
             break
     outcome = outcome or task.failure(DIED)
-    unsent = task.checkpoint_store.take_unsent() if task.checkpoint_store else b""
+    unsent = task.checkpoint.take_unsent() if task.checkpoint else b""
     return dataclasses.replace(outcome, checkpoint=unsent) if outcome.failed else outcome
 
 
@@ -71,9 +72,9 @@ def warm_up_here(task: Task) -> None:
         warm_up(task.problem, task.package.unpack(ImportOutcome()).value[0])
 
 
-@dataclasses.dataclass
-class RelayedCheckpoint:
-    """A host's checkpoints go through its worker, which knows the way to the driver."""
+@dataclasses.dataclass(frozen=True)
+class RelayedCheckpoint(CheckpointFile):
+    """In a host. It writes through the worker, which can reach the driver."""
 
     stored: bytes
     connection: Any = None
@@ -83,9 +84,6 @@ class RelayedCheckpoint:
 
     def write(self, encoded: bytes) -> None:
         self.connection.send(encoded)
-
-    def take_unsent(self) -> bytes:
-        return b""
 
 
 class _HostClient:
@@ -116,14 +114,14 @@ class _HostClient:
 
     def run(self, task: Task) -> Outcome | None:
         """None if the trial's process died."""
-        store = task.checkpoint_store
-        relayed = store and RelayedCheckpoint(store.read())
+        file = task.checkpoint
+        relayed = file and RelayedCheckpoint(file.path, file.owner, file.length, file.read())
         try:
-            self._connection.send(dataclasses.replace(task, checkpoint_store=relayed))
+            self._connection.send(dataclasses.replace(task, checkpoint=relayed))
             while isinstance(message := self._connection.recv(), bytes):
                 with contextlib.suppress(OSError):  # The driver will tell of a full disk.
-                    assert store
-                    store.write(message)
+                    assert file
+                    file.write(message)
         except (OSError, EOFError):
             self.close()
             if self._process.returncode in _ENDED_BY_CTRL_C:

@@ -190,9 +190,8 @@ def _run_missing(
 
         def tasks() -> Iterator[Task]:
             for setup, number in _missing(unfinished, contents):
-                file = checkpoints[setup.name](number)
-                access = workers.checkpoint_store(file)
-                yield session.task(setup, number, checkpoint_file=file, checkpoint_store=access)
+                file = workers.checkpoint_for(checkpoints[setup.name](number))
+                yield session.task(setup, number, checkpoint=file)
 
         run_tasks(tasks(), workers, store)
 

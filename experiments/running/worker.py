@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from evoplay.seeding import GlobalRandom
 from experiments.own_code.metrics import Metrics
@@ -25,15 +25,6 @@ _LONGEST_ERROR = 2_000
 
 TaskKind = Literal["trial", "try out", "inspect"]
 """An inspection runs nothing. It only gives the hashes of the code and of the task's `files`."""
-
-
-class CheckpointStore(Protocol):
-    """Where a worker reads and writes a checkpoint: in the file, or through the driver."""
-
-    def read(self) -> bytes: ...
-    def write(self, encoded: bytes) -> None: ...
-    def take_unsent(self) -> bytes:
-        """After the trial: the last checkpoint, if the driver has not received it."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +63,7 @@ class Task:
     """None if it may run in the worker's own process."""
     kind: TaskKind = "trial"
     files: Sequence[str] = ()
-    checkpoint_file: CheckpointFile | None = None
-    checkpoint_store: CheckpointStore | None = None
+    checkpoint: CheckpointFile | None = None
     checkpoint_seconds: float = field(default_factory=lambda: SECONDS_BETWEEN_CHECKPOINTS)
 
     def failure(self, error: str, trace: str = "", seconds: float = 0.0) -> Outcome:
@@ -124,9 +114,9 @@ def _result(task: Task, settings: Any, metrics: Metrics, checkpoint: Checkpoint)
 
 class _TimedCheckpoint(Checkpoint):
     def __init__(self, task: Task, observer: Observer) -> None:
-        self._task, self._observer, earlier_seconds = task, observer, 0.0
-        if task.checkpoint_file and task.checkpoint_store:
-            self.saved, earlier_seconds = task.checkpoint_file.decode(task.checkpoint_store.read())
+        self._file, self._interval = task.checkpoint, task.checkpoint_seconds
+        self._observer = observer
+        self.saved, earlier_seconds = self._file.load() if self._file else (b"", 0.0)
         self._last = time.perf_counter()
         self._start = self._last - earlier_seconds
 
@@ -136,18 +126,16 @@ class _TimedCheckpoint(Checkpoint):
         return time.perf_counter() - self._start
 
     def offer(self, state: Callable[[], bytes]) -> None:
-        store = self._task.checkpoint_store
-        if store and time.perf_counter() - self._last >= self._task.checkpoint_seconds:
+        if self._file and time.perf_counter() - self._last >= self._interval:
             if encoded := self.encoded(state()):
                 with contextlib.suppress(OSError):  # The driver will tell of a full disk.
-                    store.write(encoded)
+                    self._file.write(encoded)
             self._last = time.perf_counter()
 
     def encoded(self, state: bytes) -> bytes:
-        file = self._task.checkpoint_file
-        if not (state and file) or self._observer.has_changed():
+        if not (state and self._file) or self._observer.has_changed():
             return b""
-        return file.encode(state, self.seconds)
+        return self._file.encode(state, self.seconds)
 
 
 def warm_up(problem: Problem[Any], settings: Any) -> None:

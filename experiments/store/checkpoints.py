@@ -33,10 +33,10 @@ class CheckpointFile:
         line = json.dumps(head | {"seconds": seconds}).encode()
         return gzip.compress(line + b"\n" + state, compresslevel=1, mtime=0)
 
-    def decode(self, encoded: bytes) -> tuple[bytes, float]:
+    def load(self) -> tuple[bytes, float]:
         """The state and the seconds that it took, or nothing if this trial cannot go on from it."""
         with contextlib.suppress(*DAMAGE):
-            line, _, state = decompress(encoded).partition(b"\n")
+            line, _, state = decompress(self.read()).partition(b"\n")
             head = json.loads(line)
             is_ours = (head["format"], head["owner"]) == (CHECKPOINT_FORMAT, self.owner)
             if is_ours and is_no_shorter(self.length, head["length"]):
@@ -54,6 +54,7 @@ class CheckpointFile:
         write_atomically(self.path, encoded, durable=False)
 
     def take_unsent(self) -> bytes:
+        """After the trial: the last checkpoint, if it has not reached the driver's disk."""
         return b""
 
 

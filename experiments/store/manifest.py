@@ -61,15 +61,15 @@ class Setup(BaseModel):
     own_code: str
     own_parts: dict[str, list[str]] = {}
     """For each setting with a user's code, a hash of each of its entries: empty for a built-in.
-    A stored name does not tell whose function it is. The first release stored none of these."""
+    A name alone does not show whose function it is. The first release stored none of these."""
     evoplay: str
     """The version, and after a `+` the hash of its code. The first release stored no hash."""
     stored_as: str = ""
     """The fingerprint under which its trials are stored, if they began with other code."""
     lineage: str = ""
-    """The same for its checkpoints."""
+    """Like `stored_as`, for the folder of its checkpoints."""
     first_versions: dict[str, str] = {}
-    """Those that made its trials of release 0.1.0, whose files do not say."""
+    """The versions that made its trials in release 0.1.0, whose trial files hold none."""
     unrepeatable: list[str] = []
     """The columns, variables and files that were seen to differ between two runs of one trial."""
 
@@ -101,7 +101,7 @@ class Setup(BaseModel):
         return [each for place, each in enumerate(entries) if place not in own]
 
     def changes_since(self, old: "Setup") -> list[str]:
-        """In what the study says. Whether its code still gives the same is for a replay to see."""
+        """What the study now sets differently. Changes of code are found by a replay instead."""
         keys = old.settings | self.settings
         return [
             *(key for key in keys if _differ(old.settings.get(key), self.settings.get(key))),
@@ -163,7 +163,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     text = json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False)
-    # JSON's own escape, for half a character that a command line can hold.
+    # A command line can hold lone surrogates. This writes them as JSON escapes.
     write_atomically(folder / MANIFEST_FILE, f"{text}\n".encode(errors="backslashreplace"))
 
 

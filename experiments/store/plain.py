@@ -56,7 +56,7 @@ def label(value: Any) -> str:
 
 
 def slug_of(name: str) -> str:
-    """The name itself if every file system takes it, or else a likeness and a hash of it."""
+    """The name itself if every file system takes it, or else a safe form of it with a hash."""
     slug = re.sub(r"[^a-z0-9_.]+", "-", name.lower())[:_LONGEST_SLUG].strip("-.")
     if slug == name and not re.fullmatch(_DEVICES_ON_WINDOWS, slug):
         return slug

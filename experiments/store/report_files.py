@@ -1,4 +1,4 @@
-"""A report's files: none outlives the results that it shows, and a user's discussion is kept."""
+"""A report's files. They are removed when the results change, but a user's edits are kept."""
 
 import contextlib
 import hashlib
@@ -25,7 +25,7 @@ _RELEASED_PROMPT = (
 
 
 class ReportFiles:
-    """A ledger holds the hash of each file as it was written, which tells an edit from our own.
+    """A ledger holds the hash of each file as it was written, so a user's edit can be noticed.
 
     A file is entered before it is written, so a report that is killed leaves no unknown file.
     """

@@ -3,9 +3,8 @@
 import pytest
 
 from experiments.mastermind.report import sections as mastermind_sections
-from experiments.othello.report.fronts import front_sections
-from experiments.othello.report.progress import _fitness_charts
-from experiments.othello.report.terms import terms
+from experiments.othello.fronts import front_sections
+from experiments.othello.report import _fitness_charts, terms
 from experiments.report.blocks import Table, all_blocks
 from experiments.report.sections import _provenance
 from tests.test_experiments.helpers import run

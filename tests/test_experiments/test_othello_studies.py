@@ -13,10 +13,10 @@ import othello_gp
 from evoplay.seeding import derive_seed
 from experiments.analysis.estimates import Estimate
 from experiments.othello.charts import mean_score_by_size
+from experiments.othello.claims import judge_claims, verdict
 from experiments.othello.game import PROBLEM
-from experiments.othello.report.claims import judge_claims, verdict
-from experiments.othello.report.trees import tree_sections
 from experiments.othello.settings import Claim, ReportOptions, TrialSettings
+from experiments.othello.trees import tree_sections
 from experiments.othello.trial import size_front
 from experiments.problem import Trial
 from tests.test_othello_gp.evolution.helpers import small_toolbox, tree

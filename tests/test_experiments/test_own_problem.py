@@ -257,6 +257,17 @@ def test_a_mastermind_metric_is_a_column_and_changes_no_game():
     assert run.generations.query("setup == 'shown'").distinct.min() >= 1
 
 
+def test_a_metric_cannot_replace_a_column_of_the_generations():
+    def early(row):
+        return 0
+
+    def trial(seed):
+        yield from ({"ones": 1, "early": 5}, {"ones": 2})
+
+    errors = study(trial=trial, defaults={"metrics": [early]}).trials.error
+    assert errors.notna().all() and "already a column 'early'" in errors[0]
+
+
 def test_a_dry_run_finds_a_wrong_metric_or_measure(command):
     write(Path("own.py"), "def guesses(record): return 1\ndef text(record): return 'a'")
     write(Path("study.toml"), "defaults = { pegs = 4, colors = 6 }")

@@ -13,15 +13,15 @@ import othello_gp
 from evoplay import EvoplayError
 
 ipywidgets = pytest.importorskip("ipywidgets")
-from experiments.panels import MastermindPanel, OthelloPanel, mastermind_view  # noqa: E402
-from experiments.panels.othello_table import LEVELS  # noqa: E402
+from experiments.panels import MastermindPanel, OthelloPanel, mastermind_panel  # noqa: E402
+from experiments.panels.othello_panel import LEVELS  # noqa: E402
 
-CHART = mastermind_view.chart_png
+CHART = mastermind_panel._chart_png
 
 
 @pytest.fixture(autouse=True)
 def _no_slow_chart(monkeypatch):
-    monkeypatch.setattr(mastermind_view, "chart_png", lambda watch: b"%d" % len(watch.best))
+    monkeypatch.setattr(mastermind_panel, "_chart_png", lambda watch: b"%d" % len(watch.best))
 
 
 def widgets(panel):
@@ -83,7 +83,7 @@ def test_the_demonstration_counts_generations_and_draws_its_chart(monkeypatch):
     assert "Generation 0, with a population of 50." in text(panel)
     control(panel, "Rate per peg").value = 0
     control(panel, "Full culling").value = True
-    monkeypatch.setattr(mastermind_view, "chart_png", CHART)
+    monkeypatch.setattr(mastermind_panel, "_chart_png", CHART)
     panel.run()
     assert "population of 1. Stalled." in text(panel)
     assert chart(panel).startswith(b"\x89PNG")

@@ -88,7 +88,7 @@ def test_a_wrong_width_or_axes_is_refused(results, options):
 
 
 def test_lines_differ_without_colour_and_bands_are_whole(results):
-    looks = theme.looks(results).values()
+    looks = theme.line_styles(results).values()
     assert len({each.dashes for each in looks}) == len({each.marker for each in looks}) == 5
     axes = plots.curves(results, y="best").axes[0]
     edges = np.vstack([band.get_paths()[0].vertices for band in axes.collections])[:, 1]

@@ -15,8 +15,8 @@ import experiments
 import othello_gp
 from evoplay import EvoplayError
 from experiments.own_code.package import ImportOutcome
-from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
+from experiments.planning.study import bundled_studies
 from othello_gp.players import loading
 from tests.conftest import ROOT
 from tests.test_experiments.helpers import assert_same_tables, run, trial_files, write

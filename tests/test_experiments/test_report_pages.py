@@ -11,8 +11,8 @@ from matplotlib.text import Text
 import experiments
 from experiments.command import finish
 from experiments.mastermind import charts
-from experiments.othello.report.fronts import hypervolumes
-from experiments.othello.tree_figure import tree_figure
+from experiments.othello.fronts import hypervolumes
+from experiments.othello.trees import tree_figure
 from experiments.plots import theme
 from othello_gp import load_player, tree_svg
 from othello_gp.drawing.tree_svg import StoredNode

@@ -14,7 +14,7 @@ from evoplay import EvoplayError
 from experiments import plots
 from experiments.plots import theme
 from experiments.report import markdown
-from experiments.report.exports import as_csv
+from experiments.report.build import as_csv
 from experiments.store.report_files import ReportFiles, remove_report
 from tests.test_experiments.helpers import run
 
@@ -71,11 +71,11 @@ def test_figures_and_tables_are_saved_as_files(reported):
         pd.read_parquet(tables / "generations.parquet"), reported.generations
     )
     assert "Verdict" in (tables / "comparisons.md").read_text(encoding="utf-8")
-    assert r"\$x\textasciicircum{}\$ \& \_y\_" in (tables / "summary.tex").read_text("utf-8")
+    assert r"\$x{\textasciicircum}\$ \& \_y\_" in (tables / "summary.tex").read_text("utf-8")
 
 
 def test_twelve_setups_have_twelve_looks(reported):
-    looks = theme.looks(reported).values()
+    looks = theme.line_styles(reported).values()
     assert len({(each.color, each.dashes) for each in looks}) == 12
     assert len({each.marker for each in looks}) == 12
 

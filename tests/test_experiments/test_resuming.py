@@ -71,7 +71,7 @@ def test_spelling_out_a_default_is_no_change():
     ("change", "told", "again"),
     [
         ({"setups": {"a": {}, "b": {"shift": 2}}}, r"'b' \(changed: shift\)", 4),
-        ({"seed": 1}, "'a', 'b' .changed: the seed, from 0 to 1", 8),
+        ({"seed": 1}, "'a' and 'b' .changed: the seed, from 0 to 1", 8),
         ({"trials": "all"}, "whether it plays all cases", 12),
         ({"setups": {"z": {}}}, "holds another study", 4),
     ],

@@ -7,7 +7,7 @@ import pytest
 import evoplay
 import experiments
 from experiments.planning.plan import plan_study
-from experiments.report.settings import settings_tables
+from experiments.report.tables import settings_tables
 from tests.test_experiments.helpers import run
 
 SMALL = {"population": 10, "games": 2, "test_games": 2, "validation_games": 2, "progress_games": 0}

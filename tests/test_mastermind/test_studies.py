@@ -5,8 +5,8 @@ import pytest
 
 import experiments
 from experiments.mastermind import charts
-from experiments.planning.bundled import bundled_studies
 from experiments.planning.plan import plan_study
+from experiments.planning.study import bundled_studies
 from experiments.report.build import write_report
 
 MIXED = """

@@ -1,4 +1,6 @@
-"""The statistics as tables for people: the page and the terminal show the same ones."""
+"""A run's statistics and settings as tables for people, on the page and in the terminal."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -6,16 +8,22 @@ import pandas as pd
 from experiments.analysis.difference import p_text
 from experiments.analysis.estimates import Estimate, formatted_numbers, in_one_format
 from experiments.analysis.tables import estimate_in
+from experiments.problem import find_problem
+from experiments.report.blocks import Table
+from experiments.store.manifest import setting_marks
+from experiments.store.plain import label
 from experiments.store.run import Run
 from experiments.wording import as_label
 
+NOT_USED = "–"
 
-def summaries(run: Run, summary: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+
+def summary_tables(run: Run, summary: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
     """A readable table and its numbers for each measure, since measures are not ranked together."""
     return [(_summary(run, rows), rows) for _, rows in summary.groupby("measure", sort=False)]
 
 
-def comparisons(table: pd.DataFrame) -> pd.DataFrame:
+def comparison_table(table: pd.DataFrame) -> pd.DataFrame:
     columns = {
         "Setup": list(table["setup"]),
         "Verdict": list(table["verdict"]),
@@ -55,3 +63,24 @@ def _summary(run: Run, table: pd.DataFrame) -> pd.DataFrame:
     if table["cost"].notna().any():
         frame[as_label(table["cost_unit"].iloc[0])] = formatted_numbers(table["cost"])
     return frame.assign(Seconds=formatted_numbers(table["trial_seconds"]))
+
+
+def settings_tables(run: Run) -> Iterator[Table]:
+    """They show what was in force, which is not always what was stored."""
+    setups, problem = list(run.setups.values()), find_problem(run.game)
+    settings = pd.DataFrame([{k: label(v) for k, v in each.settings.items()} for each in setups])
+    for key in settings.columns:
+        settings[key] = settings[key].fillna(NOT_USED) + setting_marks(setups, key)
+    for row, setup in enumerate(setups):
+        trials = run.finished[run.finished["setup"] == setup.name]
+        for key, value in problem.settings_in_force(setup, trials).items():
+            if key in setup.settings:
+                settings.loc[row, key] = NOT_USED if value is None else label(value)
+    differ, dash = settings.nunique() > 1, " A dash marks one that is not used."
+    if differ.any():
+        varied = settings.loc[:, differ]
+        varied.insert(0, "Setup", list(run.setups))
+        yield Table("settings-varied", f"The settings in which setups differ.{dash}", varied)
+    if not differ.all():
+        shared = settings.iloc[0][~differ].rename_axis("Setting").reset_index(name="Value")
+        yield Table("settings-shared", f"The settings that all setups share.{dash}", shared)

@@ -51,7 +51,7 @@ def _row(run: Run, claim: Claim) -> dict[str, object]:
     try:
         effect, trials = _effect(run, claim)
     except EvoplayError as error:
-        # A mistyped claim, or a run in progress, must not cost the rest of the report.
+        # A mistyped claim, or a run in progress, must not stop the rest of the report.
         nothing = dict.fromkeys(["value", "low", "high"], math.nan)
         return row | nothing | {"effect": str(error), "trials": 0, "verdict": "not judged"}
     figures = {"value": effect.value, "low": effect.low, "high": effect.high}

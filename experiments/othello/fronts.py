@@ -13,8 +13,7 @@ from experiments import plots
 from experiments.analysis.estimates import in_one_format, mean_interval
 from experiments.othello.charts import MOST_TRIALS, first_trials
 from experiments.plots import scales, theme
-from experiments.plots.canvas import Block as Panels
-from experiments.plots.canvas import canvas
+from experiments.plots.canvas import Panels, canvas
 from experiments.plots.progress import PANEL_HEIGHT
 from experiments.report.blocks import Block, Chart, Section, Table
 from experiments.store.run import Run
@@ -96,20 +95,20 @@ def _front_figure(
     run: Run, objectives: Sequence[str], fronts: Fronts, typical: dict[str, int]
 ) -> Figure:
     pairs = list(itertools.combinations(range(len(objectives)), 2))[:_MOST_PAIRS]
-    looks = theme.looks(run)
+    styles = theme.line_styles(run)
     with canvas(None, None) as page:
         block = Panels([PANEL_HEIGHT] * len(pairs), legend=list(typical))
         (grid,) = page.lay_out([block])
         for axes, (down, across) in zip(grid.flat, pairs, strict=True):
             lines = []
             for name, trial in typical.items():
-                look = looks[name]
+                style = styles[name]
                 points = np.vstack([each[-1] for key, each in fronts.items() if key[0] == name])
-                dots = {"color": look.color, "marker": look.marker, "linewidths": 0}
+                dots = {"color": style.color, "marker": style.marker, "linewidths": 0}
                 axes.scatter(points[:, across], points[:, down], s=10, alpha=0.3, **dots)
                 seen = moocore.filter_dominated(fronts[name, trial][-1][:, [across, down]])
                 seen = seen[np.argsort(seen[:, 0])]
-                lines += axes.plot(*seen.T, drawstyle="steps-post", **look.line)
+                lines += axes.plot(*seen.T, drawstyle="steps-post", **style.line)
             axes.set_xlabel(page.text(capitalized(objectives[across]), 0.7))
             axes.set_ylabel(page.letters.fit(capitalized(objectives[down]), 1.5))
             scales.mark_counts(axes.xaxis)
