@@ -55,7 +55,7 @@ def editable_report(run: Run, sections: Sequence[Section]) -> ExtraFile:
     if warnings := others.pop(WARNINGS, None):
         parts += [f"## {WARNINGS}", *markdown.paragraphs(warnings.blocks, numbers)]
     if parameters := others.pop(_PARAMETERS, None):
-        parts += ["## GA Parameters", *_parameters(parameters, numbers)]
+        parts += ["## GA Parameters", *_parameters_as_markdown(parameters, numbers)]
     parts.append("## Results")
     for title, section in others.items():
         heading = "Summary" if title == SUMMARY else title
@@ -63,7 +63,7 @@ def editable_report(run: Run, sections: Sequence[Section]) -> ExtraFile:
     return ExtraFile("report.md", "\n\n".join(filter(None, parts)), editable=True)
 
 
-def _parameters(section: Section, numbers: Numbering) -> Iterator[str]:
+def _parameters_as_markdown(section: Section, numbers: Numbering) -> Iterator[str]:
     """The page's tables as the template's blocks: one for each column."""
     for block in all_blocks([section]):
         if not isinstance(block, Table):
@@ -77,6 +77,40 @@ def _parameters(section: Section, numbers: Numbering) -> Iterator[str]:
                 bold = "**" if (row, column) in block.marked else ""
                 lines.append(f"- {key}: {bold}{escape(value)}{bold}")
             yield "\n".join(lines)
+
+
+def parameter_section(run: Run, names: list[str]) -> Section:
+    blocks = pd.DataFrame(_parameter_blocks(run, names))
+    baselines = {name: run.setups[name].baseline or name for name in names}
+    others = {name: each if each in names else names[0] for name, each in baselines.items()}
+    differs = blocks != blocks[list(others.values())].set_axis(names, axis=1)
+    caption = (
+        "Each setup, in the terms of the coursework's template. What differs from its baseline is "
+        "in bold."
+    )
+    tables: list[Block] = []
+    for number, start in enumerate(range(0, len(names), _SIDE_BY_SIDE), 1):
+        part = names[start : start + _SIDE_BY_SIDE]
+        frame = blocks[part].reset_index(names="Parameter", allow_duplicates=True)
+        marked = {(row, column + 1) for row, column in np.argwhere(differs[part]).tolist()}
+        tables.append(Table(f"parameters-{number}", caption, frame, marked=marked))
+    if len(names) > _MOST_UNFOLDED:
+        tables = [Folded(f"The parameters of {len(names):,} setups", tables)]
+    return Section(_PARAMETERS, [*tables, Text(_HOW_IT_PLAYS)], leading=True)
+
+
+def _parameter_blocks(run: Run, names: list[str]) -> dict[str, dict[str, str]]:
+    setups = list(run.setups.values())
+    keys = {key for setup in setups for key in setup.own_parts}
+    marks = {key: dict(zip(run.setups, setting_marks(setups, key), strict=True)) for key in keys}
+    blocks = {}
+    for name in names:
+        setup = run.setups[name]
+        block = blocks[name] = _parameter_block(setup.settings, {k: marks[k][name] for k in keys})
+        for fitness in setup.built_in("fitness"):
+            if formula := described(FITNESSES, fitness["name"]):
+                block["Fitness function"] += f": {formula}"
+    return blocks
 
 
 def _parameter_block(settings: Mapping[str, Any], marks: Mapping[str, str]) -> dict[str, str]:
@@ -121,37 +155,3 @@ def _text(value: Any) -> str:
         return "by size" if value is None else f"{value:g}" if type(value) is float else str(value)
     options = ", ".join(f"{key} {_text(each)}" for key, each in value.items() if key != "name")
     return f"{value.get('name')} ({options})" if options else str(value.get("name"))
-
-
-def parameter_section(run: Run, names: list[str]) -> Section:
-    blocks = pd.DataFrame(_parameter_blocks(run, names))
-    baselines = {name: run.setups[name].baseline or name for name in names}
-    others = {name: each if each in names else names[0] for name, each in baselines.items()}
-    differs = blocks != blocks[list(others.values())].set_axis(names, axis=1)
-    caption = (
-        "Each setup, in the terms of the coursework's template. What differs from its baseline is "
-        "in bold."
-    )
-    tables: list[Block] = []
-    for number, start in enumerate(range(0, len(names), _SIDE_BY_SIDE), 1):
-        part = names[start : start + _SIDE_BY_SIDE]
-        frame = blocks[part].reset_index(names="Parameter", allow_duplicates=True)
-        marked = {(row, column + 1) for row, column in np.argwhere(differs[part]).tolist()}
-        tables.append(Table(f"parameters-{number}", caption, frame, marked=marked))
-    if len(names) > _MOST_UNFOLDED:
-        tables = [Folded(f"The parameters of {len(names):,} setups", tables)]
-    return Section(_PARAMETERS, [*tables, Text(_HOW_IT_PLAYS)], leading=True)
-
-
-def _parameter_blocks(run: Run, names: list[str]) -> dict[str, dict[str, str]]:
-    setups = list(run.setups.values())
-    keys = {key for setup in setups for key in setup.own_parts}
-    marks = {key: dict(zip(run.setups, setting_marks(setups, key), strict=True)) for key in keys}
-    blocks = {}
-    for name in names:
-        setup = run.setups[name]
-        block = blocks[name] = _parameter_block(setup.settings, {k: marks[k][name] for k in keys})
-        for fitness in setup.built_in("fitness"):
-            if formula := described(FITNESSES, fitness["name"]):
-                block["Fitness function"] += f": {formula}"
-    return blocks

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+import othello_gp
 from evoplay.registry import Registry
 from evoplay.traits import Traits, traits_of
 from experiments.othello.settings import ReportOptions, TrialSettings
@@ -15,21 +16,6 @@ from experiments.own_code.survey import UNCHANGING_TYPES, fingerprint
 from experiments.problem import Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
 from experiments.store.plain import digest, plain
-from othello_gp import (
-    BREEDINGS,
-    CROSSOVERS,
-    EVALUATIONS,
-    FITNESSES,
-    FUNCTIONS,
-    MUTATIONS,
-    OPPONENTS,
-    PENALTIES,
-    PLAYERS,
-    REPAIRS,
-    SELECTIONS,
-    TERMINALS,
-    TUNINGS,
-)
 from othello_gp.drawing.words import edgar_note
 from othello_gp.evolution.choices import MAX_GENERATIONS
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents
@@ -55,19 +41,19 @@ class Othello(Problem[TrialSettings]):
     report_options = ReportOptions
     registries = {  # noqa: RUF012
         "language": LANGUAGES,
-        "terminals": TERMINALS,
-        "functions": FUNCTIONS,
-        "selection": SELECTIONS,
-        "breeding": BREEDINGS,
-        "crossover": CROSSOVERS,
-        "mutation": MUTATIONS,
-        "repair": REPAIRS,
-        "tuning": TUNINGS,
-        "fitness": FITNESSES,
-        "penalty": PENALTIES,
-        "evaluation": EVALUATIONS,
-        "opponent": OPPONENTS,
-        "opponent, judge": PLAYERS,
+        "terminals": othello_gp.TERMINALS,
+        "functions": othello_gp.FUNCTIONS,
+        "selection": othello_gp.SELECTIONS,
+        "breeding": othello_gp.BREEDINGS,
+        "crossover": othello_gp.CROSSOVERS,
+        "mutation": othello_gp.MUTATIONS,
+        "repair": othello_gp.REPAIRS,
+        "tuning": othello_gp.TUNINGS,
+        "fitness": othello_gp.FITNESSES,
+        "penalty": othello_gp.PENALTIES,
+        "evaluation": othello_gp.EVALUATIONS,
+        "opponent": othello_gp.OPPONENTS,
+        "opponent, judge": othello_gp.PLAYERS,
     }
 
     def scoring(self, settings: TrialSettings) -> Scoring:
@@ -89,13 +75,13 @@ class Othello(Problem[TrialSettings]):
 
     def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
         settings, found = setup.settings, super().settings_in_force(setup, trials)
-        selection = _traits(setup, "selection", SELECTIONS)
+        selection = _traits(setup, "selection", othello_gp.SELECTIONS)
         one_objective = len(settings.get("objectives", ())) < 2
         if settings.get("game_budget"):
             found["generations"] = _generations_bred(settings["generations"], trials)
         if selection.needs_cases:  # Run folders of 0.1.0 hold the value that was asked for.
             found["common_games"] = True
-        if _traits(setup, "fitness", FITNESSES).fixes_games and one_objective:
+        if _traits(setup, "fitness", othello_gp.FITNESSES).fixes_games and one_objective:
             found["games"] = "as the fitness decides"
         if settings.get("judge") is None:
             found["judge"] = "the fixed training opponents, or else random"

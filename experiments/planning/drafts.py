@@ -136,13 +136,13 @@ def located_error(error: ConfigError, draft: Draft) -> ConfigError:
         for path, value in layer.values.items():
             key = path.partition(".")[0]
             if not error.place and error.problem.startswith(f"unknown setting {quoted(key)}"):
-                return _unknown(error, layer.place, key, value)
+                return _unknown_key(error, layer.place, key, value)
             if error.place[:1] == (key,):
-                return _wrong(error.inside(*layer.place), draft, value)
-    return _wrong(error.inside(*draft.place), draft, None)
+                return _wrong_value(error.inside(*layer.place), draft, value)
+    return _wrong_value(error.inside(*draft.place), draft, None)
 
 
-def _unknown(error: ConfigError, place: Place, key: str, value: Any) -> ConfigError:
+def _unknown_key(error: ConfigError, place: Place, key: str, value: Any) -> ConfigError:
     if key in Study.model_fields and place != ("--set",):
         return ConfigError("belongs at the top of the file, before any [table]", (*place, key))
     if "did you mean" not in error.problem and len(place) == 2:
@@ -154,7 +154,7 @@ def _unknown(error: ConfigError, place: Place, key: str, value: Any) -> ConfigEr
     return error.inside(*place)
 
 
-def _wrong(error: ConfigError, draft: Draft, value: Any) -> ConfigError:
+def _wrong_value(error: ConfigError, draft: Draft, value: Any) -> ConfigError:
     problem = error.problem
     if isinstance(value, list) and quoted(value) in problem:
         problem += "; to try each of several values, put it under `grid`"

@@ -161,11 +161,11 @@ def apply_overrides(
         elif not rest:
             study[key] = value
         elif key == "measure" and isinstance(study.get(key), str):
-            study[key] = _with({"column": study[key]}, rest, value)
+            study[key] = _with_key({"column": study[key]}, rest, value)
         elif key == "setups":
             study[key] = _with_setup_changed(_table(study, key), rest, value)
         else:
-            study[key] = _with(_table(study, key), rest, value)
+            study[key] = _with_key(_table(study, key), rest, value)
     return study, spelled_keys(for_all, ("--set",))
 
 
@@ -181,14 +181,14 @@ def _with_setup_changed(setups: Mapping[str, Any], path: str, value: Any) -> dic
         problem = unknown_name("setup", path.partition(".")[0], setups)
         raise ConfigError(f"{problem} (to add one, write setups.NAME={{KEY=VALUE}})", ("--set",))
     name = max(names, key=len)
-    return {**setups, name: _with(_table(setups, name), path[len(name) + 1 :], value)}
+    return {**setups, name: _with_key(_table(setups, name), path[len(name) + 1 :], value)}
 
 
-def _with(table: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:
+def _with_key(table: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:
     key = spelled_as_key(path)
     changed = {spelled_as_key(each): old for each, old in table.items()}
     if key.startswith("grid."):
-        return changed | {"grid": _with(_table(changed, "grid"), key[len("grid.") :], value)}
+        return changed | {"grid": _with_key(_table(changed, "grid"), key[len("grid.") :], value)}
     return changed | {key: value}
 
 

@@ -152,7 +152,7 @@ def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | Non
         if paired:
             page.set_two_across()
         depth = math.ceil(len(rows) / 2) if paired else len(rows)
-        blocks = [_block(page, chart, title, names, depth) for title, names in rows]
+        blocks = [_panels(page, chart, title, names, depth) for title, names in rows]
         compressed = False
         for (_, names), block, grid in zip(rows, blocks, page.lay_out(blocks), strict=True):
             panels, strips = grid.flat[: len(chart.labels)], grid.flat[len(chart.labels) :]
@@ -160,7 +160,7 @@ def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | Non
             for axes, label in zip(panels, chart.labels.values(), strict=True):
                 axes.set_ylabel(page.letters.fit(label, max(0.9, block.heights[0] - 0.45)))
             for strip, column in zip(strips, chart.labels, strict=False):
-                _draw_strip(page, strip, chart, _of(chart, names, column), styles)
+                _draw_strip(page, strip, chart, _curves_of(chart, names, column), styles)
             _share_x(grid, page.text(chart.xlabel, 0.8 / block.columns))
             compressed |= chart.compress and _compress(chart, names, grid)
         for note in filter(None, [chart.note, scales.COMPRESSED if compressed else ""]):
@@ -182,7 +182,7 @@ def rows_of_setups(run: Run, shown: Iterable[str]) -> list[tuple[str, list[str]]
     return rows[:_MOST_ROWS] or [("", [])]
 
 
-def _of(chart: CurveChart, names: list[str], column: str) -> dict[str, pd.DataFrame]:
+def _curves_of(chart: CurveChart, names: list[str], column: str) -> dict[str, pd.DataFrame]:
     return {name: chart.curves[name][column] for name in names if column in chart.curves[name]}
 
 
@@ -196,7 +196,7 @@ def _reference_entry(chart: CurveChart, each: Reference) -> str:
     return f"{each.label}, for {each.setup}" if shared and each.setup else each.label
 
 
-def _block(page: Canvas, chart: CurveChart, group: str, names: list[str], rows: int) -> Panels:
+def _panels(page: Canvas, chart: CurveChart, group: str, names: list[str], rows: int) -> Panels:
     stacked = page.narrow and len(chart.labels) > 1
     count = len(chart.labels) if stacked else 1
     heights = [PANEL_HEIGHT * max(0.55, (count * rows) ** -0.4)] * count  # Many must fit a page.
@@ -217,7 +217,7 @@ def _draw_panels(
     lines = {}
     dotted: dict[str, Any] = {}
     for axes, column in zip(panels, chart.labels, strict=True):
-        own = _of(chart, names, column)
+        own = _curves_of(chart, names, column)
         for order, (name, curve) in enumerate(own.items()):
             lines[name] = _draw_curve(axes, curve, styles[name], order, len(own), steps=chart.steps)
         for each in _references(chart, names):
@@ -281,7 +281,7 @@ def _share_x(grid: Any, label: str) -> None:
 def _compress(chart: CurveChart, names: list[str], grid: Any) -> bool:
     done = []
     for axes, column in zip(grid.flat, chart.labels, strict=False):
-        own = _of(chart, names, column).values()
+        own = _curves_of(chart, names, column).values()
         heights = [each[["mean", "low", "high"]].to_numpy() for each in own]
         done.append(scales.compress_outlier(axes.yaxis, heights))
     places = [each["x"] for name in names for each in list(chart.curves[name].values())[:1]]
