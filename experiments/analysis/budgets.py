@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evoplay.errors import EvoplayError, quoted
-from experiments.analysis.estimates import number, rate_interval
+from experiments.analysis.estimates import rate_interval
 from experiments.analysis.samples import (
     Better,
     as_numbers,
@@ -24,6 +24,7 @@ from experiments.analysis.ties import subtract
 from experiments.results import Measure
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
+from experiments.wording import number
 
 _CURVE_COLUMNS = ["setup", "budget", "share", "share_low", "share_high", "trials", "budget_unit"]
 
@@ -58,7 +59,7 @@ def _last_within(
     values, within = as_numbers(rows[followed]), (_spent(run, name, rows) <= budget).to_numpy()
     last = values[within].groupby(level=0).last()
     if measure := measure_of(setup, column):
-        # A measure that became NaN for good has diverged, and its older value no longer holds.
+        # A measure that stays NaN to the end has diverged, so its older value is not used.
         ahead = values.groupby(level=0).bfill()[within].groupby(level=0).tail(1)
         ends = numbers(trials, measure.column).reindex(last.index)
         last = last[ahead.reindex(last.index).notna() | ends.notna()]

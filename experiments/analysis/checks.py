@@ -1,4 +1,4 @@
-"""A study checks itself: the reasons not to take its verdicts at their word."""
+"""A run's warnings: the reasons to distrust its verdicts."""
 
 from __future__ import annotations
 
@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.difference import difference
-from experiments.analysis.estimates import ALPHA, number
-from experiments.analysis.planned import too_few_alone, too_few_to_compare
+from experiments.analysis.estimates import ALPHA
+from experiments.analysis.power import too_few_alone, too_few_to_compare
 from experiments.analysis.samples import at_the_start, by_setup, numbers
 from experiments.analysis.tables import NO_DIFFERENCE, TOO_FEW, compare
-from experiments.analysis.words import listed
-from experiments.store.folder import some_of
 from experiments.store.run import Run
-from experiments.store.trial_table import failures_in
+from experiments.store.tables import failures_in
+from experiments.wording import listed, number
 
 _UNEQUAL_BUDGETS = 1.5  # A ratio.
 _FAR_AHEAD = 0.2  # Of a score from 0 to 1.
@@ -34,7 +33,7 @@ def warnings(run: Run) -> list[str]:
         trials, comparisons = by_setup(run, run.finished), compare(run)
         sentences += _not_numbers(run, trials)
         sentences += _no_learning(run, trials)
-        sentences += _learnt_by_heart(run, trials)
+        sentences += _overfitted(run, trials)
         sentences += _unequal_budgets(run, trials, comparisons)
         sentences += _too_few(trials, comparisons)
     return sentences
@@ -51,7 +50,7 @@ def incomplete(run: Run) -> Iterator[str]:
         yield f"Damaged trial files are left out: {len(run.damaged):,}. Run the study again."
     failed = run.trials["setup"][failures_in(run.trials).index].value_counts(sort=False)
     if failed.any():
-        counts = some_of([f"{count:,} in “{name}”" for name, count in failed.items() if count])
+        counts = listed([f"{count:,} in “{name}”" for name, count in failed.items() if count])
         yield (
             f"{failed.sum():,} of {len(run.trials):,} trials failed with an error ({counts}). "
             f"{_WITHOUT_THEM}"
@@ -67,22 +66,22 @@ def _not_numbers(run: Run, trials: Trials) -> Iterator[str]:
         if count := int(np.isinf(values).sum()):
             infinite.append(f"{count:,} in “{name}”")
     if missing:
-        yield f"Some trials have no number for the measure: {some_of(missing)}. {_WITHOUT_THEM}"
+        yield f"Some trials have no number for the measure: {listed(missing)}. {_WITHOUT_THEM}"
     if infinite:
         yield (
-            f"Some trials' measure is infinite: {some_of(infinite)}. Their means cannot be "
+            f"Some trials' measure is infinite: {listed(infinite)}. Their means cannot be "
             'compared, but their ranks can: `run.compare(test="rank")`.'
         )
 
 
 def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
-    """The burden of proof is on the run: a one-sided t test must show that it gained."""
+    """We warn unless a one-sided t test shows a gain since generation 0."""
     stuck = []
     for name, (measure, starts) in at_the_start(run, trials).items():
         ends, starts = numbers(trials[name], measure.column).align(starts, join="inner")
         found = difference(ends, starts, paired=True, test="t")
-        gain = found.gap if measure.better == "higher" else -found.gap
-        if gain.value <= 0 or (gain.error > 0 and gain.p_above(0) > ALPHA):
+        gain = found.mean if measure.better == "higher" else -found.mean
+        if gain.value <= 0 or (gain.standard_error > 0 and gain.p_above(0) > ALPHA):
             means = f"{number(ends.mean())} against {number(starts.mean())}"
             stuck.append(f"“{name}” ({means})")
     if stuck:
@@ -93,7 +92,7 @@ def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
         )
 
 
-def _learnt_by_heart(run: Run, trials: Trials) -> Iterator[str]:
+def _overfitted(run: Run, trials: Trials) -> Iterator[str]:
     ahead = []
     for name, setup in run.setups.items():
         for columns in filter(None, (measure.training for measure in setup.scoring.measures)):
@@ -118,8 +117,10 @@ def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Ite
         less, more = sorted([ours.mean(), theirs.mean()])
         if not more > _UNEQUAL_BUDGETS * less > 0:
             continue
-        if scoring.success:  # Trials stop on success, so bad luck or bad play costs more too.
-            extra = difference(ours, theirs, paired=False, test="t").gap
+        # Where trials stop on success, bad luck or bad play costs more too. So we warn only if a
+        # setup used significantly more and was not worse.
+        if scoring.success:
+            extra = difference(ours, theirs, paired=False, test="t").mean
             lead = row["difference"] if row["better"] == "higher" else -row["difference"]
             if extra.p > ALPHA or extra.value * lead < 0:
                 continue
@@ -134,11 +135,9 @@ def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Ite
 
 
 def _too_few(trials: Trials, comparisons: pd.DataFrame) -> list[str]:
-    """Trials that settled every comparison were enough, however few."""
+    """Only comparisons without a verdict can have too few trials."""
     if comparisons.empty:
         return too_few_alone(min(filter(None, map(len, trials.values()))))
     is_open = comparisons["verdict"].isin([TOO_FEW, NO_DIFFERENCE]) & (comparisons["trials"] > 0)
-    for row in comparisons[is_open].sort_values("trials").to_dict("records"):
-        if found := too_few_to_compare(row["trials"], len(comparisons), paired=row["paired"]):
-            return found
-    return []
+    rows = comparisons[is_open]
+    return too_few_to_compare(zip(rows["trials"], rows["paired"], strict=True), len(comparisons))

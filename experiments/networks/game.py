@@ -53,16 +53,12 @@ class Networks(Problem[NetworkSettings]):
         for column, opponent in _test_columns(settings).items():
             seed = derive_seed(trial.seed, "test")
             row[column] = match(player, opponent, settings.test_games, seed=seed).score
-        trial.metrics.check_columns(row | steps[0])
         rows = [
             each | trial.metrics.of(dict(each), trial.seed, each["generation"]) for each in steps
         ]
         # Megabytes, so not for every trial.
         details = {"player": player_to_json(player)} if trial.number == 0 else {}
         return TrialResult(row, rows, details)
-
-    def warm_up(self, settings: NetworkSettings) -> None:
-        self.try_out(settings, Metrics())
 
     def try_out(self, settings: NetworkSettings, metrics: Metrics) -> TrialResult:
         games = ["learning_games", "games", "final_games", "test_games", "progress_games"]

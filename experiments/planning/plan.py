@@ -12,27 +12,25 @@ from evoplay.assignments import merge
 from evoplay.errors import ConfigError, EvoplayError, unknown_name
 from evoplay.plugins import forget_loaded_modules
 from evoplay.settings import Settings, checked_keys, spelled_as_key
-from experiments.own_code.built_in import code_version
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.package import IMPORTING, Package
 from experiments.own_code.survey import fingerprint
-from experiments.planning.drafts import Draft, draft_setups
+from experiments.planning.drafts import Draft, draft_setups, located_error
 from experiments.planning.groups import grouped
 from experiments.planning.measures import with_measures
-from experiments.planning.mistakes import in_setup
-from experiments.planning.overrides import apply_overrides, changes_trials
 from experiments.planning.study import (
     MAX_TRIALS,
     STUDY_FORMAT,
     Document,
     Study,
     StudySource,
+    apply_overrides,
+    changes_trials,
     read_document,
 )
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
-from experiments.results import OWN_PROBLEM
-from experiments.store.folder import Leeway
-from experiments.store.manifest import Manifest, Setup, library_versions
+from experiments.store.folder import ResumeRules
+from experiments.store.manifest import Manifest, Setup, code_version, library_versions
 from experiments.store.plain import abridged, label, plain, slug_of
 
 
@@ -42,12 +40,12 @@ class StudyPlan:
     manifest: Manifest
     packages: Mapping[str, Package]
     """Each setup's settings and metrics, ready for a worker."""
-    leeway: Mapping[str, Leeway]
-    """For each setup, how it may differ from stored trials and still build on them."""
+    resume_rules: Mapping[str, ResumeRules]
+    """For each setup, how it may differ from stored trials and still use them."""
     names_measure: bool
-    """The study chose the headline's column, so that the results may lack it."""
+    """The study names the headline's column itself, so the results may lack it."""
     report_mistakes: Sequence[str]
-    """They spoil only a part of the report, and can be mended without running a trial again."""
+    """Mistakes under `[report]`. They stop no trial, since they can be corrected afterwards."""
     default_folder: Path
 
 
@@ -89,27 +87,27 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         raise error.inside("report") from None
     drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
-    setups, packages, leeway = [], {}, {}
-    for draft in _widest_first(drafts):
+    setups, packages, resume_rules = [], {}, {}
+    for draft in _new_values_first(drafts):
         try:
             merged = merge(draft.layers, problem.settings)
             metrics = Metrics(merged.pop("metrics", ()), folder)
             settings = problem.read_settings(merged, folder)
             packages[draft.name] = package = Package(
-                (settings, metrics), is_foreign=problem.is_users
+                (settings, metrics), needs_clean_process=problem.needs_clean_process
             )
-            leeway[draft.name] = Leeway(
+            resume_rules[draft.name] = ResumeRules(
                 set(_keys_in(merged)), problem.length_keys, problem.why_not_extendable(settings)
             )
             setup = _resolve(draft, problem, settings, metrics, study.seed, package.fingerprint)
         except ConfigError as error:
-            raise in_setup(error, draft) from None
+            raise located_error(error, draft) from None
         scoring = with_measures(setup.scoring, study.measure)
         setups.append(setup.model_copy(update={"scoring": scoring}))
     _check_total(setup.trials for setup in setups)
     order = {draft.name: place for place, draft in enumerate(drafts)}
     setups.sort(key=lambda setup: order[setup.name])
-    subject = setups[0].settings["trial"] if problem.name == OWN_PROBLEM else problem.name
+    subject = problem.default_title(setups[0].settings)
     name = document.file.stem if document.file else study.title or subject
     manifest = Manifest(
         game=problem.name,
@@ -123,7 +121,7 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
     default_folder = _default_folder(name, document, overrides)
     mistakes = list(_unknown_setups(report_options, list(order)))
     return StudyPlan(
-        problem, manifest, packages, leeway, bool(study.measure), mistakes, default_folder
+        problem, manifest, packages, resume_rules, bool(study.measure), mistakes, default_folder
     )
 
 
@@ -148,8 +146,8 @@ def _check_total(trials: Iterable[int]) -> None:
         raise ConfigError(f"the study has {total:,} trials in all; the limit is {MAX_TRIALS:,}")
 
 
-def _widest_first(drafts: list[Draft]) -> list[Draft]:
-    """First those that bring in a new value, so that a wrong one in a large grid is met at once."""
+def _new_values_first(drafts: list[Draft]) -> list[Draft]:
+    """Drafts with a new grid value come first, so that a wrong value is found early."""
     firsts: dict[tuple[str, ...], Draft] = {}
     for draft in drafts:
         for value in draft.grid.items() or [()]:
@@ -191,12 +189,12 @@ def _resolve(
 
 
 def _own_parts(values: Mapping[str, Any]) -> dict[str, list[str]]:
-    hashes = {
-        key: [fingerprint(each) for each in (value if type(value) in (list, tuple) else [value])]
+    """See `Setup.own_parts`."""
+    return {
+        key: list(map(fingerprint, value)) if type(value) in (list, tuple) else [hashed]
         for key, value in values.items()
-        if fingerprint(value)
+        if (hashed := fingerprint(value))
     }
-    return {key: each for key, each in hashes.items() if any(each)}
 
 
 def _check_format(values: Mapping[str, Any]) -> None:
@@ -213,7 +211,7 @@ def _choose_problem(values: Mapping[str, Any], expected: str | None) -> Problem[
     if trial is not None and written is not None:
         raise ConfigError("takes the place of `game`; give one of the two", ("trial",))
     if written is None and "trial" in _keys_in(values):
-        return find_problem(OWN_PROBLEM)
+        return find_problem(None)
     name = str(written or expected or "").strip().lower()
     if not name:
         advice = f"choose from {', '.join(GAME_MODULES)}, or name your own function as `trial`"
@@ -235,7 +233,7 @@ def _check_top_keys(values: Mapping[str, Any], problem: Problem[Any]) -> None:
 
 
 def _default_folder(name: str, document: Document, overrides: Mapping[str, Any]) -> Path:
-    """Other settings or another seed get another folder, so that no run is in another's way."""
+    """Other settings or another seed get another folder, so that runs do not collide."""
     written = {"seed": 0, "trials": 20} | apply_overrides(document.values, {})[0]
     changes = {
         key: value
