@@ -40,6 +40,7 @@ _SYMBOLS = {
     "→": r"$\to$",
     "←": r"$\gets$",
 }
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0306\u030c\u0323", "`'^~uvd", strict=True))
 
 
 @dataclass(frozen=True)
@@ -229,7 +230,9 @@ def _escaped(piece: str) -> str:
 def _symbol(character: str) -> str | None:
     """None if pdflatex cannot print it."""
     if not _IN_PLAIN_LATEX.match(character):
-        return None
+        *letter, mark = unicodedata.normalize("NFD", character)  # Such as ệ: ẹ and a circumflex.
+        inner = letter and _symbol(unicodedata.normalize("NFC", "".join(letter)))
+        return rf"\{_ACCENTS[mark]}{{{inner}}}" if inner and mark in _ACCENTS else None
     text = unicode_to_latex(character, unknown_char_policy="ignore", unknown_char_warning=False)
     return _SYMBOLS.get(character) or text or None
 
