@@ -6,6 +6,7 @@ import numpy as np
 
 from evoplay.jit import lean, lean_inlined
 from evoplay.simd import signed
+from othello_gp.engine.interpreter import link
 from othello_gp.engine.program import (
     ADDEND,
     ARGUMENT_ROWS,
@@ -16,11 +17,11 @@ from othello_gp.engine.program import (
     FOR_WHITE,
     FREE_ROWS,
     HAS_PATTERNS,
+    HIGHEST_OP,
     OP,
     OPERAND,
     OUT,
     PHASES_ROW,
-    READS_BOARD_ROWS,
     A,
     B,
     C,
@@ -56,7 +57,7 @@ def assemble(packed: list[bytes], for_white: Sequence[bool]) -> tuple[Code, int]
             "one and cannot run alone"
         )
     used = table[:, END].max(initial=0)
-    return Code(table, instructions[:used], words.view(np.uint8)), rows
+    return link(table, instructions[:used], words.view(np.uint8)), rows
 
 
 def _joined(packed: list[bytes]) -> Ints:
@@ -81,7 +82,7 @@ def _most_instructions(words: Ints) -> int:
 def _assemble(work: Work, programs: Ints) -> int:
     """Replace each program's size in words by its range of instructions. Return the rows needed."""
     words, instructions, scratch = work
-    word = written = no_adfs = signed(0)  # For a literal, numba would compile each callee again.
+    word = written = no_adfs = signed(0)  # With a literal, callees would compile twice.
     rows = base = signed(FREE_ROWS)
     for program in programs:
         count = _list_nodes(words, word, word + program[END], scratch[_NODES])
@@ -95,10 +96,11 @@ def _assemble(work: Work, programs: Ints) -> int:
         if top == _BROKEN:
             return _BROKEN
         program[END], rows = written, max(rows, top)
-        program[HAS_PATTERNS] = program[READS_BOARD_ROWS] = False
-        for op in instructions[start:written, OP]:
+        program[HAS_PATTERNS] = program[HIGHEST_OP] = 0
+        for step in range(start, written):
+            op = instructions[step, OP]
             program[HAS_PATTERNS] |= op == Op.PATTERN
-            program[READS_BOARD_ROWS] |= Op.SCALE < op < Op.MAX and op != Op.PYTHON
+            program[HIGHEST_OP] = max(program[HIGHEST_OP], op)
     return rows
 
 

@@ -25,18 +25,19 @@ from othello_gp.trees.added import (
     named_function,
     terminal_node,
 )
-from othello_gp.trees.language import Language
+from othello_gp.trees.language import Language, likeliest, split_words
 from othello_gp.trees.nodes import (
+    ARITHMETIC,
+    CONDITIONS,
     Coordinate,
     Function,
     Kind,
     Node,
     Number,
     Terminal,
+    arithmetic,
     constant,
 )
-from othello_gp.trees.notation import likeliest, split_words
-from othello_gp.trees.operators import ARITHMETIC, CONDITIONS, arithmetic
 from othello_gp.trees.parts import MAX_ADFS, MAX_PHASES, Whole, counts_in, structure_nodes
 
 __all__ = ["FUNCTIONS", "LANGUAGES", "TERMINALS", "language_for", "make_language"]
@@ -181,8 +182,8 @@ def language_for(
 ) -> Language:
     """The language that some trees are written in, with their phases, ADFs and named functions.
 
-    Unless it is given, it is the first that knows the most of their words. Unless `terminals` and
-    `functions` are given, they are the registered ones that the trees name.
+    By default, `language` is the one that knows the most of their words, and `terminals` and
+    `functions` are the registered ones that the trees name.
     """
     words = {word for text in set(texts) for word in split_words(text)}
     bases = [make_language(each, color) for each in (LANGUAGES if language is None else [language])]

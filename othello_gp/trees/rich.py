@@ -8,8 +8,17 @@ from collections.abc import Sequence
 from othello_gp.engine.program import Op, pack
 from othello_gp.rules.squares import EDGES, Color, symmetric
 from othello_gp.trees.language import Language
-from othello_gp.trees.nodes import Drawn, Function, Node, Number, Squares, Terminal, float_bits
-from othello_gp.trees.operators import ARITHMETIC, CONDITIONS
+from othello_gp.trees.nodes import (
+    ARITHMETIC,
+    CONDITIONS,
+    Drawn,
+    Function,
+    Node,
+    Number,
+    Squares,
+    Terminal,
+    float_bits,
+)
 from othello_gp.trees.pattern import Pattern
 from othello_gp.trees.tree import Tree
 
@@ -57,7 +66,7 @@ def _rounded(value: float) -> float:
 def _mobility(side: str, operand: int) -> Node:
     """One node that packs as two, so that a tree finds a side's moves only once."""
     node = Terminal(f"{side}_mobility", Number, Op.MOVES, f"`count {side}_moves`", operand)
-    node.packed = pack(Op.COUNT, arity=1, operand=1) + node.packed  # The 1 keeps its key apart.
+    node.packed = pack(Op.COUNT, arity=1, operand=1) + node.packed  # The 1 tells it from `count`.
     return node
 
 
