@@ -75,16 +75,21 @@ class _Turn:
 
     @contextmanager
     def taken(self) -> Iterator[None]:
-        busy = time.process_time()
-        while not self._lock.acquire(timeout=_PATIENCE):
-            if time.process_time() - busy < 0.02 * _PATIENCE and _waits_for_a_thread(self._holder):
-                raise EvoplayError(_DEADLOCK)
-            busy = time.process_time()
+        if not self._lock.acquire(blocking=False):
+            self._wait()
         try:
             self._holder = threading.get_ident()
             yield
         finally:
             self._lock.release()
+
+    def _wait(self) -> None:
+        while True:
+            busy = time.process_time()
+            if self._lock.acquire(timeout=_PATIENCE):
+                return
+            if time.process_time() - busy < 0.02 * _PATIENCE and _waits_for_a_thread(self._holder):
+                raise EvoplayError(_DEADLOCK)
 
 
 _PATIENCE = 10.0  # Seconds between looks for a deadlock.

@@ -230,7 +230,7 @@ def _escaped(piece: str) -> str:
 def _symbol(character: str) -> str | None:
     """None if pdflatex cannot print it."""
     if not _IN_PLAIN_LATEX.match(character):
-        *letter, mark = unicodedata.normalize("NFD", character)  # Such as ệ: ẹ and a circumflex.
+        *letter, mark = list(unicodedata.normalize("NFD", character))  # ệ is ẹ with a circumflex.
         inner = letter and _symbol(unicodedata.normalize("NFC", "".join(letter)))
         return rf"\{_ACCENTS[mark]}{{{inner}}}" if inner and mark in _ACCENTS else None
     text = unicode_to_latex(character, unknown_char_policy="ignore", unknown_char_warning=False)

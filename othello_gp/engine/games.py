@@ -27,7 +27,7 @@ from othello_gp.engine.batch import (
 from othello_gp.engine.callback import Callback
 from othello_gp.engine.candidates import new_candidates
 from othello_gp.engine.machine import Machine
-from othello_gp.engine.program import OP, OPERAND, Ints, Op, Program, Words
+from othello_gp.engine.program import Ints, Program, Words
 from othello_gp.engine.turn import new_turn
 from othello_gp.rules.board import START, Board
 from othello_gp.rules.squares import COLORS, NAMES, index_of
@@ -37,7 +37,6 @@ Ties = Literal["first", "random"]
 _WHOLE_GAME = 130  # Plies: every move could be followed by a pass.
 _GAMES_A_CALL = 2048  # Between kernel calls Ctrl-C is heard and threads share work.
 _STEPS_A_CALL = 2**20  # Games times a move's instructions: about a quarter of a second.
-_OPERAND_A_STEP = 28  # A network's lookup adds 112 to its operand, and costs about four steps.
 _STEPS_A_PROGRAM = 4  # Finding its best move costs about as much as so many instructions.
 
 
@@ -208,9 +207,6 @@ def _games_a_call(machine: Machine, voting: bool) -> int:
     """Fewer for huge trees or networks and for many voters, so that Ctrl-C is heard in time."""
     lengths = machine.most_steps() + _STEPS_A_PROGRAM
     steps = int(lengths.sum() if voting else lengths.max(initial=0))
-    ops, operands = machine.code.instructions[:, OP], machine.code.instructions[:, OPERAND]
-    # A network is one instruction, whose operand grows with the number of its lookups.
-    steps += int(operands.max(where=ops == Op.NETWORK.value, initial=0)) // _OPERAND_A_STEP
     return min(_STEPS_A_CALL // (steps + 1) + 1, _GAMES_A_CALL)
 
 

@@ -12,6 +12,7 @@ from othello_gp.engine.program import (
     ARITY,
     END,
     FIRST,
+    HIGHEST_OP,
     OP,
     OPERAND,
     WIDTH,
@@ -27,6 +28,8 @@ from othello_gp.rules.bitboard import after_move
 from othello_gp.rules.board import Board, sides
 from othello_gp.rules.squares import index_of
 
+_OPERAND_A_STEP = 28  # A network's lookup adds 112 to its operand, and counts as four steps.
+
 
 class Machine:
     """Holds the arguments of `interpreter.evaluate`. Call `check` after each kernel."""
@@ -36,7 +39,8 @@ class Machine:
         packed = [*trees, *(program.packed for program in programs[len(trees) :])]
         self.code, self._height = assemble(packed, [each.written_for_white for each in programs])
         self.rows = self.new_rows()
-        self._users = self._link(programs)
+        self.highest_op = int(self.code.programs[:, HIGHEST_OP].max(initial=0))
+        self._users = self._link(programs) if self.highest_op >= Op.PYTHON else None
         self.python = self._users.address if self._users else 0
         self.needs_one_thread = bool(self._users and self._users.need_one_thread)
 
@@ -50,12 +54,15 @@ class Machine:
             self._users.check()
 
     def most_steps(self) -> Ints:
-        """For each program, at most how many instructions one evaluation runs."""
+        """For each program, about how many instructions one evaluation may run."""
         first, end = self.code.programs[:, FIRST], self.code.programs[:, END]
         steps: Ints = end - first
-        if len(calls := np.flatnonzero(self.code.instructions[:, OP] == Op.CALL.value)):
-            caller = end.searchsorted(calls, side="right")
-            np.add.at(steps, caller, first[caller] - self.code.instructions[calls, OPERAND])
+        if self.highest_op >= Op.NETWORK:
+            ops, operands = self.code.instructions[:, OP], self.code.instructions[:, OPERAND]
+            calls, networks = (np.flatnonzero(ops == op.value) for op in (Op.CALL, Op.NETWORK))
+            caller, player = (end.searchsorted(each, side="right") for each in (calls, networks))
+            np.add.at(steps, caller, first[caller] - operands[calls])
+            np.add.at(steps, player, operands[networks] // _OPERAND_A_STEP)
         return steps
 
     def score(self, own: Words, opponent: Words) -> Floats:

@@ -128,6 +128,7 @@ def test_a_character_is_drawn_in_another_font_or_warned_of():
         (r"\input{x} 5%", r"{\textbackslash}input\{x\} 5\%"),
         ("μ+λ", r"\ensuremath{\mu}+\ensuremath{\lambda}"),
         ("-0.5 [-1, 2e-05] a-1", r"~0.5 [~1, 2e~05] a-1".replace("~", r"\ensuremath{-}")),
+        ("Việt", r"Vi\^{\d{e}}t"),
         ("Gödel x²", r"G\"odel x{\texttwosuperior}"),
     ],
 )
