@@ -12,6 +12,11 @@ Costs = NDArray[np.float64]
 Cases = NDArray[np.float64]
 """A row for each individual and a column for each case: a game, or a past guess in Mastermind."""
 
+NO_CASES = (
+    "lexicase needs each individual's costs on the same cases, and this fitness gives only a "
+    "total; let it give a cost for each case (a common game, or a past guess)"
+)
+
 
 def objectives_of(individuals: Sequence[Any]) -> Cases:
     """A row for each DEAP fitness, signed so that lower is better."""
@@ -36,10 +41,7 @@ def cases_of(individuals: Sequence[Any]) -> Cases:
         return np.array(rows, np.float64)
     if (objectives := objectives_of(individuals)).shape[1] > 1:
         return objectives
-    raise OperatorError(
-        "lexicase needs each individual's costs on the same cases, and this fitness gives only a "
-        "total; let it give a cost for each case (a common game, or a past guess)"
-    )
+    raise OperatorError(NO_CASES)
 
 
 def checked_costs(values: Any, count: int, source: str) -> Costs:

@@ -61,6 +61,10 @@ class Algorithm(ABC):
 
     # The user may change the population between steps.
 
+    def members(self, state: RunState) -> list[Any]:
+        """Copies of the population."""
+        return copy.deepcopy(list(state.population))
+
     @abstractmethod
     def checked(self, member: Any) -> Any:
         """As an individual of this run, which is the same object if it was one already."""

@@ -65,7 +65,7 @@ class Evolution:
         the first step becomes generation 0.
         """
         if self._members is None:  # Copies, so that changing them changes no record.
-            self._hand_out(copy.deepcopy(list(self._state.population)))
+            self._hand_out(self._algorithm.members(self._state))
         assert self._members is not None
         return self._members
 

@@ -29,8 +29,20 @@ class Context:
     lock: Any = field(default_factory=threading.RLock)
     """For `evaluate` in a pool of threads, which share the arena."""
 
-    def operator(self, part: Part, kind: str) -> Operator:
-        """A part in its adapter. If it has a parameter `toolbox`, that is filled in."""
+    def __post_init__(self) -> None:
+        """The parts that have no alias, each in its adapter."""
+        settings = self.settings
+        self.breeding = Operator(settings.breeding.bound(), "the breeding")
+        self.evaluation = Operator(settings.evaluation.bound(), "the evaluation")
+        self.penalties = [self._adapted(each, "penalty") for each in settings.penalty]
+        self.objectives = [
+            self._adapted(
+                each.name or settings.fitness, "fitness" if each.plays_games else "objective"
+            )
+            for each in settings.objectives
+        ]
+
+    def _adapted(self, part: Part, kind: str) -> Operator:
         return Operator(part.bound(toolbox=self.toolbox), f"the {kind}")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -92,3 +104,4 @@ class TreeToolbox(Toolbox):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self.context.toolbox = self
+        self.context.__post_init__()

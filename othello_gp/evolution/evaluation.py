@@ -64,7 +64,7 @@ def _on_list(form: Any, trees: Sequence[Individual], toolbox: TreeToolbox, **opt
 
 
 def _by_the_settings(trees: Forest, toolbox: TreeToolbox) -> None:
-    _run_evaluation(Operator(toolbox.setup.evaluation.bound(), "the evaluation"), trees, toolbox)
+    _run_evaluation(toolbox.context.evaluation, trees, toolbox)
 
 
 @with_array_form(_by_the_settings)
@@ -182,19 +182,17 @@ def _mean_of_blocks(measure: Callable[[], Any], arena: Arena) -> Any:
 def _evaluate_all(trees: Forest, *, context: Context) -> None:
     """Each objective's games, in one compiled batch."""
     settings, arena, columns, cases = context.settings, context.arena, [], None
-    for objective in settings.objectives:
-        part = objective.name or settings.fitness
+    for objective, fitness in zip(settings.objectives, context.objectives, strict=True):
         if not objective.plays_games:
-            columns.append(_of_each(context.operator(part, "objective"), trees))
+            columns.append(_of_each(fitness, trees))
             continue
-        fitness, penalties = context.operator(part, "fitness"), settings.penalty
         with arena.under(opponents=objective.opponent or arena.conditions.opponents):
             costs, by_game = _measured(fitness, trees, arena)
         totals = costs
-        for penalty in () if objective.name else penalties:
+        for penalty in () if objective.name else context.penalties:
             if by_game is None and arena.games < settings.games:
                 raise OperatorError(f"{fitness} {_NO_SCALE}")
-            totals = totals + _of_each(context.operator(penalty, "penalty"), trees)
+            totals = totals + _of_each(penalty, trees)
         if by_game is not None and cases is None and arena.conditions.common:
             cases = by_game.cases + ((totals - costs) / settings.games)[:, np.newaxis]
         columns.append(totals)

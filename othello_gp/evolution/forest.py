@@ -6,7 +6,7 @@
 import copy
 import functools
 import operator
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -89,15 +89,6 @@ class Facts(NamedTuple):
                 vars(tree).update(copy.deepcopy(attributes))
 
 
-class Parent(list[Node]):
-    """As much of an `Individual` as a crossover needs to choose its cuts."""
-
-    __slots__ = ("leads", "ranges", "space")
-    leads: Any
-    ranges: Floats
-    space: TreeSpace
-
-
 @dataclass(eq=False)
 class Forest(Sequence[Individual]):
     """Indexing it, or looping over it, gives copies."""
@@ -147,16 +138,6 @@ class Forest(Sequence[Individual]):
                 tree.ranges = self.ranges[start:end]
         return iter(trees)
 
-    def as_parents(self, rows: Iterable[int]) -> dict[int, Any]:
-        nodes, starts, parents = self.vocabulary.nodes, self.starts.tolist(), {}
-        for row in rows:
-            span = slice(starts[row], starts[row + 1])
-            parents[row] = tree = Parent(nodes[self.nodes[span]].tolist())
-            tree.space, tree.leads = self.space, self.facts.leads[row]
-            if self.ranges is not None:
-                tree.ranges = self.ranges[span]
-        return parents
-
     @property
     def sizes(self) -> Ints:
         return self.starts[1:] - self.starts[:-1]
@@ -173,6 +154,12 @@ class Forest(Sequence[Individual]):
         packed, starts = _packed(self.nodes, self.starts, words.packed, words.starts)
         whole = packed.tobytes()
         return [whole[start:end] for start, end in pairwise((8 * starts).tolist())]
+
+    def outlines(self) -> list[bytes]:
+        """What `space.outline` gives for each tree."""
+        outline = np.frombuffer(self.space.outline(self.vocabulary.nodes.tolist()), np.uint8)
+        whole = outline.take(self.nodes).tobytes()
+        return [whole[start:end] for start, end in pairwise(self.starts.tolist())]
 
     def best_rows(self, count: int) -> list[int]:
         """Those of the `count` best distinct trees, the best first."""

@@ -62,6 +62,15 @@ class TreeSpace:
         """Where operators may begin. The node that joins several trees is not theirs to change."""
         return int(self.language.root is not self.language.score)
 
+    @functools.cached_property
+    def type_numbers(self) -> dict[type, int]:
+        return {kind: number for number, kind in enumerate(self.language.least_depth)}
+
+    def outline(self, nodes: Iterable[Node]) -> bytes:
+        """A byte for each node: twice the number of its type, plus 1 if it is a function."""
+        numbers = self.type_numbers
+        return bytes([2 * numbers[node.ret] + (node.arity > 0) for node in nodes])
+
     def holds(self, tree: Sequence[Node]) -> bool:
         if len(tree) > self.max_nodes:
             return False

@@ -1,5 +1,6 @@
 """The evolution of trees, as `Evolution` steps it."""
 
+import base64
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -77,7 +78,10 @@ class _StoredTree(Settings):
     fitness: list[float] = Field(default_factory=list)
     cases: list[float] | None = None
     leads: list[list[int]] | None = None
+    ranges: str = ""
+    """As little-endian floats, in base 64."""
     node_data: tuple[str, list[tuple[float, float] | None]] | None = None
+    """The ranges, as version 1 has them."""
     attributes: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -104,6 +108,9 @@ class TreeAlgorithm(Algorithm):
     def winner(self, state: RunState) -> TreePlayer:
         tree = choose_winner(self.toolbox, state.population, state.seed)
         return TreePlayer(tree, self.toolbox.language)
+
+    def members(self, state: RunState) -> list[Individual]:
+        return list(state.population)  # A forest gives copies.
 
     def checked(self, member: Any) -> Individual:
         tree = checked_tree(member, self.toolbox.space, "a member of the population")
@@ -149,8 +156,7 @@ class TreeAlgorithm(Algorithm):
             if array is not None:
                 stored[key] = np.asarray(array).tolist()
         if individual.memory:
-            ranges = [each if each[0] <= each[1] else None for each in individual.ranges.tolist()]
-            stored["node_data"] = "FitnessRanges", ranges
+            stored["ranges"] = base64.b64encode(individual.ranges.astype("<f8").tobytes()).decode()
         for name, value in vars(individual).items():
             place = f"a tree's attribute {name}"
             stored.setdefault("attributes", {})[name] = encoded(value, self, place)
@@ -162,7 +168,9 @@ class TreeAlgorithm(Algorithm):
         tree.fitness.values = saved.fitness
         tree.cases = None if saved.cases is None else np.array(saved.cases)
         tree.leads = None if saved.leads is None else np.array(saved.leads)
-        if saved.node_data:
+        if saved.ranges:
+            tree.ranges = np.frombuffer(base64.b64decode(saved.ranges), "<f8").reshape(len(tree), 2)
+        elif saved.node_data:
             tree.ranges = np.reshape(
                 [each or _NO_PAST for each in saved.node_data[1]], (len(tree), 2)
             )

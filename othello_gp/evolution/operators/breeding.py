@@ -6,6 +6,7 @@ crossed with the run's `crossover_rate`, and is otherwise reproduced.
 
 import random
 from collections.abc import Sequence
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -25,7 +26,7 @@ from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.operators.variation import (
     cross,
     distinct_newcomers,
-    newcomer,
+    newcomers,
     reproduce,
     select,
 )
@@ -54,8 +55,7 @@ def _next_generation(parents: Forest, *, toolbox: TreeToolbox) -> Forest:
     kept = _tuned(parents, toolbox) + parents.copies(parents.best_rows(toolbox.setup.elite))
     if (places := len(parents) - len(kept)) <= 0:
         return kept[: len(parents)]
-    scheme = Operator(toolbox.setup.breeding.bound(), "the breeding")
-    return kept + bred_by(scheme, parents, places, places, toolbox)
+    return kept + bred_by(toolbox.context.breeding, parents, places, places, toolbox)
 
 
 @with_array_form(_next_generation)
@@ -114,8 +114,8 @@ def elitism(
     families = np.hstack([np.arange(len(children)).reshape(-1, 2), len(children) + pairs])
     kept = _best_of_each(children + parents, families, keep)
     kept.facts.parent_cost[:] = parents.costs[pairs].min(axis=1).repeat(keep)
-    newcomers = [newcomer(toolbox) for _ in range((2 - keep) * len(pairs))]
-    return (kept + copies + Forest.of(newcomers, toolbox.space))[:count]
+    new = list(islice(newcomers(toolbox), (2 - keep) * len(pairs)))
+    return (kept + copies + Forest.of(new, toolbox.space))[:count]
 
 
 def _brood_fits(part: Part, settings: Any) -> str:

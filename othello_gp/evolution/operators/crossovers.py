@@ -6,7 +6,7 @@ to cut. `cross_pair` then makes the children of one pair, and `cross_all` those 
 
 import functools
 import random
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from itertools import chain
 from typing import Any
 
@@ -18,7 +18,7 @@ from evoplay.traits import declare
 from othello_gp.engine.program import Ints
 from othello_gp.evolution.branches import span_of
 from othello_gp.evolution.forest import Forest
-from othello_gp.evolution.individual import Individual
+from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.operators.growth import pick
 from othello_gp.evolution.operators.terms import add_term, terms_of, unweighted
 from othello_gp.evolution.registries import CROSSOVERS
@@ -29,7 +29,7 @@ Pair = tuple[Individual, Individual]
 Cuts = tuple[int, int, int, int]
 """For each child in turn: the place of the subtree that it loses, and that of the one it gets."""
 
-_GUESSES = 8
+_GUESSES = range(8)
 
 
 def cross_pair(first: Individual, second: Individual, cuts: Cuts) -> Pair:
@@ -40,48 +40,59 @@ def cross_pair(first: Individual, second: Individual, cuts: Cuts) -> Pair:
 
 
 def cross_all(choose: Callable[..., Cuts], parents: Forest, pairs: Ints, **options: Any) -> Forest:
-    """`choose` is given each pair as `Parent`s, which are quicker to make than individuals."""
-    trees = parents.as_parents(set(pairs.ravel().tolist()))
-    chosen = [choose(trees[one], trees[other], **options) for one, other in pairs.tolist()]
-    cuts = np.fromiter(chain.from_iterable(chosen), np.int64).reshape(-1, 2)
-    return parents.spliced(pairs.ravel(), cuts[:, 0], pairs[:, ::-1].ravel(), cuts[:, 1])
+    """`choose` takes two individuals."""
+    rows = list(set(pairs.ravel().tolist()))
+    trees = dict(zip(rows, parents.take(rows), strict=True))
+    cuts = [choose(trees[one], trees[other], **options) for one, other in pairs.tolist()]
+    return _spliced(parents, pairs, cuts)
 
 
-def places_of(tree: Sequence[Node], kinds: Collection[type]) -> list[int]:
-    return [i for i, node in enumerate(tree) if node.ret in kinds]
+def _spliced(parents: Forest, pairs: Ints, cuts: list[Cuts]) -> Forest:
+    places = np.fromiter(chain.from_iterable(cuts), np.int64).reshape(-1, 2)
+    return parents.spliced(pairs.ravel(), places[:, 0], pairs[:, ::-1].ravel(), places[:, 1])
 
 
-def kinds_in(tree: Individual) -> Collection[type]:
-    every = tree.space.language.least_depth
-    return every if len(every) == 1 else {node.ret for node in tree[tree.space.first_place :]}
+def types_in(outline: bytes, space: TreeSpace) -> Collection[int]:
+    """The numbers of the types that a tree can give to another."""
+    if len(space.type_numbers) == 1:
+        return (0,)
+    return {code >> 1 for code in outline[space.first_place :]}
 
 
-def cut_point(tree: Sequence[Node], kinds: Collection[type], function_share: float) -> int:
-    draw, size = random.random, len(tree)
-    at_function = draw() < function_share
+def cut_point(outline: bytes, types: Collection[int], function_share: float) -> int:
+    """A random place of one of the types. With the chance `function_share`, that of a function."""
+    at_function, size = random.random() < function_share, len(outline)
     # Guessing is quicker than listing the places, and gives them the same chances.
-    for _ in range(_GUESSES):
-        node = tree[at := int(draw() * size)]
-        if (node.arity > 0) == at_function and node.ret in kinds:
+    for _ in _GUESSES:
+        code = outline[at := int(random.random() * size)]
+        if code & 1 == at_function and code >> 1 in types:
             return at
-    places = places_of(tree, kinds)
-    return pick([i for i in places if (tree[i].arity > 0) == at_function] or places)
+    places = [at for at, code in enumerate(outline) if code >> 1 in types]
+    return pick([at for at in places if outline[at] & 1 == at_function] or places)
 
 
-def _subtree_cuts(first: Individual, second: Individual, function_share: float) -> Cuts:
-    here = cut_point(first, kinds_in(second), function_share)
-    there = cut_point(second, (first[here].ret,), function_share)
+def _subtree_cuts(first: bytes, second: bytes, space: TreeSpace, function_share: float) -> Cuts:
+    here = cut_point(first, types_in(second, space), function_share)
+    there = cut_point(second, (first[here] >> 1,), function_share)
     return here, there, there, here
+
+
+def _cross_subtrees(parents: Forest, pairs: Ints, function_share: float) -> Forest:
+    trees, space = parents.outlines(), parents.space
+    cuts = [_subtree_cuts(trees[a], trees[b], space, function_share) for a, b in pairs.tolist()]
+    return _spliced(parents, pairs, cuts)
 
 
 @CROSSOVERS.register("subtree")
 @declare(symmetric=True)
-@with_array_form(functools.partial(cross_all, _subtree_cuts))
+@with_array_form(_cross_subtrees)
 def subtree_crossover(
     first: Individual, second: Individual, *, function_share: Probability = 0.9
 ) -> Pair:
     """Swap two random subtrees of one type. `function_share` of the cuts are at functions."""
-    return cross_pair(first, second, _subtree_cuts(first, second, function_share))
+    space = first.space
+    cuts = _subtree_cuts(space.outline(first), space.outline(second), space, function_share)
+    return cross_pair(first, second, cuts)
 
 
 def _cuts_on_one_path(first: Individual, second: Individual) -> Cuts:

@@ -18,7 +18,7 @@ from othello_gp.evolution.operators.crossovers import (
     cross_all,
     cross_pair,
     cut_point,
-    kinds_in,
+    types_in,
 )
 from othello_gp.evolution.registries import CROSSOVERS
 from othello_gp.trees.parts import adfs_called, spans_of
@@ -32,8 +32,9 @@ def _cuts_for(tree: Individual, donor: Individual, function_share: float) -> tup
     parts = spans_of(tree)
     shares = failure_shares(tree, parts)
     (part,) = random.choices(parts, shares if any(shares) else None)
-    here = part.start + cut_point(tree[part], kinds_in(donor), function_share)
-    return here, cut_point(donor, (tree[here].ret,), function_share)
+    own, other = tree.space.outline(tree), tree.space.outline(donor)
+    here = part.start + cut_point(own[part], types_in(other, tree.space), function_share)
+    return here, cut_point(other, (own[here] >> 1,), function_share)
 
 
 def _has_tests(part: Part, settings: Any) -> str:

@@ -5,7 +5,7 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from othello_gp.evolution.individual import TreeSpace
 from othello_gp.trees.language import Language
@@ -19,19 +19,24 @@ def pick(items: Sequence[Item]) -> Item:
     return items[int(random.random() * len(items))]
 
 
-@functools.lru_cache(maxsize=1024)
-def _functions_within(
-    language: Language, kind: type, depth: int
-) -> list[tuple[Node, list[tuple[type, int]]]]:
-    """The functions of a type that can be completed in `depth` levels.
+class _Gap(NamedTuple):
+    """What may stand at a place in a growing tree."""
 
-    Each comes with the type and the room of its arguments, the last first.
-    """
-    return [
-        (function, [(argument, depth - 1) for argument in reversed(function.args)])
-        for function in language.functions.get(kind, ())
-        if all(language.least_depth[argument] < depth for argument in function.args)
-    ]
+    terminals: Sequence[Node]
+    functions: Sequence[tuple[Node, Sequence["_Gap"]]]
+    """Each with the gaps of its arguments, the last first."""
+    has_room: bool
+
+
+@functools.lru_cache(maxsize=4096)
+def _gap(language: Language, kind: type, depth: int) -> _Gap:
+    """For a subtree of a type, of at most `depth` levels."""
+    functions = []
+    for function in language.functions.get(kind, ()):
+        if all(language.least_depth[argument] < depth for argument in function.args):
+            gaps = [_gap(language, argument, depth - 1) for argument in reversed(function.args)]
+            functions.append((function, gaps))
+    return _Gap(language.terminals[kind], functions, depth > 1)
 
 
 def random_nodes(space: TreeSpace, kind: type, depth: int, *, full: bool) -> list[Node]:
@@ -50,15 +55,13 @@ def random_nodes(space: TreeSpace, kind: type, depth: int, *, full: bool) -> lis
 def _attempt(space: TreeSpace, root: type, depth: int, full: bool) -> list[Node] | None:
     language, nodes = space.language, list[Node]()
     most = math.inf if depth == language.least_depth[root] else space.max_nodes
-    pending, draw, all_terminals = [(root, depth)], random.random, language.terminals
+    pending, draw = [_gap(language, root, depth)], random.random
     while pending:
-        kind, room = pending.pop()
-        terminals = all_terminals[kind]
-        wants_function = room > 1 and (full or not nodes or not terminals or draw() < 0.5)
-        if wants_function and (functions := _functions_within(language, kind, room)):
-            function, places = functions[int(draw() * len(functions))]
+        terminals, functions, has_room = pending.pop()
+        if has_room and (full or not nodes or not terminals or draw() < 0.5) and functions:
+            function, gaps = functions[int(draw() * len(functions))]
             nodes.append(function)
-            pending += places
+            pending += gaps
         else:
             nodes.append(terminals[int(draw() * len(terminals))].draw())
         if len(nodes) > most:

@@ -12,16 +12,18 @@ from othello_gp.engine.program import Floats, Ints
 from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.memory import BEST, WORST, widened
-from othello_gp.evolution.operators.crossovers import Cuts, Pair, cross_all, cross_pair, kinds_in
+from othello_gp.evolution.operators.crossovers import Cuts, Pair, cross_all, cross_pair
 from othello_gp.evolution.operators.growth import pick
 from othello_gp.evolution.preference import favours_opponent
 from othello_gp.evolution.registries import CROSSOVERS
 from othello_gp.evolution.rules import needs_preference
+from othello_gp.trees.nodes import Node
 
 
 def _picky_cuts(first: Individual, second: Individual, preference_bias: float) -> Cuts:
-    here = _lowest(_past(first, BEST, preference_bias), first, kinds_in(second))
-    there = _lowest(-_past(second, WORST, preference_bias), second, (first[here].ret,))
+    bests, worsts = _past(first, BEST, preference_bias), _past(second, WORST, preference_bias)
+    here = _lowest(bests, first, second[first.space.first_place :])
+    there = _lowest(-worsts, second, [first[here]])
     return here, there, there, here
 
 
@@ -30,10 +32,11 @@ def _past(tree: Individual, column: int, bias: float) -> Floats:
     return costs + bias * np.array(favours_opponent(tree)) if bias else costs
 
 
-def _lowest(costs: Floats, tree: Individual, kinds: Any) -> int:
-    """A random place among those of these types that have the lowest cost."""
-    if len(tree.space.language.least_depth) > 1:
-        costs = np.where([node.ret in kinds for node in tree], costs, np.nan)
+def _lowest(costs: Floats, tree: Individual, others: list[Node]) -> int:
+    """A random place of the lowest cost, among those that have the type of one of the others."""
+    if len(tree.space.type_numbers) > 1:
+        types = {node.ret for node in others}
+        costs = np.where([node.ret in types for node in tree], costs, np.nan)
     return int(pick((costs == np.fmin.reduce(costs)).nonzero()[0].tolist()))
 
 

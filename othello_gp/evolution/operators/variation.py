@@ -4,11 +4,14 @@ One that has an array form runs as that. Any other is given copies, and what it 
 """
 
 import random
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from evoplay.adapter import Operator
-from evoplay.costs import cases_of
+from evoplay.costs import NO_CASES
+from evoplay.errors import OperatorError
 from evoplay.rng import new_state
 from evoplay.seeding import draw_seed
 from evoplay.traits import SelectionTraits
@@ -38,7 +41,9 @@ def select(population: Forest, count: int, toolbox: TreeToolbox) -> tuple[Forest
 def _seen_by(selection: Operator, population: Forest) -> np.ndarray:
     if selection.needs_cases:
         cases = population.facts.cases.tolist()
-        return cases_of(list(population)) if cases[0] is None else np.array(cases, np.float64)
+        if cases[0] is None:
+            raise OperatorError(NO_CASES)
+        return np.array(cases, np.float64)
     several = SelectionTraits.of(selection.function).objectives == "several"
     return population.facts.objectives if several else np.ascontiguousarray(population.costs)
 
@@ -86,21 +91,21 @@ def _changed(operator: Operator, trees: Forest, rows: Ints) -> Forest:
     return trees.with_rows(rows, Forest.of(changed, trees.space))
 
 
-def newcomer(toolbox: TreeToolbox) -> Individual:
-    """A random tree, repaired."""
-    individual = toolbox.operator("individual")
-    tree = individual.function()
-    if not individual.is_built_in:
-        tree = checked_trees([tree], toolbox.space, individual)[0].clone()
-    return children_of(toolbox.operator("repair"), tree)[0]
+def newcomers(toolbox: TreeToolbox) -> Iterator[Individual]:
+    """Random trees, repaired, without end."""
+    individual, repair = toolbox.operator("individual"), toolbox.operator("repair")
+    while True:
+        tree = individual.function()
+        if not individual.is_built_in:
+            tree = checked_trees([tree], toolbox.space, individual)[0].clone()
+        yield children_of(repair, tree)[0]
 
 
 def distinct_newcomers(count: int, toolbox: TreeToolbox) -> list[Individual]:
     """Without duplicates, as far as the language has enough trees."""
-    trees, seen = [], set[bytes]()
+    trees, seen, random_trees = [], set[bytes](), newcomers(toolbox)
     for _ in range(count):
-        for _ in range(_TRIES_FOR_A_NEW_TREE):
-            tree = newcomer(toolbox)
+        for tree in islice(random_trees, _TRIES_FOR_A_NEW_TREE):
             if (key := tree.key()) not in seen:
                 break
         seen.add(key)
