@@ -10,7 +10,7 @@ from pathlib import Path
 
 import experiments
 from experiments.analysis.difference import difference
-from experiments.othello.report.claims import judge_claims
+from experiments.othello.claims import judge_claims
 from experiments.othello.settings import ReportOptions
 
 # For each study, the test opponents that its claims need.
@@ -48,7 +48,10 @@ def print_learning(runs):
         rows.append([setup])
         for column in ("score", "plain_score"):
             gains = [difference(each[column], first[column], paired=True) for each in evolved]
-            rows[-1] += [f"{first[column].mean():.2f}", *(each.mean.text(2) for each in gains)]
+            rows[-1] += [
+                f"{first[column].mean():.2f}",
+                *(each.estimate.text("z,.2f") for each in gains),
+            ]
     gains = ["gain: roulette", "gain: tournament"]
     print_markdown(["setup", "score at 0", *gains, "plain score at 0", *gains], rows)
 

@@ -67,29 +67,30 @@ _written: dict[tuple[str, str], bytes] = {}
 
 
 @dataclass(frozen=True)
-class _RemoteCheckpoint:
+class _RemoteCheckpoint(CheckpointFile):
+    """On a worker, which cannot reach the driver's files."""
+
     run: str
-    key: str
     stored: bytes
 
     def read(self) -> bytes:
         return self.stored
 
     def write(self, encoded: bytes) -> None:
-        _written[self.run, self.key] = encoded
+        _written[self.run, self.path.as_posix()] = encoded
 
-    def withdraw(self) -> bytes:
-        return _written.pop((self.run, self.key), b"")
+    def take_unsent(self) -> bytes:
+        return _written.pop((self.run, self.path.as_posix()), b"")
 
 
 def _take_written(run: str) -> dict[str, bytes]:
-    return {key: _written.pop((owner, key), b"") for owner, key in list(_written) if owner == run}
+    return {key: _written.pop((run, key), b"") for each, key in list(_written) if each == run}
 
 
 class _Relay:
     """A checkpoint goes out with its task, and the driver fetches newer ones from the workers.
 
-    So the scheduler keeps none.
+    The scheduler would keep them for ever if they went through it.
     """
 
     def __init__(self, client: Any) -> None:
@@ -97,10 +98,10 @@ class _Relay:
         self._files = weakref.WeakValueDictionary[str, CheckpointFile]()  # While a task holds it.
         threading.Thread(target=self._fetch_until_closed, daemon=True).start()
 
-    def reach(self, file: CheckpointFile) -> _RemoteCheckpoint:
-        key = f"{file.path.parent.name}/{file.path.name}"
-        self._files[key] = file
-        return _RemoteCheckpoint(self._run, key, file.read())
+    def for_worker(self, file: CheckpointFile) -> CheckpointFile:
+        remote = _RemoteCheckpoint(file.path, file.owner, file.length, self._run, file.read())
+        self._files[file.path.as_posix()] = remote
+        return remote
 
     def _fetch_until_closed(self) -> None:
         while self._client.status != "closed":
@@ -110,7 +111,7 @@ class _Relay:
                 taken = self._client.run(_take_written, self._run, on_error="ignore")
                 for key, encoded in itertools.chain(*map(dict.items, taken.values())):
                     if encoded and (file := self._files.get(key)):
-                        file.write(encoded)
+                        CheckpointFile.write(file, encoded)  # To the driver's disk.
 
 
 @contextlib.contextmanager
@@ -125,7 +126,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
             backend = _Backend(client)
             threading.Thread(target=backend.fail_once_closed, daemon=True).start()
             with joblib.parallel_config(backend, n_jobs=-1):
-                yield Workers(threads, (distributed.KilledWorker,), _Relay(client).reach)
+                yield Workers(threads, (distributed.KilledWorker,), _Relay(client).for_worker)
         except _LOST:
             raise EvoplayError(
                 f"lost the scheduler at {address}. The finished trials are stored, and the same "
@@ -137,13 +138,13 @@ def cluster_workers(address: str) -> Iterator[Workers]:
 def _without_tracebacks_of_a_loss() -> Iterator[None]:
     """Dask's event loop logs one for each call that a lost scheduler cuts short."""
 
-    def is_news(record: logging.LogRecord) -> bool:
+    def is_other_error(record: logging.LogRecord) -> bool:
         return not (record.exc_info and isinstance(record.exc_info[1], _CUT_SHORT))
 
     with contextlib.ExitStack() as restore:
         for log in map(logging.getLogger, _DASKS_LOGS):
-            log.addFilter(is_news)
-            restore.callback(log.removeFilter, is_news)
+            log.addFilter(is_other_error)
+            restore.callback(log.removeFilter, is_other_error)
         yield
 
 

@@ -17,10 +17,10 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from evoplay.cli import notify
 from experiments.running.isolation import DEATHS_BEFORE_GIVING_UP, DIED, run_task
-from experiments.running.worker import CheckpointStore, Outcome, Task
+from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile
 
-# joblib dispatches however slowly results are stored. Rounds bound what can wait in memory.
+# joblib dispatches however slowly results are stored. Rounds limit what waits in memory.
 _ROUND_PER_WORKER = 250
 
 
@@ -29,8 +29,8 @@ class Workers:
     count: int
     deaths: tuple[type[BaseException], ...]
     """How the backend says that a worker died."""
-    reach: Callable[[CheckpointFile], CheckpointStore] = lambda file: file
-    """How a worker gets at a checkpoint."""
+    checkpoint_for: Callable[[CheckpointFile], CheckpointFile] = lambda file: file
+    """A checkpoint file, in a form that these workers can read and write."""
 
 
 @contextlib.contextmanager
@@ -85,7 +85,7 @@ def run_tasks(tasks: Iterable[Task], workers: Workers, store: Callable[[Outcome]
 
 
 def _run_alone(task: Task, workers: Workers, store: Callable[[Outcome], None]) -> None:
-    """A trial that kills its worker, with no other to blame, is recorded as failed."""
+    """A trial that kills its worker when it runs alone is recorded as failed."""
     for _ in range(DEATHS_BEFORE_GIVING_UP):
         if _run_until_a_death([task], workers, store) == ([], []):
             return

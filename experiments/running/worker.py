@@ -8,9 +8,10 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from evoplay.seeding import GlobalRandom
+from experiments.own_code.metrics import Metrics
 from experiments.own_code.package import Package
 from experiments.problem import Checkpoint, Problem, Trial
 from experiments.results import TrialResult
@@ -22,14 +23,8 @@ SECONDS_BETWEEN_CHECKPOINTS = 15.0
 
 _LONGEST_ERROR = 2_000
 
-
-class CheckpointStore(Protocol):
-    """A worker's way to its trial's checkpoint: the file itself, or the driver that holds it."""
-
-    def read(self) -> bytes: ...
-    def write(self, encoded: bytes) -> None: ...
-    def withdraw(self) -> bytes:
-        """When the trial has ended: the last that was written, if the driver still lacks it."""
+TaskKind = Literal["trial", "try out", "inspect"]
+"""An inspection runs nothing. It only gives the hashes of the code and of the task's `files`."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +32,13 @@ class Outcome:
     setup: str
     number: int
     encoded: bytes
-    """As a trial's file."""
+    """The content of the trial's file."""
     failed: bool
     checkpoint: bytes = b""
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class CallerContext:
     """What a clean process takes over from the caller's."""
 
     session: str
@@ -64,13 +59,11 @@ class Task:
     evoplay: str
     run_folder: Path
     trial: Trial
-    surroundings: Surroundings | None = None
+    caller: CallerContext | None = None
     """None if it may run in the worker's own process."""
-    kind: Literal["trial", "try out", "inspect"] = "trial"
-    """To inspect is to run nothing, and to give only the hashes of the code and of `files`."""
+    kind: TaskKind = "trial"
     files: Sequence[str] = ()
-    checkpoint_file: CheckpointFile | None = None
-    checkpoint_store: CheckpointStore | None = None
+    checkpoint: CheckpointFile | None = None
     checkpoint_seconds: float = field(default_factory=lambda: SECONDS_BETWEEN_CHECKPOINTS)
 
     def failure(self, error: str, trace: str = "", seconds: float = 0.0) -> Outcome:
@@ -80,8 +73,11 @@ class Task:
         return Outcome(self.setup, self.trial.number, encoded, failed=True)
 
 
+@dataclass
 class Observer:
-    """Watches a user's code during a trial. This one is for ours, which needs no watching."""
+    """Watches a user's code during a trial. This base class watches nothing."""
+
+    known: dict[str, Any] = field(default_factory=dict)
 
     def has_changed(self) -> bool:
         """Whether the code now has a state that a checkpoint would lose."""
@@ -89,15 +85,16 @@ class Observer:
 
     def origin(self) -> dict[str, Any]:
         """What to store with the trial, for later checks."""
-        return {}
+        return self.known
 
 
 def run_trial(task: Task, contents: Any, observer: Observer) -> Outcome:
     """`contents` are those of the task's package. One trial's error must not stop the others."""
+    settings, metrics = contents
     checkpoint = _TimedCheckpoint(task, observer)
     try:
         with GlobalRandom(task.trial.seed).in_force():
-            result = _result(task, contents, checkpoint)
+            result = metrics.checked(_result(task, settings, metrics, checkpoint))
             seconds, versions = checkpoint.seconds, library_versions() | {"evoplay": task.evoplay}
             origin = {"versions": versions} | observer.origin()
         encoded = encode(task.fingerprint, task.trial.number, result, seconds, origin=origin)
@@ -107,8 +104,7 @@ def run_trial(task: Task, contents: Any, observer: Observer) -> Outcome:
     return Outcome(task.setup, task.trial.number, encoded, False, checkpoint.encoded(result.state))
 
 
-def _result(task: Task, contents: Any, checkpoint: Checkpoint) -> TrialResult:
-    settings, metrics = contents
+def _result(task: Task, settings: Any, metrics: Metrics, checkpoint: Checkpoint) -> TrialResult:
     if task.kind == "trial":
         trial = dataclasses.replace(task.trial, metrics=metrics, checkpoint=checkpoint)
         return task.problem.run_trial(settings, trial)
@@ -118,9 +114,9 @@ def _result(task: Task, contents: Any, checkpoint: Checkpoint) -> TrialResult:
 
 class _TimedCheckpoint(Checkpoint):
     def __init__(self, task: Task, observer: Observer) -> None:
-        self._task, self._observer, earlier_seconds = task, observer, 0.0
-        if task.checkpoint_file and task.checkpoint_store:
-            self.saved, earlier_seconds = task.checkpoint_file.decode(task.checkpoint_store.read())
+        self._file, self._interval = task.checkpoint, task.checkpoint_seconds
+        self._observer = observer
+        self.saved, earlier_seconds = self._file.load() if self._file else (b"", 0.0)
         self._last = time.perf_counter()
         self._start = self._last - earlier_seconds
 
@@ -130,22 +126,20 @@ class _TimedCheckpoint(Checkpoint):
         return time.perf_counter() - self._start
 
     def offer(self, state: Callable[[], bytes]) -> None:
-        store = self._task.checkpoint_store
-        if store and time.perf_counter() - self._last >= self._task.checkpoint_seconds:
+        if self._file and time.perf_counter() - self._last >= self._interval:
             if encoded := self.encoded(state()):
                 with contextlib.suppress(OSError):  # The driver will tell of a full disk.
-                    store.write(encoded)
+                    self._file.write(encoded)
             self._last = time.perf_counter()
 
     def encoded(self, state: bytes) -> bytes:
-        file = self._task.checkpoint_file
-        if not (state and file) or self._observer.has_changed():
+        if not (state and self._file) or self._observer.has_changed():
             return b""
-        return file.encode(state, self.seconds)
+        return self._file.encode(state, self.seconds)
 
 
 def warm_up(problem: Problem[Any], settings: Any) -> None:
-    """Loading compiled code takes a second, which must not count as the first trial's cost."""
+    """Load the compiled code, so that this does not count in the first trial's time."""
     try:
         with GlobalRandom(0).in_force():
             problem.warm_up(settings)
@@ -154,7 +148,7 @@ def warm_up(problem: Problem[Any], settings: Any) -> None:
 
 
 def _pass_on_ctrl_c(error: BaseException) -> None:
-    """Compiled code wraps it in a SystemError."""
+    """Compiled code wraps a KeyboardInterrupt in a SystemError."""
     if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
         raise KeyboardInterrupt from None
 

@@ -1,6 +1,7 @@
 """`run.json`: the resolved study, and the versions that ran it."""
 
 import functools
+import hashlib
 import json
 import platform
 from collections.abc import Sequence
@@ -14,16 +15,23 @@ import evoplay
 from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed
-from experiments.results import OWN_PROBLEM, Measure, Scoring
+from experiments.results import Measure, Scoring
 from experiments.store.plain import abridged, digest
+from experiments.wording import namesake_marks
 
 FOLDER_FORMAT = 1
 MANIFEST_FILE = "run.json"
 
 _LARGEST_MANIFEST = 256_000_000
+_installed_version = functools.cache(metadata.version)
 _LIBRARIES = ("deap", "numpy", "numba", "scipy", "pandas", "joblib")
 
+# By game. A user's function may give its seed to numpy or scikit-learn, which take 32 bits.
+_SEED_LIMITS = {"own": 2**32}
 _IN_A_FINGERPRINT = ("settings", "seed", "exhaustive", "own_code", "evoplay")
+
+_ROOT = Path(evoplay.__file__).parents[1]
+_CODE_AND_DATA = {".py", ".json", ".csv", ".gz", ".npy", ".npz", ".player"}
 
 
 class DamagedManifestError(EvoplayError):
@@ -53,15 +61,15 @@ class Setup(BaseModel):
     own_code: str
     own_parts: dict[str, list[str]] = {}
     """For each setting with a user's code, a hash of each of its entries: empty for a built-in.
-    A stored name does not tell whose function it is. The first release stored none of these."""
+    A name alone does not show whose function it is. The first release stored none of these."""
     evoplay: str
     """The version, and after a `+` the hash of its code. The first release stored no hash."""
     stored_as: str = ""
     """The fingerprint under which its trials are stored, if they began with other code."""
     lineage: str = ""
-    """The same for its checkpoints."""
+    """Like `stored_as`, for the folder of its checkpoints."""
     first_versions: dict[str, str] = {}
-    """Those that made its trials of release 0.1.0, whose files do not say."""
+    """The versions that made its trials in release 0.1.0, whose trial files hold none."""
     unrepeatable: list[str] = []
     """The columns, variables and files that were seen to differ between two runs of one trial."""
 
@@ -73,6 +81,13 @@ class Setup(BaseModel):
     def fingerprint(self) -> str:
         """Names the folder of its trials."""
         return self.stored_as or digest([getattr(self, key) for key in _IN_A_FINGERPRINT])
+
+    def value_at(self, path: str, default: Any = None) -> Any:
+        """A setting or an option by its dotted key, such as `selection.size`."""
+        value: Any = self.settings
+        for key in path.split("."):
+            value = value.get(key, default) if isinstance(value, dict) else default
+        return value
 
     def identity(self, key: str) -> str:
         """Equal for two setups whose setting is the same, and not only of the same name."""
@@ -86,7 +101,7 @@ class Setup(BaseModel):
         return [each for place, each in enumerate(entries) if place not in own]
 
     def changes_since(self, old: "Setup") -> list[str]:
-        """In what the study says. Whether its code still gives the same is for a replay to see."""
+        """What the study now sets differently. Changes of code are found by a replay instead."""
         keys = old.settings | self.settings
         return [
             *(key for key in keys if _differ(old.settings.get(key), self.settings.get(key))),
@@ -113,21 +128,14 @@ class Manifest(BaseModel):
 
     def seed_of(self, trial: int) -> int:
         seed = derive_seed(self.seed, "trial", trial)
-        # A user's function may hand its seed to numpy or scikit-learn, which take 32 bits.
-        return seed % 2**32 if self.game == OWN_PROBLEM else seed
+        return seed % _SEED_LIMITS.get(self.game, 2**64)
 
 
-def namesake_marks(setups: Sequence[Setup], key: str) -> list[str]:
-    """For each setup, what follows the setting's name where other code has that name too."""
-    seen: dict[str, list[Any]] = {}
-    marks = []
-    for setup in setups:
-        codes = seen.setdefault(digest(setup.settings.get(key)), [])
-        if (code := setup.own_parts.get(key)) not in codes:
-            codes.append(code)
-        place = codes.index(code)
-        marks.append(f" (no. {place + 1} of that name)" if place else "")
-    return marks
+def setting_marks(setups: Sequence[Setup], key: str) -> list[str]:
+    """For each setup, a suffix that tells this setting's function from others of the same name."""
+    values = [(digest(setup.settings.get(key)), setup.identity(key)) for setup in setups]
+    marks = namesake_marks(values)
+    return [marks[each] for each in values]
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -155,7 +163,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     text = json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False)
-    # JSON's own escape, for half a character that a command line can hold.
+    # A command line can hold lone surrogates. This writes them as JSON escapes.
     write_atomically(folder / MANIFEST_FILE, f"{text}\n".encode(errors="backslashreplace"))
 
 
@@ -164,8 +172,21 @@ def library_versions() -> dict[str, str]:
     return ours | {name: _installed_version(name) for name in _LIBRARIES}
 
 
-_installed_version = functools.cache(metadata.version)
-
-
 def _differ(first: Any, second: Any) -> bool:
     return digest(abridged(first)) != digest(abridged(second))  # Release 0.1.0 stored all in full.
+
+
+def code_version(sources: tuple[str, ...]) -> str:
+    """Such as `0.2.0+5d41402a`. `sources` are files and folders, from the packages' folder."""
+    return f"{evoplay.__version__}+{code_digest(sources)}"
+
+
+@functools.cache  # A process goes on running the code that it has loaded, whatever is edited.
+def code_digest(sources: tuple[str, ...]) -> str:
+    digest = hashlib.sha256()
+    for source in sources:
+        for file in sorted([_ROOT / source, *(_ROOT / source).rglob("*")], key=Path.as_posix):
+            hidden = any(part.startswith(".") for part in file.relative_to(_ROOT).parts)
+            if file.suffix in _CODE_AND_DATA and not hidden:
+                digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:8]

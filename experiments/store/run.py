@@ -1,29 +1,21 @@
-"""A run folder, read as tables.
-
-Its analyses are methods for convenience. They reach up through one seam, `analysis.of_run`.
-"""
+"""A run folder, read as tables. Its analyses are methods, and are imported on first use."""
 
 import functools
 import html
-import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from evoplay.files import user_path
-from experiments.store.columns import column_of, joined
-from experiments.store.folder import some_of
 from experiments.store.manifest import Setup, read_manifest
+from experiments.store.tables import failures_in, read_generations, read_trials
 from experiments.store.trial_files import StoredTrial, TrialFiles
-from experiments.store.trial_table import failures_in, read_trials
-
-_TRIALS_A_CHUNK = 256
+from experiments.wording import listed
 
 
 class Run:
@@ -70,30 +62,7 @@ class Run:
     @functools.cached_property
     def generations(self) -> pd.DataFrame:
         """A row for each recorded generation of each finished trial."""
-        keys = self.finished[["setup", "trial"]]
-        chunks: list[dict[str, pd.Series[Any]]] = []
-        lengths: list[int] = []
-        sizes = []
-        for start in range(0, len(keys), _TRIALS_A_CHUNK):  # All at once, lists would be large.
-            wanted = keys.iloc[start : start + _TRIALS_A_CHUNK].itertuples(index=False)
-            parts = [self._stored(name, number).generations() for name, number in wanted]
-            counts = [len(next(iter(part.values()), ())) for part in parts]
-            chunks.append({name: _gathered(name, parts, counts) for name in _keys_in(parts)})
-            lengths += counts
-            sizes.append(sum(counts))
-        columns = {
-            name: joined(
-                [
-                    chunk.pop(name) if name in chunk else column_of([None] * size)
-                    for chunk, size in zip(chunks, sizes, strict=True)
-                ]
-            )
-            for name in _keys_in(chunks)
-        }
-        frame = pd.DataFrame(columns, index=pd.RangeIndex(sum(lengths)), copy=False)
-        frame.insert(0, "trial", np.repeat(keys["trial"].to_numpy(), lengths))
-        frame.insert(0, "setup", keys["setup"].array.repeat(lengths))
-        return frame
+        return read_generations(self.finished[["setup", "trial"]], self._stored)
 
     def details(self, setup: str, trial: int) -> dict[str, Any]:
         """What the trial stored beside its rows, such as a sample game, or a traceback.
@@ -120,9 +89,9 @@ class Run:
         Returns:
             A row for each setup. `start` is the mean in generation 0, where that is known.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.tables import summary
 
-        return of_run.summary(self, column, budget)
+        return summary(self, column, budget)
 
     def compare(
         self,
@@ -152,9 +121,9 @@ class Run:
             still open, `trials_needed` would find the difference seen 80% of the time. Trials
             without a result are counted in `missing`, and count against any verdict.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.tables import compare
 
-        return of_run.compare(
+        return compare(
             self, column, better,
             pairs=pairs, baseline=baseline, test=test, margin=margin, budget=budget,
         )  # fmt: skip
@@ -179,9 +148,9 @@ class Run:
             both come from the sign test. A setup with missing results is last in its group, and is
             named in `ranked_last`.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.ranks import ranks
 
-        return of_run.ranks(self, column, better, budget)
+        return ranks(self, column, better, budget)
 
     def reached(
         self,
@@ -201,9 +170,9 @@ class Run:
         Returns:
             The corners of a step curve for each setup: `budget`, and `share` with its interval.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.budgets import reached
 
-        return of_run.reached(self, target, column, better)
+        return reached(self, target, column, better)
 
     def findings(self) -> list[str]:
         """What the run shows.
@@ -211,9 +180,9 @@ class Run:
         Returns:
             The sentences that open the report.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.findings import findings
 
-        return of_run.findings(self)
+        return findings(self)
 
     def warnings(self) -> list[str]:
         """Reasons to distrust the findings, such as runs that learnt nothing or unequal budgets.
@@ -221,9 +190,9 @@ class Run:
         Returns:
             A sentence or two for each reason. Empty for a sound study.
         """
-        from experiments.analysis import of_run
+        from experiments.analysis.checks import warnings
 
-        return of_run.warnings(self)
+        return warnings(self)
 
     def __repr__(self) -> str:
         return f"<Run {self.title!r}: {len(self.setups)} setups, {len(self.trials):,} trials>"
@@ -250,14 +219,5 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
     """
     run = Run(folder)
     if run.damaged:
-        notify(f"Damaged, and left out until the study runs again: {some_of(run.damaged)}")
+        notify(f"Damaged, and left out until the study runs again: {listed(run.damaged)}")
     return run
-
-
-def _keys_in(tables: Sequence[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(key for table in tables for key in table))
-
-
-def _gathered(name: str, parts: list[dict[str, list[Any]]], counts: list[int]) -> "pd.Series[Any]":
-    pieces = (part.get(name) or [None] * count for part, count in zip(parts, counts, strict=True))
-    return column_of(list(itertools.chain.from_iterable(pieces)))

@@ -155,6 +155,12 @@ class Forest(Sequence[Individual]):
         whole = packed.tobytes()
         return [whole[start:end] for start, end in pairwise((8 * starts).tolist())]
 
+    def outlines(self) -> list[bytes]:
+        """What `space.outline` gives for each tree."""
+        outline = np.frombuffer(self.space.outline(self.vocabulary.nodes.tolist()), np.uint8)
+        whole = outline.take(self.nodes).tobytes()
+        return [whole[start:end] for start, end in pairwise(self.starts.tolist())]
+
     def best_rows(self, count: int) -> list[int]:
         """Those of the `count` best distinct trees, the best first."""
         firsts: dict[bytes, int] = {}

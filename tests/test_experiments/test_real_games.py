@@ -14,9 +14,9 @@ import evoplay
 import experiments
 import othello_gp
 from evoplay import EvoplayError
-from experiments.own_code.package import Imported
-from experiments.planning.bundled import bundled_studies
+from experiments.own_code.package import ImportOutcome
 from experiments.planning.plan import plan_study
+from experiments.planning.study import bundled_studies
 from othello_gp.players import loading
 from tests.conftest import ROOT
 from tests.test_experiments.helpers import assert_same_tables, run, trial_files, write
@@ -115,7 +115,7 @@ def test_a_player_file_in_many_setups_is_loaded_and_packed_once(monkeypatch):
     }
     players = []
     for package in plan_study(study).packages.values():
-        settings, _ = package.unpack(Imported()).value
+        settings, _ = package.unpack(ImportOutcome()).value
         players.append(settings.opponent[0].player)
     assert len(loads) == 1
     assert players[0] is players[1] is players[2]

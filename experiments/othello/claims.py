@@ -51,7 +51,7 @@ def _row(run: Run, claim: Claim) -> dict[str, object]:
     try:
         effect, trials = _effect(run, claim)
     except EvoplayError as error:
-        # A mistyped claim, or a run in progress, must not cost the rest of the report.
+        # A mistyped claim, or a run in progress, must not stop the rest of the report.
         nothing = dict.fromkeys(["value", "low", "high"], math.nan)
         return row | nothing | {"effect": str(error), "trials": 0, "verdict": "not judged"}
     figures = {"value": effect.value, "low": effect.low, "high": effect.high}
@@ -77,7 +77,7 @@ def _effect(run: Run, claim: Claim) -> tuple[Estimate, int]:
     if len(values) < 2:
         raise EvoplayError("too few trials")
     if claim.minus:
-        return difference(values[:, 0], values[:, 1], paired=True, test="t").mean, len(values)
+        return difference(values[:, 0], values[:, 1], paired=True, test="t").estimate, len(values)
     if are_rates(values):
         return rate_interval(int(values.sum()), len(values)), len(values)
     return mean_interval(values[:, 0]), len(values)
