@@ -75,3 +75,11 @@ def in_a_new_process(expression, given=""):
 def test_importing_changes_nothing_outside_our_packages():
     imported = in_a_new_process("libraries()")
     assert in_a_new_process("changes(sys.stdin.read().split())", imported).split() == []
+
+
+def test_a_run_leaves_deaps_parser_alone():
+    run = "len(list(o.evolve(o.make_toolbox(population=4, generations=1, mutation_rate=1))))"
+    parser = "importlib.import_module('deap.gp').PrimitiveTree.from_string.__func__.__code__"
+    found = in_a_new_process(f"[(o := __import__('othello_gp')) and {run}, {parser}.co_filename]")
+    assert found.split()[0] == "2"
+    assert Path(found.split()[1]).parent.name == "deap"

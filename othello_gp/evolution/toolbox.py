@@ -12,7 +12,7 @@ from othello_gp.evolution.keywords import Keywords
 from othello_gp.evolution.loop import TreeAlgorithm
 from othello_gp.evolution.operators.breeding import breed
 from othello_gp.evolution.operators.growth import ramped_nodes, several_trees
-from othello_gp.evolution.operators.mutations import in_space
+from othello_gp.evolution.operators.mutations import for_deap
 from othello_gp.evolution.operators.variation import distinct_newcomers
 from othello_gp.evolution.settings import RunSettings
 from othello_gp.trees.nodes import Node
@@ -44,7 +44,7 @@ def toolbox_for(settings: RunSettings) -> TreeToolbox:
     toolbox.register("evaluate_population", evaluate_population, toolbox=toolbox)
     toolbox.register_part("select", settings.selection)
     toolbox.register_part("mate", settings.crossover)
-    toolbox.register_part("mutate", settings.mutation, **in_space(toolbox.space))
+    toolbox.register_part("mutate", settings.mutation, **for_deap(settings.mutation, toolbox.space))
     toolbox.register_part("repair", settings.repair)
     toolbox.register("breed", breed, toolbox=toolbox)
     toolbox.context.arena, toolbox.algorithm = toolbox.new_arena(), TreeAlgorithm(toolbox)

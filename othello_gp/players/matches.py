@@ -1,6 +1,7 @@
 """One game, a match of many games with the colours in turn, and a round-robin tournament."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
@@ -12,7 +13,7 @@ from evoplay.errors import EvoplayError, checked_whole
 from evoplay.intervals import wilson_interval
 from evoplay.seeding import GlobalRandom, derive_seed
 from othello_gp.engine.games import USUAL_START, Starts, Ties, game_seeds, play_games
-from othello_gp.engine.program import Words
+from othello_gp.engine.program import Ints, Words
 from othello_gp.errors import EngineError
 from othello_gp.formats.files import Openings, Skipped, read_openings
 from othello_gp.players.loading import as_player
@@ -195,31 +196,34 @@ class Match:
     def play(self, progress: Callable[[int], object] = lambda games: None) -> None:
         """`progress` is told how many more games are finished."""
         seeds = game_seeds(self.terms.seed, self.terms.games)
-        with GlobalRandom(self.terms.seed).in_force():
+        # Only Python code draws from the global generators.
+        strategies = [player.strategy for player in self.players]
+        calls_python = any(s.choose or any(p.functions for p in s.programs) for s in strategies)
+        with GlobalRandom(self.terms.seed).in_force() if calls_python else nullcontext():
             for start in range(0, len(seeds), self._batch):
                 end = min(start + self._batch, len(seeds))
-                for first in range(start, end)[:2]:
-                    self._play_one_colour(slice(first, end, 2), seeds)
+                # A player's games with one colour are quicker side by side.
+                games = np.concatenate([np.arange(start, end, 2), np.arange(start + 1, end, 2)])
+                self._play(games, seeds[games])
                 self.finished = end
                 progress(end - start)
 
-    def _play_one_colour(self, games: slice, seeds: Words) -> None:
-        black, starts = games.start % 2, self.terms.starts
+    def _play(self, games: Ints, seeds: Words) -> None:
+        black, starts = games % 2, self.terms.starts
         played = play_games(
             self.players,
             black,
             1 - black,
-            seeds[games],
+            seeds,
             ties=self.terms.ties,
             record=self._record,
             starts=starts,
-            start_of=np.arange(games.start, games.stop, 2) // 2 % len(starts.rows),
+            start_of=games // 2 % len(starts.rows),
         )
         self._discs[black, games] = played.black_discs
         self._discs[1 - black, games] = played.white_discs
-        if self._record:
-            for n, game in enumerate(range(len(seeds))[games]):
-                self._logs[game] = played.log[n, : played.moves[n]].tobytes()
+        for n, game in enumerate(games.tolist() if self._record else ()):
+            self._logs[game] = played.log[n, : played.moves[n]].tobytes()
 
     def result(self) -> MatchResult:
         """The result of the finished games, of which there must be at least one."""

@@ -252,7 +252,9 @@ class PrimitiveSet(gp.PrimitiveSetTyped):  # type: ignore[misc]
             self.primitives[kind] = functions.copy() or [
                 node for node in language.terminals[kind] if not isinstance(node, Drawn)
             ]
-        self.mapping = _Words(language)
+        for node in reversed(language.nodes):
+            self.mapping[node.label] = self.mapping[_with_types(node)] = node
+        _wrap_from_string()
         self.prims_count = sum(map(len, language.functions.values()))
         self.terms_count = len(language.nodes) - self.prims_count
 
@@ -260,29 +262,23 @@ class PrimitiveSet(gp.PrimitiveSetTyped):  # type: ignore[misc]
         return PrimitiveSet, (self.language,)  # DEAP would unpickle our ephemerals as its own.
 
 
-class _Words(dict[str, Node]):
-    """The `mapping` in which DEAP's `from_string` looks up each word.
+def _with_types(node: Node) -> str:
+    """Such as `+(Number, Number)`, which tells the overloads of a word apart."""
+    return f"{node.label}({', '.join(k.__name__ for k in node.args)})" if node.arity else node.label
 
-    DEAP passes a word that is not in it to `eval`. So it claims every word, and refuses bad ones.
+
+@functools.cache
+def _wrap_from_string() -> None:
+    """Our one change to DEAP. It is made only when somebody asks for a `pset`.
+
+    DEAP's parser offers no hook, and cannot read our trees: it splits a pattern at its commas,
+    knows one meaning for each word, and hands the rest to `eval`. Other sets still reach it.
     """
+    deaps = gp.PrimitiveTree.from_string.__func__
 
-    def __init__(self, language: Language) -> None:
-        super().__init__(
-            {word: nodes[0] for word, nodes in language.overloads.items() if len(nodes) == 1}
-        )
-        self._language = language
+    @functools.wraps(deaps)
+    def from_string(cls: type, string: str, pset: Any) -> Any:
+        is_ours = isinstance(pset, PrimitiveSet)
+        return cls(pset.language.parse(string)) if is_ours else deaps(cls, string, pset)
 
-    def __contains__(self, word: object) -> bool:
-        return True
-
-    def __missing__(self, word: str) -> Node:
-        way_out = "use othello_gp.Tree.from_string or language.parse"
-        if "[" in word and "]" not in word:
-            raise ExpressionError(f"DEAP's parser splits a pattern at its commas; {way_out}")
-        plain = words_of(word)[0]
-        node, *others = self._language.meanings(plain) or _refuse(plain, self._language)
-        if others:
-            raise ExpressionError(
-                f"{quoted(word)} has several types, and DEAP's parser cannot choose one; {way_out}"
-            )
-        return node
+    gp.PrimitiveTree.from_string = classmethod(from_string)

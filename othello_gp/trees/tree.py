@@ -1,7 +1,5 @@
 """A tree: DEAP's list of nodes in prefix order."""
 
-from typing import Any, Self
-
 from deap import gp
 
 from othello_gp.notebook import draw
@@ -17,19 +15,6 @@ class Tree(gp.PrimitiveTree):  # type: ignore[misc]
     Args:
         content: Its nodes, in prefix order. `Language.parse` makes a tree from text.
     """
-
-    @classmethod
-    def from_string(cls, string: str, pset: Any) -> Self:
-        """DEAP's name for `Language.parse`.
-
-        Args:
-            string: Prefix notation, such as `+ black 10`.
-            pset: A language's `pset`.
-
-        Returns:
-            The tree.
-        """
-        return cls(pset.language.parse(string))
 
     def __str__(self) -> str:
         """Prefix notation, without brackets."""

@@ -45,27 +45,8 @@ def test_from_string_reads_what_a_tree_prints(name, shape):
     language = make_language(name, **shape)
     for seed in range(10):
         tree = random_tree(language, seed)
-        copy = Tree.from_string(str(tree), language.pset)
-        assert (type(copy), copy, str(copy)) == (Tree, tree, str(tree))
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("classic", "+ black * 10 WHITE_corners"),
-        ("cells", "if true cell 2 3 -1"),
-        ("rich", "+ * -0.25 count own a1b1[]"),
-    ],
-)
-def test_deaps_own_parser_reads_words_of_one_type(name, text):
-    language = make_language(name)
-    assert gp.PrimitiveTree.from_string(text, language.pset) == language.parse(text)
-
-
-@pytest.mark.parametrize(("name", "text"), [("cells", "cell 1 1"), ("rich", "a1[0,5,-3]")])
-def test_deaps_own_parser_names_ours_for_what_it_cannot_read(name, text):
-    with pytest.raises(ExpressionError, match=r"use othello_gp\.Tree\.from_string"):
-        gp.PrimitiveTree.from_string(text, make_language(name).pset)
+        copy = gp.PrimitiveTree.from_string(str(tree), language.pset)
+        assert (type(copy), copy, str(copy)) == (gp.PrimitiveTree, tree, str(tree))
 
 
 def test_from_string_evaluates_nothing_and_still_serves_other_primitive_sets():

@@ -1,6 +1,7 @@
 """Typed mutations. Each changes its tree in place, within the limits, and returns `(tree,)`."""
 
 import functools
+import inspect
 import random
 from typing import Annotated, Any
 
@@ -147,13 +148,16 @@ def mixed_mutation(
     of: Annotated[list[Annotated[Part, MUTATIONS]], Field(min_length=1)] = _USUAL_MIXTURE,
 ) -> tuple[Individual]:
     """One of several mutations, with equal chances. Name one twice to double its chance."""
-    mutation = MUTATIONS.part(pick(of)).bound(toolbox=toolbox, **in_space(tree.space))
+    part = MUTATIONS.part(pick(of))
+    mutation = part.bound(toolbox=toolbox, **for_deap(part, tree.space))
     return (children_of(Operator(mutation, "the mutation"), tree)[0],)
 
 
-def in_space(space: TreeSpace) -> dict[str, Any]:
+def for_deap(mutation: Part, space: TreeSpace) -> dict[str, Any]:
     """The parameters that DEAP's own mutations need."""
-    return {"pset": space.language.pset, "expr": functools.partial(_expr, space=space)}
+    wanted = inspect.signature(mutation.function).parameters
+    pset = {"pset": space.language.pset} if "pset" in wanted else {}
+    return pset | {"expr": functools.partial(_expr, space=space)}
 
 
 def _expr(pset: Any, type_: type, *, space: TreeSpace) -> list[Node]:
