@@ -22,7 +22,7 @@ from evoplay.registry import Part, Registry, options_of
 from evoplay.settings import Settings, folder_of, spelled_as_key
 from evoplay.toolboxes import Key, keys_of, takes_keys
 from evoplay.traits import PlayerTraits
-from mastermind.evolution.toolbox import PlayerToolbox, Toolbox
+from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.keywords import Keywords
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.players.registry import BUILDERS, PLAYERS
@@ -221,7 +221,7 @@ def _as_given(default: Any) -> Any:
 
 
 @takes_keys(_keys())
-def make_toolbox(**settings: Unpack[Keywords]) -> Toolbox:
+def make_toolbox(**settings: Unpack[Keywords]) -> PlayerToolbox:
     """The DEAP toolbox of a player, `ga` by default. The keywords are the keys of a study's setup.
 
     An option that the chosen player lacks is refused. One with options of its own is a table, as
@@ -239,10 +239,10 @@ def make_toolbox(**settings: Unpack[Keywords]) -> Toolbox:
     return toolbox_of(read_settings(settings))
 
 
-def toolbox_of(setup: PlayerSettings) -> Toolbox:
+def toolbox_of(setup: PlayerSettings) -> PlayerToolbox:
     player = setup.player
     if PlayerTraits.of(player).sees_secret:
-        toolbox = player(setup.rules)
+        toolbox: PlayerToolbox = player(setup.rules)
         if not hasattr(toolbox, "run"):
             raise EvoplayError(f"{player.name} sees the secret, which only the demonstration may")
     elif player.function in BUILDERS:

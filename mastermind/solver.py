@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from evoplay.errors import EvoplayError, OperatorError
 from evoplay.plugins import is_built_in
 from evoplay.seeding import GlobalRandom
-from mastermind.evolution.toolbox import Toolbox
+from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.history import History
 from mastermind.players.registry import Moves
 from mastermind.records import DemonstrationRecord, Game, Generation, Progress, Work
@@ -27,7 +27,7 @@ def solve(
     *,
     repeats: bool | None = None,
     player: Any = None,
-    toolbox: Toolbox | None = None,
+    toolbox: PlayerToolbox | None = None,
     seed: int = 0,
     max_guesses: int | None = None,
 ) -> Game:
@@ -70,7 +70,7 @@ def solve(
 
 def play_out(
     answer: Answerer,
-    toolbox: Toolbox,
+    toolbox: PlayerToolbox,
     seed: int,
     on_generation: Callable[[Generation], None] | None = None,
     *,
@@ -94,7 +94,9 @@ def play_out(
     return Game(setup.rules, tuple(turns), evaluations, tuple(progress))
 
 
-def watch(answer: Answerer, toolbox: Toolbox, *, seed: int = 0) -> Iterator[Generation | Turn]:
+def watch(
+    answer: Answerer, toolbox: PlayerToolbox, *, seed: int = 0
+) -> Iterator[Generation | Turn]:
     """Play the game that `solve` would, a record at a time.
 
     Args:
@@ -115,7 +117,7 @@ def watch(answer: Answerer, toolbox: Toolbox, *, seed: int = 0) -> Iterator[Gene
 
 
 def suggest(
-    history: History, *, player: Any = None, toolbox: Toolbox | None = None, seed: int = 0
+    history: History, *, player: Any = None, toolbox: PlayerToolbox | None = None, seed: int = 0
 ) -> Code:
     """Ask a player for its next guess in a game that began elsewhere.
 
@@ -140,7 +142,7 @@ def suggest(
 
 
 def demonstrate(
-    secret: CodeLike, toolbox: Toolbox, *, seed: int = 0
+    secret: CodeLike, toolbox: PlayerToolbox, *, seed: int = 0
 ) -> Iterator[DemonstrationRecord]:
     """Run the demonstration, whose fitness reads the secret, a generation at a time.
 
@@ -174,7 +176,7 @@ def seeded(records: Iterator[Record], seed: int) -> Iterator[Record]:
         yield record
 
 
-def _toolbox_for(settings: dict[str, Any], toolbox: Toolbox | None) -> Toolbox:
+def _toolbox_for(settings: dict[str, Any], toolbox: PlayerToolbox | None) -> PlayerToolbox:
     given = {key: value for key, value in settings.items() if value is not None}
     if toolbox is None:
         return _toolbox_for({}, make_toolbox(**given))
@@ -190,7 +192,7 @@ def _toolbox_for(settings: dict[str, Any], toolbox: Toolbox | None) -> Toolbox:
 
 
 def _game(
-    answer: Answerer, toolbox: Toolbox, setup: GuesserSettings
+    answer: Answerer, toolbox: PlayerToolbox, setup: GuesserSettings
 ) -> Iterator[Generation | Work | Turn]:
     history = History(setup.rules)
     moves = _guesses(toolbox, history)
@@ -214,7 +216,7 @@ def _game(
         raise history.contradiction()
 
 
-def _guesses(toolbox: Toolbox, history: History) -> Moves:
+def _guesses(toolbox: PlayerToolbox, history: History) -> Moves:
     """The moves of any kind of player, with each guess checked."""
     setup: GuesserSettings = toolbox.setup
     if is_built_in(setup.player.function):

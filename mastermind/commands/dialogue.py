@@ -7,7 +7,7 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError
 from evoplay.seeding import derive_seed
 from mastermind.commands import screen
-from mastermind.evolution.toolbox import Toolbox
+from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.history import ContradictionError, Found, History
 from mastermind.rules import AnswerError, Code, Turn, read_answer
 from mastermind.solver import suggest
@@ -24,7 +24,9 @@ _MOST_SHOWN_UNASKED = 50
 
 
 class Assistant:
-    def __init__(self, toolbox: Toolbox, alphabet: Alphabet, turns: list[Turn], seed: int) -> None:
+    def __init__(
+        self, toolbox: PlayerToolbox, alphabet: Alphabet, turns: list[Turn], seed: int
+    ) -> None:
         self.toolbox, self.alphabet, self.seed = toolbox, alphabet, seed
         self.rules = toolbox.setup.rules
         self.history = History(self.rules, turns)

@@ -13,7 +13,7 @@ from mastermind.rules import Code, Rules
 from mastermind.text.notation import COLOR_NAMES, Alphabet
 
 if TYPE_CHECKING:
-    from mastermind.evolution.toolbox import Toolbox
+    from mastermind.evolution.toolbox import PlayerToolbox
 
 Pegs = Annotated[
     int | None,
@@ -79,7 +79,7 @@ def rules_for(
     return rules, Alphabet.of(rules, alphabet)
 
 
-def toolbox_for(rules: Rules, player: str, assignments: list[str] | None) -> Toolbox:
+def toolbox_for(rules: Rules, player: str, assignments: list[str] | None) -> PlayerToolbox:
     from evoplay.assignments import read_assignments
     from mastermind.settings import GuesserSettings, make_toolbox
 

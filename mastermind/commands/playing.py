@@ -15,7 +15,7 @@ from mastermind.rules import Code, CodeError, Rules, Turn, score
 from mastermind.text.notation import Alphabet
 
 if TYPE_CHECKING:
-    from mastermind.evolution.toolbox import Toolbox
+    from mastermind.evolution.toolbox import PlayerToolbox
 
 UNSOLVED = 1
 
@@ -46,7 +46,7 @@ def solve(
         raise typer.Exit(UNSOLVED)
 
 
-def _game(secret: Code, toolbox: Toolbox, alphabet: Alphabet, seed: int) -> bool:
+def _game(secret: Code, toolbox: PlayerToolbox, alphabet: Alphabet, seed: int) -> bool:
     from mastermind.solver import watch
 
     setup = toolbox.setup
@@ -74,7 +74,7 @@ def _progress(bests: list[float]) -> str:
     return f"  {change} in {screen.counted(len(bests) - 1, 'generation', 'generations')}"
 
 
-def _demonstration(secret: Code, toolbox: Toolbox, alphabet: Alphabet, seed: int) -> bool:
+def _demonstration(secret: Code, toolbox: PlayerToolbox, alphabet: Alphabet, seed: int) -> bool:
     from mastermind.solver import demonstrate
 
     print(f"The demonstration's fitness reads the secret, which is {screen.pegs(secret, alphabet)}")

@@ -36,11 +36,11 @@ class CodeOperator(Operator):
     def evaluate(self, population: Population, by_case: bool, mapper: Any) -> Costs | Cases:
         """The fitness of each code or, `by_case`, a row of its costs on the past guesses."""
         codes, history = population.codes, population.history
+        if distance := self._distance:
+            return distance.by_turn(codes, history) if by_case else distance.totals(codes, history)
         if self.array_form and not by_case:
             costs: Costs = self.array_form(codes, history)
             return costs
-        if self._distance:
-            return self._distance.by_turn(codes, history)
         if self._compiled:
             return self._compiled.evaluate(codes, history, by_case)
         source = str(self)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from evoplay import toolboxes
 from evoplay.costs import Cases, Costs, checked_costs, checked_table
 from evoplay.errors import OperatorError
 from evoplay.registry import Part
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
+from evoplay.toolboxes import Toolbox
 from mastermind.evolution.compiled import adapted
 from mastermind.evolution.mutation import draw_rows
 from mastermind.evolution.operators import CodeOperator
@@ -27,16 +27,14 @@ from mastermind.evolution.population import (
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, redraw_copies, repair
 
-Toolbox = Any  # DEAP's, whose aliases come and go at run time.
 
-
-class PlayerToolbox(toolboxes.Toolbox):
+class PlayerToolbox(Toolbox):
     """DEAP's toolbox, which also takes operators under `numba.njit`."""
 
     adapter = CodeOperator
     history: History
     """The game so far, which new individuals are given."""
-    fitness_type: type
+    fitness_type: Any
     """DEAP's fitness class: `Minimised`, but for the demonstration."""
     generator: State | None = None
     """The run's, while it asks a wrapper of `population` or `individual` for its first codes."""
@@ -46,7 +44,9 @@ class PlayerToolbox(toolboxes.Toolbox):
         super().register(alias, operator, *arguments, **options)
 
 
-def new_toolbox(history: History, parts: dict[str, Part], fitness: type = Minimised) -> Toolbox:
+def new_toolbox(
+    history: History, parts: dict[str, Part], fitness: type = Minimised
+) -> PlayerToolbox:
     """A toolbox with `parts` under their aliases. The caller adds `breed`."""
     toolbox = PlayerToolbox()
     toolbox.history, toolbox.fitness_type = history, fitness
@@ -58,17 +58,17 @@ def new_toolbox(history: History, parts: dict[str, Part], fitness: type = Minimi
     return toolbox
 
 
-def random_individual(toolbox: Toolbox) -> Individual:
+def random_individual(toolbox: PlayerToolbox) -> Individual:
     state = new_state(draw_seed()) if toolbox.generator is None else toolbox.generator
     code = draw_codes(toolbox.history.rules, 1, state)[0].tolist()
     return Individual(code, toolbox.history, toolbox.fitness_type())
 
 
-def random_population(toolbox: Toolbox, n: int) -> list[Any]:
+def random_population(toolbox: PlayerToolbox, n: int) -> list[Any]:
     return [toolbox.individual() for _ in range(n)]
 
 
-def first_codes(toolbox: Toolbox, history: History, count: int, state: State) -> Codes:
+def first_codes(toolbox: PlayerToolbox, history: History, count: int, state: State) -> Codes:
     """What `toolbox.population` makes, without its lists unless a user has replaced it."""
     toolbox.history = history
     population, individual = toolbox.operator("population"), toolbox.operator("individual")
@@ -83,17 +83,17 @@ def first_codes(toolbox: Toolbox, history: History, count: int, state: State) ->
     return valid_codes(toolbox, alias, made, state, least=count)
 
 
-def evaluate_population(toolbox: Toolbox, population: Population) -> Any:
+def evaluate_population(toolbox: PlayerToolbox, population: Population) -> Any:
     """Each fitness by `toolbox.evaluate`; for a selection that needs cases, a row of those."""
     return toolbox.operator("evaluate").evaluate(population, _needs_cases(toolbox), toolbox.map)
 
 
-def _needs_cases(toolbox: Toolbox) -> bool:
+def _needs_cases(toolbox: PlayerToolbox) -> bool:
     return hasattr(toolbox, "select") and toolbox.operator("select").needs_cases
 
 
 def breed(
-    toolbox: Toolbox,
+    toolbox: PlayerToolbox,
     population: Population,
     state: State,
     *,
@@ -119,7 +119,12 @@ def breed(
 
 
 def breed_distinct(
-    toolbox: Toolbox, population: Population, state: State, *, crossover_rate: float, elitism: float
+    toolbox: PlayerToolbox,
+    population: Population,
+    state: State,
+    *,
+    crossover_rate: float,
+    elitism: float,
 ) -> Codes:
     """`breed` with every child mutated. One that repeats another gives way to a random code."""
     rules = population.history.rules
@@ -141,7 +146,12 @@ def share_of(count: int, share: float) -> int:
 
 
 def evolve(
-    toolbox: Toolbox, codes: Codes, history: History, state: State, *, may_shrink: bool = False
+    toolbox: PlayerToolbox,
+    codes: Codes,
+    history: History,
+    state: State,
+    *,
+    may_shrink: bool = False,
 ) -> Iterator[Population]:
     """These codes and then each generation bred from them, evaluated, until none is left."""
     # Kernels check no bounds, so what a user's own population-level function returns is checked.
@@ -169,7 +179,7 @@ def evolve(
             codes = valid_codes(toolbox, "breed", bred, state, least=least)
 
 
-def _users_costs(toolbox: Toolbox, codes: Codes, state: State) -> tuple[Codes, Costs | Cases]:
+def _users_costs(toolbox: PlayerToolbox, codes: Codes, state: State) -> tuple[Codes, Costs | Cases]:
     """The codes as a user's `evaluate_population` leaves them, and the values that it gives."""
     population = Population(codes.copy(), toolbox.history, UNSCORED, toolbox.fitness_type)
     values, count = toolbox.evaluate_population(population), len(codes)
@@ -189,7 +199,9 @@ def copy_of(population: Population) -> Population:
     return population._replace(codes=codes, costs=costs, cases=cases)
 
 
-def valid_codes(toolbox: Toolbox, alias: str, made: Any, state: State, least: int = 1) -> Codes:
+def valid_codes(
+    toolbox: PlayerToolbox, alias: str, made: Any, state: State, least: int = 1
+) -> Codes:
     """What a user's function made, checked and repaired."""
     rules, source = toolbox.history.rules, str(toolbox.operator(alias))
     codes = checked_codes(made, rules, source)

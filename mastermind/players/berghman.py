@@ -23,7 +23,7 @@ from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
 from mastermind.evolution.population import Population
-from mastermind.evolution.toolbox import Toolbox, breed_distinct, first_codes, new_toolbox
+from mastermind.evolution.toolbox import PlayerToolbox, breed_distinct, first_codes, new_toolbox
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, distinct, redraw_copies
 from mastermind.kernels.scoring import part_sizes
@@ -55,7 +55,7 @@ def berghman(
     collect: Annotated[int, Field(ge=1, le=10_000)] | None = None,
     attempts: Annotated[int, Field(ge=1, le=1000)] = 20,
     selection: Selection = SELECTIONS.part("roulette"),
-) -> Toolbox:
+) -> PlayerToolbox:
     """Berghman's GA: collects codes that fit, and plays the one that leaves the fewest of them.
 
     Args:
@@ -79,7 +79,13 @@ def berghman(
 
 
 def play(
-    toolbox: Toolbox, history: History, *, size: int, generations: int, wanted: int, attempts: int
+    toolbox: PlayerToolbox,
+    history: History,
+    *,
+    size: int,
+    generations: int,
+    wanted: int,
+    attempts: int,
 ) -> Moves:
     state = new_state(draw_seed())
     if not history:

@@ -30,7 +30,7 @@ from mastermind.evolution.population import (
     Population,
     unpacked,
 )
-from mastermind.evolution.toolbox import Toolbox, evolve, first_codes, new_toolbox
+from mastermind.evolution.toolbox import PlayerToolbox, evolve, first_codes, new_toolbox
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, draw_uniform
 from mastermind.kernels.scoring import distances
@@ -105,7 +105,7 @@ def demonstration(
     swap_pegs: bool = False,
     crossover: Annotated[Part, CROSSOVERS] = CROSSOVERS.part("uniform"),
     mutation: Annotated[Part, MUTATIONS] = MUTATIONS.part("per-peg"),
-) -> Toolbox:
+) -> PlayerToolbox:
     """Evolves towards a secret that it can see, by culling and by breeding neighbours.
 
     Args:
@@ -127,7 +127,13 @@ def demonstration(
 
 
 def breed(
-    toolbox: Toolbox, population: Population, state: State, *, cap: int, once: bool, swap_pegs: bool
+    toolbox: PlayerToolbox,
+    population: Population,
+    state: State,
+    *,
+    cap: int,
+    once: bool,
+    swap_pegs: bool,
 ) -> Codes:
     """The survivors and a child of each adjacent pair. Past the cap, the oldest give way."""
     history = cast(_Seen, population.history)
@@ -166,7 +172,7 @@ def _note(tried: set[bytes], codes: Codes) -> Any:
 
 
 def run(
-    toolbox: Toolbox, secret: Code, *, size: int, generations: int, once: bool
+    toolbox: PlayerToolbox, secret: Code, *, size: int, generations: int, once: bool
 ) -> Iterator[DemonstrationRecord]:
     history, state = _Seen(toolbox.history.rules, secret), new_state(draw_seed())
     codes = first_codes(toolbox, history, size, state)

@@ -19,7 +19,7 @@ from mastermind.evolution.population import (
     draw_codes,
     least_and_mean,
 )
-from mastermind.evolution.toolbox import Toolbox, evolve
+from mastermind.evolution.toolbox import PlayerToolbox, evolve
 from mastermind.history import History
 from mastermind.kernels.codes import Codes
 from mastermind.records import Generation
@@ -38,7 +38,7 @@ Generations = Annotated[int, Field(ge=0, le=MAX_GENERATIONS)]
 
 
 def recorded(
-    toolbox: Toolbox, codes: Codes, history: History, state: State, start: int = 0
+    toolbox: PlayerToolbox, codes: Codes, history: History, state: State, start: int = 0
 ) -> Iterator[Generation]:
     """`evolve`, with a record of each generation, numbered from `start`."""
     step, worst = len(history) + 1, None

@@ -20,7 +20,7 @@ from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
 from mastermind.evolution.population import Population, copy_best, draw_codes
 from mastermind.evolution.toolbox import (
-    Toolbox,
+    PlayerToolbox,
     breed,
     copy_of,
     first_codes,
@@ -58,7 +58,7 @@ def ga(
     fitness: Annotated[Part, FITNESSES] = FITNESSES.part("distance"),
     transfer: Probability = 0.0,
     transfer_from: Literal["best", "random"] = "best",
-) -> Toolbox:
+) -> PlayerToolbox:
     """The coursework's GA: evolves a code that fits the answers, and plays the best it finds.
 
     Args:
@@ -101,7 +101,7 @@ def random_search(
     generations: Generations = 500,
     stop_early: bool = True,
     fitness: Annotated[Part, FITNESSES] = FITNESSES.part("distance"),
-) -> Toolbox:
+) -> PlayerToolbox:
     """The control for `ga`: each generation is random codes, beside the best one so far."""
     toolbox = new_toolbox(History(rules), {"evaluate": fitness})
     toolbox.register("breed", draw_anew)
@@ -119,7 +119,7 @@ def draw_anew(population: Population, state: State) -> Codes:
 
 
 def play(
-    toolbox: Toolbox, history: History, *, size: int, generations: int, stop_early: bool
+    toolbox: PlayerToolbox, history: History, *, size: int, generations: int, stop_early: bool
 ) -> Moves:
     state = new_state(draw_seed())
     carried = draw_codes(history.rules, 0, state)
@@ -136,7 +136,7 @@ def play(
         history = yield best_new_code(record.population, state)
 
 
-def _carried(toolbox: Toolbox, last: Population, state: State) -> Codes:
+def _carried(toolbox: PlayerToolbox, last: Population, state: State) -> Codes:
     if toolbox.operator("carry").is_built_in:
         codes: Codes = toolbox.carry(last, state)
         return codes

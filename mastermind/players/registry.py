@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 from evoplay.registry import Registry
-from mastermind.evolution.toolbox import Toolbox
+from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.history import History
 from mastermind.records import Generation, Work
 from mastermind.rules import Code
@@ -19,11 +19,11 @@ PLAYERS = Registry("player")
 
 Moves = Generator[Code | Generation | Work, Any, None]
 
-BUILDERS: dict[Callable[..., Any], Callable[..., Toolbox]] = {}
+BUILDERS: dict[Callable[..., Any], Callable[..., PlayerToolbox]] = {}
 """For each evolving player, the function that makes its toolbox. A wrapper must run instead."""
 
 
-def from_toolbox(build: Callable[..., Toolbox]) -> Callable[..., Moves]:
+def from_toolbox(build: Callable[..., PlayerToolbox]) -> Callable[..., Moves]:
     """A decorator. Turns `build(rules, *, options)`, whose toolbox has `play`, into a player."""
 
     @functools.wraps(build)

@@ -1,6 +1,7 @@
 """Plays any number of games between any players. Every game in the product goes through here."""
 
 import functools
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -68,7 +69,8 @@ class Squad(NamedTuple):
         """For each, as `Player.deterministic`."""
         if self.epsilon or not self.program.functions:
             return np.full(len(self.trees), not self.epsilon)
-        return np.array([each.deterministic for each in self.programs()], np.bool_)
+        calls = re.compile(b"|".join(map(re.escape, self.program.random_calls())))
+        return np.array([not calls.search(tree) for tree in self.trees], np.bool_)
 
 
 _NOBODY = Squad()

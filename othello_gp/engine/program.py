@@ -105,8 +105,11 @@ class Program(NamedTuple):
     @property
     def deterministic(self) -> bool:
         """False if it holds a user's primitive that may be random."""
-        calls = (pack(Op.PYTHON, arity, key) for key in self.functions for arity in range(4))
-        return not (self.functions and any(call in self.packed for call in calls))
+        return not any(call in self.packed for call in self.random_calls())
+
+    def random_calls(self) -> list[bytes]:
+        """The packed nodes that would call such a primitive."""
+        return [pack(Op.PYTHON, arity, key) for key in self.functions for arity in range(4)]
 
 
 class Code(NamedTuple):

@@ -45,7 +45,7 @@ def _run_evaluation(evaluation: Operator, trees: Forest, *arguments: Any) -> Non
         evaluation.array_form(trees, *arguments)
         return
     with trees.as_individuals(evaluation) as individuals:
-        values = evaluation.function(individuals, *arguments)
+        values = _called_in_order(evaluation, individuals, *arguments)
     if values is None:
         if not all(tree.fitness.wvalues for tree in individuals):
             problem = "should give every tree a fitness, or return the fitnesses"
@@ -54,6 +54,17 @@ def _run_evaluation(evaluation: Operator, trees: Forest, *arguments: Any) -> Non
     table = checked_table(values, len(trees), str(evaluation), trees.space.objectives)
     trees.facts.cases[(table != trees.facts.objectives).any(axis=1)] = None
     trees.facts.objectives[:] = table
+
+
+def _called_in_order(function: Operator, trees: list[Individual], *arguments: Any) -> Any:
+    """The costs that it returns must be in the order of the trees."""
+    costs = function.function(given := trees.copy(), *arguments)
+    if costs is not None and list(map(id, given)) != list(map(id, trees)):
+        raise OperatorError(
+            f"{function} changed the list of trees that it was given, so it is not clear whose "
+            "costs it returned; leave the list as it is, and return the costs in its order"
+        )
+    return costs
 
 
 def _on_list(form: Any, trees: Sequence[Individual], toolbox: TreeToolbox, **options: Any) -> Any:
@@ -225,7 +236,7 @@ def _measured(fitness: Operator, trees: Forest, arena: Arena) -> tuple[Costs, Ga
 def _call_fitness(fitness: Operator, trees: Forest, arena: Arena) -> GameCosts | Costs:
     trees.facts.cases[:] = None
     with trees.as_individuals(fitness) as individuals:
-        found = fitness.function(individuals, arena)
+        found = _called_in_order(fitness, individuals, arena)
     is_table = isinstance(found, np.ndarray) and found.shape == (len(trees), arena.games)
     if is_table:
         return GameCosts(checked_table(found, len(trees), str(fitness), arena.games))

@@ -5,7 +5,6 @@
 
 import copy
 import functools
-import operator
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,7 +15,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evoplay.costs import Cases, Costs
-from evoplay.errors import OperatorError
 from evoplay.jit import kernel
 from othello_gp.engine.program import Floats, Ints
 from othello_gp.evolution.checks import checked_trees
@@ -27,7 +25,7 @@ from othello_gp.trees.nodes import Node
 Objects = NDArray[np.object_]
 
 
-def distinct_objects(items: Sequence[Any]) -> tuple[list[Any], Ints]:
+def _distinct_objects(items: Sequence[Any]) -> tuple[list[Any], Ints]:
     """Each object once, and for each item its number among those."""
     identities = np.fromiter(map(id, items), np.uintp, len(items))
     _, firsts, numbers = np.unique(identities, return_index=True, return_inverse=True)
@@ -107,7 +105,7 @@ class Forest(Sequence[Individual]):
     def of(cls, trees: Sequence[Individual], space: TreeSpace) -> "Forest":
         if isinstance(trees, Forest):
             return trees
-        nodes, numbers = distinct_objects(list(chain.from_iterable(trees)))
+        nodes, numbers = _distinct_objects(list(chain.from_iterable(trees)))
         starts, facts = _starts(list(map(len, trees))), Facts.of(trees, space.objectives)
         remembers = any(tree.memory for tree in trees)
         ranges = np.concatenate([tree.ranges for tree in trees]) if remembers else None
@@ -241,13 +239,8 @@ class Forest(Sequence[Individual]):
     def as_individuals(self, user: object) -> Iterator[list[Individual]]:
         """For a function that takes a list. What it does to the trees is kept."""
         trees = list(self)
-        given, nodes = trees.copy(), [tree[:] for tree in trees]
-        yield given
-        if len(given) != len(trees) or not all(map(operator.is_, given, trees)):
-            raise OperatorError(
-                f"{user} changed the list of trees that it was given, so it is not clear whose "
-                "costs it returned; leave the list as it is, and return the costs in its order"
-            )
+        nodes = [tree[:] for tree in trees]
+        yield trees
         if trees == nodes:
             self.facts = Facts.of(trees, self.space.objectives)
         else:
@@ -257,7 +250,12 @@ class Forest(Sequence[Individual]):
 @contextmanager
 def as_forest(trees: Sequence[Individual], space: TreeSpace) -> Iterator[Forest]:
     """For an array form that is called with a list. The trees are told what it found."""
-    yield (forest := Forest.of(trees, space))
+    forest = Forest.of(trees, space)
+    nodes = forest.nodes
+    yield forest
+    if forest.nodes is not nodes:  # A user's fitness has edited them.
+        for tree, edited in zip(trees, forest, strict=True):
+            tree.rewrite(edited)
     forest.facts.write_to(trees)
 
 
@@ -272,7 +270,7 @@ def _starts(sizes: Sequence[int]) -> Ints:
 def _in_use(nodes: list[Node], numbers: Ints) -> tuple[Vocabulary, Ints]:
     """Without this, a vocabulary would keep every constant that a run ever had."""
     used, new_numbers = np.flatnonzero(np.bincount(numbers)), np.zeros(len(nodes), np.int64)
-    kept, new_numbers[used] = distinct_objects([nodes[each] for each in used.tolist()])
+    kept, new_numbers[used] = _distinct_objects([nodes[each] for each in used.tolist()])
     return Vocabulary(kept), new_numbers[numbers]
 
 

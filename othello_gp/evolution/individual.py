@@ -11,11 +11,10 @@ from deap import base
 
 from evoplay.costs import Costs
 from othello_gp.engine.program import Floats
-from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.memory import Memory, blank
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
-from othello_gp.trees.tree import Tree
+from othello_gp.trees.tree import Tree, depths_of
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]

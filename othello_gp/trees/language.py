@@ -91,17 +91,20 @@ class Language:
             or [node for family in self.families if (node := family.read(word))]
         )
 
-    def check(self, tree: Sequence[object]) -> None:
+    def check(self, tree: Sequence[Any]) -> None:
         """Raise `ExpressionError` unless the nodes make one whole, well-typed tree of ours."""
-        wanted = [self.root]
+        wanted, own = [self.root], set(map(id, self.nodes))
         for node in tree:
-            if not isinstance(node, Node) or node not in self.meanings(node.label):
+            if id(node) not in own and not (
+                isinstance(node, Node) and node in self.meanings(node.label)
+            ):
                 raise ExpressionError(f"{quoted(node)} is not a node of the {self.name} language")
             if not wanted:
                 raise ExpressionError(f"the tree is complete before its node {node}")
             if (kind := wanted.pop()) is not node.ret:
                 raise ExpressionError(f"{node} stands where the tree needs a {kind.__name__}")
-            wanted += reversed(node.args)
+            if node.arity:
+                wanted += node.args[::-1]
         if wanted:
             raise ExpressionError("the tree ends before its last argument")
 

@@ -15,7 +15,7 @@ import numpy as np
 from evoplay.rng import State, new_state
 from evoplay.seeding import derive_seed
 from mastermind.evolution.population import Population, draw_codes
-from mastermind.evolution.toolbox import Toolbox, evolve
+from mastermind.evolution.toolbox import PlayerToolbox, evolve
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, shuffled
 from mastermind.kernels.scoring import split
@@ -65,7 +65,7 @@ def build_entry(rules: Rules, seed: int) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class _Lookahead:
-    toolbox: Toolbox
+    toolbox: PlayerToolbox
     scale: float
     """How many codes each secret stands for."""
     state: State

@@ -9,7 +9,7 @@ from pydantic import Field
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
 from mastermind.evolution.population import draw_codes
-from mastermind.evolution.toolbox import Toolbox, evolve
+from mastermind.evolution.toolbox import PlayerToolbox, evolve
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, distinct, shuffled
 from mastermind.players.champion.budget import (
@@ -35,7 +35,7 @@ def champion(
     *,
     effort: Annotated[int, Field(ge=1000, le=MAX_EFFORT)] | None = None,
     without: tuple[Ingredient, ...] = (),
-) -> Toolbox:
+) -> PlayerToolbox:
     """The strongest player, at any size. More `effort` (evaluations a move) saves guesses.
 
     Its toolbox evolves the guess, and `toolbox.sampler` is the toolbox of the sample.
@@ -51,7 +51,7 @@ def champion(
     return toolbox
 
 
-def play(toolbox: Toolbox, history: History, *, budget: Budget) -> Moves:
+def play(toolbox: PlayerToolbox, history: History, *, budget: Budget) -> Moves:
     state = new_state(draw_seed())
     while budget.uses("openings") and (guess := opening_for(history)):
         history = yield guess
@@ -76,7 +76,7 @@ def play(toolbox: Toolbox, history: History, *, budget: Budget) -> Moves:
 
 
 def _look(
-    sampler: Toolbox, known: SampledHistory, walkers: Codes, budget: Budget, state: State
+    sampler: PlayerToolbox, known: SampledHistory, walkers: Codes, budget: Budget, state: State
 ) -> Generator[Work, Any, tuple[SampledHistory, Codes]]:
     """All the codes that fit if they can be listed, or else a sample; and the sampler's walkers."""
     survivors, listed = known.sample, known.sample[:0]

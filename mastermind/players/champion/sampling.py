@@ -16,7 +16,7 @@ from evoplay.rng import State, uniform
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
 from mastermind.evolution.population import Population
-from mastermind.evolution.toolbox import Toolbox, evolve, first_codes, new_toolbox
+from mastermind.evolution.toolbox import PlayerToolbox, evolve, first_codes, new_toolbox
 from mastermind.history import History
 from mastermind.kernels.codes import Codes
 from mastermind.rules import Rules
@@ -40,20 +40,22 @@ class Gathered(NamedTuple):
     evaluations: int
 
 
-def sampler_toolbox(rules: Rules) -> Toolbox:
+def sampler_toolbox(rules: Rules) -> PlayerToolbox:
     toolbox = new_toolbox(History(rules), _PARTS)
     toolbox.register("breed", mutants, toolbox)
     toolbox.register("gather", gather, toolbox)
     return toolbox
 
 
-def mutants(toolbox: Toolbox, population: Population, state: State) -> Codes:
+def mutants(toolbox: PlayerToolbox, population: Population, state: State) -> Codes:
     children = population._replace(codes=population.codes.copy())
     toolbox.operator("mutate").mutate(children, np.arange(len(children.codes)), state)
     return children.codes
 
 
-def gather(toolbox: Toolbox, history: History, start: Codes, effort: int, state: State) -> Gathered:
+def gather(
+    toolbox: PlayerToolbox, history: History, start: Codes, effort: int, state: State
+) -> Gathered:
     """Spend about `effort` evaluations, with walkers that set out from `start` or at random."""
     start = start[:WALKERS]
     codes = np.vstack([start, first_codes(toolbox, history, WALKERS - len(start), state)])

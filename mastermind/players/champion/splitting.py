@@ -21,7 +21,13 @@ from evoplay.selection import SELECTIONS
 from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.mutation import MUTATIONS
 from mastermind.evolution.population import Individual, Population, copy_best, unpacked
-from mastermind.evolution.toolbox import Toolbox, breed_distinct, evolve, first_codes, new_toolbox
+from mastermind.evolution.toolbox import (
+    PlayerToolbox,
+    breed_distinct,
+    evolve,
+    first_codes,
+    new_toolbox,
+)
 from mastermind.history import History
 from mastermind.kernels.blocks import BLOCK
 from mastermind.kernels.codes import Codes
@@ -86,7 +92,7 @@ def _mean_cost(sizes: Sizes, table: Costs, count: int) -> Costs:
     return costs
 
 
-def splitter_toolbox(rules: Rules) -> Toolbox:
+def splitter_toolbox(rules: Rules) -> PlayerToolbox:
     fitness = Part("guesses-left", guesses_left, {})
     toolbox = new_toolbox(History(rules), _PARTS | {"evaluate": fitness})
     toolbox.register("breed", breed_distinct, toolbox, crossover_rate=0.3, elitism=0.2)
@@ -94,7 +100,7 @@ def splitter_toolbox(rules: Rules) -> Toolbox:
 
 
 def search_guesses(
-    toolbox: Toolbox, sampled: SampledHistory, budget: Budget, state: State
+    toolbox: PlayerToolbox, sampled: SampledHistory, budget: Budget, state: State
 ) -> Generator[Generation | Work, Any, Population]:
     """Evolve guesses, and return the best of them with their fitness."""
     sample, window = sampled.sample[: budget.final], budget.window
@@ -121,7 +127,7 @@ def search_guesses(
 
 
 def _first_guesses(
-    toolbox: Toolbox, sampled: SampledHistory, budget: Budget, state: State
+    toolbox: PlayerToolbox, sampled: SampledHistory, budget: Budget, state: State
 ) -> tuple[Codes, int]:
     """Generation 0, and how many generations follow it."""
     rules, sample = sampled.rules, sampled.sample

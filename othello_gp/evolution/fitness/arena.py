@@ -124,7 +124,7 @@ class Arena:
         numbers: dict[bytes, int] = {}
         rows = np.array([numbers.setdefault(key, len(numbers)) for key in keys_of(trees)], np.int64)
         squad, opponents = self.squad(list(numbers)), opponents or self.conditions.opponents
-        rivals, fixtures, columns = self.draw(len(rows), opponents, squad.deterministic().all())
+        rivals, fixtures, columns = self.draw(len(rows), opponents, squad)
         seats = fixtures.seats(rows, len(numbers))
         seeds = np.broadcast_to(fixtures.seeds, (len(rows), fixtures.seeds.shape[1])).ravel()
         results = self._referee.results(squad, rivals, seats, seeds, self.conditions.common)
@@ -136,9 +136,9 @@ class Arena:
         return Squad(keys, self.language.program(()), self.rules.epsilon)
 
     def draw(
-        self, count: int, opponents: Opponents, deterministic: Any
+        self, count: int, opponents: Opponents, squad: Squad
     ) -> tuple[list[Player], Fixtures, Indices | None]:
-        """The rivals and the games for `count` players, which may all be `deterministic`.
+        """The rivals and the games for `count` players, whose trees are the squad's.
 
         Where nothing is left to chance, the fixtures have each game once. The last result then
         says which of them each game is.
@@ -152,8 +152,10 @@ class Arena:
         pools = [self._pool(opponent) for opponent in opponents]
         rivals = [rival for pool in pools for rival in pool]
         same_rivals = now.common or (len(rivals) == len(pools) and not now.apart)
-        repeats = same_rivals and deterministic and rules.ties == "first"
-        repeats = repeats and all(rival.deterministic for rival in rivals)
+        repeats = (
+            same_rivals and rules.ties == "first" and all(each.deterministic for each in rivals)
+        )
+        repeats = repeats and bool(squad.deterministic().all())
         if now.common or now.apart:
             tables, rows, all_rows = 1 if now.common else count, range(1), 1
         else:

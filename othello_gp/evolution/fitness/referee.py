@@ -49,11 +49,15 @@ class Referee:
         self, squad: Squad, rivals: list[Player], seats: Ints, seeds: Words, common: bool
     ) -> Results:
         """`seats` has Black, White and the opening of each game. The squad's numbers come first."""
-        deterministic = np.append(squad.deterministic(), [each.deterministic for each in rivals])
-        deterministic &= self.ties == "first"
-        is_certain = deterministic[seats[0]] & deterministic[seats[1]]
-        seeds = np.where(is_certain, np.uint64(0), seeds)
-        pairings = (seats[0] * len(deterministic) + seats[1]) * len(self.starts.rows) + seats[2]
+        players = len(squad.trees) + len(rivals)
+        deterministic = np.zeros(players, np.bool_)
+        deterministic[len(squad.trees) :] = [each.deterministic for each in rivals]
+        is_certain = np.zeros(len(seeds), np.bool_)
+        if self.ties == "first" and deterministic.any():
+            deterministic[: len(squad.trees)] = squad.deterministic()
+            is_certain = deterministic[seats[0]] & deterministic[seats[1]]
+            seeds = np.where(is_certain, np.uint64(0), seeds)
+        pairings = (seats[0] * players + seats[1]) * len(self.starts.rows) + seats[2]
         firsts, which = _distinct_games(pairings, seeds)
         seats, seeds, is_certain = seats[:, firsts], seeds[firsts], is_certain[firsts]
         if not is_certain.any():

@@ -27,9 +27,9 @@ def voting(trees: Sequence[Individual], arena: Arena) -> GameCosts:
     """The population plays by majority. Votes for the moves played help in a win, else harm."""
     if len(trees) < 2:
         raise EvoplayError("voting judges a whole population at once, not a tree on its own")
-    programs = arena.squad(keys_of(trees)).programs()
-    voters = Player("the voters", Strategy(programs, epsilon=arena.rules.epsilon))
-    rivals, fixtures, columns = arena.draw(1, arena.conditions.opponents, voters.deterministic)
+    squad = arena.squad(keys_of(trees))
+    voters = Player("the voters", Strategy(squad.programs(), epsilon=squad.epsilon))
+    rivals, fixtures, columns = arena.draw(1, arena.conditions.opponents, squad)
     # Every voter weighs every move, which is the work of a game of its own.
     arena.games_played += len(trees) * arena.games
     black, white, start = fixtures.seats(np.zeros(1, np.int64), 1)

@@ -16,7 +16,6 @@ from evoplay.adapter import with_array_form
 from evoplay.settings import Probability
 from evoplay.traits import declare
 from othello_gp.engine.program import Ints
-from othello_gp.evolution.branches import span_of
 from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Individual, TreeSpace
 from othello_gp.evolution.operators.growth import pick
@@ -24,6 +23,7 @@ from othello_gp.evolution.operators.terms import add_term, terms_of, unweighted
 from othello_gp.evolution.registries import CROSSOVERS
 from othello_gp.evolution.rules import one_tree
 from othello_gp.trees.nodes import Node
+from othello_gp.trees.tree import span_of
 
 Pair = tuple[Individual, Individual]
 Cuts = tuple[int, int, int, int]

@@ -10,7 +10,6 @@ from pydantic import Field
 from evoplay.adapter import Operator
 from evoplay.registry import Part
 from evoplay.traits import declare
-from othello_gp.evolution.branches import arguments_of, span_of
 from othello_gp.evolution.checks import children_of
 from othello_gp.evolution.choices import Depth
 from othello_gp.evolution.individual import Individual, TreeSpace
@@ -25,6 +24,7 @@ from othello_gp.evolution.registries import MUTATIONS
 from othello_gp.evolution.rules import one_tree
 from othello_gp.trees.nodes import Node
 from othello_gp.trees.pattern import Pattern
+from othello_gp.trees.tree import arguments_of, span_of
 
 Spread = Annotated[float, Field(gt=0, le=1e6)]
 

@@ -9,8 +9,8 @@ import numpy as np
 from othello_gp.evolution.checks import children_of
 from othello_gp.evolution.context import TreeToolbox
 from othello_gp.evolution.individual import Individual, TreeSpace
-from othello_gp.evolution.operators.features import Feature, simplified
 from othello_gp.evolution.operators.growth import pick, ramped_nodes
+from othello_gp.evolution.operators.pruning import Feature, simplified
 from othello_gp.evolution.operators.terms import terms_of
 from othello_gp.trees.nodes import Node
 

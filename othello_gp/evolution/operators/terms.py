@@ -4,11 +4,11 @@ import random
 from collections.abc import Callable, Sequence
 
 from evoplay.errors import OperatorError
-from othello_gp.evolution.branches import depths_of, span_of
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.operators.influence import influence
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
+from othello_gp.trees.tree import depths_of, span_of
 
 _TRIES_FOR_A_TERM = 10
 

@@ -25,11 +25,10 @@ from othello_gp.evolution.evaluation import evaluated
 from othello_gp.evolution.fitness.arena import AnyCase, GameCount
 from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Fitness, Individual
-from othello_gp.evolution.operators.features import features_of
-from othello_gp.evolution.operators.pruning import pruned
+from othello_gp.evolution.operators.influence import Weights, even_steps, weights_of, with_weights
+from othello_gp.evolution.operators.pruning import features_of, pruned
 from othello_gp.evolution.operators.synthesis import bred_features, novel
 from othello_gp.evolution.operators.terms import sum_of, weighted
-from othello_gp.evolution.operators.weights import Weights, even_steps, weights_of, with_weights
 from othello_gp.evolution.registries import TUNINGS
 from othello_gp.evolution.rules import writes_sums
 from othello_gp.trees.tree import MAX_NODES

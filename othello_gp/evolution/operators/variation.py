@@ -5,6 +5,7 @@ One that has an array form runs as that. Any other is given copies, and what it 
 
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -18,7 +19,7 @@ from evoplay.traits import SelectionTraits
 from othello_gp.engine.program import Ints
 from othello_gp.evolution.checks import checked_trees, children_of
 from othello_gp.evolution.context import TreeToolbox
-from othello_gp.evolution.forest import Forest, distinct_objects
+from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Individual
 
 _TRIES_FOR_A_NEW_TREE = 20
@@ -30,12 +31,23 @@ def select(population: Forest, count: int, toolbox: TreeToolbox) -> tuple[Forest
     if selection.array_form:
         rows = selection.array_form(_seen_by(selection, population), count, new_state(draw_seed()))
     else:
-        chosen, rows = distinct_objects(selection.parents(list(population), count))
-        population = Forest.of(checked_trees(chosen, space, selection), space)
+        population, rows = _chosen_by(selection, population, count)
     if clone.is_built_in:
         return population, rows
     clones = checked_trees(list(map(clone.function, population.take(rows))), space, clone)
     return Forest.of(clones, space), np.arange(count)
+
+
+def _chosen_by(selection: Operator, population: Forest, count: int) -> tuple[Forest, Ints]:
+    """A user's selection may also return trees from elsewhere, such as an archive."""
+    population = replace(population)  # What it does to the trees must change no record.
+    with population.as_individuals(selection) as members:
+        chosen = selection.parents(members, count)
+    rows = {id(member): row for row, member in enumerate(members)}
+    if all(id(tree) in rows for tree in chosen):
+        return population, np.array([rows[id(tree)] for tree in chosen])
+    space = population.space
+    return Forest.of(checked_trees(chosen, space, selection), space), np.arange(count)
 
 
 def _seen_by(selection: Operator, population: Forest) -> np.ndarray:

@@ -8,9 +8,9 @@ import pytest
 from deap import gp
 
 import othello_gp
-from othello_gp.evolution.branches import depths_of
 from othello_gp.evolution.operators.growth import random_nodes
 from othello_gp.evolution.preference import preferences
+from othello_gp.trees.tree import depths_of
 from tests.test_othello_gp.evolution.helpers import memory_of, outcomes, small_toolbox, tree
 
 

@@ -4,12 +4,17 @@ import numpy as np
 import pytest
 
 import othello_gp
-from othello_gp.evolution.operators.features import features_of
-from othello_gp.evolution.operators.influence import effects, influence, size_of
-from othello_gp.evolution.operators.pruning import pruned
+from othello_gp.evolution.operators.influence import (
+    effects,
+    even_steps,
+    influence,
+    size_of,
+    weights_of,
+    with_weights,
+)
+from othello_gp.evolution.operators.pruning import features_of, pruned
 from othello_gp.evolution.operators.synthesis import novel
 from othello_gp.evolution.operators.terms import terms_of
-from othello_gp.evolution.operators.weights import even_steps, weights_of, with_weights
 from othello_gp.evolution.registries import TUNINGS
 from tests.test_othello_gp.evolution.helpers import outcomes, small_toolbox, story, tree
 
