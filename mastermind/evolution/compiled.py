@@ -1,8 +1,8 @@
-"""Runs a user's operator under `numba.njit` in a compiled loop over the population.
+"""Runs a user's `numba.njit` operator in a compiled loop over the population.
 
-It gets each code as a list of ints, as its plain twin would, or as an array if it compiles only for
-that. An individual's `rules` and `history` are Python objects, so it asks for what it needs of them
-by the names of further parameters: see `_GAME`.
+The operator gets each code as a list of ints, or as an array if it compiles only for that. It
+cannot read an individual's `rules` and `history`, which are Python objects. Instead it may have
+further parameters with the names in `_GAME`, and we fill those in.
 """
 
 from __future__ import annotations
@@ -20,8 +20,9 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.core.errors import NumbaError
-from numba.extending import is_jitted, overload
+from numba.extending import overload
 
+from evoplay import user_jit
 from evoplay.costs import Cases, Costs, cases_of, checked_costs, costs_of
 from evoplay.errors import OperatorError, quoted
 from evoplay.selection import Indices
@@ -49,24 +50,30 @@ def adapted(alias: str, operator: Callable[..., Any]) -> Callable[..., Any]:
     function, options = without_partials(operator)
     if alias not in _ARITY:
         return operator
-    if is_jitted(function) and function.targetoptions.get("nopython"):  # type: ignore[attr-defined]
+    if user_jit.is_njit(function):
         return functools.partial(Compiled(function, alias, {}), **options)
     if isinstance(function, FunctionType) and alias != "select":
-        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
-        further = enumerate(list(parameters)[_ARITY[alias] :], _ARITY[alias])
+        further = enumerate(_own_parameters(function)[_ARITY[alias] :], _ARITY[alias])
         if wanted := {p.name: i for i, p in further if p.name in _GAME and p.default is p.empty}:
             return functools.partial(_WithGame(function, wanted), **options)
     return operator
 
 
+def _own_parameters(function: FunctionType) -> list[inspect.Parameter]:
+    """Not those of a function that it wraps, which `inspect.signature` would report."""
+    bare = FunctionType(function.__code__, {}, None, function.__defaults__, function.__closure__)
+    bare.__kwdefaults__ = function.__kwdefaults__
+    return list(inspect.signature(bare).parameters.values())
+
+
 def compiled_in(registered: Callable[..., Any]) -> Compiled | None:
-    """What a toolbox holds, with its options, if that is compiled."""
+    """The registered operator with its options bound, or None if it is not compiled."""
     function, options = without_partials(registered)
     return function.with_options(options) if isinstance(function, Compiled) else None
 
 
 class _WithGame:
-    """The plain twin of a compiled operator: the same function without its decorator."""
+    """A plain function with parameters from `_GAME`, so that `numba.njit` can be left out."""
 
     def __init__(self, function: Callable[..., Any], wanted: Mapping[str, int]) -> None:
         """`wanted` has the place of each parameter that names a part of the game."""
@@ -80,18 +87,17 @@ class _WithGame:
 
 
 class Compiled:
-    """Its methods take whole arrays, and calling it takes individuals, as DEAP's loops do."""
+    """A `numba.njit` operator. Its methods take arrays; DEAP's loops call it with individuals."""
 
     def __init__(self, function: Any, alias: str, options: Mapping[str, Any]) -> None:
         self.__wrapped__, self.__name__ = function, function.__name__
-        self._alias, self._options = alias, options
-        self._source = f"the {alias} operator {function.__name__}"
+        self._alias, self._source = alias, f"the {alias} operator {function.__name__}"
+        self._further = user_jit.further_arguments(function, _ARITY[alias], options)
+        for name in options.keys() - self._further.keys():
+            raise OperatorError(f"{self._source} has no parameter {name!r}")
 
     def with_options(self, options: Mapping[str, Any]) -> Compiled:
-        bound = Compiled(self.__wrapped__, self._alias, options)
-        for name in options.keys() - _further_parameters(self.__wrapped__, self._alias).keys():
-            raise OperatorError(f"{self._source} has no parameter {name!r}")
-        return bound
+        return Compiled(self.__wrapped__, self._alias, options)
 
     def evaluate(self, codes: Codes, history: History, by_case: bool) -> Costs | Cases:
         totals, cases = self._evaluate(codes, history)
@@ -137,33 +143,23 @@ class Compiled:
 
     def _run(self, history: History, *arrays: Any) -> Any:
         further = tuple(
-            self._argument(parameter, history)
-            for parameter in _further_parameters(self.__wrapped__, self._alias).values()
+            self._from_game(name, history) if value is user_jit.MISSING else value
+            for name, value in self._further.items()
         )
         try:
-            loop = _loop_of(self.__wrapped__, self._alias)
-            return loop(arrays, further)
-        except NumbaError as error:
+            return _loop_of(self.__wrapped__, self._alias)(arrays, further)
+        except user_jit.COMPILE_ERRORS as error:
             raise OperatorError(f"{self._source} {_why_not(error)}") from error
         except _BadResult as error:
             raise OperatorError(f"{self._source} {error}") from None
-        except Exception as error:  # Compiled code has no traceback that would name it.
+        except Exception as error:  # Compiled code has no traceback that would name the operator.
             raise OperatorError(f"{self._source} raised {error!r}") from error
 
-    def _argument(self, parameter: inspect.Parameter, history: History) -> Any:
-        if parameter.name in self._options:
-            return self._options[parameter.name]
-        if parameter.default is not parameter.empty:
-            return parameter.default
-        if parameter.name not in _GAME:
-            problem = f"needs a value for {parameter.name!r}, which is none of {', '.join(_GAME)}"
+    def _from_game(self, name: str, history: History) -> Any:
+        if name not in _GAME:
+            problem = f"needs a value for {name!r}, which is none of {', '.join(_GAME)}"
             raise OperatorError(f"{self._source} {problem}")
-        return _GAME[parameter.name](history)
-
-
-@functools.lru_cache(maxsize=32)
-def _further_parameters(function: Any, alias: str) -> dict[str, inspect.Parameter]:
-    return dict(list(inspect.signature(function.py_func).parameters.items())[_ARITY[alias] :])
+        return _GAME[name](history)
 
 
 def _why_not(error: Exception) -> str:
@@ -180,19 +176,13 @@ class _BadResult(Exception):
     """Raised inside a loop, which does not know the operator's name."""
 
 
-@functools.lru_cache(maxsize=32)
-def _loop_of(function: Any, alias: str) -> _Loop:
-    return _Loop(function, alias)
-
-
 class _Loop:
     """One function's loop over a population, compiled at its first call."""
 
     def __init__(self, function: Any, alias: str) -> None:
-        self._function, self._alias = _with_bounds_checked(function), alias
-        self._takes_arrays = not function._can_compile and any(
-            isinstance(each.args[0], types.Array) for each in function.nopython_signatures
-        )
+        self._function, self._alias = user_jit.with_bounds_checks(function), alias
+        signatures = user_jit.fixed_signatures(function) or ()
+        self._takes_arrays = any(isinstance(each.args[0], types.Array) for each in signatures)
         self._kernel: Any = None
         self._seeders: list[Callable[[int], None]] = []
 
@@ -212,9 +202,8 @@ class _Loop:
             new_code, count = self._fit_code_type(rest), _ARITY[self._alias]
             build = _evaluation if self._alias == "evaluate" else (_mutation, _mating)[count - 1]
             kernel = numba.njit(build(function, new_code), nogil=True)
-        # Seeding costs as much as a generation's mutations, so only what is drawn from is seeded.
-        text = "".join(function.inspect_llvm().values())
-        self._seeders = [seed for name, seed in _SEEDERS.items() if name in text]
+        # Seeding is slow, so only the generators that the function uses are seeded.
+        self._seeders = user_jit.seeders_for("".join(function.inspect_llvm().values()))
         self._kernel = kernel
 
     def _fit_code_type(self, rest: list[Any]) -> Any:
@@ -230,19 +219,7 @@ class _Loop:
         return _new_array
 
 
-def _with_bounds_checked(dispatcher: Any) -> Any:
-    """A copy in which a wrong index raises an error, and whose options are positional."""
-    plain, code = dispatcher.py_func, dispatcher.py_func.__code__
-    code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
-    copy = FunctionType(code, plain.__globals__, plain.__name__, None, plain.__closure__)
-    options = dispatcher.targetoptions | {"boundscheck": True}
-    return numba.jit(copy, locals=dispatcher.locals, **options)
-
-
-_SEEDERS = {
-    "numba_get_py_random_state": numba.njit(lambda seed: random.seed(seed)),
-    "numba_get_np_random_state": numba.njit(lambda seed: np.random.seed(seed)),
-}
+_loop_of = functools.lru_cache(maxsize=32)(_Loop)
 _new_list = numba.njit(lambda pegs: [0] * pegs)
 _new_array = numba.njit(lambda pegs: np.zeros(pegs, np.int64))
 
@@ -314,7 +291,7 @@ def _write(code: Any, codes: Codes, row: int, colors: int) -> None:
         raise _BadResult("gave a code with another number of pegs, or a colour that the game lacks")
 
 
-# Each of the next three stands for a compiled function, which is chosen by the types at hand.
+# These three exist only in compiled code. `overload` below chooses each body by the types.
 def _children_in(result: Any, parents: Any) -> Any: ...
 def _only_value(result: Any) -> Any: ...
 def _note_costs(value: Any, row: int, totals: Costs, cases: Cases) -> Any: ...
@@ -325,7 +302,7 @@ _SEVERAL = f"gave several values, but {ONE_OBJECTIVE}"
 
 
 def _holds(kind: Any, elements: Any) -> bool:
-    """Whether it is the type of a flat sequence of these."""
+    """Whether `kind` is the numba type of a list, tuple or 1-D array of such elements."""
     is_flat = isinstance(kind, types.List | types.UniTuple | types.Array)
     return is_flat and getattr(kind, "ndim", 1) == 1 and isinstance(kind.dtype, elements)
 
@@ -378,7 +355,7 @@ def _costs_by_type(value: Any, row: Any, totals: Any, cases: Any) -> Any:
 
 @intrinsic
 def _zeroed_counts(_typing: Any) -> Any:
-    """64 bytes on the stack. An array would cost more to allocate than a code does to score."""
+    """64 zeroed bytes on the stack. Allocating an array takes longer than scoring a code."""
 
     def emit(context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
         counts = cgutils.alloca_once(builder, context.get_data_type(types.int8), size=64)

@@ -1,7 +1,6 @@
 """Compiles a user's `numba.njit` primitive into a C function that the interpreter can call."""
 
 import functools
-import inspect
 import math
 import re
 from collections.abc import Callable
@@ -10,8 +9,9 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 from numba import types
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.errors import NumbaError
 
+from evoplay import user_jit
 from evoplay.errors import OperatorError
 from evoplay.registry import Part
 from evoplay.traits import PrimitiveTraits
@@ -37,23 +37,20 @@ class RowFunction(NamedTuple):
 def row_function(part: Part, arity: int) -> RowFunction | None:
     """None unless it is a `numba.njit` function of single values. `arity` is 0 for a terminal."""
     function: Any = part.function
-    if PrimitiveTraits.of(part).arrays:
+    if PrimitiveTraits.of(part).arrays or not user_jit.is_njit(function):
         return None
-    if not numba.extending.is_jitted(function) or not function.targetoptions.get("nopython"):
-        return None
-    call = inspect.signature(function.py_func).bind(*range(arity or 2), **part.options)
-    call.apply_defaults()
-    options = tuple(call.arguments.values())[arity or 2 :]
+    options = user_jit.further_arguments(function, arity or 2, part.options).values()
     if not all(isinstance(each, int | float | str) for each in options):
         return None  # It cannot be frozen into the code, so it is called as any Python function.
     return _row_function(part.name, function, arity, *options)
 
 
 @functools.lru_cache(maxsize=256, typed=True)
-def _row_function(name: str, original: Any, arity: int, *options: Any) -> RowFunction:
+def _row_function(name: str, function: Any, arity: int, *options: Any) -> RowFunction:
     kind, count = (types.float64, arity) if arity else (types.uint64, 2)
     try:
-        function = _with_bounds_checks(original)
+        if function.targetoptions.get("boundscheck") is None:  # Else the user has chosen.
+            function = user_jit.with_bounds_checks(function, user_jit.fixed_signatures(function))
         given = (*[kind] * count, *map(numba.typeof, options))
         result = _result_type(function, given, count)
         if not isinstance(result.type if isinstance(result, types.Optional) else result, _NUMBERS):
@@ -64,22 +61,12 @@ def _row_function(name: str, original: Any, arity: int, *options: Any) -> RowFun
         pointer = types.CPointer(kind)
         signature = types.int64(types.CPointer(types.float64), *[pointer] * 3, types.int64)
         code = numba.cfunc(signature)(_row_loop(function, count, options, result, not arity))
-    except (NumbaError, UnsupportedBytecodeError) as error:
+    except user_jit.COMPILE_ERRORS as error:
         wanted = "float64 numbers" if arity else "two uint64 bitboards (write 1 as np.uint64(1))"
         raise OperatorError(f"numba cannot compile {name} for {wanted}: {error}") from None
     called = _outside_calls(code.inspect_llvm(), code.native_name.removeprefix("cfunc."))
-    is_random = any("random_state" in each for each in called)
+    is_random = bool(user_jit.seeders_for(" ".join(called)))
     return RowFunction(code, lambda *values: function(*values, *options), not called, is_random)
-
-
-def _with_bounds_checks(original: Any) -> Any:
-    """An index out of range would read other memory. LLVM drops the checks that cannot fail."""
-    settings = dict(original.targetoptions)
-    if settings.get("boundscheck") is not None:
-        return original
-    signatures = None if original._can_compile else original.nopython_signatures
-    settings |= {"boundscheck": True, "locals": original.locals}
-    return numba.jit(signatures, **settings)(original.py_func)
 
 
 def _result_type(function: Any, given: tuple[Any, ...], count: int) -> Any:
