@@ -22,15 +22,8 @@ _WORDS = 4  # Of a set of bits, in one vector.
 _load = loader(_WORDS)
 
 
-def exact_lexicase(cases: Cases, k: int, state: State, share: float) -> Indices:
-    return _choose(cases, k, state, share, False)
-
-
-def epsilon_lexicase(cases: Cases, k: int, state: State, share: float) -> Indices:
-    return _choose(cases, k, state, share, True)
-
-
-def _choose(cases: Cases, k: int, state: State, share: float, tolerant: bool) -> Indices:
+def choose_by_cases(cases: Cases, k: int, state: State, share: float, tolerant: bool) -> Indices:
+    """Lexicase on a random `share` of the cases; epsilon-lexicase if `tolerant`."""
     if not cases.shape[1]:  # Nothing tells the individuals apart.
         cases = np.zeros((len(cases), 1))
     by_case, chosen = np.ascontiguousarray(cases.T, np.float64), np.empty(k, np.int64)

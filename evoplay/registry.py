@@ -185,6 +185,21 @@ def options_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return {each.name: each for each in keywords if each.name != "toolbox"}
 
 
+def named_after(source: Callable[..., Any], operator: Callable[..., Any]) -> Callable[..., Any]:
+    """Give `operator(..., **options)` the name, docstring and options of a function or a kernel.
+
+    Unlike after `functools.wraps`, it keeps its own positional parameters.
+    """
+    plain, signature = getattr(source, "py_func", source), inspect.signature(operator)
+    *positional, _ = signature.parameters.values()
+    signature = signature.replace(parameters=[*positional, *options_of(plain).values()])
+    for name in (*functools.WRAPPER_ASSIGNMENTS, "__kwdefaults__"):
+        setattr(operator, name, getattr(plain, name))
+    operator.__code__ = operator.__code__.replace(co_name=plain.__name__)  # Checkpoints store it.
+    vars(operator)["__signature__"] = signature
+    return operator
+
+
 def needs_no_options(function: Callable[..., Any]) -> bool:
     return all(option.default is not option.empty for option in options_of(function).values())
 

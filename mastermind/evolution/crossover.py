@@ -1,32 +1,24 @@
-"""Crossovers. Each changes two codes in place, and returns them.
+"""Crossovers, written as array forms: each mates each of `rows` with the row after it, in place.
 
-A kernel mates each of `rows` with the row after it. Without repeats, the children of the normal
-crossovers are then repaired; the order-preserving ones (order, partially matched, cycle) never
-need it, even with fewer pegs than colours.
+In a game without repeats, the children are repaired afterwards. Those of order, partially matched
+and cycle crossover never need that, even with fewer pegs than colours.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 
-from evoplay.adapter import with_array_form
 from evoplay.jit import kernel, lean, lean_inlined
 from evoplay.registry import Registry
 from evoplay.rng import State, below, two_below, uniform
 from evoplay.settings import Probability
-from mastermind.evolution.population import Individual
-from mastermind.evolution.variation import vary
-from mastermind.kernels.codes import Codes, Rows, repair
-from mastermind.rules import Rules
+from mastermind.evolution.variation import crossover
+from mastermind.kernels.codes import Codes, Rows
 
 CROSSOVERS = Registry("crossover")
-
-Pair = tuple[Individual, Individual]
 
 
 @lean_inlined
 def _exchange(codes: Codes, row: int, places: int) -> None:
-    """Exchange the pegs at a set of places. Without a branch, which would be mispredicted."""
+    """Exchange the pegs whose bits are set in `places`. Arithmetic is faster here than an `if`."""
     for peg in range(np.uint64(codes.shape[1])):
         one, other = np.uint64(row), np.uint64(row + 1)
         change = (codes[one, peg] ^ codes[other, peg]) * (places >> np.int64(peg) & 1)
@@ -36,6 +28,7 @@ def _exchange(codes: Codes, row: int, places: int) -> None:
 
 @lean_inlined
 def _tail(pegs: int, state: State) -> int:
+    """The places after a random cut, as bits."""
     return -2 << below(state, pegs - 1)
 
 
@@ -51,60 +44,44 @@ def _segment(pegs: int, state: State) -> int:
     return (2 << end) - (2 << start)
 
 
+@CROSSOVERS.register("one-point")
+@crossover
 @lean
-def _one_point(codes: Codes, rows: Rows, state: State) -> None:
+def one_point(codes: Codes, rows: Rows, state: State) -> None:
+    """Exchange the pegs after a random cut."""
     for row in rows:
         _exchange(codes, row, _tail(codes.shape[1], state))
 
 
-@CROSSOVERS.register("one-point")
-@with_array_form(_one_point)
-def one_point(first: Individual, second: Individual) -> Pair:
-    """Exchange the pegs after a random cut."""
-    return _mate(_one_point, first, second)
-
-
+@CROSSOVERS.register("two-point")
+@crossover
 @lean
-def _two_point(codes: Codes, rows: Rows, state: State) -> None:
+def two_point(codes: Codes, rows: Rows, state: State) -> None:
+    """Exchange the pegs between two random cuts."""
     for row in rows:
         _exchange(codes, row, _segment(codes.shape[1], state))
 
 
-@CROSSOVERS.register("two-point")
-@with_array_form(_two_point)
-def two_point(first: Individual, second: Individual) -> Pair:
-    """Exchange the pegs between two random cuts."""
-    return _mate(_two_point, first, second)
-
-
+@CROSSOVERS.register("one-or-two-point")
+@crossover
 @lean
-def _one_or_two_point(codes: Codes, rows: Rows, state: State) -> None:
+def one_or_two_point(codes: Codes, rows: Rows, state: State) -> None:
+    """Either of the two, with equal chances (Berghman, Goossens and Leus)."""
     pegs = codes.shape[1]
     for row in rows:
         _exchange(codes, row, _tail(pegs, state) if below(state, 2) else _segment(pegs, state))
 
 
-@CROSSOVERS.register("one-or-two-point")
-@with_array_form(_one_or_two_point)
-def one_or_two_point(first: Individual, second: Individual) -> Pair:
-    """Either of the two, with equal chances (Berghman, Goossens and Leus)."""
-    return _mate(_one_or_two_point, first, second)
-
-
+@CROSSOVERS.register("uniform")
+@crossover
 @lean
-def _uniform(codes: Codes, rows: Rows, state: State, rate: float) -> None:
+def uniform_crossover(codes: Codes, rows: Rows, state: State, *, rate: Probability = 0.5) -> None:
+    """Exchange each peg with probability `rate`."""
     for row in rows:
         places = 0
         for peg in range(codes.shape[1]):
             places |= (uniform(state) < rate) << peg
         _exchange(codes, row, places)
-
-
-@CROSSOVERS.register("uniform")
-@with_array_form(_uniform)
-def uniform_crossover(first: Individual, second: Individual, *, rate: Probability = 0.5) -> Pair:
-    """Exchange each peg with probability `rate`."""
-    return _mate(_uniform, first, second, rate)
 
 
 @lean_inlined
@@ -113,8 +90,11 @@ def _copy_parents(codes: Codes, row: int, parents: Codes) -> None:
         parents[0, peg], parents[1, peg] = codes[row, peg], codes[row + 1, peg]
 
 
+@CROSSOVERS.register("order")
+@crossover
 @kernel
-def _order(codes: Codes, rows: Rows, state: State) -> None:
+def order(codes: Codes, rows: Rows, state: State) -> None:
+    """OX: keep a segment, and fill the rest with the other's colours in their order."""
     pegs = codes.shape[1]
     parents = np.empty((2, pegs), np.uint8)
     for row in rows:
@@ -131,15 +111,11 @@ def _order(codes: Codes, rows: Rows, state: State) -> None:
                     place += 1
 
 
-@CROSSOVERS.register("order")
-@with_array_form(_order)
-def order(first: Individual, second: Individual) -> Pair:
-    """OX: keep a segment, and fill the rest with the other's colours in their order."""
-    return _mate(_order, first, second)
-
-
+@CROSSOVERS.register("partially-matched")
+@crossover
 @kernel
-def _partially_matched(codes: Codes, rows: Rows, state: State) -> None:
+def partially_matched(codes: Codes, rows: Rows, state: State) -> None:
+    """PMX: exchange a segment; a colour that is then doubled becomes the one it displaced."""
     pegs = codes.shape[1]
     parents = np.empty((2, pegs), np.uint8)
     for row in rows:
@@ -155,15 +131,11 @@ def _partially_matched(codes: Codes, rows: Rows, state: State) -> None:
                 codes[row + child, peg] = wanted
 
 
-@CROSSOVERS.register("partially-matched")
-@with_array_form(_partially_matched)
-def partially_matched(first: Individual, second: Individual) -> Pair:
-    """PMX: exchange a segment; a colour that is then doubled becomes the one it displaced."""
-    return _mate(_partially_matched, first, second)
-
-
+@CROSSOVERS.register("cycle")
+@crossover
 @lean
-def _cycle(codes: Codes, rows: Rows, state: State) -> None:
+def cycle(codes: Codes, rows: Rows, state: State) -> None:
+    """CX: exchange every second cycle, or open chain, of places that share colours."""
     pegs = codes.shape[1]
     for row in rows:
         done = exchanged = cycles = 0
@@ -179,25 +151,3 @@ def _cycle(codes: Codes, rows: Rows, state: State) -> None:
                         places, colors = places | 1 << peg, colors | here
             done, exchanged, cycles = done | places, exchanged | places * (cycles % 2), cycles + 1
         _exchange(codes, row, exchanged)
-
-
-@CROSSOVERS.register("cycle")
-@with_array_form(_cycle)
-def cycle(first: Individual, second: Individual) -> Pair:
-    """CX: exchange every second cycle, or open chain, of places that share colours."""
-    return _mate(_cycle, first, second)
-
-
-def _mate(
-    form: Callable[..., None], first: Individual, second: Individual, *options: float
-) -> Pair:
-    vary((first, second), _mate_rows, form, *options)
-    return first, second
-
-
-def _mate_rows(
-    codes: Codes, rows: Rows, rules: Rules, state: State, form: Callable[..., None], *options: float
-) -> None:
-    form(codes, rows, state, *options)
-    if not rules.repeats:
-        repair(codes, rules.colors, state)

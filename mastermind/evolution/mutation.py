@@ -1,25 +1,24 @@
-"""Mutations. Each changes a code in place, and returns it in a tuple, as DEAP's do.
+"""Mutations, written as array forms: each changes the codes in `rows`, in place.
 
-Without repeats each keeps a code valid and can bring in an unused colour: swap and invert see a
-spare hole after the last peg, which holds one. In all but `chain` and `per-peg`, a change is as
-likely as the one that undoes it, which the sampler of the champion relies on.
+In a game without repeats, each keeps a code valid and can bring in an unused colour. For that, swap
+and invert imagine one more peg at the end, which has an unused colour.
+
+All but `chain` and `per-peg` are symmetric: a change is as likely as the one that undoes it. The
+champion's sampler needs that.
 """
 
-from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from evoplay.adapter import with_array_form
+from evoplay.adapter import array_form
 from evoplay.jit import kernel, lean, lean_inlined
 from evoplay.registry import Registry
 from evoplay.rng import State, below, two_below, uniform
 from evoplay.settings import Probability
-from mastermind.evolution.population import Individual
-from mastermind.evolution.variation import vary
-from mastermind.kernels.codes import Codes, Rows, colors_in, repair, unused_color
-from mastermind.rules import Rules
+from mastermind.evolution.variation import mutation
+from mastermind.kernels.codes import Codes, Rows, colors_in, unused_color
 
 MUTATIONS = Registry("mutation")
 
@@ -54,74 +53,68 @@ def _turn(codes: Codes, row: int, colors: int, repeats: bool, state: State, whol
             codes[row, low], codes[row, high] = codes[row, high], codes[row, low]
 
 
+@MUTATIONS.register("recolour")
+@mutation
 @lean
-def _recolour(codes: Codes, rows: Rows, colors: int, repeats: bool, state: State) -> None:
+def recolour(codes: Codes, rows: Rows, colors: int, repeats: bool, state: State) -> None:
+    """Give one peg another colour. Without repeats, a peg that had it gets the old one."""
     for row in rows:
         _recolour_peg(codes, row, below(state, codes.shape[1]), colors, repeats, state)
 
 
-@MUTATIONS.register("recolour")
-@with_array_form(_recolour)
-def recolour(individual: Individual) -> tuple[Individual]:
-    """Give one peg another colour. Without repeats, a peg that had it gets the old one."""
-    return _mutate(_recolour, individual)
-
-
+@MUTATIONS.register("per-peg")
+@mutation
 @lean
-def _per_peg(
-    codes: Codes, rows: Rows, colors: int, repeats: bool, state: State, rate: float
+def per_peg(
+    codes: Codes, rows: Rows, colors: int, repeats: bool, state: State, *, rate: Probability = 0.05
 ) -> None:
+    """Recolour each peg with probability `rate`."""
     for row in rows:
         for peg in range(codes.shape[1]):
             if uniform(state) < rate:
                 _recolour_peg(codes, row, peg, colors, repeats, state)
 
 
-@MUTATIONS.register("per-peg")
-@with_array_form(_per_peg)
-def per_peg(individual: Individual, *, rate: Probability = 0.05) -> tuple[Individual]:
-    """Recolour each peg with probability `rate`."""
-    return _mutate(_per_peg, individual, rate)
-
-
+@MUTATIONS.register("swap")
+@mutation
 @lean
-def _swap(codes: Codes, rows: Rows, colors: int, repeats: bool, state: State) -> None:
+def swap(codes: Codes, rows: Rows, colors: int, repeats: bool, state: State) -> None:
+    """Exchange two pegs."""
     for row in rows:
         _turn(codes, row, colors, repeats, state, False)
 
 
-@MUTATIONS.register("swap")
-@with_array_form(_swap)
-def swap(individual: Individual) -> tuple[Individual]:
-    """Exchange two pegs."""
-    return _mutate(_swap, individual)
-
-
+@MUTATIONS.register("invert")
+@mutation
 @lean
-def _invert(codes: Codes, rows: Rows, colors: int, repeats: bool, state: State) -> None:
+def invert(codes: Codes, rows: Rows, colors: int, repeats: bool, state: State) -> None:
+    """Reverse a segment."""
     for row in rows:
         _turn(codes, row, colors, repeats, state, True)
 
 
-@MUTATIONS.register("invert")
-@with_array_form(_invert)
-def invert(individual: Individual) -> tuple[Individual]:
-    """Reverse a segment."""
-    return _mutate(_invert, individual)
+# The kernels themselves, for the two mutations that combine them.
+_recolour: Any = array_form(recolour)
+_swap: Any = array_form(swap)
+_invert: Any = array_form(invert)
 
 
+@MUTATIONS.register("mixture")
+@mutation
 @kernel
-def _mixture(
+def mixture(
     codes: Codes,
     rows: Rows,
     colors: int,
     repeats: bool,
     state: State,
-    recolour: float,
-    swap: float,
-    invert: float,
+    *,
+    recolour: Weight = 0.5,
+    swap: Weight = 0.4,
+    invert: Weight = 0.1,
 ) -> None:
-    # Sorting the rows by kind first leaves the loops that follow no branch to mispredict.
+    """One of recolour, swap and invert, chosen in proportion to these weights."""
+    # One loop for each kind of mutation is faster than a choice of kind at each row.
     sorted_rows, counts = np.empty((4, len(rows)), np.int64), np.zeros(4, np.int64)
     for row in rows:
         draw = uniform(state) * (recolour + swap + invert)
@@ -131,15 +124,6 @@ def _mixture(
     _recolour(codes, sorted_rows[0, : counts[0]], colors, repeats, state)
     _swap(codes, sorted_rows[1, : counts[1]], colors, repeats, state)
     _invert(codes, sorted_rows[2, : counts[2]], colors, repeats, state)
-
-
-@MUTATIONS.register("mixture")
-@with_array_form(_mixture)
-def mixture(
-    individual: Individual, *, recolour: Weight = 0.5, swap: Weight = 0.4, invert: Weight = 0.1
-) -> tuple[Individual]:
-    """One of recolour, swap and invert, chosen in proportion to these weights."""
-    return _mutate(_mixture, individual, recolour, swap, invert)
 
 
 @kernel
@@ -152,43 +136,19 @@ def draw_rows(end: int, step: int, rate: float, state: State) -> Rows:
     return rows[:count]
 
 
-def _chain(
+@MUTATIONS.register("chain")
+@mutation
+def chain(
     codes: Codes,
     rows: Rows,
     colors: int,
     repeats: bool,
     state: State,
-    recolour: float,
-    swap: float,
-    invert: float,
-) -> None:
-    for form, rate in (_recolour, recolour), (_swap, swap), (_invert, invert):
-        form(codes, rows[draw_rows(len(rows), 1, rate, state)], colors, repeats, state)
-
-
-@MUTATIONS.register("chain")
-@with_array_form(_chain)
-def chain(
-    individual: Individual,
     *,
     recolour: Probability = 0.03,
     swap: Probability = 0.03,
     invert: Probability = 0.02,
-) -> tuple[Individual]:
-    """Recolour, swap and invert in turn, each with its own probability (Berghman's rates)."""
-    return _mutate(_chain, individual, recolour, swap, invert)
-
-
-def _mutate(
-    form: Callable[..., None], individual: Individual, *options: float
-) -> tuple[Individual]:
-    vary((individual,), _mutate_rows, form, *options)
-    return (individual,)
-
-
-def _mutate_rows(
-    codes: Codes, rows: Rows, rules: Rules, state: State, form: Callable[..., None], *options: float
 ) -> None:
-    if not rules.repeats:  # DEAP's own loops repair nothing after a stock crossover.
-        repair(codes, rules.colors, state)
-    form(codes, rows, rules.colors, rules.repeats, state, *options)
+    """Recolour, swap and invert in turn, each with its own probability (Berghman's rates)."""
+    for form, rate in (_recolour, recolour), (_swap, swap), (_invert, invert):
+        form(codes, rows[draw_rows(len(rows), 1, rate, state)], colors, repeats, state)

@@ -33,5 +33,7 @@ def test_parts_counted_in_several_calls_are_the_same(monkeypatch):
 
 def test_lexicase_in_several_calls_fills_every_place(monkeypatch):
     monkeypatch.setattr(lexicase, "_PAIRS_A_CALL", 10)
-    chosen = lexicase.exact_lexicase(np.array([[2.0, 2], [0, 1], [1, 0]]), 100, new_state(1), 1.0)
+    chosen = lexicase.choose_by_cases(
+        np.array([[2.0, 2], [0, 1], [1, 0]]), 100, new_state(1), 1.0, tolerant=False
+    )
     assert set(chosen.tolist()) == {1, 2}

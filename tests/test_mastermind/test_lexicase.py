@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evoplay import OperatorError, declare
-from evoplay.lexicase import epsilon_lexicase, exact_lexicase
+from evoplay.lexicase import choose_by_cases
 from evoplay.rng import new_state
 from mastermind import FITNESSES, make_toolbox, score, solve
 from mastermind.evolution.fitness import distance_in
@@ -27,20 +27,27 @@ def test_a_case_is_the_error_on_one_past_guess(history):
     assert distance_in(FITNESSES["weighted"]).by_turn(codes, history).tolist() == expected
 
 
-@pytest.mark.parametrize("select", [exact_lexicase, epsilon_lexicase])
+@pytest.mark.parametrize("tolerant", [False, True])
 @pytest.mark.parametrize("scale", [1, 0.25, 1000], ids=["bits", "fractions", "wide"])
 @given(size=st.sampled_from([1, 2, 9, 64, 257, 600]), seed=st.integers(0, 999))
-def test_just_those_are_chosen_that_some_order_of_the_cases_leaves(select, scale, size, seed):
+def test_just_those_are_chosen_that_some_order_of_the_cases_leaves(tolerant, scale, size, seed):
     cases = np.random.default_rng(seed).integers(-3, 9, (size, 3)) * float(scale)
     tolerances = np.median(np.abs(cases - np.median(cases, axis=0)), axis=0)
-    tolerances *= select is epsilon_lexicase
+    tolerances *= tolerant
     possible = set()
     for order in itertools.permutations(range(3)):
         pool = np.arange(size)
         for case in order:
             pool = pool[cases[pool, case] <= cases[pool, case].min() + tolerances[case]]
         possible |= set(pool.tolist())
-    assert set(select(cases, 100 * len(possible) + 100, new_state(seed), 1.0).tolist()) == possible
+    assert (
+        set(
+            choose_by_cases(
+                cases, 100 * len(possible) + 100, new_state(seed), 1.0, tolerant
+            ).tolist()
+        )
+        == possible
+    )
 
 
 def errors(individual):
