@@ -17,7 +17,7 @@ from mastermind.settings import DemonstrationSettings, GuesserSettings, make_too
 Answerer = Callable[[Code], Any]
 Record = TypeVar("Record")
 
-_QUICK_PROOF = 100_000  # Steps: under a millisecond.
+_QUICK_PROOF = 100_000  # The steps of a quick search for a contradiction.
 
 
 def solve(
@@ -33,7 +33,7 @@ def solve(
 ) -> Game:
     """Play a game against whoever holds the secret.
 
-    With a toolbox, the size, the player and the limit are the toolbox's unless stated.
+    A toolbox supplies the size, the player and `max_guesses`, so you need not give them.
 
     Args:
         answer: Takes a guess, a tuple of colours from 0. Returns `(exact, misplaced)`, or text
@@ -60,12 +60,9 @@ def solve(
     """
     given = {"pegs": pegs, "colors": colors, "repeats": repeats, "player": player}
     toolbox = _toolbox_for(given, toolbox)
-    setup: GuesserSettings = toolbox.setup
     if max_guesses is not None:
-        setup = setup.model_copy(
-            update={"max_guesses": GuesserSettings.read({"max_guesses": max_guesses}).max_guesses}
-        )
-    return play_out(answer, toolbox, seed, setup=setup)
+        max_guesses = GuesserSettings.read({"max_guesses": max_guesses}).max_guesses
+    return play_out(answer, toolbox, seed, max_guesses=max_guesses)
 
 
 def play_out(
@@ -73,14 +70,12 @@ def play_out(
     toolbox: PlayerToolbox,
     seed: int,
     on_generation: Callable[[Generation], None] | None = None,
-    *,
-    setup: GuesserSettings | None = None,
+    max_guesses: int | None = None,
 ) -> Game:
-    """The loop of `solve`. `setup` stands in for the toolbox's."""
-    setup = setup or toolbox.setup
-    turns, progress, evaluations = [], [], 0
+    """The loop of `solve`, for arguments that are already checked."""
+    setup, turns, progress, evaluations = toolbox.setup, [], [], 0
     with GlobalRandom(seed).in_force():
-        for record in _game(answer, toolbox, setup):
+        for record in _game(answer, toolbox, max_guesses):
             if type(record) is Generation:
                 if setup.record_generations:
                     progress.append(Progress(*record[:5]))
@@ -102,7 +97,7 @@ def watch(
     Args:
         answer: Takes a guess, and returns `(exact, misplaced)`.
         toolbox: From `make_toolbox`.
-        seed: The same seed and answers give the same game, whatever you draw between records.
+        seed: The same seed and answers give the same game, even if you use `random` meanwhile.
 
     Returns:
         An iterator of each `Generation` of the search for a guess, and then that `Turn`.
@@ -112,8 +107,8 @@ def watch(
         >>> [each for each in records if isinstance(each, Turn)][-1].guess
         (3, 1, 0, 5)
     """
-    records = _game(answer, toolbox, _toolbox_for({}, toolbox).setup)
-    return (record for record in seeded(records, seed) if not isinstance(record, Work))
+    records = _game(answer, _toolbox_for({}, toolbox))
+    return (record for record in _seeded(records, seed) if not isinstance(record, Work))
 
 
 def suggest(
@@ -162,11 +157,11 @@ def demonstrate(
     if not isinstance(getattr(toolbox, "setup", None), DemonstrationSettings):
         raise EvoplayError('demonstrate needs a toolbox from make_toolbox(player="demonstration")')
     toolbox.check_aliases()
-    return seeded(toolbox.run(toolbox.setup.rules.check_code(secret)), seed)
+    return _seeded(toolbox.run(toolbox.setup.rules.check_code(secret)), seed)
 
 
-def seeded(records: Iterator[Record], seed: int) -> Iterator[Record]:
-    """Run each step under the seed's own global generators, so the caller may draw in between."""
+def _seeded(records: Iterator[Record], seed: int) -> Iterator[Record]:
+    """Make each record with the run's own random state, so the caller's draws do not change it."""
     generators = GlobalRandom(seed)
     while True:
         with generators.in_force():
@@ -179,7 +174,7 @@ def seeded(records: Iterator[Record], seed: int) -> Iterator[Record]:
 def _toolbox_for(settings: dict[str, Any], toolbox: PlayerToolbox | None) -> PlayerToolbox:
     given = {key: value for key, value in settings.items() if value is not None}
     if toolbox is None:
-        return _toolbox_for({}, make_toolbox(**given))
+        toolbox, given = make_toolbox(**given), {}
     if isinstance(getattr(toolbox, "setup", None), DemonstrationSettings):
         raise EvoplayError("the demonstration reads the secret, so it cannot play; see demonstrate")
     if not isinstance(getattr(toolbox, "setup", None), GuesserSettings):
@@ -192,9 +187,9 @@ def _toolbox_for(settings: dict[str, Any], toolbox: PlayerToolbox | None) -> Pla
 
 
 def _game(
-    answer: Answerer, toolbox: PlayerToolbox, setup: GuesserSettings
+    answer: Answerer, toolbox: PlayerToolbox, max_guesses: int | None = None
 ) -> Iterator[Generation | Work | Turn]:
-    history = History(setup.rules)
+    history, max_guesses = History(toolbox.setup.rules), max_guesses or toolbox.setup.max_guesses
     moves = _guesses(toolbox, history)
     record = next(moves)
     while True:
@@ -207,7 +202,7 @@ def _game(
         except AnswerError as error:
             raise AnswerError(f"guess {len(history) + 1}, {spelled(record)}: {error}") from None
         yield history.turns[-1]
-        if history.solved or len(history) >= setup.max_guesses:
+        if history.solved or len(history) >= max_guesses:
             break
         record = moves.send(history)
     if not history.solved:
@@ -217,7 +212,7 @@ def _game(
 
 
 def _guesses(toolbox: PlayerToolbox, history: History) -> Moves:
-    """The moves of any kind of player, with each guess checked."""
+    """The records and checked guesses of a player, which is a plain function or a generator."""
     setup: GuesserSettings = toolbox.setup
     if is_built_in(setup.player.function):
         toolbox.check_aliases()
@@ -244,6 +239,6 @@ def _checked(guess: Any, history: History, setup: GuesserSettings) -> Code:
         code = history.rules.check_code(guess)
     except CodeError as error:
         raise OperatorError(f"the player {setup.player.name} gave a bad guess: {error}") from None
-    if not history.fits(code):  # Perhaps because nothing does.
+    if not history.fits(code):  # Perhaps no code fits, because an answer is wrong.
         history.check(_QUICK_PROOF)
     return code

@@ -51,8 +51,7 @@ def openings(
 ) -> None:
     """Build the champion's table of openings. All the shipped sizes take a few minutes."""
     from evoplay.files import write_atomically
-    from mastermind.players.champion.opening_search import SIZES, build_entry, table_text
-    from mastermind.players.champion.openings import rules_of_key
+    from mastermind.players.champion.openings import SIZES, build_entry, rules_of_key, table_text
 
     new_file(out, force)
     entries = {}

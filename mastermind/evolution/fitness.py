@@ -122,5 +122,5 @@ def worst_fitness(evaluate: Callable[..., Any], first: Population) -> float:
     with contextlib.suppress(TypeError):  # A wrapper may have options of its own.
         measure = distance_in(unwrapped(evaluate))
     if measure and np.allclose(measure.totals(first.codes, first.history), first.costs):
-        return measure.worst(first.history)  # A wrapper that leaves the values as they are.
+        return measure.worst(first.history)  # The wrapper does not change the values.
     return float(np.abs(first.costs).max())

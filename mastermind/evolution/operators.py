@@ -26,7 +26,7 @@ from mastermind.kernels.codes import Rows, repair
 
 
 class CodeOperator(Operator):
-    """It has a method for each of DEAP's four aliases."""
+    """A registered function, run on a `Population` by the method that has its alias's name."""
 
     def __init__(self, function: Callable[..., Any], role: str) -> None:
         super().__init__(function, role)
@@ -105,7 +105,7 @@ class CodeOperator(Operator):
         raise OperatorError(f"{self} {problem}")
 
     def _vary(self, population: Population, rows: Rows, state: State, family: int) -> None:
-        """Each of the rows begins a family of one or two parents."""
+        """Run a user's mutation or crossover. Its `family` of 1 or 2 parents starts at each row."""
         codes, history = population.codes, population.history
         if self._compiled:
             self._compiled.vary(codes, rows, history)
@@ -132,7 +132,7 @@ def _evaluate_one(function: Any, source: str, individual: Individual) -> tuple[A
         if len(value) != len(individual.history):
             problem = f"one cost for each of {len(individual.history)} past guesses"
             raise OperatorError(f"{source} should give {problem}, not {quoted(value)}")
-        with contextlib.suppress(TypeError):  # What is no number is refused with the others.
+        with contextlib.suppress(TypeError):  # `checked_costs` refuses what is not a number.
             return sum(value.tolist() if isinstance(value, np.ndarray) else value), value
     return value, individual.cases
 

@@ -23,7 +23,7 @@ from mastermind.rules import Code, CodeError, Rules
 
 MAX_POPULATION = 100_000
 MAX_GENERATIONS = 100_000
-_FEW = 256
+_FEW = 256  # Up to this many, the best codes are found without sorting.
 
 
 class Minimised(base.Fitness):  # type: ignore[misc]
@@ -46,7 +46,7 @@ class Individual(list[int]):
     cases: Any = None
     """Its cost on each past guess, which a fitness may set and lexicase selection reads."""
     generator: State | None = None
-    """The run's, for a built-in selection inside a wrapper."""
+    """The run's generator, from which a built-in selection inside a wrapper draws."""
     batch: Any = None
     """The `Batch` that it is a parent in, for a built-in crossover or mutation inside a wrapper."""
     _scored: tuple[type, float | None] = Minimised, None
@@ -156,7 +156,7 @@ def _as_array(codes: Any, pegs: int) -> NDArray[Any]:
 
 
 def unpacked(*individuals: Any) -> tuple[Codes, History]:
-    """For the adapters of built-in operators: their arguments as an array, and their game."""
+    """The individuals that a built-in operator was given, as an array, and their history."""
     history = getattr(individuals[0], "history", None)
     if not isinstance(history, History):
         raise OperatorError(
@@ -186,7 +186,7 @@ def copy_best(codes: Codes, costs: Costs, into: Codes) -> None:
 @lean
 def _copy_few_best(codes: Codes, costs: Costs, into: Codes) -> None:
     taken, level = 0, -np.inf
-    while taken < len(into):  # Costs take few values, so a pass for each beats a sort.
+    while taken < len(into):  # Costs have few distinct values: a pass for each beats a sort.
         floor, level = level, np.inf
         for cost in costs:
             level = min(level, cost if cost > floor else np.inf)

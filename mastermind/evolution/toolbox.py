@@ -37,7 +37,7 @@ class PlayerToolbox(Toolbox):
     fitness_type: Any
     """DEAP's fitness class: `Minimised`, but for the demonstration."""
     generator: State | None = None
-    """The run's, while it asks a wrapper of `population` or `individual` for its first codes."""
+    """The run's generator, set while a wrapped `population` or `individual` makes codes."""
 
     def register(self, alias: str, function: Any, *arguments: Any, **options: Any) -> None:
         operator = function if arguments else adapted(alias, function)
@@ -69,7 +69,7 @@ def random_population(toolbox: PlayerToolbox, n: int) -> list[Any]:
 
 
 def first_codes(toolbox: PlayerToolbox, history: History, count: int, state: State) -> Codes:
-    """What `toolbox.population` makes, without its lists unless a user has replaced it."""
+    """Generation 0, from `toolbox.population`. The built-in one draws straight into an array."""
     toolbox.history = history
     population, individual = toolbox.operator("population"), toolbox.operator("individual")
     if count == 0 or (population.is_built_in and individual.is_built_in):
@@ -84,7 +84,7 @@ def first_codes(toolbox: PlayerToolbox, history: History, count: int, state: Sta
 
 
 def evaluate_population(toolbox: PlayerToolbox, population: Population) -> Any:
-    """Each fitness by `toolbox.evaluate`; for a selection that needs cases, a row of those."""
+    """Each code's fitness, or its cost on each case if the selection needs those."""
     return toolbox.operator("evaluate").evaluate(population, _needs_cases(toolbox), toolbox.map)
 
 
@@ -113,29 +113,17 @@ def breed(
     bred = len(codes) - share_of(len(codes), elitism)
     toolbox.operator("mate").mate(children, draw_rows(bred - 1, 2, crossover_rate, state), state)
     toolbox.operator("mutate").mutate(children, draw_rows(bred, 1, mutation_rate, state), state)
-    if bred < len(codes):  # Last in line, so that an equally good child takes an elite's place.
+    if bred < len(codes):  # The elite go last, so that an equally good child wins a later tie.
         copy_best(codes, costs, children.codes[bred:])
     return children.codes
 
 
 def breed_distinct(
-    toolbox: PlayerToolbox,
-    population: Population,
-    state: State,
-    *,
-    crossover_rate: float,
-    elitism: float,
+    toolbox: PlayerToolbox, population: Population, state: State, **rates: float
 ) -> Codes:
-    """`breed` with every child mutated. One that repeats another gives way to a random code."""
+    """`breed` with every child mutated. A copy of another child is replaced by a random code."""
     rules = population.history.rules
-    children = breed(
-        toolbox,
-        population,
-        state,
-        crossover_rate=crossover_rate,
-        mutation_rate=1.0,
-        elitism=elitism,
-    )
+    children = breed(toolbox, population, state, mutation_rate=1.0, **rates)
     redraw_copies(children, rules.colors, rules.repeats, state)
     return children
 
@@ -153,14 +141,14 @@ def evolve(
     *,
     may_shrink: bool = False,
 ) -> Iterator[Population]:
-    """These codes and then each generation bred from them, evaluated, until none is left."""
+    """Evaluate and yield these codes, then each generation bred from them, until one is empty."""
     # Kernels check no bounds, so what a user's own population-level function returns is checked.
     our_costs = toolbox.operator("evaluate_population").is_built_in
     our_codes = toolbox.operator("breed").is_built_in
     fitness = toolbox.fitness_type
     maximised, least = fitness.weights[0] > 0, 1 if may_shrink else len(codes)
     while len(codes):
-        toolbox.history = history  # Anew at each step, since runs may take turns on one toolbox.
+        toolbox.history = history  # Set at each step, since several runs may share a toolbox.
         if our_costs:
             values = toolbox.evaluate_population(Population(codes, history, UNSCORED, fitness))
         else:
@@ -193,7 +181,7 @@ def _users_costs(toolbox: PlayerToolbox, codes: Codes, state: State) -> tuple[Co
 
 
 def copy_of(population: Population) -> Population:
-    """For a user's function, which may work in place: the records must stay as they were."""
+    """A user's function gets a copy, so that it cannot change a population in a record."""
     cases = None if population.cases is None else population.cases.copy()
     codes, costs = population.codes.copy(), population.costs.copy()
     return population._replace(codes=codes, costs=costs, cases=cases)

@@ -2,9 +2,11 @@
 algorithms" (working paper KBI 0806).
 
 Each move collects fitting codes from a new population, and plays the one that splits the others
-best. The paper leaves two things open. Parents are drawn in proportion to 1 / (1 + distance),
-which is its error without the term that all codes share. When a search collects nothing, a new one
-starts, up to `attempts` in all, and after that the fittest code is played.
+best. The paper leaves two things open, and we chose these:
+
+- Parents are drawn in proportion to 1 / (1 + distance). The distance is the paper's fitness, less
+  a term that is equal for all codes.
+- If a search collects nothing, a new one starts. After `attempts`, the fittest code is played.
 """
 
 # ruff: noqa: B008 (a Part is frozen, and so a safe default)

@@ -1,7 +1,8 @@
 """The Mastermind demonstration of the Evolutionary Computing Framework (2004).
 
-Its fitness reads the secret, so it is no player: it counts generations, not guesses. The secret
-reaches the operators as the one turn of each individual's `history`.
+Its fitness reads the secret, so it is not a real player: it counts generations, not guesses. The
+operators find the secret as the only guess in each individual's `history`. "The source" below means
+that framework's code.
 """
 
 # ruff: noqa: B008 (a Part is frozen, and so a safe default)
@@ -43,17 +44,17 @@ _SWAP, _RECOLOUR = (CodeOperator(each, "the mutation") for each in (swap, recolo
 DEMONSTRATIONS = Registry("demonstration")
 
 EXACT_POINTS, MISPLACED_POINTS = 50.0, 5.0
-_RETRIES = 10  # Mutations of a child that was tried before, until it is dropped.
+_RETRIES = 10  # A child that is still not new after so many mutations is dropped.
 
 
-def _keys(codes: Codes, history: History, exact: float, misplaced: float) -> Costs:
+def _weighted_pegs(codes: Codes, history: History, exact: float, misplaced: float) -> Costs:
     """A weighted sum of each code's exact and misplaced pegs: its distance from (0, 0)."""
     nothing = np.zeros_like(history.answers)
     return distances(codes, history.rules.colors, history.guesses, nothing, (exact, misplaced, 0.0))
 
 
 def _points(codes: Codes, history: History) -> Costs:
-    return _keys(codes, history, EXACT_POINTS, MISPLACED_POINTS)
+    return _weighted_pegs(codes, history, EXACT_POINTS, MISPLACED_POINTS)
 
 
 @with_array_form(_points)
@@ -76,15 +77,15 @@ def _cull(costs: Costs, _k: int, _state: State, full: bool) -> Indices:
 
 @with_array_form(_cull)
 def cull(individuals: Sequence[Individual], k: int, *, full: bool = False) -> list[Individual]:
-    """The survivors, however many `k` is: those below the mean or at zero die.
+    """Remove those with no points, or fewer than the mean. `k` is ignored.
 
-    The source's loop steps on after a removal, which spares the next individual, unless `full`.
+    The source's loop skips the individual after each one that it removes. So do we, unless `full`.
     """
     return [individuals[row] for row in _cull(costs_of(individuals), k, new_state(0), full)]
 
 
-class _Seen(History):
-    """The secret as a game's one turn, with what a run remembers."""
+class _SecretHistory(History):
+    """A history whose only guess is the secret. It also keeps the run's record of codes."""
 
     def __init__(self, rules: Rules, secret: Code) -> None:
         super().__init__(rules, [(secret, (rules.pegs, 0))])
@@ -135,15 +136,15 @@ def breed(
     once: bool,
     swap_pegs: bool,
 ) -> Codes:
-    """The survivors and a child of each adjacent pair. Past the cap, the oldest give way."""
-    history = cast(_Seen, population.history)
+    """The survivors and a child of each adjacent pair. Above `cap`, the oldest are dropped."""
+    history = cast(_SecretHistory, population.history)
     kept = toolbox.operator("select").select(population, len(population.codes), state)
     survivors, firsts = population.codes[kept], np.arange(0, len(kept) - 1, 2)
     brood = population._replace(codes=survivors.copy(), costs=population.costs[kept], cases=None)
     toolbox.operator("mate").mate(brood, firsts, state)
     toolbox.operator("mutate").mutate(brood, firsts, state)
     if swap_pegs:  # The more of its parents' pegs are misplaced, the likelier a child is to swap.
-        misplaced = _keys(survivors, history, 0.0, 1.0)
+        misplaced = _weighted_pegs(survivors, history, 0.0, 1.0)
         chances = (misplaced[firsts] + misplaced[firsts + 1]) / (2 * history.rules.pegs)
         swapping = firsts[draw_uniform(len(firsts), state) < chances]
         _SWAP.mutate(brood, swapping, state)
@@ -174,7 +175,7 @@ def _note(tried: set[bytes], codes: Codes) -> Any:
 def run(
     toolbox: PlayerToolbox, secret: Code, *, size: int, generations: int, once: bool
 ) -> Iterator[DemonstrationRecord]:
-    history, state = _Seen(toolbox.history.rules, secret), new_state(draw_seed())
+    history, state = _SecretHistory(toolbox.history.rules, secret), new_state(draw_seed())
     codes = first_codes(toolbox, history, size, state)
     codes = codes[_note(history.tried, codes)] if once else codes
     history.created = len(codes)

@@ -56,7 +56,7 @@ def best_new_code(population: Population, state: State) -> Code:
     for row in np.argsort(population.costs, kind="stable"):
         if (code := tuple(population.codes[row].tolist())) not in played:
             return code
-    history.check()  # Some code must be left to draw.
+    history.check()  # If no code fits, the loop below might never end.
     while code in played:
         code = tuple(draw_codes(history.rules, 1, state)[0].tolist())
     return code

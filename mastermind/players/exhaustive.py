@@ -92,7 +92,7 @@ def entropy(sizes: Sizes) -> NDArray[Any]:
     """Gets the most information from the answer (Neuwirth, 1982)."""
     counts = np.arange(sizes.max() + 1)
     sums = (counts * np.log2(np.maximum(counts, 1)))[sizes].sum(axis=0)
-    return np.asarray(sums.round(9))  # Equal splits must tie, whatever the order of their parts.
+    return np.asarray(sums.round(9))  # Rounded, so that the order of a sum cannot break a tie.
 
 
 @PLAYERS.register("expected-size")
@@ -109,7 +109,7 @@ def most_parts(sizes: Sizes) -> NDArray[Any]:
     return np.asarray((sizes == 0).sum(axis=0))
 
 
-@functools.lru_cache(maxsize=20_000)  # Games share their first moves, which are the costly ones.
+@functools.lru_cache(maxsize=20_000)  # The first moves are slow, and recur in every game.
 def _remembered_guess(
     criterion: Criterion, rules: Rules, turns: tuple[Turn, ...]
 ) -> tuple[Code, int]:
@@ -118,7 +118,7 @@ def _remembered_guess(
 
 
 def best_guess(criterion: Criterion, rules: Rules, fitting: Codes) -> tuple[Codes, int]:
-    """The rule's choice when these codes remain, in order, and how many guesses it weighed."""
+    """The rule's guess when these sorted codes remain, and how many guesses it scored."""
     if len(fitting) <= 2:
         return fitting[0], 0
     if len(fitting) <= (rules.pegs + 1) * (rules.pegs + 2) // 2:
@@ -134,7 +134,7 @@ def best_guess(criterion: Criterion, rules: Rules, fitting: Codes) -> tuple[Code
 
 
 def _openings(rules: Rules) -> Codes:
-    """While every code remains, only its pattern of repeats matters: keep the first of each."""
+    """One first guess for each pattern of repeated colours, since all colours are still alike."""
     codes = codes_of(rules)
     steps = np.diff(codes.astype(np.int8), axis=1)
     return codes.compress((codes[:, 0] == 0) & ((steps == 0) | (steps == 1)).all(axis=1), axis=0)

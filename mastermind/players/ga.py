@@ -77,14 +77,8 @@ def ga(
     """
     parts = {"evaluate": fitness, "select": selection, "mate": crossover, "mutate": mutation}
     toolbox = new_toolbox(History(rules), parts)
-    toolbox.register(
-        "breed",
-        breed,
-        toolbox,
-        crossover_rate=crossover_rate,
-        mutation_rate=mutation_rate,
-        elitism=elitism,
-    )
+    rates = {"crossover_rate": crossover_rate, "mutation_rate": mutation_rate, "elitism": elitism}
+    toolbox.register("breed", breed, toolbox, **rates)
     toolbox.register("carry", carry, share=transfer, best=transfer_from == "best")
     toolbox.register(
         "play", play, toolbox, size=population, generations=generations, stop_early=stop_early
@@ -129,7 +123,7 @@ def play(
         codes = np.vstack([carried, first_codes(toolbox, history, size - len(carried), state)])
         for record in islice(recorded(toolbox, codes, history, state), generations + 1):
             yield record
-            # A user's fitness may be 0 for other codes too, or never.
+            # With a user's fitness, 0 need not mean that the code fits.
             if stop_early and record.best_fitness <= 0 and history.fits(record.population.best):
                 break
         carried = _carried(toolbox, record.population, state)[:size]

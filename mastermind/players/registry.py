@@ -20,7 +20,7 @@ PLAYERS = Registry("player")
 Moves = Generator[Code | Generation | Work, Any, None]
 
 BUILDERS: dict[Callable[..., Any], Callable[..., PlayerToolbox]] = {}
-"""For each evolving player, the function that makes its toolbox. A wrapper must run instead."""
+"""The function that makes each evolving player's toolbox. A user's wrapper has no entry here."""
 
 
 def from_toolbox(build: Callable[..., PlayerToolbox]) -> Callable[..., Moves]:

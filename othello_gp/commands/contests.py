@@ -31,10 +31,9 @@ _REPEATED = "Two players that leave nothing to chance repeat their games, so the
 
 
 def read_terms(
-    games: int | None, epsilon: float, ties: str, seed: int, opening_moves: int, file: Path | None
+    games: int | None, epsilon: float, ties: Any, seed: int, opening_moves: int, file: Path | None
 ) -> Terms:
-    rule: Any = ties.strip().lower()
-    return make_terms(games, epsilon, rule, seed, opening_moves, file, notify)
+    return make_terms(games, epsilon, ties.strip().lower(), seed, opening_moves, file, notify)
 
 
 def run_match(players: Sequence[Player], terms: Terms, out: Path | None) -> None:

@@ -140,9 +140,8 @@ def _latex(tree: Subtree, names: dict[str, str]) -> Text:
 
 
 def _latex_function(word: str, arguments: list[Text]) -> Text:
-    if word in ("+", "-", "*", "neg") and arguments[-1].text.startswith(
-        "-"
-    ):  # No two signs in a row.
+    """Two signs never stand in a row."""
+    if word in ("+", "-", "*", "neg") and arguments[-1].text.startswith("-"):
         if word == "+":
             joined = _LATEX["+"]._replace(template="{} - {}")
             rest = Text(arguments[1].text[1:], arguments[1].binding)

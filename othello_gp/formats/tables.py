@@ -100,9 +100,7 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str] | None]]:
                 place, number = ends[-1], number + len(ends)
                 ends.clear()
             return
-        except (
-            csv.Error
-        ):  # Start again at the next line, so that the stray mark spoils only this row.
+        except csv.Error:  # Go on at the next line, so that a stray mark spoils only this row.
             yield number, None
             place, number = ends[0], number + 1
 

@@ -135,9 +135,8 @@ class GtpPlayer(Player):
         except EOFError:
             status, error_line = self._process.stop()
             how = "closed its output" if status is None else f"exited with status {status}"
-            said = f"; its last words were {quoted(error_line or stray)}" * bool(
-                error_line or stray
-            )
+            last = error_line or stray
+            said = f"; its last words were {quoted(last)}" if last else ""
             self._fail(f"{how} before it answered `{command}`{said}")
         except BaseException:  # Ctrl-C: a late reply would be taken for the next command's.
             self._process.kill()

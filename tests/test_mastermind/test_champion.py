@@ -9,8 +9,7 @@ from evoplay.rng import new_state
 from mastermind import History, Rules, make_toolbox
 from mastermind.evolution.population import draw_codes
 from mastermind.players.champion.budget import Ingredient
-from mastermind.players.champion.opening_search import SIZES
-from mastermind.players.champion.openings import opening_for, rules_of_key, shipped_table
+from mastermind.players.champion.openings import SIZES, opening_for, rules_of_key, shipped_table
 from mastermind.players.champion.splitting import SampledHistory
 from tests.test_mastermind.helpers import every_code, naive_fitting
 from tests.test_mastermind.test_players import CLASSIC, drawn, play
@@ -38,7 +37,7 @@ def test_it_beats_every_one_step_rule_on_all_classic_secrets():
 def test_the_fitness_of_a_guess_is_the_mean_of_the_guesses_left():
     toolbox = make_toolbox(pegs=2, colors=4, player="champion")
     sample = np.array([[0, 1], [0, 2], [0, 3]], np.uint8)
-    toolbox.history = SampledHistory(History(Rules(2, 4)), sample, complete=True)
+    toolbox.history = SampledHistory(History(Rules(2, 4)), sample)
     guess = toolbox.individual()
     guess[:] = 0, 1  # Wins, or leaves two that take three guesses between them.
     assert toolbox.evaluate(guess) == (pytest.approx(3 / 3),)

@@ -9,7 +9,7 @@ Ingredient = Literal["openings", "enumeration", "carry", "evolution"]
 
 MAX_EFFORT = 100_000_000
 POPULATION = 128
-"""Of the search for the guess."""
+"""The size of the population that evolves the guess."""
 STEPS_AN_EVALUATION = 8
 """So many steps of the exact search take about as long as one evaluation."""
 
@@ -21,17 +21,17 @@ class Budget(NamedTuple):
 
     @property
     def guesses(self) -> int:
-        """How many guesses are weighed. Each costs far more than an evaluation of the sampler."""
+        """How many guesses are evaluated. Each costs far more than one of the sampler's codes."""
         return max(POPULATION, self.effort // 32)
 
     @property
     def window(self) -> int:
-        """On how many codes of the sample each generation of guesses is judged."""
+        """How many codes of the sample each generation of guesses is evaluated on."""
         return int(510 * math.sqrt(self.effort / 100_000))
 
     @property
     def final(self) -> int:
-        """On how many the best guesses are judged again at the end."""
+        """How many codes the best guesses are evaluated on again, at the end."""
         return 16 * self.window
 
     @property
@@ -44,6 +44,6 @@ class Budget(NamedTuple):
 
 
 def default_effort(rules: Rules) -> int:
-    """Past 8×12 the codes that fit are harder to find, so it grows with the bits in a code."""
+    """Above 8×12, codes that fit are harder to find, so the effort grows with log2(codes)."""
     bits = math.log2(rules.size)
     return 200_000 if bits < 30 else int(round(500_000 * bits / 32, -4))

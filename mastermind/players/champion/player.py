@@ -55,48 +55,48 @@ def play(toolbox: PlayerToolbox, history: History, *, budget: Budget) -> Moves:
     state = new_state(draw_seed())
     while budget.uses("openings") and (guess := opening_for(history)):
         history = yield guess
-    walkers = draw_codes(history.rules, 0, state)
-    sampled = SampledHistory(history, walkers, complete=False)
+    sample = walkers = draw_codes(history.rules, 0, state)
+    complete = False
     while True:
-        survivors = history.keep_fitting(sampled.sample)
-        sampled = SampledHistory(
-            history, survivors, complete=sampled.complete and len(survivors) > 0
-        )
-        if not sampled.complete:
-            sampled, walkers = yield from _look(toolbox.sampler, sampled, walkers, budget, state)
-        if len(sampled.sample) > 2:
-            guess = best_new_code(
-                (yield from search_guesses(toolbox, sampled, budget, state)), state
+        sample = history.keep_fitting(sample)
+        if not (complete and len(sample)):
+            sample, complete, walkers = yield from _new_sample(
+                toolbox.sampler, history, sample, walkers, budget, state
             )
-        elif len(sampled.sample):
-            guess = tuple(sampled.sample[0].tolist())
-        else:  # Nothing that fits was found. Whatever comes nearest is the best probe there is.
+        if len(sample) > 2:
+            sampled = SampledHistory(history, sample)
+            finalists = yield from search_guesses(toolbox, sampled, budget, state)
+            guess = best_new_code(finalists, state)
+        elif len(sample):
+            guess = tuple(sample[0].tolist())
+        else:  # No code that fits was found, so play the one that comes nearest.
             guess = best_new_code(next(evolve(toolbox.sampler, walkers, history, state)), state)
         history = yield guess
 
 
-def _look(
-    sampler: PlayerToolbox, known: SampledHistory, walkers: Codes, budget: Budget, state: State
-) -> Generator[Work, Any, tuple[SampledHistory, Codes]]:
-    """All the codes that fit if they can be listed, or else a sample; and the sampler's walkers."""
-    survivors, listed = known.sample, known.sample[:0]
-    if not known:
-        return SampledHistory(
-            known, draw_codes(known.rules, budget.final, state), complete=False
-        ), walkers
+def _new_sample(
+    sampler: PlayerToolbox,
+    history: History,
+    known: Codes,
+    walkers: Codes,
+    budget: Budget,
+    state: State,
+) -> Generator[Work, Any, tuple[Codes, bool, Codes]]:
+    """Codes that fit, whether they are all that do, and the walkers. The `known` codes fit."""
+    if not history:
+        return draw_codes(history.rules, budget.final, state), False, walkers
+    listed = known[:0]
     if budget.uses("enumeration"):
-        found = known.find(budget.listed, budget.effort * STEPS_AN_EVALUATION)
+        found = history.find(budget.listed, budget.effort * STEPS_AN_EVALUATION)
         yield Work(found.steps // STEPS_AN_EVALUATION)
         if found.proves_none:
-            raise known.contradiction()
+            raise history.contradiction()
         if found.complete:
-            return SampledHistory(known, shuffled(found.codes, state), complete=True), walkers
-        listed = found.codes  # Too alike for a sample, but better than none.
+            return shuffled(found.codes, state), True, walkers
+        listed = found.codes  # They are too similar to be a good sample, but better than none.
     if not budget.uses("carry"):
-        survivors, walkers = survivors[:0], walkers[:0]
-    gathered = sampler.gather(known, np.vstack([survivors, walkers]), budget.effort, state)
+        known, walkers = known[:0], walkers[:0]
+    gathered = sampler.gather(history, np.vstack([known, walkers]), budget.effort, state)
     yield Work(gathered.evaluations)
-    sample = shuffled(distinct(np.vstack([survivors, gathered.fitting])), state)
-    return SampledHistory(
-        known, sample if len(sample) else listed, complete=False
-    ), gathered.walkers
+    sample = shuffled(distinct(np.vstack([known, gathered.fitting])), state)
+    return sample if len(sample) else listed, False, gathered.walkers

@@ -1,8 +1,10 @@
 """The champion's first population, which gathers a sample of the codes that fit.
 
-Selection across a population would pile it onto one peak. Here each individual competes only with
-its own mutant, by the Metropolis rule. Mutations are symmetric, so in the long run codes of equal
-fitness are visited equally often, and those that fit are a uniform sample.
+Ordinary selection would move the whole population to one optimum. Here each individual, a *walker*,
+competes only with its own mutant, by the Metropolis rule.
+
+Mutations are symmetric, so in the long run codes of equal fitness are visited equally often. The
+walkers that fit are then a uniform sample.
 """
 
 from itertools import islice
@@ -22,10 +24,10 @@ from mastermind.kernels.codes import Codes
 from mastermind.rules import Rules
 
 WALKERS = 512
-_BETWEEN_LOOKS = 8  # Generations, for the walkers to move on.
-_MOST_LOOKS = 1000
-_WARM_UP = 0.3  # The share of the generations before the first look.
-_CHANCES = 1 / np.cumprod([1.0] + [28.0] * 15)  # That a mutant survives, by how much worse it is.
+_THINNING = 8  # The generations between two samples, so that these differ.
+_MOST_SAMPLES = 1000
+_BURN_IN = 0.3  # The share of the generations before the first sample.
+_CHANCES = 1 / np.cumprod([1.0] + [28.0] * 15)  # The chance to accept a mutant that is n worse.
 
 _PARTS = {
     "evaluate": FITNESSES.part("places-and-colours"),
@@ -60,13 +62,13 @@ def gather(
     start = start[:WALKERS]
     codes = np.vstack([start, first_codes(toolbox, history, WALKERS - len(start), state)])
     generations = max(1, effort // WALKERS)
-    between = max(_BETWEEN_LOOKS, generations // _MOST_LOOKS)
+    between = max(_THINNING, generations // _MOST_SAMPLES)
     populations = evolve(toolbox, codes, history, state)
     walkers, seen = next(populations), []
     for number, children in enumerate(islice(populations, generations), 1):
         _metropolis(walkers.codes, walkers.costs, children.codes, children.costs, state)
         walkers = children
-        if number >= _WARM_UP * generations and (generations - number) % between == 0:
+        if number >= _BURN_IN * generations and (generations - number) % between == 0:
             seen.append(history.keep_fitting(walkers.codes))
     return Gathered(np.vstack(seen), walkers.codes, WALKERS * (generations + 1))
 

@@ -43,17 +43,15 @@ _PARTS = {
     "mate": CROSSOVERS.part("two-point"),
     "mutate": MUTATIONS.part({"name": "mixture", "recolour": 0.6, "swap": 0.4, "invert": 0}),
 }
-_MOST_ANSWERS = 24  # More codes than this are hardly ever all told apart.
+_MOST_ANSWERS = 24  # One guess can rarely give more codes than this a different answer each.
 
 
 class SampledHistory(History):
     """A history, with a sample of the codes that fit it."""
 
-    def __init__(self, history: History, sample: Codes, *, complete: bool) -> None:
+    def __init__(self, history: History, sample: Codes) -> None:
         vars(self).update(vars(history))
         self.sample = sample
-        self.complete = complete
-        """Whether the sample is all of them."""
 
 
 def _guesses_left(codes: Codes, sampled: SampledHistory) -> Costs:
@@ -67,14 +65,13 @@ def guesses_left(individual: Individual) -> tuple[float]:
     """The mean number of guesses after this one, as far as the sample can tell."""
     codes, history = unpacked(individual)
     if not isinstance(history, SampledHistory):  # No sample has been gathered for it.
-        found = history.find(1000)
-        history = SampledHistory(history, found.codes, complete=found.complete)
+        history = SampledHistory(history, history.find(1000).codes)
     return (_guesses_left(codes, history).item(),)
 
 
 @functools.cache
 def _part_costs(length: int, pegs: int) -> Costs:
-    """The guesses that a part of each size takes in all, if each leaves one code in 2 * pegs."""
+    """By a part's size: the total guesses for its codes, if a guess divides it by 2 * pegs."""
     sizes = np.arange(length)
     guesses = sizes * (1 + np.log(np.maximum(sizes, 1)) / math.log(2 * pegs))
     # Rounded in binary, so that sums are exact and every machine breaks ties the same way.
@@ -104,13 +101,11 @@ def search_guesses(
 ) -> Generator[Generation | Work, Any, Population]:
     """Evolve guesses, and return the best of them with their fitness."""
     sample, window = sampled.sample[: budget.final], budget.window
-    whole = SampledHistory(
-        sampled, sample, complete=sampled.complete and len(sampled.sample) <= budget.final
-    )
+    whole = SampledHistory(sampled, sample)
     codes, generations = _first_guesses(toolbox, whole, budget, state)
-    # Each generation is judged on other codes: that is cheap, and no guess learns one sample.
+    # Each generation sees another window of the sample: that is quick, and avoids overfitting.
     in_windows = len(sample) > window and generations > 0
-    view = SampledHistory(whole, sample[:window], complete=False) if in_windows else whole
+    view = SampledHistory(whole, sample[:window]) if in_windows else whole
     for record in islice(recorded(toolbox, codes, view, state), generations + 1):
         yield record
         if in_windows:
