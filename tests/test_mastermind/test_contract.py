@@ -1,11 +1,13 @@
 """What tests/test_contract.py leaves to Mastermind: second tries, and players' limits."""
 
 import functools
+import inspect
 
 import pytest
 
 import mastermind
 from evoplay import ConfigError
+from evoplay.wrappers import signature_of
 from tests.test_mastermind.helpers import holder
 
 BRIEF = {"population": 12, "generations": 3, "stop_early": False, "max_guesses": 4}
@@ -64,3 +66,25 @@ def test_a_player_that_is_named_demonstration_plays():
         return history.find(1).codes[0]
 
     assert mastermind.solve(holder("0123"), 4, 6, player=demonstration).solved
+
+
+def test_a_built_in_operator_shows_deaps_parameters_and_then_its_options():
+    def names(operator):
+        return list(inspect.signature(operator).parameters)
+
+    assert names(mastermind.CROSSOVERS["uniform"]) == ["first", "second", "rate"]
+    assert names(mastermind.MUTATIONS["swap"]) == ["individual"]
+    assert names(mastermind.SELECTIONS["rank"]) == ["individuals", "k", "pressure"]
+    assert signature_of(mastermind.SELECTIONS["rank"]) == "rank()"  # As checkpoints store it.
+
+
+def test_a_wrapper_of_a_built_in_operator_may_ask_for_parts_of_the_game():
+    @functools.wraps(mastermind.MUTATIONS["swap"])
+    def wrapper(individual, colors):
+        seen.add(colors)
+        return mastermind.MUTATIONS["swap"](individual)
+
+    toolbox, seen = mastermind.make_toolbox(pegs=4, colors=7, **BRIEF), set()
+    toolbox.register("mutate", wrapper)
+    story(toolbox)
+    assert seen == {7}
