@@ -11,7 +11,6 @@ import numpy as np
 
 from othello_gp.engine.program import Floats
 from othello_gp.evolution.operators.influence import effects, is_multiple, size_of
-from othello_gp.evolution.operators.pruning import Feature, features_of
 from othello_gp.evolution.operators.terms import sum_of, terms_of, unweighted, weighted
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
@@ -21,6 +20,40 @@ _INFLUENCE = 10  # Only the order of a tree's values matters. One scale lets tre
 _RIDGE = 1e-4  # Keeps the weights finite where features have the same effect.
 _NEGLIGIBLE = 1e-4
 _SPARES_TRIED = 8
+
+
+class Feature(NamedTuple):
+    """A term without its weight, in its shortest form."""
+
+    nodes: tuple[Node, ...]
+    influence: float
+    direction: Floats
+    """Its effects, divided by its influence."""
+
+
+def features_of(tree: Sequence[Node], language: Language) -> list[Feature]:
+    """Those of the tree's terms that can sway a move."""
+    found = (simplified(tuple(unweighted(tree[span])), language) for span in terms_of(tree))
+    return [feature for feature in found if feature.influence]
+
+
+@functools.lru_cache(maxsize=512)
+def simplified(nodes: tuple[Node, ...], language: Language) -> Feature:
+    """A feature whose effects are in proportion to those of the nodes."""
+    effect = effects(nodes, language)
+    size = size_of(effect)
+    for shorter in _shorter(nodes) if size else ():
+        if is_multiple(effect, effects(shorter, language)):
+            return simplified(shorter, language)
+    return Feature(nodes, size, effect / (size or 1))
+
+
+def _shorter(nodes: tuple[Node, ...]) -> Iterator[tuple[Node, ...]]:
+    """The tree with a function replaced by one of its arguments, in every way."""
+    for at, node in enumerate(nodes):
+        for argument in arguments_of(nodes, at):
+            if nodes[argument.start].ret is node.ret:
+                yield nodes[:at] + nodes[argument] + nodes[span_of(nodes, at).stop :]
 
 
 class _Fit(NamedTuple):
@@ -89,35 +122,3 @@ class _Regression:
         spares = [each for each in ranked if each not in fit.chosen][:_SPARES_TRIED]
         fits = (self.shrunk([*fit.chosen, each]) for each in spares)
         return max(fits, key=lambda each: round(each.explained, 9), default=fit)
-
-
-class Feature(NamedTuple):
-    nodes: tuple[Node, ...]
-    influence: float
-    direction: Floats
-    """Its effects, divided by its influence."""
-
-
-def features_of(tree: Sequence[Node], language: Language) -> list[Feature]:
-    """Those of the tree's terms that can sway a move."""
-    found = (simplified(tuple(unweighted(tree[span])), language) for span in terms_of(tree))
-    return [feature for feature in found if feature.influence]
-
-
-@functools.lru_cache(maxsize=512)
-def simplified(nodes: tuple[Node, ...], language: Language) -> Feature:
-    """A feature whose effects are in proportion to those of the nodes."""
-    effect = effects(nodes, language)
-    size = size_of(effect)
-    for shorter in _shorter(nodes) if size else ():
-        if is_multiple(effect, effects(shorter, language)):
-            return simplified(shorter, language)
-    return Feature(nodes, size, effect / (size or 1))
-
-
-def _shorter(nodes: tuple[Node, ...]) -> Iterator[tuple[Node, ...]]:
-    """The tree with a function replaced by one of its arguments, in every way."""
-    for at, node in enumerate(nodes):
-        for argument in arguments_of(nodes, at):
-            if nodes[argument.start].ret is node.ret:
-                yield nodes[:at] + nodes[argument] + nodes[span_of(nodes, at).stop :]
