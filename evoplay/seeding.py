@@ -5,13 +5,16 @@ has only one of each. So a run puts its own states in force for a step, and thre
 """
 
 import hashlib
+import itertools
 import os
 import random
 import sys
 import threading
-import time
+import traceback
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,56 +70,68 @@ class GlobalRandom:
                 self.states = _exchange(earlier)
 
 
+@dataclass
 class _Turn:
-    """The right to the global generators. Only its holder gives it up."""
+    """The right to the global generators."""
 
-    def __init__(self) -> None:
-        self._lock, self._holder = threading.RLock(), 0
-
-    @contextmanager
-    def taken(self) -> Iterator[None]:
-        if not self._lock.acquire(blocking=False):
-            self._wait()
-        try:
-            self._holder = threading.get_ident()
-            yield
-        finally:
-            self._lock.release()
-
-    def _wait(self) -> None:
-        while True:
-            busy = time.process_time()
-            if self._lock.acquire(timeout=_PATIENCE):
-                return
-            if time.process_time() - busy < 0.02 * _PATIENCE and _waits_for_a_thread(self._holder):
-                raise EvoplayError(_DEADLOCK)
+    lock: Any = field(default_factory=threading.RLock)
+    holder: int = 0
 
 
-_PATIENCE = 10.0  # Seconds between looks for a deadlock.
-_DEADLOCK = (
-    "this thread waits for a run that is itself waiting for a thread. Runs share the global random "
-    "generators, so they take turns: inside an operator, start further runs in the same thread or "
-    "in processes. For a pool of threads, use `toolbox.register('map', pool.map)`"
-)
+# By process, and by the waiting thread that others work for. That is 0 for threads on their own.
 _turns: dict[tuple[int, int], _Turn] = {}
-_lender = threading.local()  # In a pool's thread: the thread that it works for.
+_here = threading.local()
+_WARN_AFTER = 600  # Polls of a tenth of a second.
 
 
-def turn() -> AbstractContextManager[None]:
-    """Wait until no other thread is in a step, and keep the others waiting.
+@contextmanager
+def turn() -> Iterator[None]:
+    """Wait until no other thread is in a step, or until that thread is waiting for this one."""
+    shared = _turns.setdefault((os.getpid(), getattr(_here, "works_for", 0)), _Turn())
+    for polls in itertools.count():
+        if shared.lock.acquire(timeout=0.1):
+            break
+        if _waits_for_this_thread(holder := shared.holder):
+            with _working_for(holder), turn():
+                yield
+            return
+        if polls == _WARN_AFTER:
+            warnings.warn(_STILL_WAITING, stacklevel=1)
+    earlier, shared.holder = shared.holder, threading.get_ident()
+    try:
+        yield
+    finally:
+        shared.holder = earlier
+        shared.lock.release()
 
-    A forked process has its own turn. So have the threads of a `seeded_map`, whose caller waits.
-    """
-    return _turns.setdefault((os.getpid(), getattr(_lender, "thread", 0)), _Turn()).taken()
+
+_STILL_WAITING = (
+    "runs in threads take turns, and this one has waited a minute. If the other run waits for it "
+    "through a queue or an event, neither will end: use Thread.join, Future.result or processes"
+)
 
 
-def _waits_for_a_thread(thread: int) -> bool:
-    frame, callers = sys._current_frames().get(thread), list[Any]()
-    while frame:
-        callers.append(frame.f_code)
-        frame = frame.f_back
-    is_blocked = bool(callers) and callers[0].co_filename == threading.__file__
-    return is_blocked and seeded_map.__code__ not in callers
+@contextmanager
+def _working_for(thread: int) -> Iterator[None]:
+    earlier, _here.works_for = getattr(_here, "works_for", 0), thread
+    try:
+        yield
+    finally:
+        _here.works_for = earlier
+
+
+def _waits_for_this_thread(other: int) -> bool:
+    """Whether it is inside `join` of this thread, or `result` of a task that this thread runs."""
+    tasks = [getattr(each, "future", None) for each in _selves(threading.get_ident(), "run")]
+    own = {id(each) for each in (threading.current_thread(), *tasks) if each is not None}
+    return any(id(each) in own for each in _selves(other, "join", "result"))
+
+
+def _selves(thread: int, *methods: str) -> list[Any]:
+    """The objects of the calls to these methods that a thread is in."""
+    top = sys._current_frames().get(thread)
+    frames = [frame for frame, _ in traceback.walk_stack(top)] if top else []
+    return [each.f_locals.get("self") for each in frames if each.f_code.co_name in methods]
 
 
 def _exchange(states: RandomStates) -> RandomStates:
@@ -128,7 +143,7 @@ def _exchange(states: RandomStates) -> RandomStates:
 
 
 def seeded_map(
-    mapper: Callable[..., Iterable[Any]], function: Callable[[Any], Any], items: Any, call: int
+    mapper: Callable[..., Iterable[Any]], function: Callable[[Any], Any], items: Any, call: int = 0
 ) -> list[Any]:
     """`mapper(function, items)`, where `mapper` may be a pool's `map`.
 
@@ -152,9 +167,6 @@ class _SeededTask(NamedTuple):
     def __call__(self, item: Any) -> Any:
         if _this_thread() == self.home:
             return self.function(item)
-        _lender.thread = self.home[1]
-        try:
-            with GlobalRandom(derive_seed(self.seed, str(item))).in_force():
-                return self.function(item)
-        finally:
-            _lender.thread = 0
+        generators = GlobalRandom(derive_seed(self.seed, str(item)))
+        with _working_for(self.home[1]), generators.in_force():
+            return self.function(item)

@@ -26,10 +26,24 @@ class Toolbox(base.Toolbox):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.notes: dict[Any, Any] = {}
-        """For a part's own state. In an `Evolution` it belongs to the run, and is saved with it."""
+        self._notes: dict[Any, Any] = {}
         self._from_settings: dict[str, Any] = {}
         self._operators: dict[str, Any] = {}
+
+    @property
+    def notes(self) -> dict[Any, Any]:
+        """For a part's own state. In an `Evolution` it belongs to the run, and is saved with it."""
+        return self._notes
+
+    @notes.setter
+    def notes(self, notes: dict[Any, Any]) -> None:
+        given = dict(notes)
+        self._notes.clear()  # In place, since a run holds this dict.
+        self._notes.update(given)
+
+    def show_notes(self, notes: dict[Any, Any]) -> None:
+        """Those of the run whose turn it is."""
+        self._notes = notes
 
     def operator(self, alias: str) -> Any:
         """What is registered under the alias now, in its adapter."""

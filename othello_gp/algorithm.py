@@ -27,7 +27,7 @@ class RunState:
 
 
 class Algorithm(ABC):
-    """A toolbox holds one as `algorithm`. It keeps nothing of any run: that is in the state."""
+    """A toolbox holds one as `algorithm`. What changes in a run is not here, but in the state."""
 
     format: str
     """Names its checkpoints."""
@@ -35,14 +35,18 @@ class Algorithm(ABC):
 
     def __init__(self, toolbox: Any) -> None:
         self.toolbox = toolbox
-        self._first_notes: dict[Any, Any] | None = None
+        self._users_notes: dict[Any, Any] = {}
+        self._notes_after_a_step: dict[Any, Any] = {}
 
     def first_notes(self) -> dict[Any, Any]:
-        """Each run starts from what `toolbox.notes` held before the first run."""
-        if self._first_notes is None:
-            self._first_notes = copy.deepcopy(notes := self.toolbox.notes)
-            return notes  # type: ignore[no-any-return]
-        return copy.deepcopy(self._first_notes)
+        """A run starts from the notes that the user wrote, without those that other runs left."""
+        notes, left = self.toolbox.notes, self._notes_after_a_step
+        written = {key: each for key, each in notes.items() if left.get(key, left) is not each}
+        self._users_notes |= copy.deepcopy(written)
+        return copy.deepcopy(self._users_notes) | written
+
+    def notes_are_a_runs(self) -> None:
+        self._notes_after_a_step = dict(self.toolbox.notes)
 
     @property
     @abstractmethod

@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -153,40 +153,57 @@ def _random_states(saved: _Checkpoint) -> RandomStates:
 
 # What JSON lacks is written as {_TAG: [its kind, its content]}.
 _TAG = "$evoplay"
-_COLLECTIONS: dict[str, Any] = {each.__name__: each for each in (tuple, set, frozenset)}
-_MAPPINGS: dict[str, Any] = {each.__name__: each for each in (dict, Counter)}
+_DEFAULTS: dict[str, Any] = {each.__name__: each for each in (int, float, list, set, dict)}
+_READERS: dict[str, Any] = {
+    **{each.__name__: each for each in (tuple, set, frozenset, dict)},
+    "Counter": lambda pairs: Counter(dict(pairs)),
+    "defaultdict": lambda content: defaultdict(_DEFAULTS[content[0]], content[1]),
+    "deque": lambda content: deque(*content),
+    "bytes": bytes.fromhex,
+    "array": lambda text: np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False),
+    "scalar": lambda text: _READERS["array"](text)[()],
+}
 
 
 def encoded(value: Any, algorithm: Algorithm, place: str) -> Any:
     """A user's value as JSON, from which it comes back the same. `place` names it in errors."""
 
     def encode(value: Any) -> Any:
-        kind = type(value)
-        if value is None or kind in (bool, int, float, str):
+        if value is None or type(value) in (bool, int, float, str):
             return value
-        if kind is list:
+        if type(value) is list:
             return list(map(encode, value))
-        if kind is dict and _TAG not in value and all(type(key) is str for key in value):
+        if type(value) is dict and _TAG not in value and all(type(key) is str for key in value):
             return {key: encode(each) for key, each in value.items()}
-        if kind in _MAPPINGS.values():
-            return {_TAG: [kind.__name__, [list(map(encode, each)) for each in value.items()]]}
-        if kind in _COLLECTIONS.values():
-            return {_TAG: [kind.__name__, list(map(encode, value))]}
-        if kind is algorithm.individual:
+        if type(value) is algorithm.individual:
             return {_TAG: ["individual", algorithm.stored(value)]}
-        if (kind is np.ndarray or isinstance(value, np.generic)) and not value.dtype.hasobject:
-            np.save(file := io.BytesIO(), value)
-            text = base64.b64encode(file.getvalue()).decode()
-            return {_TAG: ["array" if kind is np.ndarray else "scalar", text]}
-        raise EvoplayError(
-            f"cannot save {place}, which holds a {kind.__name__}: a checkpoint holds numbers, "
-            "text, numpy arrays and individuals, and lists, tuples, sets and dicts of those"
-        )
+        return {_TAG: encode(_kind_and_content(value, place))}
 
     try:
         return encode(value)
     except RecursionError:
         raise EvoplayError(f"cannot save {place}, which holds itself or is too deep") from None
+
+
+def _kind_and_content(value: Any, place: str) -> list[Any]:
+    kind = type(value)
+    if kind in (tuple, set, frozenset, dict, Counter):
+        content = list(map(list, value.items())) if isinstance(value, dict) else list(value)
+        return [kind.__name__, content]
+    if kind is defaultdict and value.default_factory in _DEFAULTS.values():
+        return ["defaultdict", [value.default_factory.__name__, dict(value)]]
+    if kind in (deque, bytes):
+        return [kind.__name__, value.hex() if kind is bytes else [list(value), value.maxlen]]
+    if (kind is np.ndarray or isinstance(value, np.generic)) and not value.dtype.hasobject:
+        np.save(file := io.BytesIO(), value)
+        return [
+            "array" if kind is np.ndarray else "scalar",
+            base64.b64encode(file.getvalue()).decode(),
+        ]
+    raise EvoplayError(
+        f"cannot save {place}, which holds a {kind.__name__}: a checkpoint holds numbers, text, "
+        "numpy arrays and individuals, and lists, tuples, sets and dicts of those"
+    )
 
 
 def decoded(value: Any, algorithm: Algorithm) -> Any:
@@ -199,8 +216,4 @@ def decoded(value: Any, algorithm: Algorithm) -> Any:
     kind, content = value[_TAG]
     if kind == "individual":
         return algorithm.restored(content)
-    if kind in ("array", "scalar"):
-        array = np.load(io.BytesIO(base64.b64decode(content)), allow_pickle=False)
-        return array if kind == "array" else array[()]
-    items = decoded(content, algorithm)
-    return _MAPPINGS[kind](dict(items)) if kind in _MAPPINGS else _COLLECTIONS[kind](items)
+    return _READERS[kind](decoded(content, algorithm))

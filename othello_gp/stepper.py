@@ -2,9 +2,13 @@
 
 import copy
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
+
+import numpy as np
 
 from evoplay.errors import ConfigError, EvoplayError, quoted
 from evoplay.files import read_text, user_path, write_atomically
@@ -34,12 +38,18 @@ class Evolution:
     """
 
     def __init__(self, toolbox: Any, seed: int = 0) -> None:
-        if not isinstance(algorithm := getattr(toolbox, "algorithm", None), Algorithm):
+        if not isinstance(getattr(toolbox, "algorithm", None), Algorithm):
             raise EvoplayError(f"a run needs a toolbox from make_toolbox, not {quoted(toolbox)}")
-        self.toolbox, self._algorithm = toolbox, algorithm
+        self.toolbox = toolbox
         self.notes: dict[str, Any] = {}
         """Yours, to be saved and loaded with the run. Its parts have `toolbox.notes`."""
-        self._enter(RunState(seed, RandomStates.of_seed(seed), algorithm.first_notes()))
+        with turn():  # Not in the middle of another thread's step.
+            notes = self._algorithm.first_notes()
+            self._set_state(RunState(seed, RandomStates.of_seed(seed), notes))
+
+    @property
+    def _algorithm(self) -> Algorithm:
+        return self.toolbox.algorithm  # type: ignore[no-any-return]
 
     @property
     def seed(self) -> int:
@@ -94,23 +104,13 @@ class Evolution:
         Returns:
             Its record. The first is that of generation 0.
         """
-        state, record = self._step(self._with_edits())
-        self._enter(state)
-        return record
+        return self._step(self._with_edits())
 
     def __iter__(self) -> Iterator[Any]:
         """A generation that takes the run past its budget is dropped, unless it is generation 0."""
         while self.generation < self._algorithm.last_generation:
-            before, budget = self._with_edits(), self._algorithm.game_budget
-            notes = copy.deepcopy(before.notes) if budget else {}
-            state, record = self._step(before)
-            if budget and state.games == before.games:
-                raise ConfigError("is never spent: this toolbox plays no games", ("game_budget",))
-            if budget and state.generation and state.games > budget:
-                before.notes.clear()
-                before.notes.update(notes)
+            if (record := self._step(self._with_edits(), self._algorithm.game_budget)) is None:
                 return
-            self._enter(state)
             yield record
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -152,30 +152,51 @@ class Evolution:
             state, run.notes = read_checkpoint(text, run._algorithm)
         except EvoplayError as error:
             raise EvoplayError(f"cannot load the checkpoint {source}: {error}") from None
-        run._enter(state)
+        run._set_state(state)
         return run
 
     @classmethod
     def from_state(cls, state: RunState, toolbox: Any) -> Self:
         """A run that has come as far as this state says."""
         run = cls(toolbox)
-        run._enter(state)
+        run._set_state(state)
         return run
 
-    def _step(self, state: RunState) -> tuple[RunState, Any]:
+    def _step(self, state: RunState, budget: int | None = None) -> Any:
+        """The record, or None if the generation is dropped for the budget."""
+        with self._in_force(state) as generators:
+            notes = _copy_of_containers(state.notes)
+            try:
+                after, record = self._algorithm.step(state)
+            except BaseException:  # After Ctrl-C, the run can still be saved as it was.
+                self.toolbox.notes = notes
+                raise
+            if budget and after.games == state.games:
+                raise ConfigError("is never spent: this toolbox plays no games", ("game_budget",))
+            if budget and after.generation and after.games > budget:
+                self.toolbox.notes = notes
+                return None
+        self._set_state(replace(after, random=generators.states))
+        return record
+
+    @contextmanager
+    def _in_force(self, state: RunState) -> Iterator[GlobalRandom]:
+        """The run's random numbers are the global ones, and its notes are the toolbox's."""
         generators = GlobalRandom(state.random)
         with generators.in_force():
-            self.toolbox.notes = state.notes
-            after, record = self._algorithm.step(state)
-            notes = self.toolbox.notes
-        return replace(after, random=generators.states, notes=notes), record
+            self.toolbox.show_notes(state.notes)
+            try:
+                yield generators
+            finally:
+                self._algorithm.notes_are_a_runs()
 
-    def _enter(self, state: RunState) -> None:
+    def _set_state(self, state: RunState) -> None:
         self._state = state
         self._members: list[Any] | None = None
         self._as_handed_out: list[tuple[Any, Any, Any]] = []
-        with turn():  # Not in the middle of another thread's step.
-            self.toolbox.notes = state.notes
+        with turn():
+            self.toolbox.show_notes(state.notes)
+            self._algorithm.notes_are_a_runs()
 
     def _with_edits(self) -> RunState:
         """The state, with what the user has done to the population."""
@@ -185,9 +206,7 @@ class Evolution:
         if not members:
             raise EvoplayError("the run's population is empty")
         self._admit(members)
-        generators = GlobalRandom(state.random)
-        with generators.in_force():
-            self.toolbox.notes = state.notes
+        with self._in_force(state) as generators:
             state = self._algorithm.with_members(state, members)
         self._state = replace(state, random=generators.states)
         self._hand_out(members)
@@ -213,6 +232,18 @@ class Evolution:
         self._as_handed_out = [
             (each, self._algorithm.genotype(each), each.fitness.wvalues) for each in members
         ]
+
+
+def _copy_of_containers(value: Any) -> Any:
+    """Not of the individuals in them, since an archive may be large."""
+    if isinstance(value, dict):
+        copied = copy.copy(value)
+        for key, each in value.items():
+            copied[key] = _copy_of_containers(each)
+        return copied
+    if type(value) is list:
+        return list(map(_copy_of_containers, value))
+    return copy.copy(value) if isinstance(value, set | deque | np.ndarray) else value
 
 
 def evolve(toolbox: Any, seed: int = 0) -> Iterator[Any]:

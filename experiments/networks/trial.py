@@ -69,7 +69,7 @@ class _WithFinalCourse(ShapeAlgorithm):
                 settings.final_learning or self.toolbox.learn, network, games, seed, span
             )
         changes = {"population": [Candidate(network)], "games": state.games + games}
-        return replace(state, generation=step, **changes), None
+        return replace(state, generation=step, **changes), network
 
     def with_members(self, state: RunState, members: list[Candidate]) -> RunState:
         return replace(state, population=members)  # A trial only looks at them.

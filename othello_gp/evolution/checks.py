@@ -34,6 +34,7 @@ def children_of(operator: Operator, *parents: Individual) -> list[Individual]:
     """Call a crossover, a mutation or a repair. A child over the size limits becomes its parent."""
     if operator.is_built_in:
         return list(operator.function(*parents))
+    # It gets clones, because the parents must stay whole to replace a child that is too large.
     children, what = operator.children(*map(Individual.clone, parents)), f"what {operator} returned"
     return [_child(*family, what) for family in zip(children, parents, strict=True)]
 
@@ -42,6 +43,6 @@ def _child(child: Any, parent: Individual, what: str) -> Individual:
     space = parent.space
     if isinstance(child, list) and len(child) > space.max_nodes:
         return parent
-    tree = checked_tree(child, space, what).clone()  # An operator may return one object twice.
+    tree = checked_tree(child, space, what)
     tree.space, tree.memory = space, tree.memory or parent.memory
     return tree if space.holds(tree) else parent

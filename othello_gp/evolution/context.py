@@ -42,6 +42,13 @@ class Context:
             for each in settings.objectives
         ]
 
+    @property
+    def compares_trees(self) -> bool:
+        """Whether a tree's fitness may depend on the others. With a user's measure it may."""
+        games = zip(self.objectives, self.settings.objectives, strict=True)
+        is_users = any(each.plays_games and not fitness.is_built_in for fitness, each in games)
+        return is_users or self.settings.evaluates_together
+
     def _adapted(self, part: Part, kind: str) -> Operator:
         return Operator(part.bound(toolbox=self.toolbox), f"the {kind}")
 

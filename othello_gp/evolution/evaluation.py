@@ -1,9 +1,10 @@
-"""From trees to their fitness.
+"""From trees to their fitness, in three layers. A user may put a function in at each.
 
-    give_fitness → evaluate_population → an evaluation → evaluated → evaluate → a fitness measure
+1. The alias `evaluate_population` shares out the games, by the setting `evaluation`.
+2. The alias `evaluate` gives the objectives: `apply_evaluate` calls it.
+3. A fitness measure turns games into costs: `_scaled_costs` calls it.
 
-At each arrow a built-in function runs as its array form, on a `Forest`. Any other is given
-`Individual`s.
+A built-in function runs as its array form, on a `Forest`. Any other is given `Individual`s.
 """
 
 import functools
@@ -25,7 +26,7 @@ from othello_gp.evolution.checks import checked_tree
 from othello_gp.evolution.context import Context, TreeToolbox
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.games import GameCosts
-from othello_gp.evolution.forest import Forest, as_forest, objects
+from othello_gp.evolution.forest import Forest, objects
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.registries import EVALUATIONS
 from othello_gp.evolution.rules import evaluates_apart, one_objective, sets_games
@@ -34,6 +35,7 @@ from othello_gp.evolution.rules import evaluates_apart, one_objective, sets_game
 def give_fitness(trees: Forest, toolbox: TreeToolbox) -> None:
     """By the registered `evaluate_population`, in place of any fitness that they had."""
     _run_evaluation(toolbox.operator("evaluate_population"), trees)
+    trees.write_members()
 
 
 def _run_evaluation(evaluation: Operator, trees: Forest, *arguments: Any) -> None:
@@ -67,29 +69,32 @@ def _called_in_order(function: Operator, trees: list[Individual], *arguments: An
     return costs
 
 
-def _on_list(form: Any, trees: Sequence[Individual], toolbox: TreeToolbox, **options: Any) -> Any:
-    with as_forest(_checked(trees, toolbox.context), toolbox.space) as forest:
-        if forest:
-            form(forest, toolbox, **options)
+def _evaluate_list(
+    form: Any, trees: Sequence[Individual], toolbox: TreeToolbox, **options: Any
+) -> Any:
+    forest = Forest.of(_checked(trees, toolbox.context), toolbox.space)
+    if forest:
+        form(forest, toolbox, **options)
+    forest.write_members()
     return forest.costs if toolbox.space.objectives == 1 else forest.facts.objectives
 
 
-def _by_the_settings(trees: Forest, toolbox: TreeToolbox) -> None:
+def _run_chosen_evaluation(trees: Forest, toolbox: TreeToolbox) -> None:
     _run_evaluation(toolbox.context.evaluation, trees, toolbox)
 
 
-@with_array_form(_by_the_settings)
+@with_array_form(_run_chosen_evaluation)
 def evaluate_population(trees: Sequence[Individual], toolbox: TreeToolbox) -> Any:
     """Set the fitnesses by the setting `evaluation`, and return them."""
-    return _on_list(_by_the_settings, trees, toolbox)
+    return _evaluate_list(_run_chosen_evaluation, trees, toolbox)
 
 
 @EVALUATIONS.register("equal")
 @declare(any_length=True)
-@from_array_form(_on_list)
+@from_array_form(_evaluate_list)
 def equal_shares(trees: Forest, toolbox: TreeToolbox) -> None:
     """Every tree plays the same number of games."""
-    evaluated(trees, toolbox)
+    apply_evaluate(trees, toolbox)
 
 
 def _unequal_games(part: Part, settings: Any) -> str:
@@ -101,7 +106,7 @@ def _unequal_games(part: Part, settings: Any) -> str:
 
 @EVALUATIONS.register("racing")
 @declare(any_length=True, rules=[evaluates_apart, sets_games, one_objective, _unequal_games])
-@from_array_form(_on_list)
+@from_array_form(_evaluate_list)
 def racing(
     trees: Forest,
     toolbox: TreeToolbox,
@@ -110,20 +115,20 @@ def racing(
     keep: Annotated[float, Field(gt=0, lt=1)] = 0.25,
 ) -> None:
     """More games for the contenders: each round, the best `keep` play twice as many as before."""
-    costs, contenders = evaluated(trees, toolbox).costs, np.arange(len(trees))
+    costs, contenders = apply_evaluate(trees, toolbox).costs, np.arange(len(trees))
     games = played = toolbox.arena.games
     for _ in range(rounds):
         ranked = contenders[np.argsort(costs[contenders], kind="stable")]
         contenders, games = ranked[: math.ceil(keep * len(ranked))], 2 * games
         with toolbox.arena.playing(games):
-            more = evaluated(trees.take(contenders), toolbox)
+            more = apply_evaluate(trees.take(contenders), toolbox)
         costs[contenders] = (played * costs[contenders] + games * more.costs) / (played + games)
         trees.facts.leads[contenders] = more.facts.leads
         played += games
     trees.facts.cases[:] = None
 
 
-def evaluated(trees: Forest, toolbox: TreeToolbox) -> Forest:
+def apply_evaluate(trees: Forest, toolbox: TreeToolbox) -> Forest:
     """The trees, with the fitness that the registered `evaluate` gives them."""
     evaluate = toolbox.operator("evaluate")
     if evaluate.array_form:
@@ -139,14 +144,15 @@ def evaluated(trees: Forest, toolbox: TreeToolbox) -> Forest:
 def _evaluate_one_by_one(trees: Forest, toolbox: TreeToolbox) -> Cases:
     """Through the toolbox's `map`. Each tree plays the games that it would have had in a batch."""
     evaluate, in_order = toolbox.operator("evaluate"), toolbox.operator("map").is_built_in
-    if toolbox.setup.evaluates_together:  # No tree can play alone, so they all play first.
-        _evaluate_all(trees, context=toolbox.context)
+    context = toolbox.context
+    if played := context.compares_trees:  # No tree can be evaluated alone, so all play first.
+        _compute_objectives(trees, context=context)
     # A pool's workers could not share the seeds that they draw themselves.
     seeds = [] if in_order else [draw_seed() for _ in range(2 * trees.space.objectives)]
-    task = functools.partial(_evaluate_row, evaluate.function, toolbox.context, seeds, len(trees))
+    task = functools.partial(_evaluate_row, evaluate.function, context, seeds, len(trees), played)
     with trees.as_individuals(evaluate) as individuals:
         mapper = map if in_order else toolbox.map
-        values, cases = zip(*seeded_map(mapper, task, list(enumerate(individuals)), 0), strict=True)
+        values, cases = zip(*seeded_map(mapper, task, list(enumerate(individuals))), strict=True)
     table = checked_table(values, len(trees), str(evaluate), trees.space.objectives)
     trees.facts.objectives[:] = table
     trees.facts.cases[:] = objects(cases) if _add_up(cases, trees.costs) else None
@@ -154,10 +160,11 @@ def _evaluate_one_by_one(trees: Forest, toolbox: TreeToolbox) -> Cases:
 
 
 def _evaluate_row(
-    evaluate: Any, context: Context, seeds: list[int], rows: int, item: tuple[int, Individual]
+    evaluate: Any, context: Context, seeds: list[int], rows: int, played: bool, item: Any
 ) -> tuple[Any, Any]:
     row, tree = item
-    with context.arena.under(row=row, rows=rows, seeds=_drawn_once(seeds)):
+    result = {tree.key(): tree.fitness.values} if played else {}
+    with context.arena.under(row=row, rows=rows, seeds=_drawn_once(seeds), result=result):
         return evaluate(tree), tree.cases
 
 
@@ -190,7 +197,7 @@ def _mean_of_blocks(measure: Callable[[], Any], arena: Arena) -> Any:
     return np.mean([first, *others], axis=0)
 
 
-def _evaluate_all(trees: Forest, *, context: Context) -> None:
+def _compute_objectives(trees: Forest, *, context: Context) -> None:
     """Each objective's games, in one compiled batch."""
     settings, arena, columns, cases = context.settings, context.arena, [], None
     for objective, fitness in zip(settings.objectives, context.objectives, strict=True):
@@ -198,7 +205,7 @@ def _evaluate_all(trees: Forest, *, context: Context) -> None:
             columns.append(_of_each(fitness, trees))
             continue
         with arena.under(opponents=objective.opponent or arena.conditions.opponents):
-            costs, by_game = _measured(fitness, trees, arena)
+            costs, by_game = _scaled_costs(fitness, trees, arena)
         totals = costs
         for penalty in () if objective.name else context.penalties:
             if by_game is None and arena.games < settings.games:
@@ -217,7 +224,7 @@ _NO_SCALE = (
 )
 
 
-def _measured(fitness: Operator, trees: Forest, arena: Arena) -> tuple[Costs, GameCosts | None]:
+def _scaled_costs(fitness: Operator, trees: Forest, arena: Arena) -> tuple[Costs, GameCosts | None]:
     """The costs on the scale of the setting `games` and, if they are sums, those of each game."""
 
     def once() -> tuple[Costs, GameCosts | None]:
@@ -250,23 +257,20 @@ def _of_each(function: Operator, trees: Forest) -> Costs:
     return checked_costs(values, len(trees), str(function))
 
 
-@with_array_form(_evaluate_all)
+@with_array_form(_compute_objectives)
 def evaluate(individual: Individual, *, context: Context) -> tuple[float, ...]:
     """One tree's fitness, as DEAP's own loops ask for it. It sets the tree's `cases`."""
-    if (
-        context.settings.evaluates_together
-        and context.arena.conditions.seeds
-        and individual.fitness.valid
-    ):
-        return individual.fitness.values
+    if (result := context.arena.conditions.result) and individual.key() in result:
+        return result.pop(individual.key())  # A second call plays new games.
     return _values_of([individual], context)[0]
 
 
 def _values_of(given: Iterable[Any], context: Context) -> list[tuple[float, ...]]:
     trees = _checked(given, context)
     earlier = [tree.fitness.wvalues for tree in trees]
-    with context.lock, as_forest(trees, context.space) as forest:
-        _evaluate_all(forest, context=context)
+    with context.lock:
+        _compute_objectives(forest := Forest.of(trees, context.space), context=context)
+    forest.write_members()
     for tree, values in zip(trees, earlier, strict=True):
         tree.fitness.wvalues = values  # In DEAP, it is the caller who sets a fitness.
     return list(map(tuple, forest.facts.objectives.tolist()))

@@ -1,9 +1,9 @@
 """Many trees as flat arrays, which is how a run holds, breeds and evaluates a generation.
 
-`Individual`s are made from it when somebody asks for them.
+A tree's `Individual` is made when somebody asks for it, and is then kept as its *member*. The
+forest writes to its members before a user's function sees them, and reads them afterwards.
 """
 
-import copy
 import functools
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -55,8 +55,8 @@ class Facts(NamedTuple):
     parent_cost: Costs
     cases: Objects
     leads: Objects
-    attributes: Objects
-    """A dict of what a user has added to it, or None."""
+    members: Objects
+    """Its `Individual`, or None if nobody has asked for that."""
 
     @classmethod
     def of(cls, trees: Sequence[Individual], count: int) -> "Facts":
@@ -68,29 +68,15 @@ class Facts(NamedTuple):
             np.array([tree.parent_cost for tree in trees], np.float64),
             objects([tree.fitness.cases for tree in trees]),
             objects([tree.leads for tree in trees]),
-            objects([copy.deepcopy(own) if (own := vars(tree)) else None for tree in trees]),
+            objects(trees),
         )
 
     def take(self, rows: Any) -> "Facts":
         return Facts._make([column[rows] for column in self])
 
-    def write_to(self, trees: Sequence[Individual]) -> None:
-        columns = (-self.objectives).tolist(), *(column.tolist() for column in self[1:])
-        for tree, values, parent_cost, cases, leads, attributes in zip(
-            trees, *columns, strict=True
-        ):
-            # NaN, which stands for no value, is not equal to itself.
-            tree.fitness.wvalues = tuple(values) if values[0] == values[0] else ()
-            tree.parent_cost = parent_cost if parent_cost == parent_cost else None
-            tree.fitness.cases, tree.leads = cases, leads
-            if attributes:
-                vars(tree).update(copy.deepcopy(attributes))
-
 
 @dataclass(eq=False)
 class Forest(Sequence[Individual]):
-    """Indexing it, or looping over it, gives copies."""
-
     space: TreeSpace
     vocabulary: Vocabulary
     nodes: Ints
@@ -103,6 +89,7 @@ class Forest(Sequence[Individual]):
 
     @classmethod
     def of(cls, trees: Sequence[Individual], space: TreeSpace) -> "Forest":
+        """The forest that has these trees as its members."""
         if isinstance(trees, Forest):
             return trees
         nodes, numbers = _distinct_objects(list(chain.from_iterable(trees)))
@@ -110,6 +97,10 @@ class Forest(Sequence[Individual]):
         remembers = any(tree.memory for tree in trees)
         ranges = np.concatenate([tree.ranges for tree in trees]) if remembers else None
         return cls(space, Vocabulary(nodes), numbers, starts, facts, ranges)
+
+    @classmethod
+    def copy_of(cls, trees: Sequence[Individual], space: TreeSpace) -> "Forest":
+        return cls.of(trees, space)._with_own_members()
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -120,21 +111,72 @@ class Forest(Sequence[Individual]):
     def __getitem__(self, row: slice) -> "Forest": ...
     def __getitem__(self, row: int | slice) -> "Individual | Forest":
         rows = range(len(self))[row]
-        if rows == range(len(self)):
-            return self
-        return self.take(rows) if isinstance(rows, range) else next(iter(self.take([rows])))
+        if isinstance(rows, range):
+            return self if rows == range(len(self)) else self.take(rows)
+        (self.facts.members[rows],) = self.take([rows])
+        return self.facts.members[rows]  # type: ignore[no-any-return]
 
     def __iter__(self) -> Iterator[Individual]:
-        nodes, spans = (
-            self.vocabulary.nodes[self.nodes].tolist(),
-            list(pairwise(self.starts.tolist())),
+        members = self.facts.members
+        if len(rows := np.flatnonzero(~members.astype(np.bool_))):
+            new = self if len(rows) == len(self) else self.take(rows)
+            new.facts.members[:] = objects([Individual(each, self.space) for each in new._lists()])
+            members[rows] = new.write_members().facts.members
+        return iter(list(members))
+
+    def _lists(self) -> list[list[Node]]:
+        nodes = self.vocabulary.nodes[self.nodes].tolist()
+        return [nodes[start:end] for start, end in pairwise(self.starts.tolist())]
+
+    def write_members(self) -> "Forest":
+        rows = self.facts.members.nonzero()[0]
+        facts = self.facts.take(rows)
+        columns = (-facts.objectives).tolist(), *(column.tolist() for column in facts[1:])
+        for values, parent_cost, cases, leads, tree in zip(*columns, strict=True):
+            # NaN, which stands for no value, is not equal to itself.
+            tree.fitness.wvalues = tuple(values) if values[0] == values[0] else ()
+            tree.parent_cost = parent_cost if parent_cost == parent_cost else None
+            tree.fitness.cases, tree.leads = cases, leads
+        for row in () if self.ranges is None else rows.tolist():
+            self.facts.members[row].ranges = self._ranges()[self.starts[row] : self.starts[row + 1]]
+        return self
+
+    def read_members(self, editor: object) -> None:
+        """`editor` is named if it has left a member that is no valid tree."""
+        if not len(rows := self.facts.members.nonzero()[0]):
+            return
+        trees = self.facts.members[rows].tolist()
+        if trees == self.take(rows)._lists():
+            for column, new in zip(self.facts, Facts.of(trees, self.space.objectives), strict=True):
+                column[rows] = new
+            return
+        edited = self.with_rows(
+            rows, Forest.of(checked_trees(trees, self.space, editor), self.space)
         )
-        trees = [Individual(nodes[start:end], self.space) for start, end in spans]
-        self.facts.write_to(trees)
-        if self.ranges is not None:
-            for tree, (start, end) in zip(trees, spans, strict=True):
-                tree.ranges = self.ranges[start:end]
-        return iter(trees)
+        self.vocabulary, self.nodes, self.starts = edited.vocabulary, edited.nodes, edited.starts
+        self.facts, self.ranges = edited.facts, edited.ranges
+        self.__dict__.pop("keys", None)
+
+    @contextmanager
+    def as_individuals(self, user: object) -> Iterator[list[Individual]]:
+        """For a function that takes a list. What it does to the trees is kept."""
+        yield list(self.write_members())
+        self.read_members(user)
+
+    def _with_own_members(self) -> "Forest":
+        """For new trees. Only those to which a user has added something need a member yet."""
+        members = self.facts.members
+        rows = members.nonzero()[0].tolist()
+        added_to = [
+            row for row in rows if vars(members[row]) or type(members[row]) is not Individual
+        ]
+        clones, members[:] = [members[row].clone() for row in added_to], None
+        if clones:
+            for clone, nodes in zip(clones, self.take(added_to)._lists(), strict=True):
+                list.__setitem__(clone, slice(None), nodes)
+            members[added_to] = objects(clones)
+            self.write_members()
+        return self
 
     @property
     def sizes(self) -> Ints:
@@ -172,16 +214,17 @@ class Forest(Sequence[Individual]):
         self.facts.objectives[:], self.facts.cases[:] = np.nan, None
 
     def take(self, rows: ArrayLike) -> "Forest":
+        """The same trees, with the same members."""
         rows = np.asarray(rows, np.int64)
         return self._assembled(
             rows, self.starts[rows, np.newaxis], self.starts[rows + 1, np.newaxis]
         )
 
-    def copies(self, rows: ArrayLike) -> "Forest":
+    def copies(self, rows: ArrayLike | None = None) -> "Forest":
         """Trees that go on unchanged, and so are nobody's children."""
-        copies = self.take(rows)
+        copies = self.take(np.arange(len(self)) if rows is None else rows)
         copies.facts.parent_cost[:] = np.nan
-        return copies
+        return copies._with_own_members()
 
     def spliced(self, rows: Ints, cuts: Ints, donors: Ints, donor_cuts: Ints) -> "Forest":
         """Each tree of `rows`, with its subtree at the cut replaced by that of its donor.
@@ -197,7 +240,8 @@ class Forest(Sequence[Individual]):
         )
         new = np.where(fits, new, old)
         starts, stops = [first, new, ends[old]], [old, ends[new], last]
-        return self._assembled(rows, np.column_stack(starts), np.column_stack(stops))
+        children = self._assembled(rows, np.column_stack(starts), np.column_stack(stops))
+        return children._with_own_members()
 
     def _assembled(self, rows: Ints, starts: Ints, ends: Ints) -> "Forest":
         """New trees with the facts of `rows`. Each is made of a row of pieces of `nodes`."""
@@ -234,29 +278,6 @@ class Forest(Sequence[Individual]):
         order = np.arange(len(self))
         order[rows] = len(self) + np.arange(len(others))
         return (self + others).take(order)
-
-    @contextmanager
-    def as_individuals(self, user: object) -> Iterator[list[Individual]]:
-        """For a function that takes a list. What it does to the trees is kept."""
-        trees = list(self)
-        nodes = [tree[:] for tree in trees]
-        yield trees
-        if trees == nodes:
-            self.facts = Facts.of(trees, self.space.objectives)
-        else:
-            self.__dict__ = vars(Forest.of(checked_trees(trees, self.space, user), self.space))
-
-
-@contextmanager
-def as_forest(trees: Sequence[Individual], space: TreeSpace) -> Iterator[Forest]:
-    """For an array form that is called with a list. The trees are told what it found."""
-    forest = Forest.of(trees, space)
-    nodes = forest.nodes
-    yield forest
-    if forest.nodes is not nodes:  # A user's fitness has edited them.
-        for tree, edited in zip(trees, forest, strict=True):
-            tree.rewrite(edited)
-    forest.facts.write_to(trees)
 
 
 def keys_of(trees: Sequence[Individual]) -> list[bytes]:

@@ -160,7 +160,8 @@ class Individual(Tree):
         return twin
 
     def clone(self) -> "Individual":
-        twin = Individual(self, self.space)
+        twin = list.__new__(type(self))  # A subclass may take other arguments.
+        Individual.__init__(twin, self, self.space)
         twin.fitness.wvalues, twin.fitness.cases = self.fitness.wvalues, self.fitness.cases
         twin.memory, twin.leads = self.memory, self.leads
         if self.__dict__:  # What a user has added.

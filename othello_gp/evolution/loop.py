@@ -18,7 +18,7 @@ from othello_gp.evolution.checks import checked_tree, checked_trees
 from othello_gp.evolution.context import TreeToolbox
 from othello_gp.evolution.evaluation import give_fitness
 from othello_gp.evolution.fitness.opponents import Archive
-from othello_gp.evolution.forest import Forest, as_forest
+from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.operators.breeding import bred_by
 from othello_gp.evolution.records import Generation, record_of
@@ -30,36 +30,36 @@ from othello_gp.players import TreePlayer
 
 def step(state: RunState, toolbox: TreeToolbox) -> tuple[RunState, Generation]:
     """Breed the next generation, and evaluate it."""
-    parents = _enter(state, toolbox)
+    parents = _show_to_operators(state, toolbox)
     arena, generation = toolbox.arena, state.generation + 1
     survival = SelectionTraits.of(toolbox.select).survival if generation else None
     if generation:
         trees = bred_by(toolbox.operator("breed"), parents, len(parents))
     else:
-        trees = parents.copies(range(len(parents))) or _random_trees(toolbox)
+        trees = parents.copies() if parents else _random_trees(toolbox)
     if survival:  # Games are noisy, so the parents must earn their places again.
-        trees += parents.copies(range(len(parents)))
+        trees += parents.copies()
     arena.archive.population = trees
     give_fitness(trees, toolbox)
     population = trees.take(survival(trees.facts.objectives, len(parents))) if survival else trees
     if toolbox.crossover_traits().needs_memory:
         population.ranges = population.remembering_costs().ranges
-    record = record_of(generation, population, trees, arena)
-    champions = (*state.champions, record.best.clone())
+        population.write_members()
+    champions = (*state.champions, *population.copies([population.costs.argmin()]))
     arena.archive = Archive(population, list(champions))
-    changes = {"population": population, "champions": champions, "games": arena.games_played}
-    return replace(state, generation=generation, **changes), record  # type: ignore[arg-type]
+    games, record = arena.games_played, record_of(generation, population, trees, arena)
+    return RunState(
+        state.seed, state.random, state.notes, generation, population, champions, games
+    ), record
 
 
-def _enter(state: RunState, toolbox: TreeToolbox) -> Forest:
-    """Show a run's state to the operators, and return its population.
-
-    DEAP's signatures pass no state, so operators find it on the toolbox, which runs may share.
-    """
+def _show_to_operators(state: RunState, toolbox: TreeToolbox) -> Forest:
+    """DEAP's signatures pass no state, so operators find it on the toolbox. Returns the parents."""
     check_selection(toolbox.setup, toolbox.operator("select"))
     if all(is_built_in(part.function) for _, part in toolbox.setup.parts(*SCHEMES)):
         toolbox.check_aliases()  # A user's scheme may call any alias.
     population, arena = Forest.of(state.population, toolbox.space), toolbox.new_arena()
+    population.read_members("the loop over the records")
     arena.archive, arena.games_played = Archive(population, list(state.champions)), state.games
     toolbox.context.arena, toolbox.context.generation = arena, state.generation + 1
     return population
@@ -68,7 +68,7 @@ def _enter(state: RunState, toolbox: TreeToolbox) -> Forest:
 def _random_trees(toolbox: TreeToolbox) -> Forest:
     population, space = toolbox.operator("population"), toolbox.space
     trees = population.function(toolbox.setup.population)
-    return Forest.of(
+    return Forest.copy_of(
         trees if population.is_built_in else checked_trees(trees, space, population), space
     )
 
@@ -106,11 +106,16 @@ class TreeAlgorithm(Algorithm):
         return step(state, self.toolbox)
 
     def winner(self, state: RunState) -> TreePlayer:
-        tree = choose_winner(self.toolbox, state.population, state.seed)
+        tree = choose_winner(self.toolbox, self._forest(state), state.seed)
         return TreePlayer(tree, self.toolbox.language)
 
     def members(self, state: RunState) -> list[Individual]:
-        return list(state.population)  # A forest gives copies.
+        return list(self._forest(state).copies())
+
+    def _forest(self, state: RunState) -> Forest:
+        population = Forest.of(state.population, self.toolbox.space)
+        population.read_members("the loop over the records")
+        return population
 
     def checked(self, member: Any) -> Individual:
         tree = checked_tree(member, self.toolbox.space, "a member of the population")
@@ -135,19 +140,18 @@ class TreeAlgorithm(Algorithm):
 
     def with_members(self, state: RunState, members: list[Individual]) -> RunState:
         toolbox = self.toolbox
-        before, now = (Forest.of(each, toolbox.space) for each in (state.population, members))
+        before, now = self._forest(state), Forest.copy_of(members, toolbox.space)
         is_same = before.keys == now.keys and np.array_equal(
             before.facts.objectives, now.facts.objectives
         )
         if is_same or state.generation < 0:
             return replace(state, population=now)
-        _enter(replace(state, population=now), toolbox)
+        _show_to_operators(replace(state, population=now), toolbox)
         # Cases, and votes, mean something only among trees that played together.
         together = toolbox.operator("select").needs_cases or toolbox.setup.evaluates_together
         rows = np.flatnonzero(together | np.isnan(now.costs))
-        with as_forest([members[row] for row in rows], toolbox.space) as unevaluated:
-            give_fitness(unevaluated, toolbox)
-        population = Forest.of(members, toolbox.space)
+        give_fitness(Forest.of([members[row] for row in rows], toolbox.space), toolbox)
+        population = Forest.copy_of(members, toolbox.space)
         return replace(state, population=population, games=toolbox.arena.games_played)
 
     def stored(self, individual: Individual) -> dict[str, Any]:

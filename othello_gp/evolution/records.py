@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 
 import numpy as np
 
+from evoplay.costs import objectives_of
 from evoplay.pareto import front_numbers
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.forest import Forest
@@ -37,11 +38,15 @@ class Generation:
     """The share that are as good."""
     worse: float
     """The share that are worse."""
-    best: Individual = field(repr=False)
-    """The first tree that has the best fitness."""
     _trees: Forest = field(repr=False)
     marked: Mapping[str, Sequence[Individual]] = field(repr=False)
     """The distinct trees that the fitness measure singled out, by its label for them."""
+    _best_row: int = field(repr=False)
+
+    @property
+    def best(self) -> Individual:
+        """The first tree that has the best fitness."""
+        return self._trees[self._best_row]
 
     @functools.cached_property
     def population(self) -> list[Individual]:
@@ -56,7 +61,7 @@ class Generation:
     @property
     def front(self) -> list[Individual]:
         """The distinct trees that no other beats on every objective, in order of their fitness."""
-        points = self._trees.facts.objectives
+        points = objectives_of(self.population)
         fronts = front_numbers(points) if points.shape[1] > 1 else points[:, 0] > points.min()
         first = [tree for tree, front in zip(self.population, fronts, strict=True) if not front]
         return distinct(sorted(first, key=lambda tree: tree.fitness.values))
@@ -72,29 +77,22 @@ class Generation:
 
 def record_of(generation: int, population: Forest, evaluated: Forest, arena: Arena) -> Generation:
     """`evaluated` are the population and those that did not survive."""
-    costs, best = population.costs, population[int(population.costs.argmin())]
+    costs, best = population.costs, int(population.costs.argmin())
     changes = evaluated.costs - evaluated.facts.parent_cost  # NaN for a tree that is no child.
     counts = [int(np.count_nonzero(each)) for each in (changes < 0, changes == 0, changes > 0)]
     better, equal, worse = (count / (sum(counts) or math.nan) for count in counts)
     return Generation(
         generation=generation,
-        best_fitness=best.cost,
+        best_fitness=float(costs[best]),
         mean_fitness=math.fsum(costs.tolist()) / len(population),
         variety=len(set(population.keys)) / len(population),
-        best_size=len(best),
+        best_size=int(population.sizes[best]),
         mean_size=len(population.nodes) / len(population),
         games=arena.games_played,
         better=better,
         equal=equal,
         worse=worse,
-        best=best,
+        _best_row=best,
         _trees=population,
-        marked={label: _with_fitness(trees, evaluated) for label, trees in arena.marked.items()},
+        marked={label: distinct(trees) for label, trees in arena.marked.items()},
     )
-
-
-def _with_fitness(marked: Sequence[Individual], evaluated: Forest) -> list[Individual]:
-    rows = {key: row for row, key in enumerate(evaluated.keys)}
-    return [
-        evaluated[rows[each.key()]] if each.key() in rows else each for each in distinct(marked)
-    ]

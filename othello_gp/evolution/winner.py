@@ -44,7 +44,7 @@ def choose_winner(
         return score, -len(tree)
 
     if isinstance(population, Forest):
-        population = population.take(population.best_rows(settings.finalists))
+        population = population.copies(population.best_rows(settings.finalists))
     # Fitnesses from different toolboxes cannot be compared, so each sends its own finalists.
     by_origin: dict[int, list[Individual]] = {}
     for tree in sorted(population, key=cost_of):

@@ -127,7 +127,7 @@ def shape_toolbox_for(settings: ShapeSettings, algorithm: Any = ShapeAlgorithm) 
     toolbox.register("mutate", change_shapes, settings=settings)
     toolbox.register("breed", _breed, toolbox, settings)
     toolbox.register_part("learn", settings.learning)
-    toolbox.register("evaluate", _evaluate, toolbox, settings)
+    toolbox.register("evaluate", _evaluate, toolbox=toolbox, settings=settings)
     toolbox.register("evaluate_population", _evaluate_population, toolbox, settings)
     toolbox.finish()
     return toolbox
@@ -203,7 +203,7 @@ def change_shapes(candidate: Candidate, settings: ShapeSettings) -> tuple[Candid
     return (candidate,)
 
 
-def _evaluate(toolbox: Toolbox, settings: ShapeSettings, candidate: Candidate) -> tuple[float]:
+def _evaluate(candidate: Candidate, *, toolbox: Toolbox, settings: ShapeSettings) -> tuple[float]:
     score = vars(candidate).pop("score_in_population", None)
     return (_learn_and_play(toolbox, settings, [candidate])[0] if score is None else score,)
 
@@ -213,15 +213,18 @@ def _evaluate_population(
 ) -> list[tuple[float]]:
     """Set the fitnesses, and return them. A user's `evaluate` takes the place of ours."""
     evaluate = toolbox.operator("evaluate")
+    ours, mapper = [None] * len(population), toolbox.map
     if evaluate.wraps_built_in:  # They play each other first. Ours then reports each one's score.
-        scores = _learn_and_play(toolbox, settings, population)
-        for each, score in zip(population, scores, strict=True):
+        ours, mapper = _learn_and_play(toolbox, settings, population), map  # type: ignore[assignment]
+        for each, score in zip(population, ours, strict=True):
             vars(each)["score_in_population"] = score
-    values = seeded_map(toolbox.map, evaluate.function, population, 0)
+    values = seeded_map(mapper, evaluate.function, population)
     scores = checked_costs(values, len(population), str(evaluate)).tolist()
-    for each, score in zip(population, scores, strict=True):
+    for each, score, own in zip(population, scores, ours, strict=True):
         vars(each).pop("score_in_population", None)
         each.fitness.values = (score,)
+        if own is not None and score != own:
+            each.cases = None  # They no longer add up to its fitness.
     return [each.fitness.values for each in population]
 
 

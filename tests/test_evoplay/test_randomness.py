@@ -1,12 +1,12 @@
 import random
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pytest
 from scipy import stats
 
-from evoplay import EvoplayError, rng, seeding
+from evoplay import rng, seeding
 from evoplay.seeding import GlobalRandom
 
 
@@ -49,22 +49,23 @@ def test_threads_take_turns():
     assert random.getstate() == before
 
 
-def test_no_thread_goes_ahead_of_one_that_is_only_slow(monkeypatch):
-    monkeypatch.setattr(seeding, "_PATIENCE", 0.02)
-
+def test_no_thread_goes_ahead_of_one_that_is_only_slow():
     def slow(seed, pause=0.2):
         with GlobalRandom(seed).in_force():
-            return [time.sleep(pause) or random.random() for _ in range(2)]
+            return [threading.Event().wait(pause) or random.random() for _ in range(2)]
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(slow, range(2))) == [slow(0, 0), slow(1, 0)]
 
 
-def test_a_run_that_waits_for_a_run_in_another_thread_is_refused(monkeypatch):
-    monkeypatch.setattr(seeding, "_PATIENCE", 0.2)
-    refusal = pytest.raises(EvoplayError, match="in the same thread")
-    with GlobalRandom(9).in_force(), ThreadPoolExecutor(1) as pool, refusal:
-        pool.submit(draws, 0).result()
+def test_a_run_that_waits_for_its_own_threads_lets_them_go_ahead():
+    joined = []
+    with GlobalRandom(9).in_force(), ThreadPoolExecutor(2) as pool:
+        inner = list(pool.map(draws, range(3)))
+        (thread := threading.Thread(target=lambda: joined.append(draws(3)))).start()
+        thread.join()
+        own = random.random()
+    assert (inner + joined, own) == (list(map(draws, range(4))), draws(9)[0])
 
 
 def test_a_pools_workers_follow_the_seed():

@@ -64,6 +64,8 @@ class Conditions(NamedTuple):
     """A batch of this many trees is played one tree at a time, and this is the turn of `row`."""
     seeds: Iterator[int] | None = None
     """Those of that batch."""
+    result: dict[bytes, tuple[float, ...]] | None = None
+    """The fitness of that row's tree, by its key, if the batch had to be played together first."""
 
 
 class Arena:

@@ -41,14 +41,17 @@ def bred_by(breeding: Operator, parents: Forest, count: int, *arguments: Any) ->
     """The `count` trees that a function breeds. A user's gets copies, which it may change."""
     if breeding.array_form:
         return breeding.array_form(parents, *arguments)  # type: ignore[no-any-return]
-    trees = checked_trees(breeding.function(list(parents), *arguments), parents.space, breeding)
+    trees = checked_trees(
+        breeding.function(list(parents.copies()), *arguments), parents.space, breeding
+    )
     if not count <= len(trees) <= count + count % 2:  # Children come in pairs.
         raise OperatorError(f"{breeding} should return {count} trees, not {len(trees)}")
-    return Forest.of(trees[:count], parents.space)
+    return Forest.copy_of(trees[:count], parents.space)
 
 
-def _on_list(form: Any, trees: Sequence[Individual], *others: Any, **options: Any) -> Any:
-    return list(form(Forest.of(trees, trees[0].space), *others, **options))
+def _breed_list(form: Any, population: Sequence[Individual], *others: Any, **options: Any) -> Any:
+    children = form(Forest.of(population, population[0].space), *others, **options)
+    return list(children.write_members())
 
 
 def _next_generation(parents: Forest, *, toolbox: TreeToolbox) -> Forest:
@@ -61,15 +64,15 @@ def _next_generation(parents: Forest, *, toolbox: TreeToolbox) -> Forest:
 @with_array_form(_next_generation)
 def breed(parents: Sequence[Individual], *, toolbox: TreeToolbox) -> Any:
     """The next generation: the tuned tree, the elite, and what the breeding scheme makes."""
-    return _on_list(_next_generation, parents, toolbox=toolbox)
+    return _breed_list(_next_generation, parents, toolbox=toolbox)
 
 
 def _tuned(parents: Forest, toolbox: TreeToolbox) -> Forest:
     settings, space = toolbox.setup, toolbox.space
     if not settings.tuning or toolbox.context.generation % settings.tune_every:
         return parents[:0]
-    tuned = settings.tuning(toolbox.clone(parents[parents.best_rows(1)[0]]), toolbox)
-    return Forest.of(checked_trees([tuned], space, f"the tuning {settings.tuning}"), space)
+    tuned = settings.tuning(toolbox.clone(parents.copies(parents.best_rows(1))[0]), toolbox)
+    return Forest.copy_of(checked_trees([tuned], space, f"the tuning {settings.tuning}"), space)
 
 
 def _pairs(population: Forest, count: int, toolbox: TreeToolbox) -> tuple[Forest, Ints, Forest]:
@@ -93,7 +96,7 @@ def _best_two_of_each_brood(children: Forest, size: int, toolbox: TreeToolbox) -
 
 @BREEDINGS.register("standard")
 @declare(any_length=True)
-@from_array_form(_on_list)
+@from_array_form(_breed_list)
 def standard(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
     """Two children take the place of two parents."""
     parents, pairs, copies = _pairs(population, count, toolbox)
@@ -102,7 +105,7 @@ def standard(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
 
 @BREEDINGS.register("elitism")
 @declare(any_length=True, rules=_CULLS)
-@from_array_form(_on_list)
+@from_array_form(_breed_list)
 def elitism(
     population: Forest, count: int, toolbox: TreeToolbox, *, keep: Literal[1, 2] = 1
 ) -> Forest:
@@ -112,10 +115,10 @@ def elitism(
     give_fitness(children, toolbox)
     # Children first: a parent survives only if it is better than they are.
     families = np.hstack([np.arange(len(children)).reshape(-1, 2), len(children) + pairs])
-    kept = _best_of_each(children + parents, families, keep)
+    kept = _best_of_each(children + parents, families, keep).copies()
     kept.facts.parent_cost[:] = parents.costs[pairs].min(axis=1).repeat(keep)
     new = list(islice(newcomers(toolbox), (2 - keep) * len(pairs)))
-    return (kept + copies + Forest.of(new, toolbox.space))[:count]
+    return (kept + copies + Forest.copy_of(new, toolbox.space))[:count]
 
 
 def _brood_fits(part: Part, settings: Any) -> str:
@@ -129,7 +132,7 @@ def _brood_fits(part: Part, settings: Any) -> str:
 
 @BREEDINGS.register("brood")
 @declare(any_length=True, rules=(*_CULLS, _brood_fits))
-@from_array_form(_on_list)
+@from_array_form(_breed_list)
 def brood_selection(
     population: Forest,
     count: int,
@@ -154,7 +157,7 @@ def _needs_a_direction(part: Part, settings: Any) -> str:
 
 @BREEDINGS.register("more-picky")
 @declare(any_length=True, rules=(*_CULLS, _needs_a_direction))
-@from_array_form(_on_list)
+@from_array_form(_breed_list)
 def more_picky(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
     """Picky crossover in both directions, keeping the best two of the four children."""
     parents, pairs, copies = _pairs(population, count, toolbox)
@@ -164,7 +167,7 @@ def more_picky(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
 
 @BREEDINGS.register("random-search")
 @declare(any_length=True)
-@from_array_form(_on_list)
+@from_array_form(_breed_list)
 def random_search(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
     """A control that breeds nothing: new random trees, beside the best that `elite` keeps."""
-    return Forest.of(distinct_newcomers(count, toolbox), toolbox.space)
+    return Forest.copy_of(distinct_newcomers(count, toolbox), toolbox.space)

@@ -21,7 +21,7 @@ from evoplay.seeding import draw_seed
 from evoplay.traits import declare
 from othello_gp.evolution.checks import checked_tree
 from othello_gp.evolution.context import TreeToolbox
-from othello_gp.evolution.evaluation import evaluated
+from othello_gp.evolution.evaluation import apply_evaluate
 from othello_gp.evolution.fitness.arena import AnyCase, GameCount
 from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Fitness, Individual
@@ -42,9 +42,9 @@ Scale = Annotated[Literal["weights", "influence"], AnyCase]
 def _costs(
     tree: Individual, variants: Weights, games: int, toolbox: TreeToolbox
 ) -> NDArray[np.float64]:
-    trees = Forest.of([with_weights(tree, weights) for weights in variants], toolbox.space)
+    trees = Forest.copy_of([with_weights(tree, weights) for weights in variants], toolbox.space)
     with toolbox.arena.playing(games, common=True):
-        return evaluated(trees, toolbox).costs
+        return apply_evaluate(trees, toolbox).costs
 
 
 def _offsets(tree: Individual, sigma: float, scale: Scale) -> Callable[[Weights], Weights]:

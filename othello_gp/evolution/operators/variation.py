@@ -5,7 +5,6 @@ One that has an array form runs as that. Any other is given copies, and what it 
 
 import random
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -35,19 +34,18 @@ def select(population: Forest, count: int, toolbox: TreeToolbox) -> tuple[Forest
     if clone.is_built_in:
         return population, rows
     clones = checked_trees(list(map(clone.function, population.take(rows))), space, clone)
-    return Forest.of(clones, space), np.arange(count)
+    return Forest.copy_of(clones, space), np.arange(count)
 
 
 def _chosen_by(selection: Operator, population: Forest, count: int) -> tuple[Forest, Ints]:
     """A user's selection may also return trees from elsewhere, such as an archive."""
-    population = replace(population)  # What it does to the trees must change no record.
     with population.as_individuals(selection) as members:
         chosen = selection.parents(members, count)
     rows = {id(member): row for row, member in enumerate(members)}
     if all(id(tree) in rows for tree in chosen):
         return population, np.array([rows[id(tree)] for tree in chosen])
     space = population.space
-    return Forest.of(checked_trees(chosen, space, selection), space), np.arange(count)
+    return Forest.copy_of(checked_trees(chosen, space, selection), space), np.arange(count)
 
 
 def _seen_by(selection: Operator, population: Forest) -> np.ndarray:
@@ -66,9 +64,9 @@ def cross(parents: Forest, pairs: Ints, toolbox: TreeToolbox) -> Forest:
     if mate.array_form:
         children: Forest = mate.array_form(parents, pairs)
     else:
-        trees = list(parents.take(pairs.ravel()))
+        trees = list(parents.copies(pairs.ravel()))
         broods = [children_of(mate, *pair) for pair in zip(trees[::2], trees[1::2], strict=True)]
-        children = Forest.of([child for brood in broods for child in brood], parents.space)
+        children = Forest.copy_of([child for brood in broods for child in brood], parents.space)
     children.forget_fitness()
     children = _changed(toolbox.operator("mutate"), children, _mutants(len(children), toolbox))
     children = _changed(toolbox.operator("repair"), children, np.arange(len(children)))
@@ -99,8 +97,8 @@ def _changed(operator: Operator, trees: Forest, rows: Ints) -> Forest:
         return operator.array_form(trees, rows)  # type: ignore[no-any-return]
     if not len(rows):
         return trees
-    changed = [children_of(operator, tree)[0] for tree in trees.take(rows)]
-    return trees.with_rows(rows, Forest.of(changed, trees.space))
+    changed = [children_of(operator, tree)[0] for tree in trees.take(rows).write_members()]
+    return trees.with_rows(rows, Forest.copy_of(changed, trees.space))
 
 
 def newcomers(toolbox: TreeToolbox) -> Iterator[Individual]:

@@ -4,12 +4,13 @@ import random
 
 import numpy as np
 import pytest
+from deap import tools
 from hypothesis import given
 from hypothesis import strategies as st
 
 import othello_gp
 from othello_gp.evolution.forest import Forest
-from tests.test_othello_gp.evolution.helpers import small_toolbox
+from tests.test_othello_gp.evolution.helpers import small_toolbox, story
 
 TOOLBOXES = [
     small_toolbox(max_nodes=25, max_depth=5, language=each) for each in ("classic", "rich")
@@ -57,3 +58,50 @@ def test_what_a_fitness_does_to_its_trees_is_kept():
 
     record = next(othello_gp.evolve(small_toolbox(fitness=lamarckian)))
     assert {(str(each), each.seen, each.cost) for each in record.population} == {("black", True, 1)}
+
+
+def test_what_is_done_to_a_records_trees_is_kept():
+    ages = []
+    for record in othello_gp.evolve(small_toolbox()):
+        for each in record.population:
+            each.age = getattr(each, "age", 0) + 1
+        front = record.front
+        record.population.sort(key=len)
+        assert record.front == front
+        ages.append(record.best.age)
+    assert ages == [1, 2, 3, 4]
+
+
+def test_trees_that_a_fitness_keeps_get_their_fitness_and_their_attributes_from_every_race():
+    kept = []
+
+    def counting(trees, arena):
+        kept.extend(trees)
+        for each in trees:
+            each.games = getattr(each, "games", 0) + arena.games
+        return arena.play(trees).opponent_discs
+
+    record = next(othello_gp.evolve(small_toolbox(fitness=counting, evaluation="racing")))
+    assert {each.games for each in record.population} == {2, 6, 14}
+    assert min(each.cost for each in kept) == record.best_fitness
+
+
+def test_a_fitness_that_compares_the_trees_sees_them_all_inside_a_decorated_evaluate():
+    def rank(trees, arena):
+        return arena.play(trees).opponent_discs.sum(axis=1).argsort().argsort()
+
+    toolbox = small_toolbox(fitness=rank)
+    expected = story(toolbox)
+    toolbox.decorate("evaluate", tools.DeltaPenalty(lambda each: True, 1000))
+    assert story(toolbox) == expected
+
+
+def test_survivors_of_a_users_breeding_are_no_children():
+    def second_half(population, count, toolbox):
+        if toolbox.context.generation > 1:
+            return population[:count]
+        return othello_gp.BREEDINGS["standard"](population=population, count=count, toolbox=toolbox)
+
+    _, bred, copied, _ = othello_gp.evolve(small_toolbox(breeding=second_half))
+    assert np.isnan(copied.better)
+    assert bred.better >= 0

@@ -2,11 +2,12 @@
 
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from deap import tools
 
 import othello_gp
 from evoplay import EvoplayError
@@ -42,6 +43,30 @@ def test_runs_that_share_a_toolbox_each_start_from_its_first_notes():
     assert trees_of(one for one, _ in in_turn) == alone
 
 
+def test_what_the_user_writes_between_runs_or_steps_counts():
+    toolbox = small_toolbox(crossover=from_the_archive)
+    for rate in 1, 2:
+        toolbox.notes["rate"] = rate
+        run = Evolution(toolbox)
+        assert toolbox.notes == {"rate": rate}
+        list(run)
+    toolbox.notes = {"rate": 3}
+    run.step()
+    assert toolbox.notes["rate"] == 3
+
+
+def test_an_interrupted_step_leaves_the_notes_as_they_were():
+    def interrupted(trees, arena, toolbox):
+        toolbox.notes["sizes"].append(len(trees))
+        raise KeyboardInterrupt
+
+    toolbox = small_toolbox(fitness=interrupted)
+    toolbox.notes["sizes"] = []
+    with pytest.raises(KeyboardInterrupt):
+        Evolution(toolbox).step()
+    assert toolbox.notes == {"sizes": []}
+
+
 def test_a_generation_that_the_budget_drops_leaves_no_notes():
     def counting(trees, arena, toolbox):
         toolbox.notes["batches"] = toolbox.notes.get("batches", 0) + 1
@@ -53,7 +78,16 @@ def test_a_generation_that_the_budget_drops_leaves_no_notes():
 
 @pytest.mark.parametrize(
     "value",
-    [(1, (2.5, "a")), {3: {4}}, Counter("aab"), {"$evoplay": 1}, np.float32(0.1), [None, True]],
+    [
+        (1, (2.5, "a")),
+        {3: {4}},
+        Counter("aab"),
+        {"$evoplay": 1},
+        np.float32(0.1),
+        [None, b"key"],
+        deque([1], 3),
+        defaultdict(list, a=[1]),
+    ],
 )
 def test_a_note_comes_back_as_it_was(value):
     run = Evolution(small_toolbox())
@@ -70,11 +104,9 @@ def test_a_note_that_no_file_can_hold_is_named():
         run.to_json()
 
 
-def test_runs_in_threads_keep_their_seeds_while_a_fitness_waits(monkeypatch):
-    monkeypatch.setattr("evoplay.seeding._PATIENCE", 0.02)
-
+def test_runs_in_threads_keep_their_seeds_while_a_fitness_waits():
     def waiting(trees, arena):
-        time.sleep(0.1)
+        time.sleep(0.3)
         return arena.play(trees).opponent_discs
 
     toolbox = small_toolbox(fitness=waiting, generations=1)
@@ -104,3 +136,10 @@ def test_a_network_that_joins_the_shapes_is_scored_with_them():
     run.population.append(othello_gp.Network.blank(["a1b1", "c3d3"], 3))
     assert len(run.step().population) == 4
     assert run.games == 20 * (3 + 4 + 4)
+
+
+def test_lexicase_is_refused_for_shapes_whose_scores_a_wrapper_changes():
+    toolbox = shape_toolbox(selection="lexicase")
+    toolbox.decorate("evaluate", tools.DeltaPenalty(lambda each: not each.network, -99))
+    with pytest.raises(EvoplayError, match="gives only a total"):
+        list(othello_gp.evolve(toolbox))
