@@ -17,6 +17,7 @@ JOBS = {
     "a run with a plain mutation": "run(seed, mutation=gp.mutUniform, mutation_rate=0.2)",
     "a run with a plain selection": "run(seed, selection=plain_selection)",
     "a run with a plain fitness": "run(seed, fitness=plain_fitness)",
+    "DEAP's eaSimple on our toolbox": "ea_simple(seed)",
     "a run with a compiled terminal": "run(seed, terminals=compiled_terminal)",
     "Mastermind: 100 games of the GA": "solve(seed, 100)",
     "Mastermind: 5 games with a plain mutation": "solve(seed, 5, mutation=plain_mutation)",
@@ -27,7 +28,7 @@ JOBS = {
 WORKER = """
 import functools, pathlib, random, sys, time, tomllib
 import numba
-from deap import gp, tools
+from deap import algorithms, gp, tools
 import experiments, mastermind, othello_gp
 from experiments.problem import Trial, find_problem
 
@@ -39,6 +40,11 @@ setups = [problem.read_settings(study["defaults"] | s, None) for s in study["set
 def run(seed, **settings):
     for record in othello_gp.evolve(othello_gp.make_toolbox(**settings), seed):
         record.figures()
+
+def ea_simple(seed):
+    toolbox = othello_gp.make_toolbox()
+    random.seed(seed)
+    algorithms.eaSimple(toolbox.population(n=500), toolbox, 0.9, 0, 15, verbose=False)
 
 def trials(seed):
     for setup in setups:

@@ -9,6 +9,8 @@ from typing import Any
 from evoplay.seeding import RandomStates
 from othello_gp.players import Player
 
+_NO_RUN_YET: dict[Any, Any] = {}
+
 
 @dataclass(frozen=True)
 class RunState:
@@ -36,14 +38,15 @@ class Algorithm(ABC):
     def __init__(self, toolbox: Any) -> None:
         self.toolbox = toolbox
         self._users_notes: dict[Any, Any] = {}
-        self._notes_after_a_step: dict[Any, Any] = {}
+        self._notes_after_a_step = _NO_RUN_YET
 
     def first_notes(self) -> dict[Any, Any]:
         """A run starts from the notes that the user wrote, without those that other runs left."""
-        notes, left = self.toolbox.notes, self._notes_after_a_step
+        notes: dict[Any, Any] = self.toolbox.notes
+        left = self._notes_after_a_step
         written = {key: each for key, each in notes.items() if left.get(key, left) is not each}
         self._users_notes |= copy.deepcopy(written)
-        return copy.deepcopy(self._users_notes) | written
+        return notes if left is _NO_RUN_YET else copy.deepcopy(self._users_notes) | written
 
     def notes_are_a_runs(self) -> None:
         self._notes_after_a_step = dict(self.toolbox.notes)

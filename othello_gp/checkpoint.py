@@ -82,10 +82,12 @@ def read_checkpoint(text: str, algorithm: Algorithm) -> tuple[RunState, dict[str
         population, champions = (
             tuple(map(algorithm.restored, each)) for each in (saved.population, saved.champions)
         )
-        notes, own = (decoded(each, algorithm) for each in (saved.toolbox_notes, saved.notes))
+        notes, own = (
+            dict(decoded(each, algorithm).items()) for each in (saved.toolbox_notes, saved.notes)
+        )
     except EvoplayError:
         raise
-    except (ValueError, TypeError, KeyError, EOFError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, EOFError, RecursionError) as error:
         raise EvoplayError(f"it is damaged: {error!r}") from None
     progress = saved.generation, population, champions, saved.games
     state = RunState(saved.seed, _random_states(saved), notes, *progress)

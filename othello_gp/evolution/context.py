@@ -44,10 +44,11 @@ class Context:
 
     @property
     def compares_trees(self) -> bool:
-        """Whether a tree's fitness may depend on the others. With a user's measure it may."""
-        games = zip(self.objectives, self.settings.objectives, strict=True)
-        is_users = any(each.plays_games and not fitness.is_built_in for fitness, each in games)
-        return is_users or self.settings.evaluates_together
+        """Whether a tree's fitness, or its games, may depend on the other trees."""
+        fitnesses = zip(self.objectives, self.settings.objectives, strict=True)
+        measures = [fitness for fitness, each in fitnesses if each.plays_games]
+        # One of ours with an array form is a sum over games. A user's may be anything.
+        return self.settings.evaluates_together or not all(each.array_form for each in measures)
 
     def _adapted(self, part: Part, kind: str) -> Operator:
         return Operator(part.bound(toolbox=self.toolbox), f"the {kind}")

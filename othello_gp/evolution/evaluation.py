@@ -252,6 +252,8 @@ def _call_fitness(fitness: Operator, trees: Forest, arena: Arena) -> GameCosts |
 
 
 def _of_each(function: Operator, trees: Forest) -> Costs:
+    if function.array_form:
+        return np.asarray(function.array_form(trees), np.float64)
     with trees.as_individuals(function) as individuals:
         values = list(map(function.function, individuals))
     return checked_costs(values, len(trees), str(function))

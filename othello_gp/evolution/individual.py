@@ -160,6 +160,7 @@ class Individual(Tree):
         return twin
 
     def clone(self) -> "Individual":
+        """A copy with the same fitness, and its own copies of the attributes that you added."""
         twin = list.__new__(type(self))  # A subclass may take other arguments.
         Individual.__init__(twin, self, self.space)
         twin.fitness.wvalues, twin.fitness.cases = self.fitness.wvalues, self.fitness.cases

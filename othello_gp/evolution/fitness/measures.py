@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from evoplay.adapter import from_array_form
+from evoplay.adapter import from_array_form, with_array_form
 from evoplay.traits import declare
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.games import GameCosts, totals
@@ -50,6 +50,7 @@ def disc_difference(
 
 
 @PENALTIES.register("size")
+@with_array_form(lambda trees, weight: weight * trees.sizes)
 def size_penalty(tree: Individual, *, weight: Weight = 0.1) -> float:
     """`weight` for each node."""
     return weight * len(tree)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationInfo, model_serializer, model_validator
 
+from evoplay.adapter import with_array_form
 from evoplay.errors import EvoplayError, UnknownNameError, unknown_name
 from evoplay.registry import Part
 from evoplay.settings import OneOrMore, Settings, as_table, folder_of, spelled_as_key
@@ -13,6 +14,7 @@ from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.registries import FITNESSES
 
 
+@with_array_form(lambda trees: trees.sizes)
 def size(tree: Individual) -> int:
     return len(tree)
 

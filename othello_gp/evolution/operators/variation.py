@@ -51,7 +51,7 @@ def _chosen_by(selection: Operator, population: Forest, count: int) -> tuple[For
 def _seen_by(selection: Operator, population: Forest) -> np.ndarray:
     if selection.needs_cases:
         cases = population.facts.cases.tolist()
-        if cases[0] is None:
+        if cases[0] is None or len(set(map(np.shape, cases))) > 1:
             raise OperatorError(NO_CASES)
         return np.array(cases, np.float64)
     several = SelectionTraits.of(selection.function).objectives == "several"
