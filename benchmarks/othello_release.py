@@ -5,24 +5,27 @@
 
 import sys
 
+import numpy as np
+
 from benchmarks.releases import RELEASE, ROOT, ask, unpacked, worker
 from benchmarks.timing import print_table, ratios, spread
 
-ROUNDS = 11
+# A job's code, and its rounds. Short jobs in turn share the machine's changes of speed.
 JOBS = {
-    "four standard runs": "[run(4 * seed + each) for each in range(4)]",
-    "a trial of each of the default study's twelve setups": "trials(seed)",
-    "100,000 games of a 15-node tree": "othello_gp.match(TREE, 'random', 100_000, seed=seed)",
-    "a run with a plain crossover": "run(seed, crossover=gp.cxOnePoint)",
-    "a run with a plain mutation": "run(seed, mutation=gp.mutUniform, mutation_rate=0.2)",
-    "a run with a plain selection": "run(seed, selection=plain_selection)",
-    "a run with a plain fitness": "run(seed, fitness=plain_fitness)",
-    "DEAP's eaSimple on our toolbox": "ea_simple(seed)",
-    "a run with a compiled terminal": "run(seed, terminals=compiled_terminal)",
-    "Mastermind: 100 games of the GA": "solve(seed, 100)",
-    "Mastermind: 5 games with a plain mutation": "solve(seed, 5, mutation=plain_mutation)",
-    "Mastermind: 50 games with a compiled mutation": "solve(seed, 50, mutation=compiled_mutation)",
+    "the standard run": ("run(seed)", 101),
+    "a trial of each of the default study's twelve setups": ("trial(seed)", 11),
+    "20,000 games of a 15-node tree": ("othello_gp.match(TREE, 'random', 20_000, seed=seed)", 101),
+    "a run with a plain crossover": ("run(seed, crossover=gp.cxOnePoint)", 21),
+    "a run with a plain mutation": ("run(seed, mutation=gp.mutUniform, mutation_rate=0.2)", 21),
+    "a run with a plain selection": ("run(seed, selection=plain_selection)", 21),
+    "a run with a plain fitness": ("run(seed, fitness=plain_fitness)", 21),
+    "a run with a compiled terminal": ("run(seed, terminals=compiled_terminal)", 21),
+    "DEAP's eaSimple on our toolbox": ("ea_simple(seed)", 21),
+    "Mastermind: 5 games of the GA": ("solve(seed, 5)", 101),
+    "Mastermind: a game with a plain mutation": ("solve(seed, 1, mutation=plain_mutation)", 31),
+    "Mastermind: 3 games with a compiled one": ("solve(seed, 3, mutation=compiled_mutation)", 101),
 }
+SETUPS = 12
 
 # Reads a seed and a job, and answers with the job's seconds.
 WORKER = """
@@ -46,16 +49,15 @@ def ea_simple(seed):
     random.seed(seed)
     algorithms.eaSimple(toolbox.population(n=500), toolbox, 0.9, 0, 15, verbose=False)
 
-def trials(seed):
-    for setup in setups:
-        problem.run_trial(setup, Trial(1, seed))
+def trial(seed):
+    problem.run_trial(setups[seed % len(setups)], Trial(1, seed // len(setups)))
 
 def solve(seed, games, **settings):
     toolbox, draw = mastermind.make_toolbox(**settings), random.Random(seed)
     rules = toolbox.history.rules
     for game in range(games):
         secret = rules.code_at(draw.randrange(rules.size))
-        mastermind.solve(functools.partial(mastermind.score, secret), toolbox=toolbox, seed=game)
+        mastermind.solve(functools.partial(mastermind.score, secret), toolbox=toolbox, seed=seed)
 
 def plain_selection(trees, k):
     return tools.selTournament(trees, k, tournsize=7)
@@ -78,23 +80,29 @@ for line in sys.stdin:
     start = time.process_time()
     jobs[job](seed)
     print(time.process_time() - start, flush=True)
-""".replace("JOBS", ", ".join(f"lambda seed: {code}" for code in JOBS.values()))
+""".replace("JOBS", ", ".join(f"lambda seed: {code}" for code, _ in JOBS.values()))
 
 
-def measured(release, ours, job):
+def measured(release, ours, job, code, rounds):
     """The first round compiles, and is left out."""
-    tasks = [f"{job} {seed}" for seed in range(ROUNDS + 1)]
-    _, *rounds = [(*ask(release, task), *ask(ours, task)) for task in tasks]
-    before, now = zip(*rounds, strict=True)
-    return spread(before, ".3f"), spread(now, ".3f"), spread(ratios(before, now), ".2f")
+    parts = SETUPS if code.startswith("trial") else 1
+    tasks = [f"{job} {seed}" for seed in range(parts * (rounds + 1))]
+    seconds = np.array([(*ask(release, task), *ask(ours, task)) for task in tasks])
+    before, now = seconds.reshape(-1, parts, 2).sum(axis=1)[1:].T.tolist()
+    return (
+        str(rounds),
+        spread(before, ".3f"),
+        spread(now, ".3f"),
+        spread(ratios(before, now), ".2f"),
+    )
 
 
 def main(*words):
     wanted = [(job, name) for job, name in enumerate(JOBS) if all(each in name for each in words)]
     with unpacked() as folder, worker(WORKER, folder) as release, worker(WORKER, ROOT) as ours:
-        rows = [(name, *measured(release, ours, job)) for job, name in wanted]
-    title = f"Seconds of CPU: median (range) of {ROUNDS} rounds"
-    print_table(title, ["", RELEASE, "now", "times as fast"], rows)
+        rows = [(name, *measured(release, ours, job, *JOBS[name])) for job, name in wanted]
+    title = "Seconds of CPU: median (range)"
+    print_table(title, ["", "rounds", RELEASE, "now", "times as fast"], rows)
 
 
 if __name__ == "__main__":

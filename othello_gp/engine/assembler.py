@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoplay.jit import lean, lean_inlined
-from evoplay.simd import signed
+from evoplay.simd import not_negative, signed
 from othello_gp.engine.interpreter import link
 from othello_gp.engine.program import (
     ADDEND,
@@ -33,6 +33,7 @@ from othello_gp.errors import ExpressionError
 
 # A tree's rows: its expression terminals, up to this many other repeated values, then a stack.
 _SHARED_ROWS = 20
+_ONE = np.uint64(1)
 _BROKEN = _IN_AN_ADF = -1
 
 Work = tuple[Ints, Ints, Ints]
@@ -96,11 +97,10 @@ def _assemble(work: Work, programs: Ints) -> int:
         if top == _BROKEN:
             return _BROKEN
         program[END], rows = written, max(rows, top)
-        program[HAS_PATTERNS] = program[HIGHEST_OP] = 0
-        for step in range(start, written):
-            op = instructions[step, OP]
-            program[HAS_PATTERNS] |= op == Op.PATTERN
-            program[HIGHEST_OP] = max(program[HIGHEST_OP], op)
+        has_patterns, highest = False, 0
+        for op in instructions[start:written, OP]:
+            has_patterns, highest = has_patterns | (op == Op.PATTERN), max(highest, op)
+        program[HAS_PATTERNS], program[HIGHEST_OP] = has_patterns, highest
     return rows
 
 
@@ -212,7 +212,7 @@ def _translate(
     stack, bottom = scratch[_STACK], base + known + _SHARED_ROWS
     written, height, highest = first, 0, 0
     for place in range(len(nodes) - 1, -1, -1):
-        node = nodes[place]
+        node = not_negative(nodes[place])
         op, arity = words[node] & 0xFF, _arity(words[node])
         height -= arity
         if height < 0:
@@ -243,14 +243,13 @@ def _translate(
 @lean_inlined
 def _write(instruction: Ints, words: Ints, node: int, arguments: Ints, row: int) -> None:
     """`arguments` has their rows, the last first."""
-    for column in range(COLUMNS):
-        instruction[column] = 0
-    for place in range(len(arguments)):
-        instruction[A + place] = arguments[-1 - place]
-    if words[node] >> 16:
+    head, operand, arity = words[node], words[node + 1], len(arguments)
+    for place in range(3):
+        instruction[A + place] = arguments[arity - 1 - place] if place < arity else 0
+    if head >> 16:
         instruction[A] = 8 * (node + 2)
-    instruction[OP], instruction[OUT] = words[node] & 0xFF, row
-    instruction[OPERAND], instruction[ARITY] = words[node + 1], len(arguments)
+    instruction[OP], instruction[OUT], instruction[ADDEND] = head & 0xFF, row, 0
+    instruction[OPERAND], instruction[ARITY] = operand, arity
 
 
 @lean_inlined
@@ -301,10 +300,13 @@ def _is_shareable(words: Ints, node: int) -> bool:
 @lean_inlined
 def _find(words: Ints, node: int, others: Ints) -> int:
     """The place among `others` of a subtree equal to this shareable one; their number if none."""
-    for place, other in enumerate(others):
-        if words[other] == words[node] and words[other + 1] == words[node + 1]:
-            if _arity(words[node]) == 0:
+    head, operand = words[node], words[node + 1]
+    for place in range(len(others)):
+        other = np.uint64(others[place])
+        if (words[other + _ONE] == operand) & (words[other] == head):
+            inner = signed(other) + 2
+            if _arity(head) == 0:
                 return place
-            if words[other + 2] == words[node + 2] and words[other + 3] == words[node + 3]:
+            if words[inner] == words[node + 2] and words[inner + 1] == words[node + 3]:
                 return place
     return len(others)

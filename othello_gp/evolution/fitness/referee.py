@@ -58,7 +58,7 @@ class Referee:
             is_certain = deterministic[seats[0]] & deterministic[seats[1]]
             seeds = np.where(is_certain, np.uint64(0), seeds)
         pairings = (seats[0] * players + seats[1]) * len(self.starts.rows) + seats[2]
-        firsts, which = _distinct_games(pairings, seeds)
+        firsts, which = _distinct_games(pairings, seeds, common)
         seats, seeds, is_certain = seats[:, firsts], seeds[firsts], is_certain[firsts]
         if not is_certain.any():
             return self._play(squad, rivals, seats, seeds, common).take(which, axis=0)
@@ -122,16 +122,14 @@ def results_of(played: Outcomes) -> Results:
 
 
 def _distinct_games(
-    pairings: NDArray[np.int64], seeds: NDArray[np.uint64]
+    pairings: NDArray[np.int64], seeds: NDArray[np.uint64], common: bool
 ) -> tuple[Indices, Indices]:
     """Where each distinct game first stands, in the order of pairings, and which each game is.
 
     A pairing's seeds are all 0 if it leaves nothing to chance.
     """
-    drawn = np.sort(seeds[seeds != 0])
     # Ordering by seed too is slower, and only common games need it.
-    are_common = (drawn[1:] == drawn[:-1]).any()
-    order = np.lexsort((seeds, pairings)) if are_common else np.argsort(pairings, kind="stable")
+    order = np.lexsort((seeds, pairings)) if common else np.argsort(pairings, kind="stable")
     pairings, seeds = pairings[order], seeds[order]
     is_first = np.ones(len(order), np.bool_)
     is_first[1:] = (pairings[1:] != pairings[:-1]) | (seeds[1:] != seeds[:-1])

@@ -61,10 +61,11 @@ def types_in(outline: bytes, space: TreeSpace) -> Collection[int]:
 
 def cut_point(outline: bytes, types: Collection[int], function_share: float) -> int:
     """A random place of one of the types. With the chance `function_share`, that of a function."""
-    at_function, size = random.random() < function_share, len(outline)
+    draw, size = random.random, len(outline)
+    at_function = 1 if draw() < function_share else 0
     # Guessing is quicker than listing the places, and gives them the same chances.
     for _ in _GUESSES:
-        code = outline[at := int(random.random() * size)]
+        code = outline[at := int(draw() * size)]
         if code & 1 == at_function and code >> 1 in types:
             return at
     places = [at for at, code in enumerate(outline) if code >> 1 in types]
@@ -78,7 +79,7 @@ def _subtree_cuts(first: bytes, second: bytes, space: TreeSpace, function_share:
 
 
 def _cross_subtrees(parents: Forest, pairs: Ints, function_share: float) -> Forest:
-    trees, space = parents.outlines(), parents.space
+    trees, space = parents.outlines(set(pairs.ravel().tolist())), parents.space
     cuts = [_subtree_cuts(trees[a], trees[b], space, function_share) for a, b in pairs.tolist()]
     return _spliced(parents, pairs, cuts)
 
