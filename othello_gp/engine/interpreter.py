@@ -91,6 +91,10 @@ def link(programs: Ints, instructions: Ints, tables: NDArray[np.uint8]) -> Code:
     return Code(programs, instructions, tables, _address_of_full_interpreter() if is_needed else 0)
 
 
+# Enough for the moves of a tree's few games. Running this constant count lets the loops unroll.
+_SHORT_ROW = 8 * LANES
+
+
 @lean_inlined
 def evaluate(
     code: Code, number: int, own: Words, opponent: Words, scores: Floats, rows: Words, python: int
@@ -105,7 +109,11 @@ def evaluate(
         black, white = (opponent, own) if program[FOR_WHITE] else (own, opponent)
         for start in range(0, len(scores), WIDTH):
             count = min(WIDTH, len(scores) - start)
-            _run_classic(code.instructions, first, end, black[start:], white[start:], rows, count)
+            discs = black[start:], white[start:]
+            if 2 * LANES < count <= _SHORT_ROW and len(discs[0]) >= _SHORT_ROW:
+                _run_classic(code.instructions, first, end, discs[0], discs[1], rows, _SHORT_ROW)
+            else:
+                _run_classic(code.instructions, first, end, discs[0], discs[1], rows, count)
             _copy(scores[start:], rows[np.uint64(code.instructions[end - 1, OUT])], count)
     elif program[HIGHEST_OP] == Op.WEIGHTS:
         instruction = code.instructions[program[FIRST]]

@@ -5,7 +5,7 @@ forest writes to its members before a user's function sees them, and reads them 
 """
 
 import functools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -195,11 +195,11 @@ class Forest(Sequence[Individual]):
         whole = packed.tobytes()
         return [whole[start:end] for start, end in pairwise((8 * starts).tolist())]
 
-    def outlines(self, rows: Iterable[int]) -> dict[int, bytes]:
-        """What `space.outline` gives for these trees."""
+    def outlines(self) -> list[bytes]:
+        """What `space.outline` gives for each tree."""
         outline = np.frombuffer(self.space.outline(self.vocabulary.nodes.tolist()), np.uint8)
-        whole, starts = outline.take(self.nodes).tobytes(), self.starts.tolist()
-        return {row: whole[starts[row] : starts[row + 1]] for row in rows}
+        whole = outline.take(self.nodes).tobytes()
+        return [whole[start:end] for start, end in pairwise(self.starts.tolist())]
 
     def best_rows(self, count: int) -> list[int]:
         """Those of the `count` best distinct trees, the best first."""

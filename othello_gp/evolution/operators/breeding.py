@@ -55,6 +55,8 @@ def _breed_list(form: Any, population: Sequence[Individual], *others: Any, **opt
 
 
 def _next_generation(parents: Forest, *, toolbox: TreeToolbox) -> Forest:
+    if not (toolbox.setup.elite or toolbox.setup.tuning):
+        return bred_by(toolbox.context.breeding, parents, len(parents), len(parents), toolbox)
     kept = _tuned(parents, toolbox) + parents.copies(parents.best_rows(toolbox.setup.elite))
     if (places := len(parents) - len(kept)) <= 0:
         return kept[: len(parents)]

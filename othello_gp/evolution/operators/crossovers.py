@@ -41,10 +41,16 @@ def cross_pair(first: Individual, second: Individual, cuts: Cuts) -> Pair:
 
 def cross_all(choose: Callable[..., Cuts], parents: Forest, pairs: Ints, **options: Any) -> Forest:
     """`choose` takes two individuals."""
-    rows = list(set(pairs.ravel().tolist()))
-    trees = dict(zip(rows, parents.take(rows), strict=True))
+    parents, pairs = _only_parents(parents, pairs)
+    trees = list(parents.copies())
     cuts = [choose(trees[one], trees[other], **options) for one, other in pairs.tolist()]
     return _spliced(parents, pairs, cuts)
+
+
+def _only_parents(trees: Forest, pairs: Ints) -> tuple[Forest, Ints]:
+    """Most trees are nobody's parent, and need not be looked at."""
+    is_parent = np.bincount(pairs.ravel(), minlength=len(trees)) > 0
+    return trees.take(is_parent.nonzero()[0]), (is_parent.cumsum() - 1)[pairs]
 
 
 def _spliced(parents: Forest, pairs: Ints, cuts: list[Cuts]) -> Forest:
@@ -79,7 +85,8 @@ def _subtree_cuts(first: bytes, second: bytes, space: TreeSpace, function_share:
 
 
 def _cross_subtrees(parents: Forest, pairs: Ints, function_share: float) -> Forest:
-    trees, space = parents.outlines(set(pairs.ravel().tolist())), parents.space
+    parents, pairs = _only_parents(parents, pairs)
+    trees, space = parents.outlines(), parents.space
     cuts = [_subtree_cuts(trees[a], trees[b], space, function_share) for a, b in pairs.tolist()]
     return _spliced(parents, pairs, cuts)
 
