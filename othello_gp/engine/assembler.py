@@ -212,7 +212,7 @@ def _translate(
     stack, bottom = scratch[_STACK], base + known + _SHARED_ROWS
     written, height, highest = first, 0, 0
     for place in range(len(nodes) - 1, -1, -1):
-        node = not_negative(nodes[place])
+        node: int = not_negative(nodes[place])
         op, arity = words[node] & 0xFF, _arity(words[node])
         height -= arity
         if height < 0:
