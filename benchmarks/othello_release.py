@@ -3,7 +3,10 @@
 `python -m benchmarks.othello_release [WORDS]` measures only the jobs whose names hold the words.
 """
 
+import os
+import subprocess
 import sys
+import tempfile
 
 import numpy as np
 
@@ -97,10 +100,28 @@ def measured(release, ours, job, code, rounds):
     )
 
 
+def first_compilation(folder):
+    """A trial of each setup of the default study, with an empty cache less with a full one."""
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = os.environ | {"PYTHONPATH": str(folder), "EVOPLAY_CACHE_DIR": scratch}
+        study = [sys.executable, "-m", "experiments.othello_compare", "--trials=1", "--jobs=1"]
+        seconds = []
+        for out in "cold", "warm":
+            start, command = sum(os.times()[2:4]), [*study, f"--out={scratch}/{out}"]
+            subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+            seconds.append(sum(os.times()[2:4]) - start)
+    return seconds[0] - seconds[1]
+
+
 def main(*words):
     wanted = [(job, name) for job, name in enumerate(JOBS) if all(each in name for each in words)]
     with unpacked() as folder, worker(WORKER, folder) as release, worker(WORKER, ROOT) as ours:
         rows = [(name, *measured(release, ours, job, *JOBS[name])) for job, name in wanted]
+        if all(each in "the first compilation" for each in words):
+            before, now = first_compilation(folder), first_compilation(ROOT)
+            rows.append(
+                ("the first compilation", "1", f"{before:.1f}", f"{now:.1f}", f"{before / now:.2f}")
+            )
     title = "Seconds of CPU: median (range)"
     print_table(title, ["", "rounds", RELEASE, "now", "times as fast"], rows)
 

@@ -4,7 +4,6 @@ What is registered is what runs, and a part is known by what it does, not by its
 """
 
 import functools
-import importlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -118,7 +117,7 @@ def test_the_contract_covers_every_registry():
         each for kind in KINDS.values() for some in kind.registries.values() for each in some
     ]
     for name, registry in REGISTRIES.items():
-        if importlib.import_module(name.split(":")[0]).__package__.split(".")[0] != "experiments":
+        if name.startswith(("evoplay", "mastermind", "othello_gp")):
             assert registry in covered, name
 
 
