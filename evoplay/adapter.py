@@ -6,7 +6,7 @@ what it returns is checked, since compiled code checks no bounds.
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType
 from typing import Any, TypeVar
 
@@ -77,12 +77,18 @@ class Operator:
         """It is one of ours inside `toolbox.decorate` or `functools.wraps`, or on its own."""
         return is_built_in(unwrapped(self.function))
 
-    def children(self, *parents: Any) -> Sequence[Any]:
+    def children(self, *parents: Any) -> list[Any]:
         """Call a crossover, a mutation or a repair, which gives as many children as parents."""
-        children = self.function(*parents)
-        if not isinstance(children, tuple | list) or len(children) != len(parents):
-            wanted = "two individuals" if len(parents) == 2 else "a tuple of one individual"
-            raise OperatorError(f"{self} should return {wanted}, not {quoted(children)}")
+        return self.children_in([self.function(*parents)], len(parents))
+
+    def children_in(self, results: Iterable[Any], parents: int) -> list[Any]:
+        """Of many calls, each with so many parents."""
+        children: list[Any] = []
+        for result in results:
+            if not isinstance(result, (tuple, list)) or len(result) != parents:
+                wanted = "two individuals" if parents == 2 else "a tuple of one individual"
+                raise OperatorError(f"{self} should return {wanted}, not {quoted(result)}")
+            children += result
         return children
 
     @functools.cached_property

@@ -110,11 +110,11 @@ class CodeOperator(Operator):
         if self._compiled:
             self._compiled.vary(codes, rows, history)
         elif len(rows):
-            every = np.add.outer(rows, range(family)).ravel()
+            every = rows if family == 1 else np.add.outer(rows, (0, 1)).ravel()
             members = population.individuals(every)
             parents = [members[first::family] for first in range(family)]
             each = Batch(codes, rows, state).map if self.wraps_built_in else map
-            children = [child for brood in each(self.children, *parents) for child in brood]
+            children = self.children_in(each(self.function, *parents), family)
             codes[every] = checked_codes(children, history.rules, str(self))
 
 

@@ -1,7 +1,7 @@
 """Who plays whom: each tree's opponents, colours and seeds, laid out as arrays."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,9 +61,10 @@ def draw_fixtures(
     to an easier mixture.
     """
     both = colors == "both"
-    tables = [_draw(seed, rows, all_rows, games, both) for seed in seeds]
-    offsets, members, coins, game_seeds = map(np.concatenate, zip(*tables, strict=True))
-    offsets, members = _uniform(offsets), _uniform(members)
+    cells = len(rows) * games
+    raw = np.array([_draw(seed, rows, all_rows, games, both) for seed in seeds])
+    offsets, members = _uniform(raw[:, :1]), _uniform(raw[:, 1 : 1 + cells]).reshape(-1, games)
+    coins, game_seeds = raw[:, 1 + cells : 2 + cells], raw[:, 1 + cells + both :].reshape(-1, games)
     turns = (np.arange(games) + offsets) / games
     pools = np.searchsorted(np.cumsum(weights)[:-1] / sum(weights), turns, side="right")
     sizes = np.asarray(pool_sizes)
@@ -75,13 +76,14 @@ def draw_fixtures(
     return Fixtures(rivals, as_white, game_seeds, np.zeros((1, games), np.int64))
 
 
-def _draw(seed: int, rows: range, all_rows: int, games: int, both: bool) -> list[Any]:
+def _draw(seed: int, rows: range, all_rows: int, games: int, both: bool) -> NDArray[np.uint64]:
     """Random bits: for the order of the pools, each game's rival, the colours, each game's seed."""
-    bits, shape = np.random.PCG64(seed), (len(rows), games)
+    bits, cells = np.random.PCG64(seed), len(rows) * games
+    if len(rows) == all_rows:
+        return bits.random_raw(1 + cells + both + cells)
     before, after = rows.start * games, (all_rows - rows.stop) * games
-    offset, members = bits.random_raw((1, 1)), bits.advance(before).random_raw(shape)
-    coin = bits.advance(after).random_raw((1, int(both)))
-    return [offset, members, coin, bits.advance(before).random_raw(shape)]
+    skips_and_counts = (0, 1), (before, cells), (after, int(both)), (before, cells)
+    return np.concatenate([bits.advance(skip).random_raw(n) for skip, n in skips_and_counts])
 
 
 def _uniform(raw: NDArray[np.uint64]) -> NDArray[np.float64]:
