@@ -22,6 +22,7 @@ JOBS = {
     "a run with a plain mutation": ("run(seed, mutation=gp.mutUniform, mutation_rate=0.2)", 21),
     "a run with a plain selection": ("run(seed, selection=plain_selection)", 21),
     "a run with a plain fitness": ("run(seed, fitness=plain_fitness)", 21),
+    "a short run with a plain terminal": ("run(seed, terminals=plain_terminal, generations=3)", 21),
     "a run with a compiled terminal": ("run(seed, terminals=compiled_terminal)", 21),
     "DEAP's eaSimple on our toolbox": ("ea_simple(seed)", 21),
     "Mastermind: 5 games of the GA": ("solve(seed, 5)", 101),
@@ -68,9 +69,10 @@ def plain_selection(trees, k):
 def plain_fitness(trees, arena):
     return arena.play(trees).opponent_discs.sum(axis=1)
 
-@numba.njit
-def compiled_terminal(own, opponent):
+def plain_terminal(own, opponent):
     return own % 7
+
+compiled_terminal = numba.njit(plain_terminal)
 
 def plain_mutation(code, colors):
     code[random.randrange(len(code))] = random.randrange(colors)
