@@ -48,7 +48,8 @@ class Algorithm(ABC):
         self._users_notes |= copy.deepcopy(written)
         return notes if left is _NO_RUN_YET else copy.deepcopy(self._users_notes) | written
 
-    def notes_are_a_runs(self) -> None:
+    def claim_notes(self) -> None:
+        """What the toolbox's notes hold now belongs to a run, so no later run starts from it."""
         self._notes_after_a_step = dict(self.toolbox.notes)
 
     @property

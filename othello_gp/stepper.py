@@ -188,7 +188,7 @@ class Evolution:
             try:
                 yield generators
             finally:
-                self._algorithm.notes_are_a_runs()
+                self._algorithm.claim_notes()
 
     def _set_state(self, state: RunState) -> None:
         self._state = state
@@ -196,7 +196,7 @@ class Evolution:
         self._as_handed_out: list[tuple[Any, Any, Any]] = []
         with turn():
             self.toolbox.show_notes(state.notes)
-            self._algorithm.notes_are_a_runs()
+            self._algorithm.claim_notes()
 
     def _with_edits(self) -> RunState:
         """The state, with what the user has done to the population."""

@@ -47,10 +47,8 @@ def step(state: RunState, toolbox: TreeToolbox) -> tuple[RunState, Generation]:
         population.write_members()
     champions = (*state.champions, *population.copies([population.costs.argmin()]))
     arena.archive = Archive(population, list(champions))
-    games, record = arena.games_played, record_of(generation, population, trees, arena)
-    return RunState(
-        state.seed, state.random, state.notes, generation, population, champions, games
-    ), record
+    after = replace(state, generation=generation, population=population, champions=champions)
+    return replace(after, games=arena.games_played), record_of(generation, population, trees, arena)
 
 
 def _show_to_operators(state: RunState, toolbox: TreeToolbox) -> Forest:
@@ -68,9 +66,9 @@ def _show_to_operators(state: RunState, toolbox: TreeToolbox) -> Forest:
 def _random_trees(toolbox: TreeToolbox) -> Forest:
     population, space = toolbox.operator("population"), toolbox.space
     trees = population.function(toolbox.setup.population)
-    return Forest.copy_of(
-        trees if population.is_built_in else checked_trees(trees, space, population), space
-    )
+    if not population.is_built_in:
+        trees = checked_trees(trees, space, population)
+    return Forest.copy_of(trees, space)
 
 
 class _StoredTree(Settings):
