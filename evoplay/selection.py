@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from evoplay.adapter import with_array_form
+from evoplay.adapter import Operator, with_array_form
 from evoplay.costs import Cases, Costs, cases_of, costs_of, objectives_of
-from evoplay.errors import OperatorError
+from evoplay.errors import EvoplayError, OperatorError
 from evoplay.jit import kernel, lean_inlined
 from evoplay.lexicase import choose_by_cases
 from evoplay.pareto import crowded_places
-from evoplay.registry import Registry, named_after
+from evoplay.registry import Part, Registry, named_after
 from evoplay.rng import State, below, new_state, uniform
 from evoplay.seeding import draw_seed
 from evoplay.traits import declare
@@ -197,3 +197,11 @@ def nsga2(objectives: Cases, k: int, state: State) -> Indices:
     Parents come from tournaments of two, on the same order.
     """
     return _tournaments(crowded_places(objectives), k, state, 2)
+
+
+def usable_selection(selection: Part, *, maximised: bool = False) -> Part:
+    """A validator for the setting `selection`, where there is one objective."""
+    operator = Operator(selection.bound(), "the selection")
+    if problem := operator.why_it_cannot_select(maximised=maximised):
+        raise EvoplayError(problem)
+    return selection

@@ -6,11 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from evoplay.adapter import Operator
-from evoplay.errors import EvoplayError
 from evoplay.registry import Part
 from evoplay.rng import State
 from evoplay.selection import SELECTIONS as SELECTIONS  # Public here too.
+from evoplay.selection import usable_selection
 from mastermind.evolution.fitness import worst_fitness
 from mastermind.evolution.population import (
     MAX_GENERATIONS,
@@ -25,14 +24,7 @@ from mastermind.kernels.codes import Codes
 from mastermind.records import Generation
 from mastermind.rules import Code
 
-
-def _usable(selection: Part) -> Part:
-    if problem := Operator(selection.bound(), "the selection").why_it_cannot_select():
-        raise EvoplayError(problem)
-    return selection
-
-
-Selection = Annotated[Part, SELECTIONS, AfterValidator(_usable)]
+Selection = Annotated[Part, SELECTIONS, AfterValidator(usable_selection)]
 PopulationSize = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
 Generations = Annotated[int, Field(ge=0, le=MAX_GENERATIONS)]
 

@@ -132,9 +132,18 @@ class RunChoices(GameRules):
         return [each.name or self.fitness for each in self.objectives if each.plays_games]
 
     @property
+    def whole_population_measure(self) -> Part | None:
+        """The first measure under which the whole population plays as one."""
+        return next((m for m in self.measures if FitnessTraits.of(m).whole_population), None)
+
+    @property
+    def fixed_games_measure(self) -> Part | None:
+        """The first measure that decides itself how many games are played."""
+        return next((m for m in self.measures if FitnessTraits.of(m).fixes_games), None)
+
+    @property
     def evaluates_together(self) -> bool:
-        """Whether the whole population plays as one."""
-        return any(FitnessTraits.of(each).whole_population for each in self.measures)
+        return self.whole_population_measure is not None
 
     @property
     def training_opponents(self) -> Iterator[Opponent]:

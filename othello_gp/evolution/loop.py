@@ -56,10 +56,16 @@ def _show_to_operators(state: RunState, toolbox: TreeToolbox) -> Forest:
     check_selection(toolbox.setup, toolbox.operator("select"))
     if all(is_built_in(part.function) for _, part in toolbox.setup.parts(*SCHEMES)):
         toolbox.check_aliases()  # A user's scheme may call any alias.
-    population, arena = Forest.of(state.population, toolbox.space), toolbox.new_arena()
-    population.read_members("the loop over the records")
+    population, arena = _population_of(state, toolbox), toolbox.new_arena()
     arena.archive, arena.games_played = Archive(population, list(state.champions)), state.games
     toolbox.context.arena, toolbox.context.generation = arena, state.generation + 1
+    return population
+
+
+def _population_of(state: RunState, toolbox: TreeToolbox) -> Forest:
+    """With what the user has done to the trees of the last record."""
+    population = Forest.of(state.population, toolbox.space)
+    population.read_members("the loop over the records")
     return population
 
 
@@ -104,16 +110,11 @@ class TreeAlgorithm(Algorithm):
         return step(state, self.toolbox)
 
     def winner(self, state: RunState) -> TreePlayer:
-        tree = choose_winner(self.toolbox, self._forest(state), state.seed)
+        tree = choose_winner(self.toolbox, _population_of(state, self.toolbox), state.seed)
         return TreePlayer(tree, self.toolbox.language)
 
     def members(self, state: RunState) -> list[Individual]:
-        return list(self._forest(state).copies())
-
-    def _forest(self, state: RunState) -> Forest:
-        population = Forest.of(state.population, self.toolbox.space)
-        population.read_members("the loop over the records")
-        return population
+        return list(_population_of(state, self.toolbox).copies())
 
     def checked(self, member: Any) -> Individual:
         tree = checked_tree(member, self.toolbox.space, "a member of the population")
@@ -138,7 +139,7 @@ class TreeAlgorithm(Algorithm):
 
     def with_members(self, state: RunState, members: list[Individual]) -> RunState:
         toolbox = self.toolbox
-        before, now = self._forest(state), Forest.copy_of(members, toolbox.space)
+        before, now = _population_of(state, self.toolbox), Forest.copy_of(members, toolbox.space)
         is_same = before.keys == now.keys and np.array_equal(
             before.facts.objectives, now.facts.objectives
         )

@@ -6,7 +6,6 @@ A rule of a single part stands beside that part.
 from typing import Any
 
 from evoplay.registry import Part
-from evoplay.traits import FitnessTraits
 from othello_gp.evolution.preference import has_preferences
 
 
@@ -31,18 +30,16 @@ def writes_sums(part: Part, settings: Any) -> str:
 
 
 def evaluates_apart(part: Part, settings: Any) -> str:
-    for measure in settings.measures:
-        if FitnessTraits.of(measure).whole_population:
-            whole = f"{measure.name} judges the whole population at once"
-            return f"{whole}, and {part.name} must evaluate some trees on their own"
+    if measure := settings.whole_population_measure:
+        whole = f"{measure.name} judges the whole population at once"
+        return f"{whole}, and {part.name} must evaluate some trees on their own"
     return ""
 
 
 def sets_games(part: Part, settings: Any) -> str:
-    for measure in settings.measures:
-        if FitnessTraits.of(measure).fixes_games:
-            fixed = f"the {measure.name}'s stages fix the number of games"
-            return f"{fixed}, so {part.name} cannot play another number"
+    if measure := settings.fixed_games_measure:
+        fixed = f"the {measure.name}'s stages fix the number of games"
+        return f"{fixed}, so {part.name} cannot play another number"
     return ""
 
 

@@ -12,7 +12,7 @@ from pydantic import model_validator
 from evoplay.adapter import Operator
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.plugins import is_built_in
-from evoplay.traits import FitnessTraits, SchemeTraits, SelectionTraits, Traits
+from evoplay.traits import SchemeTraits, SelectionTraits, Traits
 from evoplay.wrappers import name_of
 from othello_gp.evolution.choices import RunChoices
 from othello_gp.evolution.fitness.arena import MAX_GAMES_AT_ONCE
@@ -51,11 +51,10 @@ def check_selection(settings: RunChoices, select: Operator) -> None:
     """Also for a selection that was registered on the toolbox."""
     if problem := select.why_it_cannot_select(objectives=len(settings.objectives)):
         raise ConfigError(problem, ("selection",))
-    for part in settings.measures if select.needs_cases else ():
-        if FitnessTraits.of(part).fixes_games:
-            why = f"{name_of(select.function)} compares the trees game by game, and "
-            reason = f"under {part.name} they do not all play the same games"
-            raise ConfigError(why + reason, ("selection",))
+    if select.needs_cases and (measure := settings.fixed_games_measure):
+        why = f"{name_of(select.function)} compares the trees game by game, and "
+        reason = f"under {measure.name} they do not all play the same games"
+        raise ConfigError(why + reason, ("selection",))
 
 
 def why_length_matters(settings: RunChoices) -> str:
@@ -90,10 +89,9 @@ def _sizes(settings: RunChoices) -> Refusals:
 
 
 def _parts(settings: RunChoices, language: Language) -> Refusals:
-    for measure in settings.measures:
-        if FitnessTraits.of(measure).whole_population and settings.population < 2:
-            whole = f"{measure.name} judges the whole population at once"
-            yield "population", f"{whole}, and needs at least two voters"
+    if settings.population < 2 and (measure := settings.whole_population_measure):
+        whole = f"{measure.name} judges the whole population at once"
+        yield "population", f"{whole}, and needs at least two voters"
     if tuning := settings.tuning:  # Any tuning tries variants of one tree, on games of its own.
         yield "tuning", evaluates_apart(tuning, settings) or sets_games(tuning, settings)
         if not any(node.weights for node in language.nodes):

@@ -19,7 +19,7 @@ from evoplay.costs import checked_costs
 from evoplay.errors import EvoplayError, OperatorError, quoted
 from evoplay.registry import Part
 from evoplay.seeding import draw_seed, seeded_map
-from evoplay.selection import SELECTIONS
+from evoplay.selection import SELECTIONS, usable_selection
 from evoplay.settings import OneOrMore, Probability, Settings
 from evoplay.toolboxes import Toolbox
 from othello_gp.engine.networks import MAX_SQUARES
@@ -51,10 +51,7 @@ def _checked_shape(text: str) -> str:
     return shape_text(shape)
 
 
-def _able_to_select(selection: Part) -> Part:
-    if problem := Operator(selection.bound(), "the selection").why_it_cannot_select(maximised=True):
-        raise EvoplayError(problem)
-    return selection
+_USABLE = AfterValidator(functools.partial(usable_selection, maximised=True))
 
 
 class ShapeSettings(Settings):
@@ -69,9 +66,7 @@ class ShapeSettings(Settings):
     max_squares: Annotated[int, Field(ge=1, le=MAX_SQUARES)] = 10
     phases: Annotated[int, Field(ge=1, le=MOVES)] = 3
     population: Annotated[int, Field(ge=1, le=1000)] = 6
-    selection: Annotated[Part, SELECTIONS, AfterValidator(_able_to_select)] = Field(
-        "tournament", validate_default=True
-    )
+    selection: Annotated[Part, SELECTIONS, _USABLE] = Field("tournament", validate_default=True)
     crossover_rate: Probability = 0.5
     mutation_rate: Probability = 1.0
     changes: Annotated[int, Field(ge=1, le=200)] = 7
@@ -244,12 +239,9 @@ def _learn_and_play(
     for one, other in itertools.combinations(range(len(players)), 2):
         scores[one].append(score(players[one], players[other]))
         scores[other].append(1 - scores[one][-1])
-    for place, (each, own) in enumerate(
-        zip(population, scores, strict=True), len(settings.opponent)
-    ):
-        each.cases = 1 - np.insert(
-            own, place, 0.5
-        )  # A draw with itself, so all have the same cases.
+    for row, (each, own) in enumerate(zip(population, scores, strict=True)):
+        # A draw with itself, so that all have the same cases.
+        each.cases = 1 - np.insert(own, len(settings.opponent) + row, 0.5)
     return [float(np.mean(own)) for own in scores]
 
 

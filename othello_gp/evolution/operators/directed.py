@@ -9,7 +9,7 @@ import numpy as np
 from evoplay.adapter import with_array_form
 from evoplay.registry import Part
 from evoplay.settings import Probability
-from evoplay.traits import FitnessTraits, declare
+from evoplay.traits import declare
 from othello_gp.evolution.fitness.leads import NOT_PLAYED
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.operators.crossovers import (
@@ -38,10 +38,9 @@ def _cuts_for(tree: Individual, donor: Individual, function_share: float) -> tup
 
 
 def _has_tests(part: Part, settings: Any) -> str:
-    for measure in settings.measures:
-        if FitnessTraits.of(measure).whole_population:
-            whole = f"{measure.name} judges the whole population at once"
-            return f"{whole}, and {part.name} needs each player's own games"
+    if measure := settings.whole_population_measure:
+        whole = f"{measure.name} judges the whole population at once"
+        return f"{whole}, and {part.name} needs each player's own games"
     if settings.phases == 1 and not settings.adfs:
         return f"{part.name} chooses among a player's trees, so it needs `phases` or `adfs`"
     return ""
