@@ -126,10 +126,9 @@ class Operator:
         # A selection of survivors may do all its selecting there.
         return None if self.is_built_in or traits.any_parents or traits.survival else Evidence()
 
-    def parents(self, individuals: Sequence[Any], count: int) -> list[Any]:
-        """Call a selection, which gives `count` individuals that have a fitness."""
+    def parents(self, individuals: Sequence[Any], count: int, kind: type[Any]) -> list[Any]:
+        """Call a selection, which gives `count` individuals of a kind that have a fitness."""
         chosen = self.function(list(individuals), count)
-        kind = type(individuals[0])
         if not (
             isinstance(chosen, Sequence)
             and len(chosen) == count

@@ -281,7 +281,10 @@ class Forest(Sequence[Individual]):
 
 
 def keys_of(trees: Sequence[Individual]) -> list[bytes]:
-    return trees.keys if isinstance(trees, Forest) else [tree.key() for tree in trees]
+    """From the individuals where all exist, since a user's fitness may be editing them."""
+    if isinstance(trees, Forest) and np.count_nonzero(trees.facts.members) < len(trees):
+        return trees.keys
+    return [tree.key() for tree in trees]
 
 
 def _starts(sizes: Sequence[int]) -> Ints:

@@ -1,6 +1,7 @@
 """The evolution of trees, as `Evolution` steps it."""
 
 import base64
+import copy
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -114,7 +115,10 @@ class TreeAlgorithm(Algorithm):
         return TreePlayer(tree, self.toolbox.language)
 
     def members(self, state: RunState) -> list[Individual]:
-        return list(_population_of(state, self.toolbox).copies())
+        trees = list(_population_of(state, self.toolbox).copies())
+        for tree in trees:  # Otherwise the array would be shared with the last record.
+            tree.cases = copy.copy(tree.cases)
+        return trees
 
     def checked(self, member: Any) -> Individual:
         tree = checked_tree(member, self.toolbox.space, "a member of the population")

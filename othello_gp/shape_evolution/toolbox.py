@@ -158,7 +158,7 @@ def _breed(toolbox: Toolbox, settings: ShapeSettings, population: list[Candidate
         mate=functools.partial(_children, toolbox.operator("mate")),
         mutate=functools.partial(_children, toolbox.operator("mutate")),
     )
-    parents = select.parents(population, len(population))
+    parents = select.parents(population, len(population), Candidate)
     return algorithms.varAnd(parents, checked, settings.crossover_rate, settings.mutation_rate)
 
 

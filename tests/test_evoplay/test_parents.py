@@ -25,7 +25,7 @@ def watch(function, size=50, generations=10, levels=100, seed=0, **options):
     select = Operator(functools.partial(function, **options), "the selection")
     for _ in range(generations):
         population = [Member(random.randint(1, levels)) for _ in range(size)]
-        select.parents(population, size)
+        select.parents(population, size, Member)
 
 
 def selection_problem(function, **run):

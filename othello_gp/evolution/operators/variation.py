@@ -40,7 +40,7 @@ def select(population: Forest, count: int, toolbox: TreeToolbox) -> tuple[Forest
 def _chosen_by(selection: Operator, population: Forest, count: int) -> tuple[Forest, Ints]:
     """A user's selection may also return trees from elsewhere, such as an archive."""
     with population.as_individuals(selection) as members:
-        chosen = selection.parents(members, count)
+        chosen = selection.parents(members, count, Individual)
     rows = {id(member): row for row, member in enumerate(members)}
     if all(id(tree) in rows for tree in chosen):
         return population, np.array([rows[id(tree)] for tree in chosen])

@@ -105,3 +105,33 @@ def test_survivors_of_a_users_breeding_are_no_children():
     _, bred, copied, _ = othello_gp.evolve(small_toolbox(breeding=second_half))
     assert np.isnan(copied.better)
     assert bred.better >= 0
+
+
+def test_self_play_is_against_the_trees_as_the_fitness_has_edited_them():
+    def lamarckian(trees, arena):
+        arena.play(trees)
+        for each in trees:
+            each[0 : len(each)] = each.space.language.parse("black")
+        return arena.play(trees).opponent_discs
+
+    record = next(othello_gp.evolve(small_toolbox(fitness=lamarckian, opponent="population")))
+    discs = othello_gp.play_game("black", "black").discs[1]
+    assert {each.cost for each in record.population} == {2 * discs}
+
+
+def test_editing_the_cases_of_a_runs_population_changes_no_record():
+    run = othello_gp.Evolution(small_toolbox(selection="lexicase"))
+    first = run.step().population[0]
+    before = first.cases.tolist()
+    run.population[0].cases += 1
+    assert first.cases.tolist() == before
+
+
+def test_a_users_selection_may_choose_among_trees_of_several_classes():
+    class Marked(othello_gp.Individual):
+        pass
+
+    toolbox = small_toolbox(selection=lambda trees, k: tools.selTournament(trees, k, 2))
+    run, trees = othello_gp.Evolution(toolbox), toolbox.population(n=20)
+    run.population = [Marked(trees[0], toolbox.space), *trees[1:]]
+    assert len(list(run)) == 4
