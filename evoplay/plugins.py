@@ -14,6 +14,7 @@ from types import FunctionType
 from typing import Any
 
 from evoplay.errors import EvoplayError, quoted, unknown_name
+from evoplay.files import user_path
 
 OUR_PACKAGES = {"evoplay", "mastermind", "othello_gp", "experiments"}
 SEED_AT_IMPORT = 0
@@ -60,7 +61,7 @@ def load_function(path: str, folder: Path | None = None) -> Callable[..., Any]:
     where, _, name = (part.strip() for part in path.rpartition(":"))
     folder = (folder or Path()).resolve()
     if where.endswith(".py"):
-        file = folder / where
+        file = folder / user_path(where)
         if not file.is_file():
             raise EvoplayError(f"cannot load {quoted(path)}: there is no file {file}")
         folder, where = file.parent.resolve(), file.stem
@@ -85,7 +86,7 @@ def _import(name: str, folder: Path) -> Any:
         raise EvoplayError(f"another module is already named {top!r}; rename {file.name}")
     if not _holds(folder, top) or _is_ours(top):
         return importlib.import_module(name)
-    with _importing_from(folder):
+    with importing_from(folder):
         before = set(sys.modules)
         try:
             return importlib.import_module(name)
@@ -94,10 +95,10 @@ def _import(name: str, folder: Path) -> Any:
 
 
 @contextlib.contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
+def importing_from(*folders: Path) -> Iterator[None]:
     # No bytecode: Python would take a quick edit of the same length for no edit at all.
     setting, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    sys.path.insert(0, str(folder))
+    sys.path[:0] = map(str, folders)
     importlib.invalidate_caches()
     from evoplay.seeding import GlobalRandom  # It imports numpy, which a command's help is spared.
 
@@ -105,7 +106,8 @@ def _importing_from(folder: Path) -> Iterator[None]:
         with GlobalRandom(SEED_AT_IMPORT).in_force():
             yield
     finally:
-        sys.path.remove(str(folder))
+        for folder in folders:
+            sys.path.remove(str(folder))
         sys.dont_write_bytecode = setting
 
 

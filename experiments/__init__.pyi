@@ -1,6 +1,7 @@
 from . import plots
+from .merging import merge_runs
 from .report.build import report_figures, write_report
 from .running.runner import run_study
 from .store.run import Run, load_run
 
-__all__ = ["Run", "load_run", "plots", "report_figures", "run_study", "write_report"]
+__all__ = ["Run", "load_run", "merge_runs", "plots", "report_figures", "run_study", "write_report"]

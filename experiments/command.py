@@ -21,6 +21,7 @@ from evoplay.files import user_path
 if TYPE_CHECKING:
     from experiments.planning.plan import StudyPlan
     from experiments.store.run import Run
+    from experiments.store.shards import Shard
 
 TRIALS_FAILED = 1
 INTERRUPTED = 130
@@ -47,7 +48,11 @@ def run_command(
 ) -> None:
     def command(
         study: Annotated[
-            str | None, Argument(metavar="[STUDY]", help="A TOML file, or a bundled study's name.")
+            str | None,
+            Argument(
+                metavar="[STUDY]",
+                help="A TOML file, a bundled study's name, or a run folder, whose code then runs.",
+            ),
         ] = default_study,
         out: Annotated[
             Path | None, Option(metavar="DIR", help="The run folder.  [default: runs/STUDY]")
@@ -69,6 +74,9 @@ def run_command(
         ] = None,
         scheduler: Annotated[
             str | None, Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+        ] = None,
+        shard: Annotated[
+            str | None, Option(metavar="K/N", help="Run only the Kth of N shares of the trials.")
         ] = None,
         rerun: Annotated[
             bool, Option("--rerun", help="Run again the setups that changed since DIR's results.")
@@ -92,13 +100,15 @@ def run_command(
         if copy:
             return _copy(module, game, study, out)
         from experiments.planning.plan import plan_study
+        from experiments.store.shards import Shard
 
+        part = None if shard is None else Shard.read(shard)
         overrides = _overrides(assignments or [], flags, own, trials, seed)
         plan = plan_study(study, overrides, game)
         folder = out or plan.default_folder
         if dry_run:
-            return _dry_run(plan, folder, jobs, rerun=rerun)
-        return _run(plan, folder, jobs, scheduler, rerun=rerun)
+            return _dry_run(plan, folder, jobs, part, rerun=rerun)
+        return _run(plan, folder, jobs, scheduler, part, rerun=rerun)
 
     _add_flags(command, flags)
     app = new_app()
@@ -171,24 +181,54 @@ def _copy(module: str, game: str | None, study: str, out: Path | None) -> None:
     print(f"Wrote {file}. Edit it, then run: python -m {module} {file}")
 
 
-def _dry_run(plan: StudyPlan, folder: Path, jobs: int | None, *, rerun: bool) -> None:
+def _dry_run(
+    plan: StudyPlan, folder: Path, jobs: int | None, shard: Shard | None, *, rerun: bool
+) -> None:
     from experiments.listing import dry_run
     from experiments.running.runner import checked_jobs
 
     checked_jobs(jobs)
-    print("\n".join(dry_run(plan, folder, rerun=rerun)))
+    print("\n".join(dry_run(plan, folder, shard, rerun=rerun)))
 
 
 def _run(
-    plan: StudyPlan, folder: Path, jobs: int | None, scheduler: str | None, *, rerun: bool
+    plan: StudyPlan,
+    folder: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    shard: Shard | None,
+    *,
+    rerun: bool,
 ) -> None:
     from experiments.running.runner import running
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system ends a job.
     try:
-        with running(plan, folder, jobs, scheduler, rerun=rerun, progress=True) as run:
-            finish(run, folder)
+        with running(plan, folder, jobs, scheduler, shard, rerun=rerun, progress=True) as run:
+            if shard:
+                _finish_shard(run, folder, shard)
+            else:
+                finish(run, folder)
     except KeyboardInterrupt:
         notify(f"\nStopped. The finished trials are in {folder}; the same command carries on.")
         gc.freeze()  # Or Python would search all of numba's objects for garbage before it ends.
         raise typer.Exit(INTERRUPTED) from None
+
+
+def _finish_shard(run: Run, folder: Path, shard: Shard) -> None:
+    from experiments.store.shards import shares
+
+    share = shares(list(run.setups.values()), shard)
+    stored = run.finished[["setup", "trial"]].itertuples(index=False)
+    done, wanted = (
+        sum(number in share[name] for name, number in stored),
+        sum(map(len, share.values())),
+    )
+    print(f"Shard {shard} has finished {done:,} of its {wanted:,} trials.")
+    print(
+        f"{folder} holds {len(run.finished):,} of the study's {len(run.trials) + run.missing:,}. "
+        "When all shards have ended, `python -m experiments.report DIR` reports on a shared "
+        "folder, and `python -m experiments.merge` joins separate ones."
+    )
+    if done < wanted:
+        raise typer.Exit(TRIALS_FAILED)

@@ -15,6 +15,7 @@ from experiments.problem import Problem
 from experiments.running.replay import check_stored
 from experiments.running.session import Session
 from experiments.store.plain import label, plain
+from experiments.store.shards import Shard
 from experiments.wording import printable
 
 _WIDTH = 100
@@ -42,14 +43,14 @@ def catalogue(game: Problem[Any] | None) -> Iterator[str]:
         )
 
 
-def dry_run(plan: StudyPlan, folder: Path, *, rerun: bool) -> Iterator[str]:
+def dry_run(plan: StudyPlan, folder: Path, shard: Shard | None, *, rerun: bool) -> Iterator[str]:
     """Check the folder, try the user's own code on a tiny run, and count the trials."""
     from experiments.analysis.power import too_few_trials  # SciPy is slow to import.
 
     for mistake in plan.report_mistakes:
         raise EvoplayError(mistake)
-    with Session(plan, folder, 1, None).opened() as session:
-        resumption, contents = check_stored(plan, folder, session, rerun=rerun, replay=False)
+    with Session(plan, 1, None).opened() as session:
+        resumption, contents = check_stored(plan, folder, session, shard, rerun=rerun, replay=False)
         own = [each for each in plan.manifest.setups if each.own_code or plan.names_measure]
         tried = session.probe("try out", {each.name: {} for each in own})
     for setup in own:
@@ -62,9 +63,9 @@ def dry_run(plan: StudyPlan, folder: Path, *, rerun: bool) -> Iterator[str]:
     yield from (f"Damaged, and would run again: {file}" for file in contents.damaged)
     roles = {s.name: f"against {s.baseline}" if s.baseline else "baseline" for s in setups}
     yield from _entries({s.name: f"{s.trials:,} trials, {roles[s.name]}" for s in setups})
-    total = plan.manifest.trials
+    total, whose = contents.wanted, f" in shard {shard}" if shard else ""
     yield (
-        f"The study is valid. Setups: {len(setups):,}. Trials: {total:,}, of which "
+        f"The study is valid. Setups: {len(setups):,}. Trials{whose}: {total:,}, of which "
         f"{contents.finished:,} are stored in {folder} and {total - contents.finished:,} would run."
     )
     yield from warning_lines(too_few_trials(setups))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from evoplay.registry import Part
 from evoplay.seeding import derive_seed
 from evoplay.selection import SELECTIONS
 from experiments.networks.trial import NetworkSettings, finished_run
 from experiments.own_code.metrics import Metrics
+from experiments.own_code.paths import with_portable_players
 from experiments.own_code.survey import fingerprint
 from experiments.problem import Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
@@ -37,6 +39,9 @@ class Networks(Problem[NetworkSettings]):
         "learning": LEARNINGS,
         "opponent, test_opponents": PLAYERS,
     }
+
+    def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> NetworkSettings:
+        return NetworkSettings.read(with_portable_players(values, folder), folder)
 
     def scoring(self, settings: NetworkSettings) -> Scoring:
         first, *others = (_measure(*each) for each in _test_columns(settings).items())

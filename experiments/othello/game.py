@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import othello_gp
@@ -12,6 +13,7 @@ from evoplay.traits import FitnessTraits, SelectionTraits
 from experiments.othello.settings import ReportOptions, TrialSettings
 from experiments.othello.trial import run_trial
 from experiments.own_code.metrics import Metrics
+from experiments.own_code.paths import with_portable_players
 from experiments.own_code.survey import UNCHANGING_TYPES, fingerprint
 from experiments.problem import Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
@@ -55,6 +57,9 @@ class Othello(Problem[TrialSettings]):
         "opponent": othello_gp.OPPONENTS,
         "opponent, judge": othello_gp.PLAYERS,
     }
+
+    def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> TrialSettings:
+        return TrialSettings.read(with_portable_players(values, folder), folder)
 
     def scoring(self, settings: TrialSettings) -> Scoring:
         measures = _score_measures(settings)

@@ -22,7 +22,7 @@ from evoplay import plugins
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.seeding import GlobalRandom
 from experiments.own_code.packing import Packed, Unpacked
-from experiments.own_code.survey import Survey, root_causes
+from experiments.own_code.survey import Survey, changed_names
 
 IMPORTING = "EVOPLAY_IMPORTING"
 """Set in the environment while a worker imports the user's files, which must start no study."""
@@ -85,10 +85,12 @@ class UserFiles:
 
 
 class Package:
-    def __init__(self, value: Any, *, needs_clean_process: bool) -> None:
-        """`value` is a setup's settings and metrics."""
+    def __init__(self, value: Any, root: Path, *, needs_clean_process: bool) -> None:
+        """`value` is a setup's settings and metrics. Its paths are named from `root`."""
         survey = Survey(value)
-        self.hashes, self.fingerprint = survey.hashes, survey.fingerprint
+        self.root, self.hashes = root, survey.hashes
+        self.fingerprint = (Survey(value, root) if survey.has_paths else survey).fingerprint
+        self.script_names, self.entries = survey.script_names(), survey.entries()
         self.needs_clean_process = (
             needs_clean_process or survey.has_users_code or survey.has_foreign_parts
         )
@@ -102,7 +104,13 @@ class Package:
         self.files = UserFiles([*packed.modules, *sorted(survey.imports)])
         self._named = self._named if self.files.modules or not self._copied else None
         # Only we have imported these, so the caller cannot have changed them.
-        self._is_as_in_files = all(map(plugins.was_loaded_by_path, packed.modules))
+        self.is_as_in_files = all(map(plugins.was_loaded_by_path, packed.modules))
+        self.imported = [
+            name
+            for name in packed.modules
+            if name in self.files.modules and not plugins.was_loaded_by_path(name)
+        ]
+        """The modules that the caller imported, and that the study does not name itself."""
 
     def unpack(self, imported: ImportOutcome) -> Unpacked:
         """In a clean process, call `files.import_all` first."""
@@ -129,19 +137,16 @@ class Package:
 
     def apply_callers_settings(self) -> None:
         """Apply the caller's numpy errors, decimal context and recursion limit."""
-        if not self._is_as_in_files:
+        if not self.is_as_in_files:
             np.seterr(**self._numpy_errors)
             decimal.setcontext(self._decimals)
         sys.setrecursionlimit(max(self._recursion_limit, sys.getrecursionlimit()))
 
     def _changed_by_the_caller(self, named: Unpacked) -> list[str]:
-        if self._is_as_in_files:
+        if self.is_as_in_files:
             return []
         with named.in_place() as value:
-            here = Survey(value).hashes
-        # In the caller, another file may have taken the name of one of this file's classes.
-        ours = {key: each for key, each in self.hashes.items() if not key.startswith("creator.")}
-        return root_causes([key for key, each in ours.items() if here.get(key) != each])
+            return changed_names(self.hashes, Survey(value).hashes)
 
 
 def _packed(value: Any, survey: Survey, *, copying: bool) -> tuple[Packed | None, str]:
@@ -156,6 +161,11 @@ def _cannot_be_sent(why: str) -> str:
         f"your function cannot be sent to a worker: {why}. Create such an object inside the "
         "function, or move both to a file of their own"
     )
+
+
+def source_file(name: str) -> tuple[Path, Path] | None:
+    """For a user's module: the folder from which it is imported, and its file."""
+    return (_root_of(name), file) if (file := _file_of(name)) else None
 
 
 def _file_of(name: str) -> Path | None:

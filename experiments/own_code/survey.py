@@ -27,6 +27,7 @@ from deap import creator
 
 from evoplay.plugins import is_built_in, is_users_module
 from evoplay.registry import REGISTRIES, Part, spelled_as_name
+from experiments.own_code.paths import name_of
 
 GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 
@@ -64,6 +65,14 @@ def root_causes(changed: list[str]) -> list[str]:
     return [each for each in names if each != "a setting"] or names
 
 
+def changed_names(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:
+    """From two surveys' hashes. Another file may have taken the name of a `creator` class."""
+    differing = (key for key, each in ours.items() if theirs.get(key) != each)
+    return root_causes(
+        [key for key in differing if not key.startswith("creator.") or key not in theirs]
+    )
+
+
 class Survey:
     def __init__(self, settings: Any, paths_from: Path | None = None) -> None:
         """With `paths_from`, absolute paths are hashed as relative to that folder."""
@@ -93,6 +102,24 @@ class Survey:
     @property
     def fingerprint(self) -> str:
         return _joined(map(str, self.hashes.items()))[:16] if self.has_users_code else ""
+
+    def script_names(self) -> list[str]:
+        """Those of the functions and classes that a script or a notebook defines."""
+        own = (each for each, _ in self._known.values() if isinstance(each, FunctionType | type))
+        tops = (
+            each
+            for each in own
+            if module_of(each) == "__main__" and each.__qualname__.isidentifier()
+        )
+        return [each.__name__ for each in tops]
+
+    def entries(self) -> list[str]:
+        """The names of the user's registered parts and `creator` classes in use."""
+        parts = (item for registry in REGISTRIES.values() for item in registry.items())
+        return [
+            *self.classes,
+            *(name for name, each in parts if id(each) in self._known and not is_built_in(each)),
+        ]
 
     def _follow_names(self) -> None:
         done: set[tuple[str, int]] = set()
@@ -127,8 +154,13 @@ class Survey:
         if isinstance(value, str | PurePath) and os.path.isabs(value):  # noqa: PTH117 (faster)
             self.has_paths = True
             if self._paths_from:
-                with contextlib.suppress(ValueError):  # It is on another drive, or no path.
-                    return _joined([os.path.relpath(os.path.realpath(value), self._paths_from)])
+                with contextlib.suppress(ValueError, OSError):  # It is no path.
+                    real = (
+                        Path(value).resolve()
+                        if Path(value).is_dir()
+                        else Path(value).parent.resolve() / Path(value).name
+                    )
+                    return _joined([name_of(real, self._paths_from)])
         if type(value) in _SCALARS:
             if isinstance(value, str):
                 self.names.update([value, *value[:_LONGEST_EXPRESSION].split()])

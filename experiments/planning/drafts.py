@@ -4,13 +4,18 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from evoplay.assignments import Layer, spelled_keys
+from evoplay.assignments import Layer, merge, spelled_keys
 from evoplay.errors import ConfigError, EvoplayError, Place, quoted, unknown_name
+from evoplay.settings import Settings
+from experiments.own_code.metrics import Metrics
+from experiments.own_code.paths import portable
 from experiments.planning.study import MAX_SETUPS, Study, trial_count
+from experiments.problem import Problem
 from experiments.store.plain import label
 
 MAX_NAME_LENGTH = 100
@@ -31,6 +36,14 @@ class Draft:
     trials: int | Literal["all"]
     layers: list[Layer]
 
+    def read(
+        self, problem: Problem[Any], folder: Path | None
+    ) -> tuple[dict[str, Any], Settings, Metrics]:
+        """Its values as given, and checked. The files that they name are sought in `folder`."""
+        merged = merge(self.layers, problem.settings)
+        metrics = Metrics(merged.pop("metrics", ()), folder)
+        return merged, problem.read_settings(merged, folder), metrics
+
 
 @dataclass(frozen=True)
 class _Axis:
@@ -38,7 +51,9 @@ class _Axis:
     values: list[Any]
 
 
-def draft_setups(study: Study, for_all: Mapping[str, Any], *, own_trials: bool) -> list[Draft]:
+def draft_setups(
+    study: Study, for_all: Mapping[str, Any], root: Path, *, own_trials: bool
+) -> list[Draft]:
     """`for_all` overrides every setup. With `own_trials`, a setup may set its number of trials."""
     shared = _read_axes(study.grid, ("grid",))
     families = []
@@ -55,7 +70,7 @@ def draft_setups(study: Study, for_all: Mapping[str, Any], *, own_trials: bool) 
     count = sum(math.prod(len(axis.values) for axis in axes.values()) for *_, axes in families)
     if count > MAX_SETUPS:
         raise ConfigError(f"the study has {count:,} setups; the limit is {MAX_SETUPS:,}")
-    drafts = [draft for family in families for draft in _expand(study, for_all, *family)]
+    drafts = [draft for family in families for draft in _expand(study, for_all, root, *family)]
     names: set[str] = set()
     for draft in drafts:
         if draft.name in names:
@@ -67,6 +82,7 @@ def draft_setups(study: Study, for_all: Mapping[str, Any], *, own_trials: bool) 
 def _expand(
     study: Study,
     for_all: Mapping[str, Any],
+    root: Path,
     family: str,
     place: Place,
     table: dict[str, Any],
@@ -82,7 +98,7 @@ def _expand(
         Layer(("defaults",), spelled_keys(study.defaults, ("defaults",))),
         Layer(place, table),
     ]
-    for point, layers in _points(axes):
+    for point, layers in _points(axes, root):
         parts = [family, *(f"{key}={value}" for key, value in point.items())]
         name = " ".join(", ".join(filter(None, parts)).split("\n")) or "default"
         layers = [*written, *layers, Layer(("--set",), for_all)]
@@ -110,14 +126,14 @@ def _read_axes(grid: Any, place: Place) -> dict[str, _Axis]:
     return axes
 
 
-def _points(axes: Mapping[str, _Axis]) -> Iterator[tuple[dict[str, str], list[Layer]]]:
+def _points(axes: Mapping[str, _Axis], root: Path) -> Iterator[tuple[dict[str, str], list[Layer]]]:
     """For each combination, its values as they appear in a name, and as layers."""
     for values in itertools.product(*(axis.values for axis in axes.values())):
         chosen = dict(zip(axes, values, strict=True))
         # A part is chosen before its options are set.
         order = sorted(chosen, key=lambda key: key.count("."))
         layers = [Layer(axes[key].place, {key: chosen[key]}) for key in order]
-        yield {key: label(value) for key, value in chosen.items()}, layers
+        yield {key: label(portable(value, root)) for key, value in chosen.items()}, layers
 
 
 def _flattened(table: Mapping[str, Any], place: Place) -> Iterator[tuple[str, Any]]:

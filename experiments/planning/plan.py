@@ -1,22 +1,26 @@
 """A checked study: everything that is needed to run its trials and to store them."""
 
+import dataclasses
 import functools
 import os
 import warnings
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evoplay.assignments import merge
 from evoplay.errors import ConfigError, EvoplayError, unknown_name
 from evoplay.plugins import forget_loaded_modules
-from evoplay.settings import Settings, checked_keys, spelled_as_key
-from experiments.own_code.metrics import Metrics
+from evoplay.settings import checked_keys, spelled_as_key
+from experiments.own_code.observing import FilesRead
 from experiments.own_code.package import IMPORTING, Package
+from experiments.own_code.paths import portable
 from experiments.own_code.survey import fingerprint
 from experiments.planning.drafts import Draft, draft_setups, located_error
+from experiments.planning.from_folder import kept_studies, opened, run_folder_named
 from experiments.planning.groups import grouped
+from experiments.planning.joining import joined
 from experiments.planning.measures import with_measures
 from experiments.planning.study import (
     MAX_TRIALS,
@@ -31,7 +35,20 @@ from experiments.planning.study import (
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
 from experiments.store.folder import ResumeRules
 from experiments.store.manifest import Manifest, Setup, code_version, library_versions
-from experiments.store.plain import abridged, label, plain, slug_of
+from experiments.store.plain import label, plain, slug_of, stored_settings
+
+
+@dataclass(frozen=True)
+class PlannedPart:
+    """A study as it was given, for its run folder to keep."""
+
+    document: Document
+    values: Mapping[str, Any]
+    """The document's, with its `game`."""
+    overrides: Mapping[str, Any]
+    drafts: Mapping[str, Draft]
+    data: dict[str, str]
+    """The files that were read to check it, such as players, with their hashes."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +64,10 @@ class StudyPlan:
     report_mistakes: Sequence[str]
     """Mistakes under `[report]`. They stop no trial, since they can be corrected afterwards."""
     default_folder: Path
+    parts: Sequence[PlannedPart]
+    """One, unless the study is a merged folder."""
+    original: Path | None = None
+    """The run folder that it came from, if any."""
 
 
 def plan_study(
@@ -57,19 +78,46 @@ def plan_study(
         raise EvoplayError(
             'a study starts at its import; put that under `if __name__ == "__main__":`'
         )
+    if folder := run_folder_named(source):
+        return _plan_folder(folder, overrides or {}, game)
+    return _checked_plan(read_document(source, game), overrides or {}, game)
+
+
+def _plan_folder(folder: Path, overrides: Mapping[str, Any], game: str | None) -> StudyPlan:
+    plans = []
+    for place, kept in enumerate(kept_studies(folder)):
+        with opened(folder, place, kept) as document:
+            earlier = {
+                key: each for key, each in document.overrides.items() if key not in overrides
+            }
+            plans.append(_checked_plan(document, {**earlier, **overrides}, game))
+    document = plans[0].parts[0].document
+    changes = _changes({**document.values, **document.overrides}, overrides)
+    here = folder.resolve()
+    return dataclasses.replace(
+        plans[0],
+        manifest=joined({f"part {place}": each.manifest for place, each in enumerate(plans, 1)}),
+        packages=ChainMap(*(dict(each.packages) for each in plans)),
+        resume_rules=ChainMap(*(dict(each.resume_rules) for each in plans)),
+        default_folder=here.with_name(_folder_name(here.name, changes)) if changes else folder,
+        parts=[part for each in plans for part in each.parts],
+        original=folder,
+    )
+
+
+def _checked_plan(document: Document, overrides: Mapping[str, Any], game: str | None) -> StudyPlan:
     forget_loaded_modules()  # What a file reads at its import may have changed.
-    document = read_document(source, game)
     try:
         with warnings.catch_warnings():
             # Each file's trials have that file's classes, whatever DEAP says here.
             warnings.filterwarnings("ignore", "A class named .* has already been created")
-            return _plan(document, overrides or {}, game)
+            return _plan(document, overrides, game)
     except ConfigError as error:
         if error.place[:1] == ("--set",) and error.place[1:]:
             raise EvoplayError(f"--set {ConfigError(error.problem, error.place[1:])}") from None
         if document.file is None or error.place == ("--set",):
             raise
-        if error.place in (("trials",), ("seed",)) and error.place[0] in (overrides or {}):
+        if error.place in (("trials",), ("seed",)) and error.place[0] in overrides:
             raise EvoplayError(f"--{error}") from None
         raise EvoplayError(f"{document.file.name}: {error}") from None
 
@@ -80,35 +128,27 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
     problem = _choose_problem(values, expected)
     _check_top_keys(values, problem)
     study = Study.read(values)
-    folder = document.file.parent if document.file else None
     try:
-        report_options = problem.report_options.read(study.report, folder)
+        report_options = problem.report_options.read(study.report, document.folder)
     except ConfigError as error:
         raise error.inside("report") from None
-    drafts = draft_setups(study, for_all, own_trials="trials" not in overrides)
+    drafts = draft_setups(study, for_all, document.root, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
     setups, packages, resume_rules = [], {}, {}
-    for draft in _new_values_first(drafts):
-        try:
-            merged = merge(draft.layers, problem.settings)
-            metrics = Metrics(merged.pop("metrics", ()), folder)
-            settings = problem.read_settings(merged, folder)
-            packages[draft.name] = package = Package(
-                (settings, metrics), needs_clean_process=problem.needs_clean_process
-            )
-            resume_rules[draft.name] = ResumeRules(
-                set(_keys_in(merged)), problem.length_keys, problem.why_not_extendable(settings)
-            )
-            setup = _resolve(draft, problem, settings, metrics, study.seed, package.fingerprint)
-        except ConfigError as error:
-            raise located_error(error, draft) from None
-        scoring = with_measures(setup.scoring, study.measure)
-        setups.append(setup.model_copy(update={"scoring": scoring}))
+    with FilesRead() as files:
+        for draft in _new_values_first(drafts):
+            try:
+                found = _resolve(draft, problem, document, study.seed)
+            except ConfigError as error:
+                raise located_error(error, draft) from None
+            setup, packages[draft.name], resume_rules[draft.name] = found
+            scoring = with_measures(setup.scoring, study.measure)
+            setups.append(setup.model_copy(update={"scoring": scoring}))
     _check_total(setup.trials for setup in setups)
     order = {draft.name: place for place, draft in enumerate(drafts)}
     setups.sort(key=lambda setup: order[setup.name])
     subject = problem.default_title(setups[0].settings)
-    name = document.file.stem if document.file else study.title or subject
+    name = document.name or study.title or subject
     manifest = Manifest(
         game=problem.name,
         title=study.title or name,
@@ -118,10 +158,28 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         versions=library_versions(),
         setups=grouped(setups, study),
     )
-    default_folder = _default_folder(name, document, overrides)
+    default_folder = Path("runs") / _folder_name(name, _changes(document.values, overrides))
+    written = dict(document.values)
+    if problem.name in GAME_MODULES and values.get("game") is None:  # The command has chosen it.
+        written = {key: each for key, each in written.items() if spelled_as_key(key) != "game"}
+        written["game"] = problem.name
+    part = PlannedPart(
+        document,
+        written,
+        overrides,
+        {each.name: each for each in drafts},
+        files.data(document.root),
+    )
     mistakes = list(_unknown_setups(report_options, list(order)))
     return StudyPlan(
-        problem, manifest, packages, resume_rules, bool(study.measure), mistakes, default_folder
+        problem,
+        manifest,
+        packages,
+        resume_rules,
+        bool(study.measure),
+        mistakes,
+        default_folder,
+        [part],
     )
 
 
@@ -157,21 +215,25 @@ def _new_values_first(drafts: list[Draft]) -> list[Draft]:
 
 
 def _resolve(
-    draft: Draft,
-    problem: Problem[Any],
-    settings: Settings,
-    metrics: Metrics,
-    seed: int,
-    own_code: str,
-) -> Setup:
+    draft: Draft, problem: Problem[Any], document: Document, seed: int
+) -> tuple[Setup, Package, ResumeRules]:
+    given, settings, metrics = draft.read(problem, document.folder)
+    package = Package(
+        (settings, metrics), document.root, needs_clean_process=problem.needs_clean_process
+    )
+    rules = ResumeRules(
+        set(_keys_in(given)),
+        problem.length_keys,
+        problem.why_not_extendable(settings),
+        document.root,
+    )
     try:
         trials = problem.count_cases(settings) if draft.trials == "all" else draft.trials
     except EvoplayError as error:
         raise ConfigError(str(error)) from None
     if trials > MAX_TRIALS:
         raise ConfigError(f"all cases are {trials:,} trials; the limit is {MAX_TRIALS:,}")
-    values = plain(settings.model_dump() | metrics.as_settings())
-    return Setup(
+    setup = Setup(
         name=draft.name,
         slug=slug_of(draft.name),
         family=draft.family,
@@ -179,13 +241,14 @@ def _resolve(
         group=draft.group,
         trials=trials,
         scoring=problem.scoring(settings),
-        settings={key: abridged(each) for key, each in values.items()},
+        settings=stored_settings(settings, metrics, document.root),
         seed=seed,
         exhaustive=draft.trials == "all",
-        own_code=own_code,
-        own_parts=_own_parts(problem.values_of(settings)) if own_code else {},
+        own_code=package.fingerprint,
+        own_parts=_own_parts(problem.values_of(settings)) if package.fingerprint else {},
         evoplay=code_version(problem.sources),
     )
+    return setup, package, rules
 
 
 def _own_parts(values: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -232,9 +295,9 @@ def _check_top_keys(values: Mapping[str, Any], problem: Problem[Any]) -> None:
         raise ConfigError("write each setup as [setups.NAME], not as a list", ("setups",))
 
 
-def _default_folder(name: str, document: Document, overrides: Mapping[str, Any]) -> Path:
-    """Other settings or another seed get another folder, so that runs do not collide."""
-    written = {"seed": 0, "trials": 20} | apply_overrides(document.values, {})[0]
+def _changes(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The overrides that give other trials. They get another folder, so runs do not collide."""
+    written = {"seed": 0, "trials": 20} | apply_overrides(values, {})[0]
     changes = {
         key: value
         for key, value in overrides.items()
@@ -242,5 +305,11 @@ def _default_folder(name: str, document: Document, overrides: Mapping[str, Any])
     }
     if "trials" in overrides and (overrides["trials"] == "all") != (written["trials"] == "all"):
         changes["trials"] = "all" if overrides["trials"] == "all" else "sampled"
-    parts = [f"{key}-{label(value)}" for key, value in sorted(changes.items())]
-    return Path("runs") / slug_of("-".join([name, *parts]).lower().replace(" ", "-"))
+    return changes
+
+
+def _folder_name(name: str, changes: Mapping[str, Any]) -> str:
+    parts = [
+        f"{key}-{label(portable(value, Path.cwd()))}" for key, value in sorted(changes.items())
+    ]
+    return slug_of("-".join([name, *parts]).lower().replace(" ", "-"))

@@ -3,8 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,8 +13,11 @@ from pydantic import Field, PlainValidator
 from evoplay.assignments import spelled_keys
 from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.files import read_text, user_path
+from evoplay.registry import spelled_as_name
 from evoplay.settings import OneOrMore, Settings, spelled_as_key
+from experiments.own_code.script import Script
 from experiments.planning.measures import MeasureChoice
+from experiments.store.kept_study import Kept
 
 STUDY_FORMAT = 1
 MAX_TRIALS = 1_000_000
@@ -61,22 +64,35 @@ class Document:
     """A study's keys and values, not yet checked, and where they came from."""
 
     values: Mapping[str, Any]
+    root: Path
+    """The folder from which a run folder names its code and data: see `own_code/paths.py`."""
+    folder: Path | None = None
+    """Where the files that it names are sought. None is the current folder."""
+    name: str = ""
     file: Path | None = None
+    kept: Kept | None = None
+    """If it came from a run folder: what that keeps, and the two below."""
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    import_path: Sequence[Path] = ()
 
 
 def read_document(source: StudySource, game: str | None = None) -> Document:
     """From a dict, a file, or the name of a bundled study, preferably one of `game`."""
     if isinstance(source, Mapping):
-        return Document(source)
+        return Document(source, Script().folder)
     if not isinstance(source, str | os.PathLike):
-        raise EvoplayError(f"a study is a file, a bundled name or a dict, not {quoted(source)}")
+        raise EvoplayError(
+            f"a study is a file, a run folder, a bundled name or a dict, not {quoted(source)}"
+        )
     file = user_path(source)
     if not file.suffix and not file.is_file():
         file = _find_bundled(os.fspath(source), game)
     values = _parse(read_text(file, "study file", MAX_FILE_BYTES), file)
     if not values:
         raise EvoplayError(f"the study file {file} is empty")
-    return Document(values, file)
+    if file.is_relative_to(_BUNDLED):
+        return Document(values, Script().folder, None, file.stem, file)
+    return Document(values, folder := file.parent.resolve(), folder, file.stem, file)
 
 
 def _parse(text: str, file: Path) -> dict[str, Any]:
@@ -118,9 +134,14 @@ def bundled_studies(game: str | None = None) -> dict[str, Path]:
     return {file.stem if stems.count(file.stem) == 1 else _full_name(file): file for file in files}
 
 
+def is_bundled(name: str) -> bool:
+    wanted = spelled_as_name(name)
+    return any(wanted in (each.stem, _full_name(each)) for each in bundled_studies().values())
+
+
 def _find_bundled(name: str, game: str | None = None) -> Path:
     """The game's own study if it has that name, or else the other game's."""
-    wanted = name.strip().lower().replace("_", "-")
+    wanted = spelled_as_name(name)
     everything = bundled_studies()
     known = {_full_name(file): file for file in everything.values()} | everything
     known |= bundled_studies(game)

@@ -15,6 +15,7 @@ from experiments.plots.grids import grids_of
 from experiments.problem import find_problem
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
+from experiments.report.repeating import REPEATING, how_to_repeat
 from experiments.report.tables import comparison_table, settings_tables, summary_tables
 from experiments.store.plain import slug_of
 from experiments.store.run import Run
@@ -51,6 +52,7 @@ def all_sections(run: Run) -> list[Section]:
             Section("Other measures", list(_other_measures(run))),
         ]
     sections.append(Section(PROVENANCE, list(_provenance(run))))
+    sections.append(Section(REPEATING, list(how_to_repeat(run))))
     return [section for section in with_terms_explained(sections) if section.blocks]
 
 

@@ -30,9 +30,12 @@ from experiments.own_code.observing import (
 from experiments.own_code.package import IMPORTING, ImportOutcome
 from experiments.own_code.packing import Packed, Unpacked
 from experiments.own_code.survey import GENERATORS, Survey, fingerprint
+from experiments.results import TrialResult
 from experiments.running.isolation import RelayedCheckpoint, check_version, run_here
+from experiments.running.rebuilding import Recipe
 from experiments.running.worker import Observer, Outcome, Task, describe, run_trial, warm_up
 from experiments.store.manifest import library_versions
+from experiments.store.trial_files import encode
 
 _IDLE_SECONDS = 30
 
@@ -110,7 +113,7 @@ class _LoadedSetup:
             raise EvoplayError(f"a worker cannot load your code: {describe(error)}") from None
         with self.unpacked.in_place() as value:
             self.survey = Survey(value)
-            moved = Survey(value, task.run_folder) if self.survey.has_paths else self.survey
+            moved = Survey(value, task.package.root) if self.survey.has_paths else self.survey
         self.is_warm = False
         self.origin: dict[str, Any] = {"code": self.survey.hashes}
         # `Path(__file__).parent` changes when a project is moved, but not the way to it.
@@ -128,19 +131,20 @@ class _HostServer:
         self._setups: dict[tuple[str, str], _LoadedSetup] = {}
         self._preloader = _Preloader()
         self._last_child = 0
+        self._read_at_import, self._modules_before = FilesRead(), len(sys.modules)
 
     def answer(self, task: Task) -> tuple[Outcome | None, bool]:
         """The outcome, unless the trial died, and whether this host can take another task."""
         check_version(task)
         task = _writing_to(self._connection, task)
-        if not task.package.needs_clean_process:
+        if not (task.package.needs_clean_process or task.recipe):
             return run_here(task), True
         setup = self._loaded(task)
         if task.kind == "inspect":
-            files = file_hashes([task.run_folder / name for name in task.files], task.run_folder)
+            files = file_hashes(task.files, task.package.root)
             observer = Observer(setup.origin | {"files": files})
             return run_trial(task, setup.unpacked.value, observer), True
-        if _can_fork():
+        if _can_fork() and not task.recipe:
             self._warm_up(task, setup)
         if _can_fork():  # The warm-up may have started a thread.
             return self._run_in_a_fork(task, setup), True
@@ -173,7 +177,8 @@ class _HostServer:
         gc.disable()  # The youngest objects then stay in the order in which they were made.
         sys.dont_write_bytecode = True  # Python would miss a quick edit of the same length.
         os.environ[IMPORTING] = "1"
-        imported = task.package.files.import_all(self._cleanup)
+        with self._read_at_import:
+            imported = task.package.files.import_all(self._cleanup)
         del os.environ[IMPORTING]
         self._generators = [
             each for each in gc.get_objects(0) if issubclass(type(each), GENERATORS)
@@ -194,11 +199,22 @@ class _HostServer:
         self._preloader.find_functions()
 
     def _run(self, task: Task, setup: _LoadedSetup) -> Outcome:
+        if task.recipe:
+            return self._rebuild(task, task.recipe)
         task.package.apply_callers_settings()
         generators = [*self._generators, *setup.unpacked.generators]
         seed_generators(generators, task.trial.seed)
-        with setup.unpacked.in_place() as value:
-            return run_trial(task, value, _UserCodeObserver(task, setup, generators))
+        with setup.unpacked.in_place() as value, FilesRead() as files:
+            return run_trial(task, value, _UserCodeObserver(task, setup, generators, files))
+
+    def _rebuild(self, task: Task, recipe: Recipe) -> Outcome:
+        """Without the caller's copies in place, which would hide what the recipe lacks."""
+        try:
+            found = recipe.rebuilt(task.problem, self._modules_before)
+        except (Exception, SystemExit) as error:
+            return task.failure(describe(error))
+        found["data"] |= self._read_at_import.data(task.package.root)
+        return Outcome(task.setup, 0, encode(task.fingerprint, 0, TrialResult(found), 0), False)
 
     def _run_in_a_fork(self, task: Task, setup: _LoadedSetup) -> Outcome | None:
         reader, writer = multiprocessing.Pipe(duplex=False)
@@ -260,9 +276,11 @@ class _HostServer:
 
 
 class _UserCodeObserver(Observer):
-    def __init__(self, task: Task, setup: _LoadedSetup, generators: list[Any]) -> None:
+    def __init__(
+        self, task: Task, setup: _LoadedSetup, generators: list[Any], files: FilesRead
+    ) -> None:
         self._task, self._setup, self._generators = task, setup, generators
-        self._states, self._files = state_hashes(generators), FilesRead()
+        self._states, self._files = state_hashes(generators), files
 
     def has_changed(self) -> bool:
         if self._used_generators():
@@ -275,7 +293,7 @@ class _UserCodeObserver(Observer):
         draws = task.problem.final_random_states(
             settings, task.trial.seed, self._used_generators(), setup.survey.names
         )
-        files = file_hashes(self._files.paths(), task.run_folder)
+        files = self._files.data(task.package.root) | self._files.late_modules(task.package.root)
         return setup.origin | {"files": files, "draws": draws}
 
     def _used_generators(self) -> list[str]:

@@ -42,7 +42,7 @@ def run_task(task: Task) -> Outcome:
     check_version(task)
     if task.caller is None:
         return run_here(task)
-    for attempt in range(DEATHS_BEFORE_GIVING_UP):
+    for attempt in range(1 if task.recipe else DEATHS_BEFORE_GIVING_UP):
         if attempt:
             notify("A worker died. Its trials will run again.")
         if outcome := _host_for(task).run(task):

@@ -23,17 +23,25 @@ from experiments.store.folder import (
     FolderContents,
     Resumption,
     check_folder,
+    check_still_ours,
     read_contents,
     without_stale,
 )
-from experiments.store.manifest import Setup, write_manifest
+from experiments.store.manifest import Setup, read_manifest, write_manifest
+from experiments.store.shards import Shard, shares
 from experiments.store.trial_files import StoredTrial, TrialFiles
-from experiments.wording import listed
+from experiments.wording import counted, listed
 
 _UNSEEDED = (
     "A trial of {} does not follow its seed: run again, it gave another result. The trials are "
     "still a fair sample, but nobody can repeat them. Give the trial's seed to any generator "
     "that you make, and to any process that you start."
+)
+
+COPIES = (
+    "the trials of {!r} are copies of one run, so none is kept: your function gives its generator "
+    "a fixed seed, as in random.seed(64). Delete that line, or use the `seed` that your function "
+    "is given. If the line only makes fixed data, make that outside the function"
 )
 
 Origin = Mapping[str, Any]
@@ -77,11 +85,17 @@ class SetupCheck:
         return self.setup.headline.column not in self.unrepeatable
 
     def differences(self, replay: StoredTrial) -> set[str]:
-        return _differing_columns(self.first, replay, prefix=self.is_shorter) - self.unrepeatable
+        return differing_columns(self.first, replay, prefix=self.is_shorter) - self.unrepeatable
 
 
 def check_stored(
-    plan: StudyPlan, folder: Path, session: Session, *, rerun: bool, replay: bool = True
+    plan: StudyPlan,
+    folder: Path,
+    session: Session,
+    shard: Shard | None,
+    *,
+    rerun: bool,
+    replay: bool = True,
 ) -> tuple[Resumption, FolderContents]:
     """Before a study runs: which stored trials still hold."""
     resumption = check_folder(folder, plan.manifest, plan.resume_rules, rerun=rerun)
@@ -98,14 +112,29 @@ def check_stored(
             checks |= {setup.name: check} if check else {}
     _look_for_edits(checks, session)
     if replay:
-        _replay_stored(checks, session)
-        own = {name: check for name, check in checks.items() if check.setup.own_code}
+        due = _due_for_a_replay(checks, resumption, folder, shard)
+        _replay_stored(due, session)
+        own = {name: check for name, check in due.items() if check.setup.own_code}
         _replay_unhashed(own, session, folder)
     resumption = _apply(resumption, checks, folder, rerun=rerun)
     for setup in resumption.manifest.setups if plan.names_measure else ():
         if trial := next(TrialFiles(folder, setup).successes(), None):
             check_headline(setup, trial)
-    return resumption, read_contents(folder, resumption.manifest)
+    return resumption, read_contents(folder, resumption.manifest, shard)
+
+
+def _due_for_a_replay(
+    checks: Mapping[str, SetupCheck], resumption: Resumption, folder: Path, shard: Shard | None
+) -> dict[str, SetupCheck]:
+    """A shard that only starts later than its fellows does not repeat their trials."""
+    share = shares(resumption.manifest.setups, shard)
+    return {
+        name: check
+        for name, check in checks.items()
+        if name not in resumption.same_versions
+        or check.is_shorter
+        or any(each in share[name] for each in TrialFiles(folder, check.setup).numbers())
+    }
 
 
 def check_new(
@@ -117,8 +146,13 @@ def check_new(
     resumed: set[str],
 ) -> None:
     """After a study has run: whether the user's new setups follow their seeds."""
-    own = [each for each in plan.manifest.setups if plan.packages[each.name].needs_clean_process]
-    new = [each for each in own if not any(before.done[each.name])]
+    new = [
+        each
+        for place, each in enumerate(plan.manifest.setups)
+        if plan.packages[each.name].needs_clean_process
+        and not before.done[each.name]
+        and place % each.trials in before.share[each.name]  # One shard checks each, in turns.
+    ]
     found = {each.name: SetupCheck.of(folder, each) for each in new}
     checks = {
         name: check for name, check in found.items() if check and name not in resumption.extended
@@ -133,13 +167,40 @@ def check_new(
     # A trial that went on from a checkpoint may differ because that was stale.
     _replay_stored({name: checks[name] for name in checks if name in resumed}, session)
     _replay_new({name: checks[name] for name in checks if name not in resumed}, session)
-    checked = _apply(Resumption(plan.manifest), checks, folder, rerun=False)
-    if checked.manifest != plan.manifest:
+    manifest = check_still_ours(folder, plan.manifest)
+    checked = _apply(Resumption(manifest), checks, folder, rerun=False)
+    if checked.manifest != manifest:
         write_manifest(folder, checked.manifest)
     for setup in checked.manifest.setups:
         refuse_copies(folder, setup, plan.manifest.seed_of)
     for notice in checked.notices:
         notify(notice)
+
+
+def compare_with_original(plan: StudyPlan, folder: Path) -> None:
+    """After a run folder has been repeated in another: say whether that gave the same trials."""
+    if plan.original is None or plan.original.resolve() == folder.resolve():
+        return
+    originals = {each.name: each for each in read_manifest(plan.original).setups}
+    differences = []
+    for setup in plan.manifest.setups:
+        if (original := originals.get(setup.name)) and not setup.changes_since(original):
+            old = TrialFiles(plan.original, original)
+            pairs = (
+                (old.read(each.number), each) for each in TrialFiles(folder, setup).successes()
+            )
+            noise = {*original.unrepeatable} - {original.headline.column}
+            differences += [
+                differing_columns(one, other) - noise
+                for one, other in pairs
+                if one and not one.failed
+            ]
+    shared = f"{counted(len(differences), 'trial')} that {plan.original} also holds"
+    if columns := sorted(set[str]().union(*differences)):
+        count = sum(map(bool, differences))
+        notify(f"Warning: of the {shared}, {count:,} gave another {listed(columns, most=4)} here.")
+    elif differences:
+        notify(f"The {shared} gave the same results here.")
 
 
 def _apply(
@@ -175,10 +236,10 @@ def _look_for_edits(
     }
     for name, now in session.probe("inspect", files, new_hosts=new_hosts).items():
         check = checks[name]
-        edits = (key for each in check.origins for key in _edits(each, now.origin))
+        edits = (key for each in check.origins for key in edits_between(each, now.origin))
         check.edits = [each for each in dict.fromkeys(edits) if each not in check.unrepeatable]
-        check.cause = _describe_edits(check.edits, files[name]["files"])
-        check.is_hashed = all(_is_same_python(each, now.origin) for each in check.origins)
+        check.cause = describe_edits(check.edits, files[name]["files"])
+        check.is_hashed = all(is_same_python(each, now.origin) for each in check.origins)
 
 
 def _replay_stored(checks: Mapping[str, SetupCheck], session: Session) -> None:
@@ -195,7 +256,7 @@ def _replay_stored(checks: Mapping[str, SetupCheck], session: Session) -> None:
         if replay.failed or second.failed:
             check.cause = f"trial {replay.number} now fails with {replay.error or second.error}"
             continue
-        check.unrepeatable |= _differing_columns(replay, second)
+        check.unrepeatable |= differing_columns(replay, second)
         if check.follows_its_seed and (columns := check.differences(replay)):
             check.cause = _describe_replay(check, replay, columns)
 
@@ -230,12 +291,18 @@ def _replay_new(checks: Mapping[str, SetupCheck], session: Session) -> None:
 
 
 def refuse_copies(folder: Path, setup: Setup, seed_of: Callable[[int], int]) -> None:
-    """Refuse a setup whose first two trials drew the same numbers and gave the same result."""
     files = TrialFiles(folder, setup)
-    observed = (each for each in files.successes() if each.origin)
+    if are_copies(files.successes(), setup, seed_of):
+        files.remove()
+        raise EvoplayError(COPIES.format(setup.name))
+
+
+def are_copies(trials: Iterable[StoredTrial], setup: Setup, seed_of: Callable[[int], int]) -> bool:
+    """Whether the first two drew the same numbers and gave the same result."""
+    observed = (each for each in trials if each.origin)
     first, second = next(observed, None), next(observed, None)
     if not (first and second and (draws := first.origin.get("draws"))):
-        return
+        return False
     noise = {*setup.unrepeatable}  # Such as a clock's column.
     seed, values = seed_of(first.number), first.last_generation() | first.row
     noise |= {
@@ -246,17 +313,10 @@ def refuse_copies(folder: Path, setup: Setup, seed_of: Callable[[int], int]) -> 
     # If only one generator is fixed, equal results may be chance. Equal generations cannot be.
     has_generations = any(len(each) > 1 for each in first.generations().values())
     is_fixed = draws == others or (has_generations and set(draws) & set(others))
-    if is_fixed and _differing_columns(first, second) <= noise:
-        files.remove()
-        raise EvoplayError(
-            f"the trials of {setup.name!r} are copies of one run, so none is kept: your function "
-            "gives its generator a fixed seed, as in random.seed(64). Delete that line, or use the "
-            "`seed` that your function is given. If the line only makes fixed data, make that "
-            "outside the function"
-        )
+    return bool(is_fixed) and differing_columns(first, second) <= noise
 
 
-def _differing_columns(old: StoredTrial, new: StoredTrial, *, prefix: bool = False) -> set[str]:
+def differing_columns(old: StoredTrial, new: StoredTrial, *, prefix: bool = False) -> set[str]:
     """Only the old trial's columns count, since a later release may add some. Timings do not."""
     before, now = old.generations(), new.generations()
     if prefix:
@@ -286,16 +346,16 @@ def _first_trials(checks: Mapping[str, SetupCheck]) -> dict[str, dict[str, Any]]
     return {name: {"number": check.first.number} for name, check in checks.items()}
 
 
-def _is_same_python(*origins: Origin) -> bool:
+def is_same_python(*origins: Origin) -> bool:
     pythons = (each.get("versions", {}).get("python", "") for each in origins)
     return len({each.rpartition(".")[0] for each in pythons}) == 1
 
 
-def _edits(old: Origin, now: Origin) -> Iterable[str]:
+def edits_between(old: Origin, now: Origin) -> Iterable[str]:
     """A hash of code depends on Python's version, and a hash of an object on all the versions."""
     was, current = old.get("versions", {}), now.get("versions", {})
     for key, hashed in old.get("code", {}).items():
-        is_comparable = _is_same_python(old, now) if key.endswith("()") else was == current
+        is_comparable = is_same_python(old, now) if key.endswith("()") else was == current
         has_only_moved = (key, old.get("relative", {}).get(key)) in now.get("relative", {}).items()
         if is_comparable and now.get("code", {}).get(key) != hashed and not has_only_moved:
             yield key
@@ -304,7 +364,7 @@ def _edits(old: Origin, now: Origin) -> Iterable[str]:
             yield path
 
 
-def _describe_edits(edits: list[str], paths: list[str]) -> str:
+def describe_edits(edits: list[str], paths: list[str]) -> str:
     files = [f"the file {Path(each).name}" for each in edits if each in paths]
     code = root_causes([each for each in edits if each not in paths])
     return ", ".join(files + [f"your own code or its values: {listed(code)}"] * bool(code))

@@ -18,14 +18,16 @@ from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan, plan_study
 from experiments.planning.study import StudySource
 from experiments.running.dispatch import run_tasks
+from experiments.running.keeping import keep, studies_to_keep
 from experiments.running.progress import progress_bar
-from experiments.running.replay import check_new, check_stored, refuse_copies
+from experiments.running.replay import check_new, check_stored, compare_with_original, refuse_copies
 from experiments.running.session import Session
 from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile, checkpoint_files
-from experiments.store.folder import FolderContents, check_folder, locked
+from experiments.store.folder import FolderContents, Resumption, check_folder, locked
 from experiments.store.manifest import Manifest, Setup, write_manifest
 from experiments.store.report_files import remove_report
+from experiments.store.shards import Shard
 from experiments.store.trial_files import TrialFiles, decode, remove_temporary_files
 from experiments.wording import listed
 
@@ -44,6 +46,7 @@ def run_study(
     seed: int | None = None,
     overrides: Mapping[str, Any] | None = None,
     scheduler: str | None = None,
+    shard: tuple[int, int] | None = None,
     rerun: bool = False,
     report: bool = True,
     progress: bool = True,
@@ -54,14 +57,17 @@ def run_study(
 
     Args:
         study: A TOML file, the name of a bundled study, or a dict with a file's keys. It names a
-            `game`, or your own `trial` function and its `measure`.
-        out: The run folder. By default `runs/` and the study's name.
+            `game`, or your own `trial` function and its `measure`. A run folder is a study too,
+            and this runs the code that it keeps.
+        out: The run folder. By default `runs/` and the study's name, or the given run folder.
         jobs: Worker processes, by default one a core. With 1, one trial runs at a time.
         trials: Replaces the study's number of trials, in every setup.
         seed: Replaces the study's seed.
         overrides: Settings for every setup, or keys of the study, as `--set` takes them:
             `{"population": 50, "setups.fast.generations": 5}`.
         scheduler: The address of a Dask cluster to run the trials on.
+        shard: Run only this share of the trials: `(3, 20)` is the third of 20. Shards may run at
+            the same time, also in one folder. They write no report.
         rerun: Run afresh the setups whose stored trials are stale.
         report: Whether to write the report.
         progress: Whether to show progress, on standard error.
@@ -86,8 +92,9 @@ def run_study(
     }
     plan = plan_study(study, {**(overrides or {}), **given})
     folder = plan.default_folder if out is None else user_path(out)
-    with running(plan, folder, jobs, scheduler, rerun=rerun, progress=progress) as run:
-        if report:
+    part = None if shard is None else Shard.read(shard)
+    with running(plan, folder, jobs, scheduler, part, rerun=rerun, progress=progress) as run:
+        if report and not part:
             from experiments.report.build import write_report  # Plotting is slow to import.
 
             write_report(run)
@@ -100,30 +107,35 @@ def running(
     folder: Path,
     jobs: int | None,
     scheduler: str | None,
+    shard: Shard | None = None,
     *,
     rerun: bool,
     progress: bool,
 ) -> Iterator[Run]:
     """Run the missing trials, and hold the folder while the caller uses the results."""
     jobs = checked_jobs(jobs)
+    if shard and rerun:
+        raise EvoplayError(
+            "a shard cannot take --rerun, since it would discard what the others have just run. "
+            "Give the shards a new folder"
+        )
     # Checked first, so that a refused folder gets no lock file.
     check_folder(folder, plan.manifest, plan.resume_rules, rerun=rerun)
-    with locked(folder):
-        with Session(plan, folder, jobs, scheduler).opened() as session:
-            resumption, contents = check_stored(plan, folder, session, rerun=rerun)
+    # Shards need no lock: each writes its own trials, and the other files are the same for all.
+    with contextlib.nullcontext() if shard else locked(folder):
+        with Session(plan, jobs, scheduler).opened() as session:
+            resumption, contents = check_stored(plan, folder, session, shard, rerun=rerun)
             plan = dataclasses.replace(plan, manifest=resumption.manifest)
-            for notice in (*plan.report_mistakes, *resumption.notices):
-                notify(notice)
-            unfinished = contents.finished < plan.manifest.trials
-            if unfinished or _reported(resumption.earlier) != _reported(plan.manifest):
-                remove_report(folder)
-            write_manifest(folder, plan.manifest)
-            _announce_contents(contents, plan, folder, progress=progress)
-            if unfinished:
+            _prepare(folder, plan, resumption, contents, shard)
+            keep(kept := studies_to_keep(plan, session), plan, folder)
+            _announce_contents(contents, folder, progress=progress)
+            if contents.finished < contents.wanted:
                 files = _checkpoint_files(plan, folder).items()
                 resumed = {name for name, file in files if file(0).path.parent.exists()}
                 _run_missing(plan, folder, contents, session, progress=progress)
                 check_new(plan, folder, contents, resumption, session, resumed)
+                keep(kept, plan, folder)
+                compare_with_original(plan, folder)
         from experiments.store.run import load_run  # Not before: pandas would delay the trials.
         from experiments.store.tables import failures_in
 
@@ -140,6 +152,26 @@ def checked_jobs(jobs: int | None) -> int:
     return checked_whole("jobs, unless it is -1 for every core,", jobs, 1, MAX_JOBS)
 
 
+def _prepare(
+    folder: Path,
+    plan: StudyPlan,
+    resumption: Resumption,
+    contents: FolderContents,
+    shard: Shard | None,
+) -> None:
+    for notice in (*plan.report_mistakes, *resumption.notices):
+        notify(notice)
+    folder.mkdir(parents=True, exist_ok=True)
+    is_unfinished = contents.finished < contents.wanted
+    if is_unfinished or _reported(resumption.earlier) != _reported(plan.manifest):
+        with contextlib.suppress(FileNotFoundError):  # Another shard is removing it too.
+            remove_report(folder)
+    if plan.manifest != resumption.earlier:
+        write_manifest(folder, plan.manifest)
+    if not shard:
+        remove_temporary_files(folder)
+
+
 def _reported(manifest: Manifest | None) -> list[Any]:
     """What decides the numbers in a report."""
     return [
@@ -148,15 +180,13 @@ def _reported(manifest: Manifest | None) -> list[Any]:
     ]
 
 
-def _announce_contents(
-    contents: FolderContents, plan: StudyPlan, folder: Path, *, progress: bool
-) -> None:
+def _announce_contents(contents: FolderContents, folder: Path, *, progress: bool) -> None:
     if contents.damaged:
         notify(f"Damaged, and run again: {listed(contents.damaged, most=21)}")
     if contents.failed:
         notify(f"Trials that failed before are tried again: {contents.failed:,}.")
     if contents.finished and progress:
-        notify(f"{folder} already holds {contents.finished:,} of {plan.manifest.trials:,} trials.")
+        notify(f"{folder} already holds {contents.finished:,} of {contents.wanted:,} trials.")
 
 
 def _run_missing(
@@ -164,12 +194,15 @@ def _run_missing(
 ) -> None:
     files = {setup.name: TrialFiles(folder, setup) for setup in plan.manifest.setups}
     checkpoints = _checkpoint_files(plan, folder)
-    remove_temporary_files(folder)
-    unfinished = [each for each in plan.manifest.setups if not all(contents.done[each.name])]
-    workers = session.workers(unfinished, plan.manifest.trials - contents.finished)
+    unfinished = [
+        each
+        for each in plan.manifest.setups
+        if len(contents.done[each.name]) < len(contents.share[each.name])
+    ]
+    workers = session.workers(unfinished, contents.wanted - contents.finished)
     setups = {setup.name: setup for setup in unfinished}
     successes = dict.fromkeys(setups, 0)
-    with progress_bar(contents.finished, plan.manifest.trials, shown=progress) as advance:
+    with progress_bar(contents.finished, contents.wanted, shown=progress) as advance:
 
         def store(outcome: Outcome) -> None:
             try:
@@ -215,4 +248,4 @@ def _missing(setups: list[Setup], contents: FolderContents) -> Iterator[tuple[Se
     """Trial by trial across the setups, so that a run in progress can already compare them."""
     for number in range(max(setup.trials for setup in setups)):
         setups = [setup for setup in setups if number < setup.trials]
-        yield from ((setup, number) for setup in setups if not contents.done[setup.name][number])
+        yield from ((setup, number) for setup in setups if contents.lacks(setup.name, number))

@@ -13,6 +13,7 @@ from experiments.planning.plan import StudyPlan
 from experiments.problem import Trial
 from experiments.running.dispatch import Workers, local_workers, run_tasks
 from experiments.running.isolation import close_hosts, import_path, warm_up_here
+from experiments.running.rebuilding import Recipe
 from experiments.running.worker import CallerContext, Outcome, Task, TaskKind
 from experiments.store.manifest import Setup
 from experiments.store.trial_files import StoredTrial, decode
@@ -21,8 +22,8 @@ from experiments.store.trial_files import StoredTrial, decode
 class Session:
     """Workers start when they are first needed, so a finished study of our parts needs none."""
 
-    def __init__(self, plan: StudyPlan, folder: Path, jobs: int, scheduler: str | None) -> None:
-        self._plan, self._folder = plan, folder.resolve()
+    def __init__(self, plan: StudyPlan, jobs: int, scheduler: str | None) -> None:
+        self._plan = plan
         self._jobs, self._scheduler = jobs, scheduler
         self._setups = {setup.name: setup for setup in plan.manifest.setups}
         self._cleanup = contextlib.ExitStack()
@@ -48,14 +49,15 @@ class Session:
     def task(self, setup: Setup, number: int = 0, **options: Any) -> Task:
         package = self._plan.packages[setup.name]
         # Dask's own threads draw from the global generators, so there every trial needs a host.
-        is_isolated = package.needs_clean_process or self._scheduler is not None
+        is_isolated = (
+            package.needs_clean_process or self._scheduler is not None or "recipe" in options
+        )
         return Task(
             problem=self._plan.problem,
             package=package,
             setup=setup.name,
             fingerprint=setup.fingerprint,
             evoplay=setup.evoplay,
-            run_folder=self._folder,
             trial=Trial(number, self._plan.manifest.seed_of(number), setup.exhaustive),
             caller=self._caller if is_isolated else None,
             **options,
@@ -75,10 +77,20 @@ class Session:
         found = {each.setup: decode(each.encoded) for each in outcomes}
         return {name: found[name] for name in options}
 
+    def rebuild(self, recipes: Mapping[str, Recipe]) -> dict[str, StoredTrial]:
+        """On this machine, where the user's files are."""
+        options = {name: {"recipe": each} for name, each in recipes.items()}
+        if self._scheduler is None:
+            return self.probe("rebuild", options)
+        here = Session(self._plan, 1, None)
+        with here.opened():
+            return here.probe("rebuild", options)
+
     def _new_context(self) -> CallerContext:
         environment = dict(os.environ) if self._scheduler is None else None
+        kept = [str(each) for part in self._plan.parts for each in part.document.import_path]
         return CallerContext(
-            uuid.uuid4().hex, Path.cwd(), import_path(), list(sys.argv), environment
+            uuid.uuid4().hex, Path.cwd(), kept + import_path(), list(sys.argv), environment
         )
 
 

@@ -13,8 +13,10 @@ from typing import Any, Literal
 from evoplay.seeding import GlobalRandom
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.package import Package
+from experiments.own_code.paths import without_home
 from experiments.problem import Checkpoint, Problem, Trial
 from experiments.results import TrialResult
+from experiments.running.rebuilding import Recipe
 from experiments.store.checkpoints import CheckpointFile
 from experiments.store.manifest import library_versions
 from experiments.store.trial_files import encode
@@ -23,8 +25,9 @@ SECONDS_BETWEEN_CHECKPOINTS = 15.0
 
 _LONGEST_ERROR = 2_000
 
-TaskKind = Literal["trial", "try out", "inspect"]
-"""An inspection runs nothing. It only gives the hashes of the code and of the task's `files`."""
+TaskKind = Literal["trial", "try out", "inspect", "rebuild"]
+"""An inspection runs nothing. It only gives the hashes of the code and of the task's `files`.
+To rebuild is to follow its `recipe`."""
 
 
 @dataclass(frozen=True)
@@ -57,18 +60,18 @@ class Task:
     setup: str
     fingerprint: str
     evoplay: str
-    run_folder: Path
     trial: Trial
     caller: CallerContext | None = None
     """None if it may run in the worker's own process."""
     kind: TaskKind = "trial"
     files: Sequence[str] = ()
+    recipe: Recipe | None = None
     checkpoint: CheckpointFile | None = None
     checkpoint_seconds: float = field(default_factory=lambda: SECONDS_BETWEEN_CHECKPOINTS)
 
     def failure(self, error: str, trace: str = "", seconds: float = 0.0) -> Outcome:
-        result = TrialResult({}, details={"traceback": _encodable(trace)})
-        error = _encodable(error[:_LONGEST_ERROR])
+        result = TrialResult({}, details={"traceback": _storable(trace)})
+        error = _storable(error[:_LONGEST_ERROR])
         encoded = encode(self.fingerprint, self.trial.number, result, seconds, error)
         return Outcome(self.setup, self.trial.number, encoded, failed=True)
 
@@ -168,5 +171,5 @@ def _trace(error: BaseException) -> str:
     return "".join(traceback.format_list(frames)) + describe(error)[:_LONGEST_ERROR]
 
 
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def _storable(text: str) -> str:
+    return without_home(text).encode(errors="replace").decode()

@@ -12,6 +12,7 @@ import filelock
 
 from evoplay.errors import EvoplayError
 from experiments.store.checkpoints import is_no_shorter, lineage_of
+from experiments.store.kept_study import KEPT_FILE
 from experiments.store.manifest import (
     MANIFEST_FILE,
     DamagedManifestError,
@@ -19,11 +20,12 @@ from experiments.store.manifest import (
     Setup,
     read_manifest,
 )
-from experiments.store.plain import digest
+from experiments.store.plain import digest, without_paths
+from experiments.store.shards import Shard, shares
 from experiments.store.trial_files import TRIALS_FOLDER, TrialFiles
 from experiments.wording import listed
 
-_WRITTEN_BY_A_RUN = (TRIALS_FOLDER, "report.html", "figures", "tables")
+_WRITTEN_BY_A_RUN = (TRIALS_FOLDER, KEPT_FILE, "report.html", "figures", "tables")
 _RERUN = "--rerun (in Python, rerun=True)"
 _EXTENDED = "Extending the trials of {}."
 _LEFT_OUT = "No longer in the study, and left out of its tables: {}."
@@ -32,33 +34,42 @@ _REMEMBERED_OPTIONS = ("author", "id")
 
 @dataclass
 class FolderContents:
-    """What a folder already holds of a study."""
+    """What a folder already holds of a study, or of one shard of it."""
 
-    done: dict[str, bytearray] = field(default_factory=dict)
-    """For each setup, a 1 for each trial that need not run."""
+    share: Mapping[str, range]
+    """For each setup, the numbers of the trials that are asked for."""
+    done: dict[str, set[int]] = field(default_factory=dict)
+    """Those of them that need not run."""
     damaged: list[Path] = field(default_factory=list)
     failed: int = 0
 
     @property
+    def wanted(self) -> int:
+        return sum(map(len, self.share.values()))
+
+    @property
     def finished(self) -> int:
-        return sum(flags.count(1) for flags in self.done.values())
+        return sum(map(len, self.done.values()))
+
+    def lacks(self, setup: str, number: int) -> bool:
+        return number in self.share[setup] and number not in self.done[setup]
 
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The system releases the lock when its process ends, however it ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise EvoplayError(
-            f"another process is running a study in {folder}; wait for it, or choose another folder"
-        ) from None
-    try:
+    with contextlib.ExitStack() as held:
+        try:
+            held.enter_context(filelock.FileLock(folder / ".lock").acquire(blocking=False))
+        except filelock.Timeout:
+            raise EvoplayError(
+                f"another process is running a study in {folder}; wait for it, or choose another "
+                "folder. If there is none, delete the file .lock there"
+            ) from None
+        except (OSError, NotImplementedError):
+            pass  # NFS may have no locks. Each file is written whole, so only time can be wasted.
         yield
-    finally:
-        lock.release()
 
 
 @dataclass(frozen=True)
@@ -69,6 +80,8 @@ class ResumeRules:
     """The keys and options that the study sets. The others have their defaults."""
     length_keys: tuple[str, ...]
     why_not_extendable: str
+    root: Path
+    """The folder from which its paths are named."""
 
     @property
     def free_length_keys(self) -> tuple[str, ...]:
@@ -94,15 +107,9 @@ def check_folder(
     folder: Path, new: Manifest, rules: Mapping[str, ResumeRules], *, rerun: bool
 ) -> Resumption:
     """Refuse a folder whose results the study would displace."""
-    if folder.exists() and not folder.is_dir():
-        raise EvoplayError(f"{folder} is a file; a run needs a folder")
+    if not rerun or folder.is_file():
+        refuse_other_files(folder, f"Choose another folder, or write there anyway with {_RERUN}")
     if not (folder / MANIFEST_FILE).exists():
-        taken = [name for name in _WRITTEN_BY_A_RUN if (folder / name).exists()]
-        if taken and not rerun:
-            raise EvoplayError(
-                f"{folder} holds {taken[0]} but no {MANIFEST_FILE}. Choose another folder, or "
-                f"write there anyway with {_RERUN}"
-            )
         return Resumption(new)
     try:
         old = read_manifest(folder)
@@ -119,20 +126,41 @@ def check_folder(
     return _check_changes(folder, old, new, rules, rerun=rerun)
 
 
-def read_contents(folder: Path, manifest: Manifest) -> FolderContents:
-    contents = FolderContents()
+def refuse_other_files(folder: Path, way_out: str) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise EvoplayError(f"{folder} is a file; a run needs a folder")
+    # In this order, since another shard may be starting here, and it writes the manifest first.
+    taken = [name for name in _WRITTEN_BY_A_RUN if (folder / name).exists()]
+    if taken and not (folder / MANIFEST_FILE).exists():
+        raise EvoplayError(f"{folder} holds {taken[0]} but no {MANIFEST_FILE}. {way_out}")
+
+
+def read_contents(folder: Path, manifest: Manifest, shard: Shard | None) -> FolderContents:
+    contents = FolderContents(shares(manifest.setups, shard))
     for setup in manifest.setups:
         files = TrialFiles(folder, setup)
-        done = contents.done[setup.name] = bytearray(setup.trials)
-        for number in files.numbers():
+        done = contents.done[setup.name] = set()
+        for number in filter(contents.share[setup.name].__contains__, files.numbers()):
             trial = files.read(number)
             if trial is None:
                 contents.damaged.append(files.path(number))
             elif trial.failed:
                 contents.failed += 1
             else:
-                done[number] = 1
+                done.add(number)
     return contents
+
+
+def check_still_ours(folder: Path, ours: Manifest) -> Manifest:
+    """The folder's manifest as it is now. Without a lock, another study may have replaced ours."""
+    now = read_manifest(folder)
+    stored = {(each.name, each.fingerprint) for each in now.setups}
+    if lost := [repr(s.name) for s in ours.setups if (s.name, s.fingerprint) not in stored]:
+        raise EvoplayError(
+            f"while this ran, another process started a different study in {folder}, which leaves "
+            f"out these trials of {listed(lost)}. Give all shards the same study and options"
+        )
+    return now
 
 
 def _check_changes(
@@ -236,7 +264,8 @@ def _brought_up_to_date(earlier: Setup, old: Manifest, new: Setup, rules: Resume
     }
     if earlier.evoplay != new.evoplay:
         given = rules.given | {"metrics"}
-        update["settings"] = _with_later_defaults(earlier.settings, new.settings, given)
+        settings = without_paths(earlier.settings, rules.root)  # Release 0.1.0 stored them whole.
+        update["settings"] = _with_later_defaults(settings, new.settings, given)
         update["first_versions"] = earlier.first_versions or old.versions | {
             "evoplay": earlier.evoplay
         }

@@ -5,9 +5,14 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
+
+from evoplay.settings import Settings
+from experiments.own_code.metrics import Metrics
+from experiments.own_code.paths import portable
 
 _LONGEST_SLUG = 60
 _LONGEST_VALUE = 5_000
@@ -17,6 +22,16 @@ _DEVICES_ON_WINDOWS = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
 def plain(value: Any) -> Any:
     return to_jsonable_python(value, fallback=_described, inf_nan_mode="constants")
+
+
+def stored_settings(settings: Settings, metrics: Metrics, root: Path) -> dict[str, Any]:
+    """A setup's settings as `run.json` holds them."""
+    return without_paths(plain(settings.model_dump() | metrics.as_settings()), root)
+
+
+def without_paths(settings: Mapping[str, Any], root: Path) -> dict[str, Any]:
+    """Abridged, and the same wherever the project lies."""
+    return {key: abridged(portable(each, root)) for key, each in settings.items()}
 
 
 def abridged(value: Any) -> Any:

@@ -39,7 +39,7 @@ class ReportFiles:
         file, data = self._folder / path, content.encode() if isinstance(content, str) else content
         self._enter(path, _hash(data))
         if file.is_file() and not self._is_untouched(path) and file.read_bytes() != data:
-            _back_up(file, f"{path} may have been edited, and is now written anew")
+            back_up(file, f"{path} may have been edited, and is now written anew")
         write_atomically(file, data, durable=False)
 
     def write_with_discussion(self, path: str, content: str) -> None:
@@ -49,7 +49,7 @@ class ReportFiles:
             above, discussion = _split_at_discussion(file)
             if not self._wrote(path, above):
                 edit = f"{path} may have been edited above its discussion"
-                _back_up(file, f"{edit}, and that part is now written anew")
+                back_up(file, f"{edit}, and that part is now written anew")
         self._write_both(path, content, discussion or _BLANK_DISCUSSION)
 
     def finish(self) -> None:
@@ -102,7 +102,7 @@ def _split_at_discussion(file: Path) -> tuple[str, str]:
     return text[:start], text[start:]
 
 
-def _back_up(file: Path, why: str) -> None:
+def back_up(file: Path, why: str) -> None:
     copies = (file.with_name(f"{file.name}.{number}.bak") for number in itertools.count(1))
     copy = next(each for each in copies if not each.exists())
     write_atomically(copy, file.read_bytes())

@@ -43,6 +43,13 @@ class StoredTrial:
     def failed(self) -> bool:
         return self.error is not None
 
+    def encoded(self) -> bytes:
+        """The content of its file."""
+        head = {"fingerprint": self.fingerprint, "trial": self.number}
+        rest = {key: getattr(self, key) for key in ("error", "seconds", "row", "origin")}
+        lines = [_as_json(head | rest), self.details_line, self.generations_line]
+        return gzip.compress(b"\n".join(lines) + b"\n", compresslevel=1, mtime=0)
+
     def details(self) -> dict[str, Any]:
         return dict(from_json(self.details_line))
 
@@ -66,17 +73,9 @@ def encode(
     error: str | None = None,
     origin: Mapping[str, Any] | None = None,
 ) -> bytes:
-    head = {
-        "fingerprint": fingerprint,
-        "trial": number,
-        "error": error,
-        "seconds": seconds,
-        "row": dict(result.row),
-        "origin": origin or {},
-    }
-    parts = (head, dict(result.details), as_columns(result.generations))
-    lines = [to_json(part, fallback=_from_numpy, inf_nan_mode="constants") for part in parts]
-    return gzip.compress(b"\n".join(lines) + b"\n", compresslevel=1, mtime=0)
+    lines = _as_json(dict(result.details)), _as_json(as_columns(result.generations))
+    values = error, seconds, dict(result.row), dict(origin or {})
+    return StoredTrial(fingerprint, number, *values, *lines).encoded()
 
 
 def decode(encoded: bytes) -> StoredTrial:
@@ -121,7 +120,7 @@ class TrialFiles:
         return (trial for trial in map(self.read, self.numbers()) if trial and not trial.failed)
 
     def remove(self) -> None:
-        shutil.rmtree(self.folder)
+        shutil.rmtree(self.folder, ignore_errors=True)  # Another shard may be doing the same.
 
 
 def remove_temporary_files(run_folder: Path) -> None:
@@ -152,6 +151,10 @@ def as_columns(rows: Sequence[Mapping[str, Any]] | Mapping[str, Any]) -> dict[st
 
 def keys_in(tables: Iterable[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(key for table in tables for key in table))
+
+
+def _as_json(value: Any) -> bytes:
+    return to_json(value, fallback=_from_numpy, inf_nan_mode="constants")
 
 
 def _from_numpy(value: Any) -> Any:

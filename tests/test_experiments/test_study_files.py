@@ -170,7 +170,7 @@ def test_a_mistake_is_named_with_its_place(text, told):
         ({"game": "otello"}, "did you mean 'othello'"),
         ("absent.toml", "cannot read the study file absent.toml"),
         ("nothing-like-it", "unknown study"),
-        (3, "a study is a file, a bundled name or a dict"),
+        (3, "a study is a file, a run folder, a bundled name or a dict"),
     ],
 )
 def test_a_study_that_cannot_be_found_is_explained(source, told):

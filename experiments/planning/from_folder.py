@@ -1,0 +1,158 @@
+"""A run folder as a study. Its code runs from a temporary copy of the project that it came from."""
+
+import atexit
+import contextlib
+import importlib
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+from deap import creator
+
+from evoplay import plugins
+from evoplay.errors import EvoplayError
+from evoplay.files import user_path
+from evoplay.registry import REGISTRIES
+from experiments.own_code.encoding import decode
+from experiments.own_code.observing import file_hash
+from experiments.own_code.paths import FROM_HERE, MOST_STEPS_UP, Layout, as_needed, is_near, path_of
+from experiments.own_code.script import EXCERPT_FILE, run_excerpt
+from experiments.planning.study import Document, StudySource, is_bundled
+from experiments.store.kept_study import Kept, KeptPart, code_folder, read_kept
+from experiments.store.manifest import MANIFEST_FILE, read_manifest
+from experiments.wording import printable
+
+
+def run_folder_named(source: StudySource) -> Path | None:
+    """A bare name means the bundled study, even if a folder has that name too."""
+    if not isinstance(source, str | os.PathLike) or (
+        isinstance(source, str) and is_bundled(source)
+    ):
+        return None
+    folder = user_path(source)
+    is_a_path = isinstance(source, os.PathLike) or len(folder.parts) > 1
+    if (folder / MANIFEST_FILE).exists() or (folder.is_dir() and not is_bundled(str(folder))):
+        return folder
+    if is_a_path and not folder.suffix and not folder.exists() and not is_bundled(str(folder)):
+        raise EvoplayError(f"there is no run folder or study {folder}")
+    return None
+
+
+def kept_studies(folder: Path) -> list[Kept]:
+    kept = read_kept(folder, read_manifest(folder))
+    way_out = f"Run the original study, with --out {folder} to carry this run on"
+    if not kept:
+        raise EvoplayError(f"{folder} does not keep its study. {way_out}")
+    for part, _ in kept:
+        if part.why_not_kept:
+            raise EvoplayError(
+                f"{folder} could not keep its study: {printable(part.why_not_kept)}. {way_out}"
+            )
+    return kept
+
+
+@contextlib.contextmanager
+def opened(folder: Path, place: int, kept: Kept) -> Iterator[Document]:
+    """This runs the kept code. Afterwards, the caller's own modules and parts are back."""
+    part, _ = kept
+    home = code_folder(folder, place)
+    layout = Layout(_copy_of_the_project(kept, _found_data(part, folder, home)))
+    path = [layout.path(each) for each in dict.fromkeys([part.folder, *part.import_path, "."])]
+    try:
+        with _callers_code_set_aside(path), plugins.importing_from(*path):
+            yield _document(kept, layout, path)
+    except EvoplayError as error:
+        raise EvoplayError(str(error).replace(str(layout.root), str(home))) from None
+
+
+def _document(kept: Kept, layout: Layout, path: list[Path]) -> Document:
+    part, code = kept
+    try:
+        for name in part.imports:
+            importlib.import_module(name)
+        script = run_excerpt(code.get(EXCERPT_FILE, b"").decode(), layout.root)
+        values, overrides = decode([part.values, part.overrides or {}], layout, script)
+    except (Exception, SystemExit) as error:  # A user's code can fail in any way.
+        raise EvoplayError(
+            f"cannot load the study's code in {layout.root}: {type(error).__name__}: {error}"
+        ) from None
+    return Document(
+        values, layout.root, path[0], part.name, overrides=overrides, kept=kept, import_path=path
+    )
+
+
+def _found_data(part: KeptPart, folder: Path, home: Path) -> dict[str, Path]:
+    """A file counts only if its hash is right, so looking in several places cannot go wrong."""
+    found, problems = {}, []
+    for name, hashed in part.data.items():
+        files = [each for each in _places_for(name, folder, home) if each.is_file()]
+        if right := next((each for each in files if file_hash(each) == hashed), None):
+            found[name] = right
+        else:
+            state = f"but {files[0]} has changed" if files else "which is missing"
+            problems.append(
+                f"\n  {printable(as_needed(name))} (SHA-256 {printable(hashed)}), {state}"
+            )
+    if problems:
+        raise EvoplayError(
+            f"{folder} keeps no data. Its study needs these files, named from the current folder:"
+            + "".join(problems[:20])
+        )
+    return found
+
+
+def _places_for(name: str, folder: Path, home: Path) -> list[Path]:
+    if name.startswith(FROM_HERE) or not is_near(name):  # The code will look nowhere else.
+        return [path_of(name, Path.cwd())]
+    starts = [Path.cwd(), home, folder, *folder.resolve().parents]
+    return [Path(as_needed(name)), *(start / name for start in starts)]
+
+
+def _copy_of_the_project(kept: Kept, data: Mapping[str, Path]) -> Path:
+    """The code, with links to the data, so that a path from `__file__` finds it."""
+    part, code = kept
+    top = Path(tempfile.mkdtemp(prefix="evoplay-")).resolve()
+    atexit.register(shutil.rmtree, top, ignore_errors=True)  # Trials need it after the planning.
+    root = top.joinpath(*["project"] * (MOST_STEPS_UP + 1))
+    for name in (".", part.folder):
+        path_of(name, root).mkdir(parents=True, exist_ok=True)
+    for name, text in code.items():
+        (file := path_of(name, root)).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text)
+    for name, source in data.items():
+        inside = Path(part.folder, name).as_posix() if name.startswith(FROM_HERE) else name
+        if (link := path_of(inside, root)).is_relative_to(top) and not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            if os.name == "nt":  # There a link needs special rights.
+                shutil.copyfile(source, link)
+            else:
+                link.symlink_to(source.resolve())
+    return root
+
+
+@contextlib.contextmanager
+def _callers_code_set_aside(path: list[Path]) -> Iterator[None]:
+    """The kept code may use the same names as the caller's newer code."""
+    tops = {each.stem for folder in path if folder.is_dir() for each in folder.iterdir()}
+
+    def namesakes() -> list[str]:
+        names = (name for name in [*sys.modules] if name.partition(".")[0] in tops)
+        return list(filter(plugins.is_users_module, names))
+
+    modules = {name: sys.modules.pop(name) for name in namesakes()}
+    parts = {address: dict(registry) for address, registry in REGISTRIES.items()}
+    classes = dict(vars(creator))
+    try:
+        with np.errstate():
+            yield
+    finally:
+        for name in namesakes():
+            del sys.modules[name]
+        sys.modules.update(modules)
+        vars(creator).update(classes)
+        for address, functions in parts.items():
+            REGISTRIES[address].functions.update(functions)
