@@ -7,19 +7,20 @@ import functools
 import inspect
 import itertools
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field, model_serializer
 
-from evoplay.errors import ConfigError, EvoplayError, OperatorError, quoted, unknown_name
+from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.plugins import load_function
 from evoplay.registry import Registry, options_of
 from evoplay.settings import Settings, as_list, spelled_as_key
-from experiments.own_code.metrics import RUNNERS_COLUMNS, Metrics
+from experiments.own_code.metrics import Metrics
 from experiments.own_code.observing import state_hashes
+from experiments.own_results import COUNTERS, Rows, read_result
 from experiments.problem import Problem, Trial
 from experiments.results import Scoring, TrialResult
 
@@ -30,11 +31,8 @@ if TYPE_CHECKING:
     from experiments.store.manifest import Setup
     from experiments.store.run import Run
 
-MAX_ROWS = 1_000_000
-
 _RUNNERS_KEYS = ("trial", "trials", "group", "grid", "metrics")
 _GENERATOR_MAKERS = {"Random", "RandomState", "default_rng", "evolve", "Evolution"}
-_PLAIN = (type(None), bool, int, float, str)
 
 
 class OwnSettings(Settings):
@@ -70,21 +68,13 @@ class OwnProblem(Problem[OwnSettings]):
     def run_trial(self, settings: OwnSettings, trial: Trial) -> TrialResult:
         random.seed(trial.seed)  # So that plain code can repeat the trial from its seed.
         np.random.seed(trial.seed)
-        result = _call(settings, trial.seed)
-        if isinstance(result, Mapping):
-            row = _checked_row(result, trial.seed)
-            return TrialResult(row | trial.metrics.of(row, trial.seed))
-        ending: dict[str, Any] = {}
-        rows = list(_rows(result, trial, ending))
-        if not rows and not ending:
-            raise OperatorError(f"{settings.name} yielded no row")
-        return TrialResult((rows[-1] if rows else {}) | ending, rows)
+        return read_result(_call(settings, trial.seed), trial)
 
     def try_out(self, settings: OwnSettings, metrics: Metrics) -> TrialResult | None:
         """Up to its first row. A function that yields none has no short run."""
         if not inspect.isgeneratorfunction(settings.trial):
             return None
-        rows = _rows(_call(settings, 0), Trial(0, 0, metrics=metrics), {})
+        rows = Rows(_call(settings, 0), Trial(0, 0, metrics=metrics))
         return TrialResult({}, list(itertools.islice(rows, 1)))
 
     def warm_up(self, settings: OwnSettings) -> None:
@@ -113,7 +103,7 @@ class OwnProblem(Problem[OwnSettings]):
 
     def progress_columns(self, run: Run) -> list[str]:
         measures = [each.column for s in run.setups.values() for each in s.scoring.measures]
-        return [*measures, *run.generations.columns]
+        return [*measures, *(each for each in run.generations.columns if each not in COUNTERS)]
 
     def sections(self, run: Run) -> Iterable[Section]:
         from experiments.report.sections import general_charts
@@ -209,46 +199,6 @@ def _call(settings: OwnSettings, seed: int) -> Any:
     if _seed_is_keyword(settings.trial):
         return settings.trial(seed=seed)
     return settings.trial(seed)
-
-
-def _rows(result: Any, trial: Trial, ending: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The checked rows. What a generator returns at its end goes into `ending`."""
-    if isinstance(result, str) or not isinstance(result, Iterable):
-        raise OperatorError(f"a trial should yield dicts or return one, not {quoted(result)}")
-    given = iter(result)
-    for number in itertools.count():
-        try:
-            row = _checked_row(next(given), trial.seed)
-        except StopIteration as end:
-            ending.update(_checked_row({} if end.value is None else end.value, trial.seed))
-            return
-        if number == MAX_ROWS:
-            raise OperatorError(f"a trial may yield at most {MAX_ROWS:,} rows")
-        row = {"generation": number} | row
-        yield row | trial.metrics.of(dict(row), trial.seed, number)
-
-
-def _checked_row(row: Any, seed: int) -> dict[str, Any]:
-    """A copy, since the function may go on changing what it gave."""
-    if not isinstance(row, Mapping) or not all(isinstance(key, str) for key in row):
-        raise OperatorError(f"a row should be a dict with a name for each value, not {quoted(row)}")
-    cells = {key: _cell(key, value) for key, value in row.items()}
-    if cells.get("seed") == seed:
-        del cells["seed"]
-    return {f"{key}_result" if key in RUNNERS_COLUMNS else key: cells[key] for key in cells}
-
-
-def _cell(column: str, value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [_cell(column, each) for each in value]
-    if not isinstance(value, _PLAIN):
-        raise OperatorError(
-            f"the column {column!r} holds a {type(value).__name__}; give a number, a list of "
-            "numbers, or text such as str(individual)"
-        )
-    return value
 
 
 PROBLEM = OwnProblem()
