@@ -21,7 +21,6 @@ Row = dict[str, Any]
 
 _PLAIN = (type(None), bool, int, float, str)
 _LONGEST_VECTOR = 20  # A longer list is a genome or a population, and stays one column.
-_RISES_OF_A_TOTAL = 10  # Counts of single generations do not rise so often in a row by chance.
 COUNTERS = ("gen", "nevals", "evals")
 """A logbook's columns that give `generation` and `evaluations`."""
 
@@ -112,9 +111,6 @@ class Rows:
         """Empty if the counts add up to the cost."""
         if self._has_own_total or not self._counts:
             return ""
-        steps = np.diff(self._counts)
-        if all(steps >= 0) and sum(steps > 0) >= max(_RISES_OF_A_TOTAL, len(steps) / 2):
-            return "`nevals` or `evals` keeps rising, so it may be a running total already"
         logged = sorted({0, *(each["gen"] for each in rows if _is_number(each.get("gen")))})
         gaps = (one + 1 for one, other in itertools.pairwise(logged) if other - one > 1)
         return next((f"the logbook has no row for generation {each}" for each in gaps), "")

@@ -20,6 +20,7 @@ from experiments.report.blocks import (
 )
 from experiments.report.glossary import described
 from experiments.report.markdown import escape
+from experiments.report.repeating import REPEATING
 from experiments.report.sections import PROVENANCE, SUMMARY, WARNINGS
 from experiments.report.tables import NOT_USED
 from experiments.store.manifest import setting_marks
@@ -51,7 +52,7 @@ def editable_report(run: Run, sections: Sequence[Section]) -> ExtraFile:
         "" if run.title.startswith(_HEADING) else f"**{escape(run.title)}**",
         escape(run.question),
     ]
-    others = {each.title: each for each in sections if each.title != PROVENANCE}
+    others = {each.title: each for each in sections if each.title not in (PROVENANCE, REPEATING)}
     if warnings := others.pop(WARNINGS, None):
         parts += [f"## {WARNINGS}", *markdown.paragraphs(warnings.blocks, numbers)]
     if parameters := others.pop(_PARAMETERS, None):

@@ -12,6 +12,7 @@ import pickle
 import random
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,9 +43,9 @@ class ImportOutcome:
 class UserFiles:
     """The user's modules that a setup needs, with their text for a machine that lacks them."""
 
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], import_path: Sequence[Path]) -> None:
         self.modules = tuple(name for name in dict.fromkeys(names) if _file_of(name))
-        self._roots = list(dict.fromkeys(map(_root_of, self.modules)))
+        self.roots = tuple(dict.fromkeys([*map(_root_of, self.modules), *import_path]))
         self._texts: dict[str, bytes] = {}
         waiting = list(self.modules)
         while waiting:
@@ -61,7 +62,7 @@ class UserFiles:
                 ]
 
     def import_all(self, cleanup: contextlib.ExitStack) -> ImportOutcome:
-        roots = self._roots if all(map(Path.is_dir, self._roots)) else [self._written(cleanup)]
+        roots = self.roots if all(map(Path.is_dir, self.roots)) else [self._written(cleanup)]
         sys.path[:0] = map(str, roots)
         # Seeding changes a generator's state just as drawing does, so only the text can show it.
         seeds, unseeded = any(b"seed(" in text for text in self._texts.values()), ""
@@ -85,7 +86,9 @@ class UserFiles:
 
 
 class Package:
-    def __init__(self, value: Any, root: Path, *, needs_clean_process: bool) -> None:
+    def __init__(
+        self, value: Any, root: Path, import_path: Sequence[Path], *, needs_clean_process: bool
+    ) -> None:
         """`value` is a setup's settings and metrics. Its paths are named from `root`."""
         survey = Survey(value)
         self.root, self.hashes = root, survey.hashes
@@ -101,7 +104,7 @@ class Package:
         self._named, why = _packed(value, survey, copying=False) if has_code else (None, "")
         if not (packed := self._named or self._copied):
             raise ConfigError(_cannot_be_sent(why or self._why_no_copy))
-        self.files = UserFiles([*packed.modules, *sorted(survey.imports)])
+        self.files = UserFiles([*packed.modules, *sorted(survey.imports)], import_path)
         self._named = self._named if self.files.modules or not self._copied else None
         # Only we have imported these, so the caller cannot have changed them.
         self.is_as_in_files = all(map(plugins.was_loaded_by_path, packed.modules))

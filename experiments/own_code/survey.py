@@ -33,7 +33,8 @@ GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.rand
 
 _SCALARS = {type(None), bool, int, float, complex, str, bytes, bytearray, range, type(...)}
 _LONGEST_EXPRESSION = 10_000  # Its words may be a user's registered terminals.
-_PADDING = {"NOP", "EXTENDED_ARG"}
+# `module.f()` compiles to other steps if the import is in the same file or cell.
+_PADDING, _SAME_STEP = {"NOP", "EXTENDED_ARG", "PUSH_NULL"}, {"LOAD_METHOD": "LOAD_ATTR"}
 _CLASS_NOTES = {"__doc__", "__firstlineno__", "__static_attributes__"}
 _READS_ANY_NAME = {"getattr", "vars", "globals", "__dict__"}
 
@@ -228,7 +229,7 @@ class Survey:
             elif step.opcode in dis.haslocal:  # Another name for a local variable changes nothing.
                 yield step.opname, step.arg
             elif step.opname != "STORE_NAME" or step.argval not in _CLASS_NOTES:
-                yield step.opname, step.argval
+                yield _SAME_STEP.get(step.opname, step.opname), step.argval
 
 
 class _Finder(cloudpickle.Pickler):  # type: ignore[misc]

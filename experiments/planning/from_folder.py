@@ -143,6 +143,7 @@ def _callers_code_set_aside(path: list[Path]) -> Iterator[None]:
         names = (name for name in [*sys.modules] if name.partition(".")[0] in tops)
         return list(filter(plugins.is_users_module, names))
 
+    plugins.forget_loaded_modules()
     modules = {name: sys.modules.pop(name) for name in namesakes()}
     parts = {address: dict(registry) for address, registry in REGISTRIES.items()}
     classes = dict(vars(creator))

@@ -219,7 +219,10 @@ def _resolve(
 ) -> tuple[Setup, Package, ResumeRules]:
     given, settings, metrics = draft.read(problem, document.folder)
     package = Package(
-        (settings, metrics), document.root, needs_clean_process=problem.needs_clean_process
+        (settings, metrics),
+        document.root,
+        document.import_path,
+        needs_clean_process=problem.needs_clean_process,
     )
     rules = ResumeRules(
         set(_keys_in(given)),

@@ -151,7 +151,8 @@ def _host_for(task: Task) -> _HostClient:
     """Setups with different files get different hosts, since two files may use one name."""
     assert task.caller
     hosts: dict[Any, _HostClient] = vars(_of_this_thread).setdefault("hosts", {})
-    key = task.caller.session, task.package.needs_clean_process, task.package.files.modules
+    files = task.package.files
+    key = task.caller.session, task.package.needs_clean_process, files.modules, files.roots
     host = hosts.pop(key, None)
     for old in [each for each in hosts if each[0] != key[0]] + list(hosts)[_MOST_HOSTS - 1 :]:
         if old in hosts:

@@ -88,9 +88,8 @@ class Session:
 
     def _new_context(self) -> CallerContext:
         environment = dict(os.environ) if self._scheduler is None else None
-        kept = [str(each) for part in self._plan.parts for each in part.document.import_path]
         return CallerContext(
-            uuid.uuid4().hex, Path.cwd(), kept + import_path(), list(sys.argv), environment
+            uuid.uuid4().hex, Path.cwd(), import_path(), list(sys.argv), environment
         )
 
 

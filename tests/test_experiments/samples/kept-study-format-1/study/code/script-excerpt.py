@@ -1,0 +1,4 @@
+
+def doubled(items):
+    return 2 * sum(items)
+
