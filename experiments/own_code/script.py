@@ -71,7 +71,8 @@ class Script:
         texts = [each.text for each in kept if each.text.startswith("from __future__")]
         for each in kept:
             texts += [each.text] * (not each.is_import or each.text not in texts)
-        return "".join(f"\n{text}\n\n" if "\n" in text else f"{text}\n" for text in texts)
+        spaced = "\n".join(f"\n\n{text}\n\n" if "\n" in text else text for text in texts)
+        return f"{spaced.strip()}\n".lstrip()
 
     def _nodes(self) -> Iterator[tuple[ast.stmt, list[str]]]:
         """The top-level statements that have run, each with the lines of its file or cell."""

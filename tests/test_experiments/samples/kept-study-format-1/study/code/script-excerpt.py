@@ -1,4 +1,2 @@
-
 def doubled(items):
     return 2 * sum(items)
-
