@@ -227,8 +227,8 @@ def _finish_shard(run: Run, folder: Path, shard: Shard) -> None:
     print(f"Shard {shard} has finished {done:,} of its {wanted:,} trials.")
     print(
         f"{folder} holds {len(run.finished):,} of the study's {len(run.trials) + run.missing:,}. "
-        "When all shards have ended, `python -m experiments.report DIR` reports on a shared "
-        "folder, and `python -m experiments.merge` joins separate ones."
+        "When all shards have ended, run `python -m experiments.report` on their folder. If each "
+        "has its own, run `python -m experiments.merge`."
     )
     if done < wanted:
         raise typer.Exit(TRIALS_FAILED)

@@ -189,7 +189,7 @@ def _kept_studies(manifests: Mapping[Path, Manifest]) -> list[Kept]:
     for folder, manifest in manifests.items():
         trials = {each.name: each.trials for each in manifest.setups}
         why = "one of the merged folders did not keep its own"
-        lacking = KeptPart(name=manifest.title, trials=trials, why_not_kept=why), dict[str, bytes]()
+        lacking = KeptPart(trials=trials, why_not_kept=why), dict[str, bytes]()
         for part, code in read_kept(folder, manifest) or [lacking]:
             for name, hashed in part.data.items():
                 if (known := data.setdefault(name, (hashed, folder)))[0] != hashed:

@@ -67,7 +67,8 @@ class Script:
         """The source of these global names, and of these registered parts or `creator` classes."""
         statements = [each for node, text in self._nodes() for each in self._read(node, text)]
         wanted = [*names, *map(_entry, parts)]
-        kept = [statements[place] for place in sorted(_needed(statements, wanted))]
+        places = _needed(statements, wanted) and _needed(statements, [*wanted, _ALWAYS])
+        kept = [statements[place] for place in sorted(places)]
         texts = [each.text for each in kept if each.text.startswith("from __future__")]
         for each in kept:
             texts += [each.text] * (not each.is_import or each.text not in texts)
@@ -241,7 +242,7 @@ def _needed(statements: list[_Statement], names: list[str]) -> set[int]:
         for name in each.replaces | each.changes:
             writers[name].append(place)
     end, kept, seen = len(statements), set[int](), set[tuple[str, int]]()
-    waiting = [(name, end) for name in (*names, _ALWAYS)] if names else []
+    waiting = [(name, end) for name in names]
     while waiting:
         name, moment = wanted = waiting.pop()
         if wanted in seen:

@@ -29,17 +29,13 @@ from experiments.wording import printable
 
 def run_folder_named(source: StudySource) -> Path | None:
     """A bare name means the bundled study, even if a folder has that name too."""
-    if not isinstance(source, str | os.PathLike) or (
-        isinstance(source, str) and is_bundled(source)
-    ):
+    if not isinstance(source, str | os.PathLike) or (type(source) is str and is_bundled(source)):
         return None
     folder = user_path(source)
-    is_a_path = isinstance(source, os.PathLike) or len(folder.parts) > 1
-    if (folder / MANIFEST_FILE).exists() or (folder.is_dir() and not is_bundled(str(folder))):
-        return folder
-    if is_a_path and not folder.suffix and not folder.exists() and not is_bundled(str(folder)):
-        raise EvoplayError(f"there is no run folder or study {folder}")
-    return None
+    is_missing = len(folder.parts) > 1 and not folder.suffix and not folder.exists()
+    is_run = (folder / MANIFEST_FILE).exists()
+    is_meant = (folder.is_dir() or is_missing) and not is_bundled(folder.as_posix())
+    return folder if is_run or is_meant else None
 
 
 def kept_studies(folder: Path) -> list[Kept]:
@@ -75,7 +71,7 @@ def _document(kept: Kept, layout: Layout, path: list[Path]) -> Document:
         for name in part.imports:
             importlib.import_module(name)
         script = run_excerpt(code.get(EXCERPT_FILE, b"").decode(), layout.root)
-        values, overrides = decode([part.values, part.overrides or {}], layout, script)
+        values, overrides = decode([part.values, part.overrides], layout, script)
     except (Exception, SystemExit) as error:  # A user's code can fail in any way.
         raise EvoplayError(
             f"cannot load the study's code in {layout.root}: {type(error).__name__}: {error}"

@@ -48,7 +48,9 @@ def check_headline(setup: Setup, trial: StoredTrial) -> None:
         problem = unknown_name("column", column, known)
         raise EvoplayError(f"measure: in the results of {setup.name!r}, {problem}")
     if not isinstance(known[column], int | float | None):
-        raise EvoplayError(f"measure: the column {column!r} of {setup.name!r} holds no numbers")
+        cause = f"measure: the column {column!r} of {setup.name!r} holds no numbers"
+        advice = f"; name one element, such as '{column}_0'" * (f"{column}_0" in known)
+        raise EvoplayError(cause + advice)
 
 
 def _measure(choice: MeasureChoice, own: Measure | None) -> Measure:

@@ -15,7 +15,6 @@ from evoplay.plugins import forget_loaded_modules
 from evoplay.settings import checked_keys, spelled_as_key
 from experiments.own_code.observing import FilesRead
 from experiments.own_code.package import IMPORTING, Package
-from experiments.own_code.paths import portable
 from experiments.own_code.survey import fingerprint
 from experiments.planning.drafts import Draft, draft_setups, located_error
 from experiments.planning.from_folder import kept_studies, opened, run_folder_named
@@ -29,13 +28,14 @@ from experiments.planning.study import (
     Study,
     StudySource,
     apply_overrides,
-    changes_trials,
+    changes_of_trials,
+    folder_name,
     read_document,
 )
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
 from experiments.store.folder import ResumeRules
 from experiments.store.manifest import Manifest, Setup, code_version, library_versions
-from experiments.store.plain import label, plain, slug_of, stored_settings
+from experiments.store.plain import plain, slug_of, stored_settings
 
 
 @dataclass(frozen=True)
@@ -92,14 +92,14 @@ def _plan_folder(folder: Path, overrides: Mapping[str, Any], game: str | None) -
             }
             plans.append(_checked_plan(document, {**earlier, **overrides}, game))
     document = plans[0].parts[0].document
-    changes = _changes({**document.values, **document.overrides}, overrides)
+    changes = changes_of_trials({**document.values, **document.overrides}, overrides)
     here = folder.resolve()
     return dataclasses.replace(
         plans[0],
         manifest=joined({f"part {place}": each.manifest for place, each in enumerate(plans, 1)}),
         packages=ChainMap(*(dict(each.packages) for each in plans)),
         resume_rules=ChainMap(*(dict(each.resume_rules) for each in plans)),
-        default_folder=here.with_name(_folder_name(here.name, changes)) if changes else folder,
+        default_folder=here.with_name(folder_name(here.name, changes)) if changes else folder,
         parts=[part for each in plans for part in each.parts],
         original=folder,
     )
@@ -158,18 +158,10 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         versions=library_versions(),
         setups=grouped(setups, study),
     )
-    default_folder = Path("runs") / _folder_name(name, _changes(document.values, overrides))
-    written = dict(document.values)
-    if problem.name in GAME_MODULES and values.get("game") is None:  # The command has chosen it.
-        written = {key: each for key, each in written.items() if spelled_as_key(key) != "game"}
-        written["game"] = problem.name
-    part = PlannedPart(
-        document,
-        written,
-        overrides,
-        {each.name: each for each in drafts},
-        files.data(document.root),
-    )
+    default_folder = Path("runs") / folder_name(name, changes_of_trials(document.values, overrides))
+    by_name = {each.name: each for each in drafts}
+    written = _with_game(document.values, problem)
+    part = PlannedPart(document, written, overrides, by_name, files.data(document.root))
     mistakes = list(_unknown_setups(report_options, list(order)))
     return StudyPlan(
         problem,
@@ -181,6 +173,12 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         default_folder,
         [part],
     )
+
+
+def _with_game(values: Mapping[str, Any], problem: Problem[Any]) -> dict[str, Any]:
+    """A file may leave the game to its command, but any command can run a folder."""
+    others = {key: each for key, each in values.items() if spelled_as_key(key) != "game"}
+    return others | ({"game": problem.name} if problem.name in GAME_MODULES else {})
 
 
 def _unknown_setups(options: PaperOptions, names: list[str]) -> Iterator[str]:
@@ -296,23 +294,3 @@ def _check_top_keys(values: Mapping[str, Any], problem: Problem[Any]) -> None:
     checked_keys("key", values, dict.fromkeys(Study.model_fields))
     if isinstance(values.get("setups"), list):
         raise ConfigError("write each setup as [setups.NAME], not as a list", ("setups",))
-
-
-def _changes(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """The overrides that give other trials. They get another folder, so runs do not collide."""
-    written = {"seed": 0, "trials": 20} | apply_overrides(values, {})[0]
-    changes = {
-        key: value
-        for key, value in overrides.items()
-        if changes_trials(key) and (key not in written or written[key] != value)
-    }
-    if "trials" in overrides and (overrides["trials"] == "all") != (written["trials"] == "all"):
-        changes["trials"] = "all" if overrides["trials"] == "all" else "sampled"
-    return changes
-
-
-def _folder_name(name: str, changes: Mapping[str, Any]) -> str:
-    parts = [
-        f"{key}-{label(portable(value, Path.cwd()))}" for key, value in sorted(changes.items())
-    ]
-    return slug_of("-".join([name, *parts]).lower().replace(" ", "-"))

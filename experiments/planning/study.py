@@ -15,9 +15,11 @@ from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.files import read_text, user_path
 from evoplay.registry import spelled_as_name
 from evoplay.settings import OneOrMore, Settings, spelled_as_key
+from experiments.own_code.paths import portable
 from experiments.own_code.script import Script
 from experiments.planning.measures import MeasureChoice
 from experiments.store.kept_study import Kept
+from experiments.store.plain import label, slug_of
 
 STUDY_FORMAT = 1
 MAX_TRIALS = 1_000_000
@@ -190,7 +192,7 @@ def apply_overrides(
     return study, spelled_keys(for_all, ("--set",))
 
 
-def changes_trials(key: str) -> bool:
+def _changes_trials(key: str) -> bool:
     return spelled_as_key(key.partition(".")[0]) not in _CHANGE_NO_TRIAL
 
 
@@ -218,3 +220,23 @@ def _table(outer: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     if not isinstance(table, Mapping):
         raise ConfigError(f"is {quoted(table)}, which has no keys to set", (key,))
     return table
+
+
+def changes_of_trials(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The overrides that give other trials. They get another folder, so runs do not collide."""
+    written = {"seed": 0, "trials": 20} | apply_overrides(values, {})[0]
+    changes = {
+        key: value
+        for key, value in overrides.items()
+        if _changes_trials(key) and (key not in written or written[key] != value)
+    }
+    if "trials" in overrides and (overrides["trials"] == "all") != (written["trials"] == "all"):
+        changes["trials"] = "all" if overrides["trials"] == "all" else "sampled"
+    return changes
+
+
+def folder_name(name: str, changes: Mapping[str, Any]) -> str:
+    parts = [
+        f"{key}-{label(portable(value, Path.cwd()))}" for key, value in sorted(changes.items())
+    ]
+    return slug_of("-".join([name, *parts]).lower().replace(" ", "-"))

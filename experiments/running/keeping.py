@@ -15,12 +15,14 @@ from experiments.own_code.observing import file_hash
 from experiments.own_code.paths import Layout, is_near, path_of, without_home
 from experiments.own_code.script import EXCERPT_FILE, Script
 from experiments.own_code.survey import changed_names
+from experiments.planning.drafts import Draft
 from experiments.planning.plan import PlannedPart, StudyPlan
 from experiments.running.isolation import DIED
 from experiments.running.rebuilding import MOST_SECONDS, Recipe
 from experiments.running.session import Session
-from experiments.store.kept_study import Kept, KeptPart, with_trials_data, write_kept
+from experiments.store.kept_study import Kept, KeptPart, data_of, write_kept
 from experiments.store.plain import digest
+from experiments.store.trial_files import StoredTrial
 from experiments.wording import listed, printable
 
 _NOT_KEPT = (
@@ -30,25 +32,20 @@ _NOT_KEPT = (
 
 
 def studies_to_keep(plan: StudyPlan, session: Session) -> list[Kept]:
-    """What the folder is to keep. If that is not the study, the user is told now."""
+    """What the folder is to keep. If it cannot keep the study, the user is told now."""
     kept = []
     for part in plan.parts:
-        trials = {
-            each.name: each.trials for each in plan.manifest.setups if each.name in part.drafts
-        }
-        blank = KeptPart(name=part.document.name, trials=trials)
+        trials = {s.name: s.trials for s in plan.manifest.setups if s.name in part.drafts}
         try:
-            found = (
-                _kept_again(part, blank)
-                if part.document.kept
-                else _kept(part, blank, plan, session)
+            found, code = (
+                _kept_again(part) if part.document.kept else _Keeper(part, plan).kept(session)
             )
-            _refuse_home(found)
-        except NotKeptError as error:
+            _refuse_home(found, code)
+        except (NotKeptError, RecursionError) as error:
             why = without_home(str(error))
             notify(_NOT_KEPT.format(printable(why)))
-            found = blank.model_copy(update={"why_not_kept": why}), {}
-        kept.append(found)
+            found, code = KeptPart(why_not_kept=why), {}
+        kept.append((found.model_copy(update={"trials": trials}), code))
     return kept
 
 
@@ -56,13 +53,83 @@ def keep(kept: list[Kept], plan: StudyPlan, folder: Path) -> None:
     """With the files that the trials have read so far: data by name, and modules in full."""
     now: list[Kept] = []
     for (part, code), planned in zip(kept, plan.parts, strict=True):
-        part = with_trials_data(
-            part.model_copy(update={"code": dict.fromkeys(code, "")}), folder, plan.manifest
-        )
-        late = dict(_late_modules(part.data, planned.document.root))
-        data = {name: each for name, each in part.data.items() if name not in late}
-        now.append((part.model_copy(update={"data": data}), {**code, **late}))
+        read = data_of(part, folder, plan.manifest)
+        code = dict(_late_modules(read, planned.document.root)) | dict(code)
+        data = {name: each for name, each in read.items() if name not in code}
+        now.append((part.model_copy(update={"data": data}), code))
     write_kept(folder, now)
+
+
+class _Keeper:
+    """Writes down a study that came from a file or a dict, and checks it in a clean process."""
+
+    def __init__(self, part: PlannedPart, plan: StudyPlan) -> None:
+        self._part, self._layout, self._script = part, Layout(part.document.root), Script()
+        self._setups = {each.name: each for each in plan.manifest.setups}
+        self._packages = {name: plan.packages[name] for name in part.drafts}
+        imported = (name for each in self._packages.values() for name in each.imported)
+        self._modules = {name: vars(sys.modules[name]) for name in imported if name in sys.modules}
+        namespaces = {SCRIPT: self._script.namespace} | self._modules
+        self._encoder = Encoder(self._layout, namespaces, is_a_file=bool(part.document.file))
+
+    def kept(self, session: Session) -> Kept:
+        values, overrides = self._encoder.encode([self._part.values, self._part.overrides])
+        excerpt = self._excerpt()
+        code = {EXCERPT_FILE: excerpt.encode()} if excerpt else {}
+        data, import_path = dict(self._part.data), []
+        for name, rebuilt in session.rebuild(self._recipes(excerpt)).items():
+            self._check(name, rebuilt)
+            data |= rebuilt.row["data"]
+            for root, file in (map(Path, each) for each in rebuilt.row["code"]):
+                import_path.append(place := self._layout.place(root))
+                code[Path(place, file.relative_to(root)).as_posix()] = _text_of(file)
+        return KeptPart(
+            name=self._part.document.name,
+            values=values,
+            overrides=overrides,
+            folder=self._layout.place(self._part.document.folder or Path.cwd()),
+            import_path=list(dict.fromkeys(import_path)),
+            imports=list(self._modules),
+            data=data,
+        ), code
+
+    def _excerpt(self) -> str:
+        names = [name for module, name in self._encoder.names if module == SCRIPT]
+        names += [name for each in self._packages.values() for name in each.script_names]
+        entries = [name for each in self._packages.values() for name in each.entries]
+        return self._script.excerpt(names, entries) if names or entries else ""
+
+    def _recipes(self, excerpt: str) -> dict[str, Recipe]:
+        """For the setups that may need a user's code: one of each kind, since a grid has many."""
+        kinds: dict[str, Draft] = {}
+        for name, draft in self._part.drafts.items():
+            package, before = self._packages[name], len(self._encoder.names)
+            layers = self._encoder.encode([each.values for each in draft.layers])
+            paths = list(filter(plugins.is_import_path, _texts(layers)))
+            names = [
+                each for each in self._encoder.names[before:] if plugins.is_users_module(each[0])
+            ]
+            if package.needs_clean_process or paths or names:
+                kind = digest([package.files.modules, list(package.hashes), paths, names])
+                encoded = dataclasses.replace(draft, layers=[Layer((), each) for each in layers])
+                kinds.setdefault(kind, encoded)
+        folder = self._part.document.folder
+        return {each.name: Recipe(each, excerpt, self._layout, folder) for each in kinds.values()}
+
+    def _check(self, name: str, rebuilt: StoredTrial) -> None:
+        """What the recipe gave must be what the caller has."""
+        if rebuilt.error == DIED:
+            raise NotKeptError(f"making {name!r} again crashes or takes over {MOST_SECONDS} s")
+        if rebuilt.error:
+            raise NotKeptError(f"in {name!r}, {rebuilt.error.removeprefix('NotKeptError: ')}")
+        package, setup = self._packages[name], self._setups[name]
+        changed = setup.model_copy(update={"settings": rebuilt.row["settings"]}).changes_since(
+            setup
+        )
+        if not package.is_as_in_files:
+            changed = changed_names(package.hashes, rebuilt.row["hashes"]) or changed
+        if changed:
+            raise NotKeptError(f"its source alone does not give the same {listed(changed, most=3)}")
 
 
 def _late_modules(read: Mapping[str, str], root: Path) -> Iterator[tuple[str, bytes]]:
@@ -73,91 +140,20 @@ def _late_modules(read: Mapping[str, str], root: Path) -> Iterator[tuple[str, by
             yield name, text
 
 
-def _kept_again(part: PlannedPart, blank: KeptPart) -> Kept:
+def _kept_again(part: PlannedPart) -> Kept:
     """A study from a run folder. Only its overrides can be new."""
     assert part.document.kept
     earlier, code = part.document.kept
-    new = {
-        key: each
-        for key, each in part.overrides.items()
-        if part.document.overrides.get(key, part) is not each
-    }
-    encoder = Encoder(Layout(part.document.root), {}, is_a_file=False)
-    overrides = {
-        key: (earlier.overrides or {}).get(key) for key in part.overrides
-    } | encoder.encode(new)
+    encoder, overrides = Encoder(Layout(part.document.root), {}, is_a_file=False), {}
+    for key, value in part.overrides.items():
+        is_earlier = key in earlier.overrides and part.document.overrides[key] is value
+        overrides[key] = earlier.overrides[key] if is_earlier else encoder.encode(value)
     for module, name in encoder.names:
         if plugins.is_users_module(module):
             raise NotKeptError(f"{name} is new code, given to a study from a run folder")
-    update = {
-        "overrides": overrides or None,
-        "trials": blank.trials,
-        "data": earlier.data | part.data,
-    }
-    return earlier.model_copy(update=update), code
-
-
-def _kept(part: PlannedPart, blank: KeptPart, plan: StudyPlan, session: Session) -> Kept:
-    document, layout, script = part.document, Layout(part.document.root), Script()
-    packages = [plan.packages[name] for name in part.drafts]
-    imported = list(dict.fromkeys(name for each in packages for name in each.imported))
-    namespaces = {SCRIPT: script.namespace} | {
-        name: vars(sys.modules[name]) for name in imported if name in sys.modules
-    }
-    encoder = Encoder(layout, namespaces, is_a_file=document.file is not None)
-    values, overrides = encoder.encode([part.values, part.overrides])
-    names = [name for module, name in encoder.names if module == SCRIPT]
-    names += [name for each in packages for name in each.script_names]
-    excerpt = (
-        script.excerpt(names, [name for each in packages for name in each.entries])
-        if any(each.needs_clean_process for each in packages) or names
-        else ""
-    )
-    code = {EXCERPT_FILE: excerpt.encode()} if excerpt else {}
-    data, import_path = dict(part.data), []
-    for found in _rebuilt(_recipes(part, plan, encoder, excerpt, layout), plan, session):
-        data |= found["data"]
-        for root, file in found["code"]:
-            import_path.append(place := layout.place(Path(root)))
-            code[Path(place, Path(file).relative_to(root)).as_posix()] = _text_of(Path(file))
-    update = {
-        "values": values,
-        "overrides": overrides or None,
-        "folder": layout.place(document.folder or Path.cwd()),
-        "import_path": list(dict.fromkeys(import_path)),
-        "imports": imported,
-        "data": data,
-    }
-    return blank.model_copy(update=update), code
-
-
-def _recipes(
-    part: PlannedPart, plan: StudyPlan, encoder: Encoder, excerpt: str, layout: Layout
-) -> dict[str, Recipe]:
-    """For the setups that may need a user's code: one of each kind, since a grid has many."""
-    recipes: dict[Any, Recipe] = {}
-    for name, draft in part.drafts.items():
-        package, known = plan.packages[name], len(encoder.names)
-        layers = [Layer(each.place, encoder.encode(each.values)) for each in draft.layers]
-        paths = sorted(
-            each
-            for each in _texts([each.values for each in layers])
-            if plugins.is_import_path(each)
-        )
-        names = encoder.names[known:]
-        if (
-            package.needs_clean_process
-            or paths
-            or any(plugins.is_users_module(module) for module, _ in names)
-        ):
-            kind = digest([package.files.modules, list(package.hashes), paths, names])
-            recipes.setdefault(
-                kind,
-                Recipe(
-                    dataclasses.replace(draft, layers=layers), excerpt, layout, part.document.folder
-                ),
-            )
-    return {each.draft.name: each for each in recipes.values()}
+    return earlier.model_copy(
+        update={"overrides": overrides, "data": earlier.data | part.data}
+    ), code
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -168,31 +164,6 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(each)
 
 
-def _rebuilt(
-    recipes: Mapping[str, Recipe], plan: StudyPlan, session: Session
-) -> Iterator[dict[str, Any]]:
-    """What each recipe gives in a clean process, which must be what the caller has."""
-    setups = {each.name: each for each in plan.manifest.setups}
-    for name, trial in session.rebuild(recipes).items():
-        if trial.error == DIED:
-            raise NotKeptError(
-                f"the statements that make {name!r} crash or take over {MOST_SECONDS} seconds"
-            )
-        if trial.error:
-            raise NotKeptError(f"in {name!r}, {trial.error.removeprefix('NotKeptError: ')}")
-        package = plan.packages[name]
-        changed = (
-            [] if package.is_as_in_files else changed_names(package.hashes, trial.row["hashes"])
-        )
-        changed = changed or setups[name].model_copy(
-            update={"settings": trial.row["settings"]}
-        ).changes_since(setups[name])
-        if changed:
-            names = listed(changed, most=3)
-            raise NotKeptError(f"its source alone does not give the same {names}")
-        yield trial.row
-
-
 def _text_of(file: Path) -> bytes:
     try:
         return file.read_bytes()
@@ -200,15 +171,9 @@ def _text_of(file: Path) -> bytes:
         raise NotKeptError(f"{file.name} cannot be read: {error.strerror}") from None
 
 
-def _refuse_home(kept: Kept) -> None:
-    part, code = kept
-    texts = {
-        "the study": json.dumps([part.values, part.overrides], ensure_ascii=False).encode(
-            errors="replace"
-        ),
-        **code,
-    }
-    for name, text in texts.items():
+def _refuse_home(part: KeptPart, code: Mapping[str, bytes]) -> None:
+    study = json.dumps([part.values, part.overrides], ensure_ascii=False).encode(errors="replace")
+    for name, text in {"the study": study, **code}.items():
         if _shows_home(text):
             what = "your script" if name == EXCERPT_FILE else name
             raise NotKeptError(f"{what} spells out your home folder; write a relative path there")

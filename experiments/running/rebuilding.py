@@ -41,8 +41,9 @@ class Recipe:
         os.environ[IMPORTING] = "1"
         with FilesRead(protect=True) as files:
             script = self._script()
-            values = decode([each.values for each in self.draft.layers], self.layout, script)
-            layers = [Layer((), each) for each in values]
+            layers = [
+                Layer((), decode(each.values, self.layout, script)) for each in self.draft.layers
+            ]
             _, settings, metrics = dataclasses.replace(self.draft, layers=layers).read(
                 problem, self.folder
             )

@@ -43,12 +43,12 @@ class KeptPart(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    name: str
+    name: str = ""
     """Its title, if it has none."""
     values: Any = None
-    overrides: Any = None
+    overrides: dict[str, Any] = {}
     """Both as `own_code/encoding.py` writes them."""
-    trials: dict[str, int]
+    trials: dict[str, int] = {}
     """For each setup."""
     why_not_kept: str = ""
     folder: _Place = "."
@@ -88,10 +88,11 @@ def read_parts(folder: Path) -> list[KeptPart]:
 
 def read_kept(folder: Path, manifest: Manifest) -> list[Kept]:
     """With the code as it is now, and also the data that only the trials know of."""
-    return [
-        (with_trials_data(part, folder, manifest), _read_code(code_folder(folder, place), part))
-        for place, part in enumerate(read_parts(folder))
-    ]
+    kept: list[Kept] = []
+    for place, part in enumerate(read_parts(folder)):
+        code = _read_code(code_folder(folder, place), part)
+        kept.append((part.model_copy(update={"data": data_of(part, folder, manifest)}), code))
+    return kept
 
 
 def write_kept(folder: Path, kept: Sequence[Kept]) -> None:
@@ -125,21 +126,18 @@ def write_kept(folder: Path, kept: Sequence[Kept]) -> None:
             file.unlink(missing_ok=True)
 
 
-def with_trials_data(part: KeptPart, folder: Path, manifest: Manifest) -> KeptPart:
-    """Also the files that the stored trials have read."""
+def data_of(part: KeptPart, folder: Path, manifest: Manifest) -> dict[str, str]:
+    """The part's data files, and also those that its stored trials have read."""
     data = dict(part.data)
-    for setup in manifest.setups:
-        if (
-            setup.name in part.trials
-            and not part.why_not_kept
-            and (setup.own_code or manifest.game == "own")
-        ):
+    for setup in () if part.why_not_kept else manifest.setups:
+        if setup.name in part.trials and (setup.own_code or manifest.game == "own"):
             for trial in TrialFiles(folder, setup).successes():
                 read = trial.origin.get("files", {}).items()
                 data |= {name: each for name, each in read if name not in setup.unrepeatable}
-    return part.model_copy(
-        update={"data": {name: data[name] for name in sorted(data.keys() - part.code.keys())}}
-    )
+    # A repeat may have followed a link, and so know a file of the project by its far name too.
+    near = {each for name, each in data.items() if is_near(name)}
+    names = sorted(data.keys() - part.code.keys())
+    return {name: data[name] for name in names if is_near(name) or data[name] not in near}
 
 
 def code_folder(folder: Path, place: int) -> Path:
