@@ -1,8 +1,13 @@
 """What a trial finds and how that is scored: all that a run folder must know of a problem."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from evoplay.errors import ConfigError
+from evoplay.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -57,3 +62,43 @@ class Scoring:
     """Setups with equal text here meet the same secrets or openings, so their tests are paired."""
     note: str = ""
     """A sentence that must stand beside these results. The findings end with it."""
+
+
+class MeasureChoice(Settings):
+    """A table of these keys, or just the column of one of the game's own measures."""
+
+    column: str = Field(min_length=1)
+    better: Literal["lower", "higher"] | None = None
+    label: str | None = None
+    least: float | None = None
+    most: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_column(cls, choice: Any) -> Any:
+        return {"column": choice} if isinstance(choice, str) else choice
+
+
+def with_measures(scoring: Scoring, choices: Sequence[MeasureChoice]) -> Scoring:
+    """The chosen measures first, and then the rest of the problem's own."""
+    own = {each.column: each for each in scoring.measures}
+    chosen = {each.column: _measure(each, own.get(each.column)) for each in choices}
+    if not chosen and not own:
+        example = '{ column = "fitness", better = "higher" }'
+        raise ConfigError(f"is missing; name the column to compare, as in {example}", ("measure",))
+    rest = [each for column, each in own.items() if column not in chosen]
+    return replace(scoring, measures=(*chosen.values(), *rest))
+
+
+def _measure(choice: MeasureChoice, own: Measure | None) -> Measure:
+    if own is not None:
+        return replace(own, **choice.model_dump(exclude_none=True))
+    if choice.column in ("setup", "trial", "seed"):
+        problem = f"{choice.column!r} is every study's own column; yours is {choice.column}_result"
+        raise ConfigError(problem, ("measure",))
+    if choice.better is None:
+        example = f'{{ column = "{choice.column}", better = "higher" }}'
+        raise ConfigError(f'needs better = "lower" or "higher", as in {example}', ("measure",))
+    label = choice.label or choice.column.replace("_", " ")
+    bounds = choice.least, choice.most
+    return Measure(choice.column, label, choice.better, *bounds, progress=choice.column)

@@ -15,6 +15,7 @@ from experiments.analysis.samples import (
     as_numbers,
     by_setup,
     check_column,
+    final_values,
     measure_of,
     measures_for,
     numbers,
@@ -34,12 +35,9 @@ def values_at(run: Run, column: str | None, budget: float | None) -> dict[str, p
 
     A trial that failed, or has no such value, gets NaN.
     """
-    trials, values = by_setup(run, run.finished), {}
     if budget is None:
-        check_column(run, column, run.finished)
-        for name, setup in run.setups.items():
-            values[name] = numbers(trials[name], column or setup.headline.column)
-        return with_missing(run, values)
+        return final_values(run, column)
+    trials, values = by_setup(run, run.finished), {}
     check_number("budget", budget)
     check_column(run, column, run.generations)
     for name, rows in by_setup(run, run.generations).items():

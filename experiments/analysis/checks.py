@@ -10,8 +10,10 @@ import pandas as pd
 from experiments.analysis.difference import difference
 from experiments.analysis.estimates import ALPHA
 from experiments.analysis.power import too_few_alone, too_few_to_compare
+from experiments.analysis.ranks import groups_are_the_sample, has_many_groups
 from experiments.analysis.samples import at_the_start, by_setup, numbers
 from experiments.analysis.tables import NO_DIFFERENCE, TOO_FEW, compare
+from experiments.analysis.ties import subtract
 from experiments.store.run import Run
 from experiments.store.tables import failures_in
 from experiments.wording import listed, number
@@ -30,12 +32,15 @@ Trials = dict[str, pd.DataFrame]
 def warnings(run: Run) -> list[str]:
     sentences = list(incomplete(run))
     if len(run.finished):
-        trials, comparisons = by_setup(run, run.finished), compare(run)
+        trials = by_setup(run, run.finished)
         sentences += _not_numbers(run, trials)
         sentences += _no_learning(run, trials)
         sentences += _overfitted(run, trials)
-        sentences += _unequal_budgets(run, trials, comparisons)
-        sentences += _too_few(trials, comparisons)
+        sentences += _unequal_budgets(run, trials)
+        sentences += _without_partners(run, trials)
+        if not groups_are_the_sample(run):
+            sentences += _not_ranked(run)
+            sentences += _too_few(trials, compare(run))
     return sentences
 
 
@@ -108,11 +113,12 @@ def _overfitted(run: Run, trials: Trials) -> Iterator[str]:
         )
 
 
-def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Iterator[str]:
+def _unequal_budgets(run: Run, trials: Trials) -> Iterator[str]:
     unequal = []
-    for row in comparisons.to_dict("records"):
-        name, baseline = row["setup"], row["baseline"]
-        scoring = run.setups[name].scoring
+    for name, setup in run.setups.items():
+        scoring, measure = setup.scoring, setup.headline
+        if not (baseline := setup.baseline) or scoring.cost not in trials[name]:
+            continue
         ours, theirs = (numbers(trials[each], scoring.cost) for each in (name, baseline))
         less, more = sorted([ours.mean(), theirs.mean()])
         if not more > _UNEQUAL_BUDGETS * less > 0:
@@ -121,7 +127,12 @@ def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Ite
         # setup used significantly more and was not worse.
         if scoring.success:
             extra = difference(ours, theirs, paired=False, test="t").mean
-            lead = row["difference"] if row["better"] == "higher" else -row["difference"]
+            mean, other = (
+                numbers(trials[each], measure.column).mean() for each in (name, baseline)
+            )
+            lead = float(
+                subtract(mean, other) if measure.better == "higher" else subtract(other, mean)
+            )
             if extra.p > ALPHA or extra.value * lead < 0:
                 continue
         used = f"{number(ours.mean())} {scoring.cost} to the {number(theirs.mean())}"
@@ -131,6 +142,32 @@ def _unequal_budgets(run: Run, trials: Trials, comparisons: pd.DataFrame) -> Ite
         yield (
             f"Compared setups had very different budgets: {listed(worst_first)}. A difference "
             "between them may come from the budget, and not from the method."
+        )
+
+
+def _without_partners(run: Run, trials: Trials) -> Iterator[str]:
+    """A study's setups may have different numbers of trials, but a table's gaps may be slips."""
+    if not (run.table and run.table.paired_by):
+        return
+    alone = [
+        f"{count:,} between “{name}” and “{setup.baseline}”"
+        for name, setup in run.setups.items()
+        if setup.baseline
+        and (count := len(set(trials[name].index) ^ set(trials[setup.baseline].index)))
+    ]
+    if alone:
+        yield (
+            f"Some rows have no partner with the same {listed(run.table.paired_by)}: "
+            f"{listed(alone)}. Paired tests leave them out, and means keep them. If a row is "
+            "absent because its trial failed, add it with an empty cell for the measure."
+        )
+
+
+def _not_ranked(run: Run) -> Iterator[str]:
+    if run.table and has_many_groups(run):
+        yield (
+            "The methods are not ranked, since fewer than two of them are in every group. Leave "
+            "out the incomplete groups, or add a row with an empty cell where a method failed."
         )
 
 

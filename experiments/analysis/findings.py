@@ -10,8 +10,10 @@ import pandas as pd
 
 from experiments.analysis.checks import incomplete
 from experiments.analysis.difference import TEST_NAMES, p_clause
+from experiments.analysis.estimates import ALPHA
 from experiments.analysis.methods import methods_of
 from experiments.analysis.power import least_trials
+from experiments.analysis.ranks import compare_methods, groups_are_the_sample, ranks, ranks_text
 from experiments.analysis.tables import (
     MISSING,
     NO_DIFFERENCE,
@@ -21,6 +23,7 @@ from experiments.analysis.tables import (
     estimate_in,
     summary,
 )
+from experiments.results import Measure
 from experiments.store.run import Run
 from experiments.wording import counted, listed, named, number
 
@@ -44,8 +47,67 @@ def findings(run: Run) -> list[str]:
     sentences = list(incomplete(run))
     if not len(run.finished):
         return sentences
+    sentences += _over_groups(run) if groups_are_the_sample(run) else _within_groups(run)
+    sentences += _without_success(run)
+    sentences += filter(None, dict.fromkeys(s.scoring.note for s in run.setups.values()))
+    return sentences
+
+
+def _over_groups(run: Run) -> Iterator[str]:
+    table = ranks(run)
+    mean_ranks = dict(zip(table["method"], table["mean_rank"], strict=True))
+    order = listed(
+        (f"“{name}” ({rank:.2f})" for name, rank in mean_ranks.items()), most=_MOST_SENTENCES
+    )
+    measures = dict.fromkeys(measure_text(setup.headline) for setup in run.setups.values())
+    yield f"In each group, the methods are ranked by {listed(measures, 'or')}."
+    yield f"Their mean ranks, best first: {order}."
+    yield ranks_text(table)
+    if len(table) == 2:
+        yield _two_methods(compare_methods(run).iloc[0])
+    elif table["friedman_p"].iloc[0] <= ALPHA:
+        best, methods = table["method"].iloc[0], methods_of(list(run.setups.values()))
+        yield _standing(f"The first, “{best}”,", best, table)
+        baselines = {methods[s.baseline] for s in run.setups.values() if s.baseline}
+        if len(baselines) == 1 and (baseline := baselines.pop()) != best and baseline in mean_ranks:
+            yield _standing(f"The baseline “{baseline}”", baseline, table)
+    for method, description in run.report_options.get("methods", {}).items():
+        yield f"“{method}”: {description}"
+
+
+def measure_text(measure: Measure) -> str:
+    return f"mean {measure.label} ({measure.better} is better)"
+
+
+def _standing(subject: str, method: str, table: pd.DataFrame) -> str:
+    """Where a method stands among the others, by Nemenyi's test."""
+    mean_ranks = table.set_index("method")["mean_rank"]
+    leads = mean_ranks.drop(method) - mean_ranks[method]
+    clear = leads.abs() >= table["critical_difference"].iloc[0]
+    parts = {
+        "ranks significantly better than {}": named(leads.index[clear & (leads > 0)]),
+        "ranks significantly worse than {}": named(leads.index[clear & (leads < 0)]),
+        "cannot be told apart from {}": named(leads.index[~clear], "or"),
+    }
+    return (
+        f"{subject} {'. It '.join(text.format(names) for text, names in parts.items() if names)}."
+    )
+
+
+def _two_methods(row: Any) -> str:
+    found = f"“{row['method']}” {row['verdict']}" if row["p"] <= ALPHA else NO_DIFFERENCE
+    if row["verdict"] == MISSING:
+        found += " that holds with the missing results counted against it"
+    return (
+        f"“{row['method']}” beats “{row['other']}” in {counted(row['wins'], 'group')}, ties in "
+        f"{row['ties']:,} and loses in {row['losses']:,}. Wilcoxon's signed-rank test, which also "
+        f"weighs the sizes of the differences, finds {found} ({p_clause(row['p'])})."
+    )
+
+
+def _within_groups(run: Run) -> list[str]:
     means, comparisons = summary(run).set_index("setup", drop=False), compare(run)
-    sentences += _too_few(comparisons)
+    sentences = list(_too_few(comparisons))
     described = _described(run)
     rest = comparisons[~comparisons["setup"].isin(described)]
     baselines = [name for name, setup in run.setups.items() if setup.baseline is None]
@@ -56,20 +118,19 @@ def findings(run: Run) -> list[str]:
         sentences += _group(f"“{name}”", rest[rest["baseline"] == name], most)
     if len(baselines) > _MOST_SENTENCES:
         sentences.append(f"The tables cover {len(baselines) - _MOST_SENTENCES} more groups.")
-    sentences += _by_method(run, described, means, comparisons)
-    sentences += _without_success(run, means)
-    sentences += filter(None, dict.fromkeys(s.scoring.note for s in run.setups.values()))
-    return sentences
+    return sentences + _by_method(run, described, means, comparisons)
 
 
-def method_text(table: pd.DataFrame) -> str:
+def method_text(run: Run, table: pd.DataFrame) -> str:
     """Names the tests and the correction behind a table of comparisons."""
     sentences = []
+    key = listed(run.table.paired_by) if run.table else "seed"
+    unpaired = "The table's rows" if run.table else "Setups that met different cases"
     for paired, test in table[["paired", "test"]].drop_duplicates().itertuples(index=False):
         if paired:
-            sentences.append(f"Trials are paired by their seed, and compared by the {test}.")
+            sentences.append(f"Trials are paired by their {key}, and compared by the {test}.")
         else:
-            sentences.append(f"Setups that met different cases are compared unpaired: {test}.")
+            sentences.append(f"{unpaired} are compared unpaired: {test}.")
     if table["test"].isin([TEST_NAMES["mean", True], TEST_NAMES["mean", False]]).any():
         sentences.append(
             "It is a two-sided test of means: p is the t test's, or the exact permutation test's "
@@ -187,7 +248,10 @@ def _bound(unclear: pd.DataFrame) -> str:
     return f" The trials leave room for a difference of up to {number(largest)} in mean {measure}."
 
 
-def _without_success(run: Run, means: pd.DataFrame) -> Iterator[str]:
+def _without_success(run: Run) -> Iterator[str]:
+    if not any(setup.scoring.success for setup in run.setups.values()):
+        return
+    means = summary(run)
     short = means[means.successes < means.trials]
     words = short["setup"].map(lambda name: run.setups[name].scoring.success)
     for word, rows in short.groupby(words, sort=False):

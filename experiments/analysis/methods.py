@@ -23,6 +23,8 @@ def methods_of(setups: Sequence[Setup]) -> dict[str, str]:
 
     Where those names do not recur in the groups and the settings do, the settings decide.
     """
+    if all(setup.method for setup in setups):
+        return {setup.name: setup.method for setup in setups}
     groups = list(groups_of(setups).values())
     if len(groups) == 1:
         return {setup.name: setup.name for setup in setups}

@@ -57,6 +57,21 @@ def by_setup(run: Run, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {name: found.get(name, table.iloc[:0]) for name in run.setups}
 
 
+def final_values(run: Run, column: str | None) -> dict[str, pd.Series[float]]:
+    """Each setup's values by trial, with NaN for each stored trial that has none."""
+    check_column(run, column, finished := run.finished)
+    wanted = {name: column or setup.headline.column for name, setup in run.setups.items()}
+    # Whole columns are converted, since a run may have thousands of setups.
+    stored = pd.MultiIndex.from_frame(run.trials[["setup", "trial"]])
+    rows = finished.set_index(["setup", "trial"], drop=False)
+    columns = {
+        each: numbers(rows, each).reindex(stored).droplevel("setup")
+        for each in set(wanted.values())
+    }
+    places = run.trials.groupby("setup", observed=True).indices
+    return {name: columns[each].take(places.get(name, [])) for name, each in wanted.items()}
+
+
 def with_missing(run: Run, values: dict[str, pd.Series[float]]) -> dict[str, pd.Series[float]]:
     """Each setup's values by trial, with NaN for each stored trial that has none."""
     stored = by_setup(run, run.trials[["setup", "trial"]])

@@ -76,7 +76,7 @@ def summary(run: Run, column: str | None = None, budget: float | None = None) ->
             | {"successes": successes.sum() if scoring.success else math.nan}
             | _estimate_columns("success_rate", rate_interval(successes.sum(), len(successes)))
             | {"cost": numbers(own, scoring.cost).mean(), "cost_unit": scoring.cost}
-            | {"trial_seconds": own["trial_seconds"].mean()}
+            | {"trial_seconds": numbers(own, "trial_seconds").mean()}
             | _estimate_columns("start", start.within(*bounds))
         )
     return pd.DataFrame(rows)

@@ -17,7 +17,6 @@ from experiments.own_code.package import IMPORTING, Package
 from experiments.own_code.survey import fingerprint
 from experiments.planning.drafts import Draft, draft_setups, located_error
 from experiments.planning.groups import grouped
-from experiments.planning.measures import with_measures
 from experiments.planning.study import (
     MAX_TRIALS,
     STUDY_FORMAT,
@@ -29,6 +28,7 @@ from experiments.planning.study import (
     read_document,
 )
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
+from experiments.results import with_measures
 from experiments.store.folder import ResumeRules
 from experiments.store.manifest import Manifest, Setup, code_version, library_versions
 from experiments.store.plain import abridged, label, plain, slug_of

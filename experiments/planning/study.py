@@ -14,7 +14,7 @@ from evoplay.assignments import spelled_keys
 from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.files import read_text, user_path
 from evoplay.settings import OneOrMore, Settings, spelled_as_key
-from experiments.planning.measures import MeasureChoice
+from experiments.results import MeasureChoice
 
 STUDY_FORMAT = 1
 MAX_TRIALS = 1_000_000

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import copy
 import dataclasses
 import re
 import warnings
@@ -15,6 +16,8 @@ from matplotlib.figure import Figure
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
+from evoplay.settings import as_list
+from experiments.analysis.samples import check_column
 from experiments.plots import theme
 from experiments.plots.theme import DPI, Width
 from experiments.problem import find_problem
@@ -30,6 +33,7 @@ from experiments.report.blocks import (
     with_minus,
 )
 from experiments.report.sections import all_sections
+from experiments.results import MeasureChoice, with_measures
 from experiments.store.report_files import ReportFiles
 from experiments.store.run import Run
 from experiments.store.tables import as_parquet
@@ -38,13 +42,20 @@ from experiments.wording import counted
 PAGE = "report.html"
 
 Columns = Mapping[str, Sequence[str]]
+Measures = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 
 _MOST_ROWS_SHOWN = 200
 # CSS pixels to an inch of a figure. Its 8 pt text is 11.3 px at the least, and 14 px given room.
 _LEAST_SCALE, _MOST_SCALE = 102, 126
 
 
-def write_report(run: Run, *, width: Width | None = None, columns: Columns | None = None) -> Path:
+def write_report(
+    run: Run,
+    *,
+    width: Width | None = None,
+    columns: Columns | None = None,
+    measure: Measures | None = None,
+) -> Path:
     """Write the report into the run's folder: the page, `figures/` and `tables/`.
 
     Args:
@@ -52,14 +63,24 @@ def write_report(run: Run, *, width: Width | None = None, columns: Columns | Non
         width: Of the figures and LaTeX tables: "column", "page" or inches. By default the study's.
         columns: For a table's name, the headings that its LaTeX and Markdown files keep, in their
             order. They add to the study's.
+        measure: Another headline, given as in a study: `{"column": "mine", "better": "lower"}`,
+            or a list. It may be any numeric column of `run.trials`, your own included.
 
     Returns:
         The path of the page.
     """
-    inches = _inches(run, width)
+    inches, notes = _inches(run, width), []
+    if measure is not None:
+        run = _measured_by(run, measure)
+        notes.append(
+            "The measure was chosen for this report, with the results at hand. tables/trials.csv "
+            "has its values. A report that is rebuilt from the folder has the original measure."
+        )
     with _each_warning_once(), theme.default_width(inches):
-        sections = all_sections(run)
+        sections = all_sections(run, notes)
         shortened = _shortened_tables(run, sections, columns or {})
+        if run.table:
+            run.table.save(run.folder)
         output = ReportFiles(run.folder)
         _write_files(run, sections, shortened, inches, output)
         output.finish()
@@ -69,19 +90,36 @@ def write_report(run: Run, *, width: Width | None = None, columns: Columns | Non
     return run.folder / PAGE
 
 
-def report_figures(run: Run, *, width: Width | None = None) -> dict[str, Figure]:
+def report_figures(
+    run: Run, *, width: Width | None = None, measure: Measures | None = None
+) -> dict[str, Figure]:
     """Every figure of the run's report.
 
     Args:
         run: The results.
         width: "column", "page" or inches. By default the study's.
+        measure: As for `write_report`.
 
     Returns:
         The figures, each under the name of its file.
     """
+    run = run if measure is None else _measured_by(run, measure)
     with _each_warning_once(), theme.default_width(_inches(run, width)):
         blocks = all_blocks(all_sections(run))
     return {block.name: block.figure for block in blocks if isinstance(block, Chart)}
+
+
+def _measured_by(run: Run, measure: Measures) -> Run:
+    """A copy of the run, as if its study had named these measures."""
+    choices = [MeasureChoice.read(each) for each in as_list(measure)]
+    for choice in choices:
+        check_column(run, choice.column, run.finished)
+    changed = copy.copy(run)
+    changed.setups = {
+        name: setup.model_copy(update={"scoring": with_measures(setup.scoring, choices)})
+        for name, setup in run.setups.items()
+    }
+    return changed
 
 
 def _inches(run: Run, width: Width | None) -> float:
@@ -155,7 +193,8 @@ def _write_files(
             output.write(f"tables/{block.name}.tex", latex.table_floats(shown, inches))
     output.write(PAGE, _render_page(run, sections, pictures))
     output.write("tables/trials.csv", as_csv(run.trials))
-    output.write("tables/generations.parquet", as_parquet(run.generations))
+    if not run.table:
+        output.write("tables/generations.parquet", as_parquet(run.generations))
     if len(run.finished):
         for file in find_problem(run.game).extra_files(run, sections):
             write = output.write_with_discussion if file.editable else output.write
@@ -181,9 +220,10 @@ def _render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, b
         "size": _size,
     }
     counts = counted(len(run.setups), "setup"), counted(len(run.trials), "trial")
+    seed = "" if run.seed is None else f"seed {run.seed}"
     return templates.get_template("report.html").render(
         run=run,
-        facts=filter(None, [find_problem(run.game).topic(), *counts, f"seed {run.seed}"]),
+        facts=filter(None, [find_problem(run.game).topic(), *counts, seed]),
         sections=sections,
         numbers=numbering_of(sections),
         pictures=pictures,

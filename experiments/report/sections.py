@@ -1,61 +1,89 @@
 """The sections that every report has, whatever its problem."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
 from experiments import plots
 from experiments.analysis.findings import BRACKETS, method_text
-from experiments.analysis.ranks import can_rank, ranks_text
+from experiments.analysis.ranks import groups_are_the_sample
 from experiments.plots import theme
 from experiments.plots.canvas import NARROW
 from experiments.plots.grids import grids_of
 from experiments.problem import find_problem
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
+from experiments.report.ranking import group_means, method_pairs, ranking
 from experiments.report.tables import comparison_table, settings_tables, summary_tables
+from experiments.store.manifest import TABLE_FILE
 from experiments.store.plain import slug_of
 from experiments.store.run import Run
+from experiments.store.table_file import StoredTable
 from experiments.store.tables import failures_in
-from experiments.wording import as_label, capitalized, number
+from experiments.wording import as_label, capitalized, listed, number
 
 WARNINGS, SUMMARY, PROVENANCE = "Warnings", "Results", "How this was run"
 
-_FEWEST_GROUPS_RANKED = 3
 _MOST_CURVES = 8
 _PANELS_DOWN, _MOST_PARTS = 3, 4
 _MOST_ERRORS = 10
 _MOST_GRIDS = 8
 
 
-def all_sections(run: Run) -> list[Section]:
+def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
+    """`notes` say how the report differs from the one that its folder alone would give."""
     own = list(find_problem(run.game).sections(run)) if len(run.finished) else []
     warnings = run.warnings() + [each for section in own for each in section.warnings]
     findings = [each for each in run.findings() if each not in warnings]
+    over_groups = groups_are_the_sample(run)
+    brackets = [] if over_groups else [Text(BRACKETS)]
     sections = [
         Section(WARNINGS, [Bullets(warnings)] if warnings else []),
-        Section("Findings", [Bullets(findings), Text(BRACKETS)] if findings else []),
+        Section("Findings", [Bullets(findings), *brackets] if findings else []),
         Section("Failed trials", list(_failures(run))),
     ]
     if len(run.finished):
+        leading = [each for each in own if each.leading]
         sections += [
-            *(each for each in own if each.leading),
-            Section(SUMMARY, list(_results(run))),
-            Section("Against the baseline", list(_comparisons(run))),
-            Section("Ranks", list(_ranks(run))),
+            *(_over_groups(run, leading) if over_groups else _within_groups(run, leading)),
             Section("Grids", list(_grids(run))),
             Section("Progress", list(_progress(run))),
             *(each for each in own if not each.leading),
-            Section("Other measures", list(_other_measures(run))),
+            Section("Other measures", list(_other_measures(run, over_groups))),
         ]
-    sections.append(Section(PROVENANCE, list(_provenance(run))))
+    origin = _table_origin(run.table) if run.table else _provenance(run)
+    sections.append(Section(PROVENANCE, [*map(Text, notes), *origin]))
     return [section for section in with_terms_explained(sections) if section.blocks]
+
+
+def _within_groups(run: Run, leading: list[Section]) -> list[Section]:
+    return [
+        *leading,
+        Section(SUMMARY, list(_results(run))),
+        Section("Against the baseline", list(_comparisons(run, with_chart=True))),
+        Section("Ranks", list(ranking(run))),
+    ]
+
+
+def _over_groups(run: Run, leading: list[Section]) -> list[Section]:
+    results: list[Block] = [group_means(run)]
+    if any(setup.trials > 1 for setup in run.setups.values()):
+        note = Text("The findings rest on the ranks, and not on these tests within single groups.")
+        within = [*_results(run), note, *_comparisons(run, with_chart=False)]
+        results.append(Folded("Intervals and tests within each group", within))
+    return [
+        Section("Ranks", list(ranking(run))),
+        Section("Pairs of methods", list(method_pairs(run))),
+        *leading,
+        Section(SUMMARY, results),
+    ]
 
 
 def general_charts(run: Run) -> Iterator[Section]:
     """For a problem without charts of its own."""
+    if groups_are_the_sample(run):  # They could show only the first few groups.
+        return
     caption = "Each setup's mean with its 95% interval, over a dot for each trial."
     yield Section("Every trial", [Chart("by-setup", caption, plots.by_setup(run))], leading=True)
     yield Section("Reaching a target", list(_targets(run)))
@@ -66,8 +94,10 @@ def _results(run: Run) -> Iterator[Block]:
         measure = run.setups[data["setup"].iloc[0]].headline
         caption = (
             f"Each setup's {measure.label} ({measure.better} is better), with 95% intervals in "
-            "brackets. Costs and seconds are means for one trial."
+            "brackets."
         )
+        if data[["cost", "trial_seconds"]].notna().any(axis=None):
+            caption += " Costs and seconds are means for one trial."
         if data["median_low"].isna().any():
             caption += " A mean's interval needs 2 trials, and a median's 6."
         if (data["median_low"] == data["median_high"]).any():
@@ -80,11 +110,11 @@ def _results(run: Run) -> Iterator[Block]:
         )
 
 
-def _comparisons(run: Run) -> Iterator[Block]:
+def _comparisons(run: Run, *, with_chart: bool) -> Iterator[Block]:
     table = run.compare()
     if table.empty:
         return
-    yield Text(method_text(table))
+    yield Text(method_text(run, table))
     caption = (
         "Each setup against its baseline, with 95% intervals. The difference is the setup's mean "
         "less the baseline's. The chance of doing better is that of one trial, a tie counting half."
@@ -97,21 +127,8 @@ def _comparisons(run: Run) -> Iterator[Block]:
         "Mean differences from the baseline. A filled mark is significant after the correction. "
         "The 95% intervals are not corrected, so one can miss zero by chance."
     )
-    yield Chart("effects", caption, plots.effects(run))
-
-
-def _ranks(run: Run) -> Iterator[Block]:
-    if not can_rank(run) or (table := run.ranks())["groups"].iloc[0] < _FEWEST_GROUPS_RANKED:
-        return
-    yield Text(ranks_text(table))
-    caption = (
-        "The methods' mean ranks over the groups. A thick bar joins methods that are not told "
-        "apart, and CD is the critical difference."
-    )
-    yield Chart("critical-difference", caption, plots.critical_difference(run))
-    ranks = [f"{each:.2f}" for each in table["mean_rank"]]
-    frame = pd.DataFrame({"Method": list(table["method"]), "Mean rank": ranks})
-    yield Table("ranks", f"Mean ranks, where 1 is best. {ranks_text(table)}", frame, table)
+    if with_chart:
+        yield Chart("effects", caption, plots.effects(run))
 
 
 def _targets(run: Run) -> Iterator[Block]:
@@ -173,7 +190,7 @@ def _setups_by_figure(run: Run) -> list[list[str]]:
     return [[name for name, setup in run.setups.items() if setup.group in part] for part in parts]
 
 
-def _other_measures(run: Run) -> Iterator[Block]:
+def _other_measures(run: Run, over_groups: bool) -> Iterator[Block]:
     others = {each.column: each for s in run.setups.values() for each in s.scoring.measures[1:]}
     headlines = {setup.headline.column for setup in run.setups.values()}
     others = {key: each for key, each in others.items() if key in run.finished}
@@ -184,6 +201,9 @@ def _other_measures(run: Run) -> Iterator[Block]:
         )
     for column in [key for key in others if key not in headlines]:
         measure, name = others[column], slug_of(column)
+        if over_groups and (ranked := list(ranking(run, column))):
+            yield Folded(capitalized(measure.label), [*ranked, group_means(run, column)])
+            continue
         summary, compared = run.summary(column), run.compare(column)
         blocks: list[Block] = [
             Table(f"summary-{name}", f"Each setup's {measure.label}.", frame, data)
@@ -207,6 +227,16 @@ def _failures(run: Run) -> Iterator[Block]:
     for _, row in table.drop_duplicates("Setup").head(_MOST_ERRORS).iterrows():
         if trace := run.details(row["Setup"], row["First trial"]).get("traceback"):
             yield Folded(f"Trial {row['First trial']} of “{row['Setup']}”", [Code(trace)])
+
+
+def _table_origin(table: StoredTable) -> Iterator[Block]:
+    pairs = f"paired by {listed(table.paired_by)}" if table.paired_by else "unpaired"
+    yield Text(
+        f"These results were read from {table.source or 'a DataFrame'}. Within a group, they are "
+        f"taken as {pairs}. evoplay did not run the trials, and does not know how they were made."
+    )
+    yield Text(f"The folder keeps them in {TABLE_FILE}. In it, this command writes a report again:")
+    yield Code("python -m experiments.report .")
 
 
 def _provenance(run: Run) -> Iterator[Block]:

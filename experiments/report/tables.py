@@ -41,6 +41,11 @@ def comparison_table(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def ranks_frame(table: pd.DataFrame) -> pd.DataFrame:
+    ranks = [f"{each:.2f}" for each in table["mean_rank"]]
+    return pd.DataFrame({"Method": list(table["method"]), "Mean rank": ranks})
+
+
 def _estimates(table: pd.DataFrame, name: str) -> list[Estimate]:
     return [estimate_in(row, name) for _, row in table.iterrows()]
 
@@ -62,7 +67,9 @@ def _summary(run: Run, table: pd.DataFrame) -> pd.DataFrame:
         frame[as_label(success)] = [each.as_percent() for each in _estimates(table, "success_rate")]
     if table["cost"].notna().any():
         frame[as_label(table["cost_unit"].iloc[0])] = formatted_numbers(table["cost"])
-    return frame.assign(Seconds=formatted_numbers(table["trial_seconds"]))
+    if table["trial_seconds"].notna().any():
+        frame["Seconds"] = formatted_numbers(table["trial_seconds"])
+    return frame
 
 
 def settings_tables(run: Run) -> Iterator[Table]:
@@ -71,8 +78,9 @@ def settings_tables(run: Run) -> Iterator[Table]:
     settings = pd.DataFrame([{k: label(v) for k, v in each.settings.items()} for each in setups])
     for key in settings.columns:
         settings[key] = settings[key].fillna(NOT_USED) + setting_marks(setups, key)
+    finished = run.finished
     for row, setup in enumerate(setups):
-        trials = run.finished[run.finished["setup"] == setup.name]
+        trials = finished[finished["setup"] == setup.name]
         for key, value in problem.settings_in_force(setup, trials).items():
             if key in setup.settings:
                 settings.loc[row, key] = NOT_USED if value is None else label(value)

@@ -9,8 +9,9 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from experiments.analysis.findings import BRACKETS
+from experiments.analysis.ranks import groups_are_the_sample
 from experiments.report.blocks import numeric_columns
-from experiments.report.tables import summary_tables
+from experiments.report.tables import ranks_frame, summary_tables
 from experiments.store.run import Run
 from experiments.wording import printable
 
@@ -23,11 +24,16 @@ def print_summary(run: Run) -> None:
     if not console.is_terminal:
         console.width = _WIDTH_OF_A_PIPE
     console.print(_text(run.title, "bold"))
-    for frame, _ in summary_tables(run, run.summary()) if len(run.trials) else ():
+    if groups_are_the_sample(run):
+        frames, notes = [ranks_frame(run.ranks())], []
+    else:
+        tables = summary_tables(run, run.summary()) if len(run.trials) else []
+        frames, notes = [frame for frame, _ in tables], [BRACKETS]
+    for frame in frames:
         console.print(_table(frame.head(_MOST_ROWS)))
         if len(frame) > _MOST_ROWS:
-            console.print(f"The report has {len(frame) - _MOST_ROWS:,} more setups.\n")
-    for sentence in [*run.findings(), BRACKETS]:
+            console.print(f"The report has {len(frame) - _MOST_ROWS:,} more rows.\n")
+    for sentence in [*run.findings(), *notes]:
         width = min(console.width, 100)
         lines = textwrap.wrap(printable(sentence), width - 2, break_on_hyphens=False)
         console.print(Text("- " + "\n  ".join(lines)))

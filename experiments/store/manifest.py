@@ -21,6 +21,7 @@ from experiments.wording import namesake_marks
 
 FOLDER_FORMAT = 1
 MANIFEST_FILE = "run.json"
+TABLE_FILE = "table.json"
 
 _LARGEST_MANIFEST = 256_000_000
 _installed_version = functools.cache(metadata.version)
@@ -51,6 +52,8 @@ class Setup(BaseModel):
     grid: dict[str, str]
     """Its point of the grid, if it has one."""
     group: str
+    method: str = Field("", exclude=True)
+    """As a table names it. A study's methods are found from its setups' names and settings."""
     baseline: str | None = None
     """The setup that it is compared with. A baseline itself has none."""
     trials: int = Field(ge=1)
@@ -141,6 +144,8 @@ def setting_marks(setups: Sequence[Setup], key: str) -> list[str]:
 def read_manifest(folder: Path) -> Manifest:
     file = folder / MANIFEST_FILE
     if not file.is_file():
+        if (folder / TABLE_FILE).is_file():
+            raise EvoplayError(f"{folder} holds a table from load_table, and no study")
         reason = f"it has no {MANIFEST_FILE}" if folder.is_dir() else "there is no such folder"
         raise EvoplayError(f"{folder} is not a run folder: {reason}")
     if file.stat().st_size > _LARGEST_MANIFEST:

@@ -13,6 +13,7 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from evoplay.files import user_path
 from experiments.store.manifest import Setup, read_manifest
+from experiments.store.table_file import StoredTable, read_table
 from experiments.store.tables import failures_in, read_generations, read_trials
 from experiments.store.trial_files import StoredTrial, TrialFiles
 from experiments.wording import listed
@@ -23,24 +24,29 @@ class Run:
 
     Args:
         folder: The run folder.
+        table: For `load_table`: results that are not in the folder yet.
     """
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        manifest = read_manifest(user_path(folder))
+    def __init__(self, folder: str | os.PathLike[str], table: StoredTable | None = None) -> None:
+        self.table = table = table or read_table(user_path(folder))
+        """None for a study. For results from `load_table`, where they came from."""
+        manifest = table.manifest() if table else read_manifest(user_path(folder))
         self.folder = user_path(folder).resolve()
         self.game = manifest.game
         self.title = manifest.title
         self.question = manifest.question
-        self.seed = manifest.seed
+        self.seed = None if table else manifest.seed
         self.versions = manifest.versions
         self.report_options = manifest.report_options
         self.setups: dict[str, Setup] = {setup.name: setup for setup in manifest.setups}
-        trials, versions, damaged = read_trials(self.folder, manifest)
+        trials, versions, damaged = (
+            (table.trials(), pd.DataFrame(), []) if table else read_trials(self.folder, manifest)
+        )
         self.trial_versions: pd.DataFrame = versions
         """The versions of evoplay, Python and the libraries that made each finished trial."""
         self.damaged: list[Path] = damaged
         """Trial files that could not be read. The same command runs them again."""
-        self._files = {name: TrialFiles(self.folder, each) for name, each in self.setups.items()}
+        self._files: dict[str, TrialFiles] = {}
         self.trials = trials
         """A row for each stored trial. `error` is missing unless the trial raised one. Where
         your own results have a column of that name, the message is in `trial_error`."""
@@ -62,7 +68,8 @@ class Run:
     @functools.cached_property
     def generations(self) -> pd.DataFrame:
         """A row for each recorded generation of each finished trial."""
-        return read_generations(self.finished[["setup", "trial"]], self._stored)
+        keys = self.finished[["setup", "trial"]]
+        return read_generations(keys.iloc[:0] if self.table else keys, self._stored)
 
     def details(self, setup: str, trial: int) -> dict[str, Any]:
         """What the trial stored beside its rows, such as a sample game, or a traceback.
@@ -76,7 +83,7 @@ class Run:
         """
         if setup not in self.setups:
             raise unknown_name("setup", setup, self.setups)
-        return self._stored(setup, int(trial)).details()
+        return {} if self.table else self._stored(setup, int(trial)).details()
 
     def summary(self, column: str | None = None, *, budget: float | None = None) -> pd.DataFrame:
         """Each setup's mean and median with 95% intervals, its success and its cost.
@@ -152,6 +159,28 @@ class Run:
 
         return ranks(self, column, better, budget)
 
+    def compare_methods(
+        self,
+        column: str | None = None,
+        better: Literal["lower", "higher"] | None = None,
+        *,
+        budget: float | None = None,
+    ) -> pd.DataFrame:
+        """Test each pair of ranked methods over the groups, by Wilcoxon's signed-rank test.
+
+        Args:
+            column: As in `compare`.
+            better: As in `compare`.
+            budget: As in `summary`.
+
+        Returns:
+            A row for each `method` and each `other` that has a worse mean rank: its `wins`,
+            `ties` and `losses` over the groups, `p`, Holm's `p_holm`, and the `verdict`.
+        """
+        from experiments.analysis.ranks import compare_methods
+
+        return compare_methods(self, column, better, budget)
+
     def reached(
         self,
         target: float,
@@ -203,16 +232,19 @@ class Run:
         return f"<strong>{html.escape(self.title)}</strong><ul>{items}</ul>"
 
     def _stored(self, setup: str, number: int) -> StoredTrial:
-        if trial := self._files[setup].read(number):
+        if setup not in self._files:  # Finding a setup's folder takes a hash of its settings.
+            self._files[setup] = TrialFiles(self.folder, self.setups[setup])
+        files = self._files[setup]
+        if trial := files.read(number):
             return trial
-        raise EvoplayError(f"{self._files[setup].path(number)} is missing or damaged")
+        raise EvoplayError(f"{files.path(number)} is missing or damaged")
 
 
 def load_run(folder: str | os.PathLike[str]) -> Run:
     """The results in a run folder, whether its study has finished or not. No code in it runs.
 
     Args:
-        folder: What `run_study` or a command wrote.
+        folder: What `run_study` or a command wrote, or the report's folder of a table.
 
     Returns:
         Its tables and analyses.

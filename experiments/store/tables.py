@@ -34,7 +34,7 @@ def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, pd.Data
             if not trial.failed:
                 made_by = trial.origin.get("versions") or setup.first_versions or manifest.versions
                 versions.append({"setup": setup.name, "trial": number} | made_by)
-    columns = {key: _column(values) for key, values in as_columns(rows).items()}
+    columns = {key: exact_column(values) for key, values in as_columns(rows).items()}
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
     all_names = pd.CategoricalDtype([setup.name for setup in manifest.setups])
     frame.insert(0, "setup", pd.Series(names, dtype=all_names))
@@ -66,7 +66,7 @@ def read_generations(keys: pd.DataFrame, read: Callable[[str, int], StoredTrial]
     for name in keys_in(chunks):
         pieces = zip(chunks, map(sum, lengths), strict=True)
         columns[name] = _joined(
-            [c.pop(name) if name in c else _column([None] * n) for c, n in pieces]
+            [c.pop(name) if name in c else exact_column([None] * n) for c, n in pieces]
         )
     repeats = list(itertools.chain(*lengths))
     frame = pd.DataFrame(columns, index=pd.RangeIndex(sum(repeats)), copy=False)
@@ -111,11 +111,11 @@ def _setting_column(values: list[Any]) -> "pd.Series[Any]":
     """Numbers stay numbers. Anything else is text, as in the name of a grid's setup."""
     kinds = {type(value) for value in values if value is not None}
     if kinds <= {int, float} or kinds == {bool}:
-        return _column(values)
+        return exact_column(values)
     return pd.Series([None if value is None else label(value) for value in values], dtype="string")
 
 
-def _column(values: Sequence[Any]) -> "pd.Series[Any]":
+def exact_column(values: Sequence[Any]) -> "pd.Series[Any]":
     try:
         column: pd.Series[Any] = pd.Series(values)
     except OverflowError:  # An integer beside floats, and too large for one.
@@ -129,7 +129,7 @@ def _column(values: Sequence[Any]) -> "pd.Series[Any]":
 def _joined(parts: Sequence["pd.Series[Any]"]) -> "pd.Series[Any]":
     """One column from its consecutive parts."""
     if len({part.dtype for part in parts}) > 1:  # pandas would round some, or make True a 1.
-        return _column([value for part in parts for value in part.tolist()])
+        return exact_column([value for part in parts for value in part.tolist()])
     return pd.concat(parts, ignore_index=True)
 
 
@@ -148,4 +148,4 @@ def as_parquet(table: pd.DataFrame) -> bytes:
 
 def _gathered(name: str, parts: list[dict[str, list[Any]]], counts: list[int]) -> "pd.Series[Any]":
     pieces = (part.get(name) or [None] * count for part, count in zip(parts, counts, strict=True))
-    return _column(list(itertools.chain.from_iterable(pieces)))
+    return exact_column(list(itertools.chain.from_iterable(pieces)))

@@ -1,0 +1,1 @@
+"""Results from any tool, as a `Run`."""
