@@ -15,8 +15,8 @@ def listed(things: Iterable[object], word: str = "and", most: int = 6) -> str:
     return f"{', '.join(texts[:-1])} {word} {texts[-1]}" if len(texts) > 1 else "".join(texts)
 
 
-def named(names: Iterable[str], word: str = "and") -> str:
-    return listed((f"“{name}”" for name in names), word)
+def named(names: Iterable[str], word: str = "and", most: int = 6) -> str:
+    return listed((f"“{name}”" for name in names), word, most)
 
 
 def counted(count: int, noun: str) -> str:

@@ -30,6 +30,7 @@ from experiments.wording import counted, listed, named, number
 BRACKETS = "Brackets hold 95% intervals."
 
 _MOST_SENTENCES = 12
+_MOST_METHODS = 12
 _MOST_TRIALS_TO_SUGGEST = 1_000
 _NO_TRIALS = "no trials"
 _WHY_NO_VERDICT = {
@@ -57,7 +58,7 @@ def _over_groups(run: Run) -> Iterator[str]:
     table = ranks(run)
     mean_ranks = dict(zip(table["method"], table["mean_rank"], strict=True))
     order = listed(
-        (f"“{name}” ({rank:.2f})" for name, rank in mean_ranks.items()), most=_MOST_SENTENCES
+        (f"“{name}” ({rank:.2f})" for name, rank in mean_ranks.items()), most=_MOST_METHODS
     )
     measures = dict.fromkeys(measure_text(setup.headline) for setup in run.setups.values())
     yield f"In each group, the methods are ranked by {listed(measures, 'or')}."
@@ -84,14 +85,17 @@ def _standing(subject: str, method: str, table: pd.DataFrame) -> str:
     mean_ranks = table.set_index("method")["mean_rank"]
     leads = mean_ranks.drop(method) - mean_ranks[method]
     clear = leads.abs() >= table["critical_difference"].iloc[0]
-    parts = {
-        "ranks significantly better than {}": named(leads.index[clear & (leads > 0)]),
-        "ranks significantly worse than {}": named(leads.index[clear & (leads < 0)]),
-        "cannot be told apart from {}": named(leads.index[~clear], "or"),
-    }
-    return (
-        f"{subject} {'. It '.join(text.format(names) for text, names in parts.items() if names)}."
-    )
+    parts = [
+        ("ranks significantly better than", clear & (leads > 0), "and"),
+        ("ranks significantly worse than", clear & (leads < 0), "and"),
+        ("cannot be told apart from", ~clear, "or"),
+    ]
+    clauses = [
+        f"{text} {named(leads.index[which], word, _MOST_METHODS)}"
+        for text, which, word in parts
+        if which.any()
+    ]
+    return f"{subject} {'. It '.join(clauses)}."
 
 
 def _two_methods(row: Any) -> str:

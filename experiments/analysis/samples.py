@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from evoplay.errors import EvoplayError, unknown_name
@@ -69,7 +70,10 @@ def final_values(run: Run, column: str | None) -> dict[str, pd.Series[float]]:
         for each in set(wanted.values())
     }
     places = run.trials.groupby("setup", observed=True).indices
-    return {name: columns[each].take(places.get(name, [])) for name, each in wanted.items()}
+    return {
+        name: columns[each].iloc[np.asarray(places.get(name, ()), int)]
+        for name, each in wanted.items()
+    }
 
 
 def with_missing(run: Run, values: dict[str, pd.Series[float]]) -> dict[str, pd.Series[float]]:

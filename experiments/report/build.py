@@ -76,11 +76,11 @@ def write_report(
             "The measure was chosen for this report, with the results at hand. tables/trials.csv "
             "has its values. A report that is rebuilt from the folder has the original measure."
         )
+    if run.table:
+        run.table.save(run.folder)
     with _each_warning_once(), theme.default_width(inches):
         sections = all_sections(run, notes)
         shortened = _shortened_tables(run, sections, columns or {})
-        if run.table:
-            run.table.save(run.folder)
         output = ReportFiles(run.folder)
         _write_files(run, sections, shortened, inches, output)
         output.finish()

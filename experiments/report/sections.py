@@ -29,6 +29,7 @@ _MOST_CURVES = 8
 _PANELS_DOWN, _MOST_PARTS = 3, 4
 _MOST_ERRORS = 10
 _MOST_GRIDS = 8
+_MOST_SETUPS_TESTED = 2_000
 
 
 def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
@@ -68,7 +69,9 @@ def _within_groups(run: Run, leading: list[Section]) -> list[Section]:
 
 def _over_groups(run: Run, leading: list[Section]) -> list[Section]:
     results: list[Block] = [group_means(run)]
-    if any(setup.trials > 1 for setup in run.setups.values()):
+    if len(run.setups) > _MOST_SETUPS_TESTED:
+        results.append(Text("In Python, run.summary() and run.compare() cover each group."))
+    elif any(setup.trials > 1 for setup in run.setups.values()):
         note = Text("The findings rest on the ranks, and not on these tests within single groups.")
         within = [*_results(run), note, *_comparisons(run, with_chart=False)]
         results.append(Folded("Intervals and tests within each group", within))

@@ -52,7 +52,7 @@ class Setup(BaseModel):
     grid: dict[str, str]
     """Its point of the grid, if it has one."""
     group: str
-    method: str = Field("", exclude=True)
+    method: str = Field(default="", exclude=True)
     """As a table names it. A study's methods are found from its setups' names and settings."""
     baseline: str | None = None
     """The setup that it is compared with. A baseline itself has none."""

@@ -12,6 +12,7 @@ from evoplay.files import read_bytes, write_atomically
 from experiments.results import Measure, Scoring
 from experiments.store.manifest import MANIFEST_FILE, TABLE_FILE, Manifest, Setup
 from experiments.store.plain import slug_of
+from experiments.store.report_files import remove_report
 from experiments.store.tables import exact_column
 
 TABLE_FORMAT = 1
@@ -56,13 +57,17 @@ class StoredTable(BaseModel):
     def manifest(self) -> Manifest:
         """As if a study had made the rows. It had no seed, settings or code."""
         counts = pd.Series(self.columns["setup"]).value_counts().to_dict()
-        unknown = {"settings": {}, "seed": 0, "exhaustive": False, "own_code": "", "evoplay": ""}
         setups = [
             Setup(
-                **each.model_dump() | unknown,
+                **each.model_dump(),
                 slug=slug_of(each.name),
                 family=each.name,
                 grid={},
+                settings={},
+                seed=0,
+                exhaustive=False,
+                own_code="",
+                evoplay="",
                 trials=counts[each.name],
                 # Setups are paired if their `cases` are equal.
                 scoring=Scoring(
@@ -101,9 +106,12 @@ class StoredTable(BaseModel):
             held = earlier.source or "a DataFrame"
             raise EvoplayError(f"{folder} holds another table, from {held}; choose another folder")
         text = json.dumps(self.model_dump()) + "\n"
-        if earlier is None or (folder / TABLE_FILE).read_bytes() != text.encode():
-            folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(folder / TABLE_FILE, text)
+        if earlier and (folder / TABLE_FILE).read_bytes() == text.encode():
+            return
+        folder.mkdir(parents=True, exist_ok=True)
+        if earlier:
+            remove_report(folder)
+        write_atomically(folder / TABLE_FILE, text)
 
 
 def read_table(folder: Path) -> StoredTable | None:

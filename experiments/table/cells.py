@@ -10,7 +10,8 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -33,11 +34,12 @@ _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,20}")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SPREAD = re.compile(r"±|\+/?-")
-_RULE = re.compile(r"([-:=]{3,})*")  # A blank line, or the one below a Markdown table's header.
+_DECORATION = re.compile(r"\x1b\[[0-9;]*m|\*\*|</?b>|\.$")
+_RULE = re.compile(r"[-:=]{3,}|```\w*|")  # A line that is blank, or only part of Markdown.
 _OWN_READING = "or read the file with pandas.read_csv, and give load_table the DataFrame"
-_WIDE = (
-    "If each method has a column of its own, give all of those as `setup`: setup=['A', 'B'], or "
-    "--setup A --setup B. The measure's column is then only a name for their numbers"
+_NO_TRIAL = (
+    "sums up several trials, which a test needs one by one; give a row for each. To rank such "
+    "means over data sets, name the data sets' column in `group_by`"
 )
 
 
@@ -62,9 +64,10 @@ class Cells:
         spellings: dict[str, str] = {}
         for row, name in enumerate(names):
             if not name:
-                raise self.error(row, column, "is no name, and each row needs one here")
-            if (first := spellings.setdefault(name.casefold(), name)) != name:
-                problem = f"differs from {quoted(first)} only in letter case"
+                hint = "" if self.delimiter else ". pandas.read_csv reads NA and None as missing"
+                raise self.error(row, column, f"is no name, and each row needs one here{hint}")
+            if (first := spellings.setdefault(_folded(name), name)) != name:
+                problem = f"may be another spelling of {quoted(first)}"
                 raise self.error(row, column, f"{problem}; spell them alike, or rename one")
         return names
 
@@ -117,12 +120,6 @@ class Cells:
         return texts
 
 
-_NO_TRIAL = (
-    "sums up several trials, which a test needs one by one; give a row for each. To rank such "
-    "means over data sets, name the data sets' column in `group_by`"
-)
-
-
 def frame_cells(frame: pd.DataFrame, wanted: Sequence[str]) -> Cells:
     """A named index counts as a column."""
     _check_size(frame.size)
@@ -164,7 +161,7 @@ def file_cells(path: str | os.PathLike[str], wanted: Sequence[str]) -> Cells:
 def _rows(text: str, delimiter: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the number of its line."""
     lines = itertools.islice(io.StringIO(text), skipped, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    reader = _reader(lines, delimiter)
     last = skipped
     try:
         for row in reader:
@@ -179,32 +176,31 @@ def _rows(text: str, delimiter: str, skipped: int = 0) -> Iterator[tuple[int, li
 
 def _find_header(text: str, wanted: Sequence[str]) -> tuple[str, int, list[str]]:
     """The delimiter, the line and the cells of the first line that has the most wanted columns."""
-    keys = set(map(_key, wanted))
-    lines = text.split("\n", _LAST_HEADER_LINE)[:_LAST_HEADER_LINE]
+    lines = itertools.islice(io.StringIO(text), _LAST_HEADER_LINE)
     readings = [
         (delimiter, number, [cell.strip() for cell in row])
         for number, line in enumerate(lines, 1)
         for delimiter in _DELIMITERS
-        for row in csv.reader(
-            [line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True
-        )
-        if any(row)
+        for row in _reader([line[: csv.field_size_limit()]], delimiter)
+        if line.strip()
     ]
     if not readings:
         raise EvoplayError("the table is empty")
+    keys = set(map(_key, wanted))
 
-    def fit(reading: tuple[str, int, list[str]]) -> tuple[int, bool, int]:
+    def fit(reading: tuple[str, int, list[str]]) -> tuple[bool, int, bool]:
         delimiter, _, row = reading
-        # A title may mention the columns, but spaces separate its words.
-        return (
-            len(keys & set(map(_key, row))) * (len(row) > 1 or len(keys) == 1),
-            delimiter != " ",
-            len(row) > 1,
-        )
+        found = len(keys & set(map(_key, row)))
+        # A title may mention the columns too, but then spaces separate its words.
+        return len(row) > 1 and (delimiter != " " or found == len(keys)), found, delimiter != " "
 
     best = max(readings, key=fit)
     _check_header(best[2], wanted)
     return best
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _check_header(header: list[str], wanted: Sequence[str]) -> None:
@@ -220,13 +216,18 @@ def _find(wanted: str, header: list[str]) -> str:
     if len(alike) > 1:
         raise EvoplayError(f"the column {quoted(wanted)} may be {alike[0]!r} or {alike[1]!r}")
     if not alike:
-        problem = str(unknown_name("column", wanted, filter(None, header)))
-        raise EvoplayError(problem if problem.endswith("?") else f"{problem}. {_WIDE}")
+        raise unknown_name("column", wanted, filter(None, header))
     return alike[0]
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name).strip().casefold()
+    """Equal for spellings of one column."""
+    return re.sub(r"[\s_-]+", "", _folded(name))
+
+
+def _folded(name: str) -> str:
+    """Without letter case, a full stop, or the marks that make text bold or coloured."""
+    return _DECORATION.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _by_name(header: list[str], columns: list[list[Any]]) -> dict[str, list[Any]]:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
+from evoplay.errors import ConfigError, EvoplayError, UnknownNameError, quoted, unknown_name
 from evoplay.files import user_path
 from evoplay.settings import OneOrMore, Settings, as_list
 from experiments.results import MeasureChoice, Scoring, with_measures
@@ -18,13 +18,18 @@ from experiments.store.plain import digest, slug_of
 from experiments.store.run import Run
 from experiments.store.table_file import StoredTable, TableSetup
 from experiments.table.cells import Cells, file_cells, frame_cells
+from experiments.wording import printable
 
 MAX_SETUPS = 50_000
 
 _OUR_COLUMNS = ("setup", "trial", "trial_error")
-_SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|overall|(mean|average|avg\.?|median)( ranks?)?|ranks?|wins", re.I
+_SUMMARY = re.compile(r"(grand |sub)?totals?|overall|(mean|average|avg\.?)( ranks?)?", re.I)
+_SUMMARY_IF_LAST = re.compile(r"sum|median|ranks?|wins", re.I)  # Benchmarks have such names too.
+_WIDE = (
+    "If each method has a column of its own, give all of those as `setup`: setup=['A', 'B'], or "
+    "--setup A --setup B. The measure's column is then only a name for their numbers"
 )
+
 
 # A DataFrame's columns may be named by numbers.
 _Names = Annotated[
@@ -89,37 +94,50 @@ def load_table(
         setup = list(setup)
     given = {"setup": setup, "measure": measure, "group_by": group_by, "paired_by": paired_by}
     layout = _Layout.read(given)
-    if isinstance(table, pd.DataFrame):
-        stored = _stored(frame_cells(table, layout.columns), "", layout, baseline)
-    elif isinstance(table, str | os.PathLike):
-        stored = _stored(file_cells(table, layout.columns), Path(table).name, layout, baseline)
-        if (
-            out is not None
-            and user_path(out).resolve() / "tables" in user_path(table).resolve().parents
-        ):
+    cells, source = _cells(table, layout), ""
+    if not isinstance(table, pd.DataFrame):
+        source = printable((file := user_path(table)).name)
+        if out is not None and file.resolve().is_relative_to(user_path(out).resolve() / "tables"):
             raise EvoplayError(f"a report in {out} could replace {table}; choose another folder")
-    else:
-        raise EvoplayError(f"a table is a CSV file or a DataFrame, not {quoted(table)}")
+    stored = _stored(cells, source, layout, baseline)
     if out is None:  # With a hash, so that no two tables share a folder by chance.
         name = f"{Path(stored.source).stem.lower() or 'table'}-{digest(stored.model_dump())[:6]}"
         out = Path("runs", slug_of(name))
     return Run(out, stored)
 
 
-def _stored(cells: Cells, source: str, layout: _Layout, baseline: str | None) -> StoredTable:
+def _cells(table: object, layout: _Layout) -> Cells:
+    try:
+        if isinstance(table, pd.DataFrame):
+            cells = frame_cells(table, layout.columns)
+        elif isinstance(table, str | os.PathLike):
+            cells = file_cells(table, layout.columns)
+        else:
+            raise EvoplayError(f"a table is a CSV file or a DataFrame, not {quoted(table)}")
+    except UnknownNameError as error:
+        if layout.is_wide:
+            raise
+        raise UnknownNameError(f"{error}\n{_WIDE}") from None
     if not cells.places:
         raise EvoplayError("the table has no rows below its header")
     for column, uses in Counter(map(cells.find, layout.columns)).items():
         if uses > 1:
             roles = "`setup`, `measure`, `group_by` and `paired_by`"
             raise EvoplayError(f"the column {quoted(column)} is named twice among {roles}")
+    return cells
+
+
+def _stored(cells: Cells, source: str, layout: _Layout, baseline: str | None) -> StoredTable:
+    for each in layout.measure:
+        if each.column in (*_OUR_COLUMNS, "seed"):
+            raise ConfigError(f"cannot be named {each.column!r}; rename the column", ("measure",))
     measures = with_measures(Scoring((), ""), layout.measure).measures
     group_by, paired_by = (
         list(map(cells.find, each)) for each in (layout.group_by, layout.paired_by)
     )
     keys = {column: cells.names(column) for column in (*group_by, *paired_by)}
     for column, names in keys.items():
-        _refuse_summaries(cells, column, names)
+        _refuse_other_rows(cells, column, names)
     rows, methods, results = _wide(cells, layout) if layout.is_wide else _long(cells, layout)
     groups, pairs = ([_key_of(keys, each, row) for row in rows] for each in (group_by, paired_by))
     setups = _setups(methods, groups, baseline)
@@ -154,12 +172,8 @@ _Trials = tuple[list[int], list[str], dict[str, list[Any]]]
 def _long(cells: Cells, layout: _Layout) -> _Trials:
     methods = cells.names(column := cells.find(layout.setup[0]))
     results = {each.column: _results(cells, each.column, layout) for each in layout.measure}
-    counts = Counter(methods)
-    lone = [name if counts[name] == 1 else "" for name in methods]
-    _refuse_summaries(cells, column, lone)  # A method with many rows may well be named "mean".
-    for row in (row for row, name in enumerate(lone) if name):
-        if sum(each[row] not in ("", None) for each in cells.columns.values()) == 1:
-            raise cells.error(row, column, "stands alone; remove the row if it is a remark")
+    counts = Counter(methods)  # A method with many rows may well be named "mean".
+    _refuse_other_rows(cells, column, [name if counts[name] == 1 else "" for name in methods])
     return list(range(len(methods))), methods, results
 
 
@@ -167,8 +181,8 @@ def _wide(cells: Cells, layout: _Layout) -> _Trials:
     if len(layout.measure) > 1:
         raise ConfigError("a table with a column for each method has only one", ("measure",))
     rows = range(len(cells.places))
-    for column in cells.columns:  # Even one that only labels the rows.
-        _refuse_summaries(cells, column, list(map(str, cells.columns[column])))
+    if (first := next(iter(cells.columns))) not in map(cells.find, layout.setup):  # Labels.
+        _refuse_other_rows(cells, first, [str(cell or "") for cell in cells.columns[first]])
     methods = [cells.find(name) for name in layout.setup for _ in rows]
     values = [value for name in layout.setup for value in _results(cells, name, layout)]
     return list(rows) * len(layout.setup), methods, {layout.measure[0].column: values}
@@ -181,12 +195,16 @@ def _results(cells: Cells, column: str, layout: _Layout) -> list[Any]:
     return values
 
 
-def _refuse_summaries(cells: Cells, column: str, names: Sequence[str]) -> None:
-    """A published table often ends with a row of averages, which must not count as a result."""
+def _refuse_other_rows(cells: Cells, column: str, names: Sequence[str]) -> None:
+    """A published table often ends with averages or a remark, which must not count as results."""
     for row, name in enumerate(names):
-        if _SUMMARY.fullmatch(name.rstrip(":")):
+        word = name.strip("*:")
+        if _SUMMARY.fullmatch(word) or (row == len(names) - 1 and _SUMMARY_IF_LAST.fullmatch(word)):
             problem = "seems to sum up the other rows; remove the row, or rename it if it does not"
             raise cells.error(row, column, problem)
+        others = (each[row] for key, each in cells.columns.items() if key != column)
+        if name and all(cell in ("", None) for cell in others):
+            raise cells.error(row, column, "is alone in its row; remove the row if it is a remark")
 
 
 def _key_of(keys: Mapping[str, list[str]], columns: Sequence[str], row: int) -> str:
