@@ -219,7 +219,9 @@ def _render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, b
         "base64": lambda data: base64.b64encode(data).decode(),
         "size": _size,
     }
-    counts = counted(len(run.setups), "setup"), counted(len(run.trials), "trial")
+    groups = len({setup.group for setup in run.setups.values()})
+    setups = counted(len(run.setups), "setup") + (f" in {groups:,} groups" if groups > 1 else "")
+    counts = setups, counted(len(run.trials), "trial")
     seed = "" if run.seed is None else f"seed {run.seed}"
     return templates.get_template("report.html").render(
         run=run,

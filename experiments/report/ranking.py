@@ -8,7 +8,7 @@ import pandas as pd
 
 from experiments import plots
 from experiments.analysis.difference import p_text
-from experiments.analysis.estimates import Estimate, format_for, formatted_numbers
+from experiments.analysis.estimates import Estimate
 from experiments.analysis.findings import measure_text
 from experiments.analysis.methods import methods_of
 from experiments.analysis.ranks import FEWEST_GROUPS_RANKED, can_rank, group_ranks, ranks_text
@@ -17,9 +17,10 @@ from experiments.report.blocks import Block, Chart, Table, Text
 from experiments.report.tables import ranks_frame
 from experiments.store.plain import slug_of
 from experiments.store.run import Run
-from experiments.wording import listed
+from experiments.wording import SMALLEST_WITHOUT_EXPONENT, decimals, listed, number
 
 _MOST_METHODS_PAIRED = 20
+_MOST_DECIMALS = 8
 
 
 def ranking(run: Run, column: str | None = None) -> Iterator[Block]:
@@ -90,13 +91,14 @@ def group_means(run: Run, column: str | None = None) -> Table:
 
 
 def _formatted(means: np.ndarray) -> list[str]:
-    """One group's means, with at least the digits that show their range."""
-    finite = means[np.isfinite(means)]
-    if not len(finite) or (finite % 1 == 0).all():
-        return formatted_numbers(means)
-    half = min(np.ptp(finite) or np.inf, np.abs(finite).max() / 10) / 2
-    form = format_for([Estimate(each, each - half, each + half) for each in finite])
-    return [Estimate(each).text(form) for each in means]
+    """One group's means to three significant digits, or more where those would all be equal."""
+    sizes = np.abs(finite := np.unique(means[np.isfinite(means)]))
+    if (finite % 1 == 0).all() or sizes.min() <= max(sizes.max() / 100, SMALLEST_WITHOUT_EXPONENT):
+        return list(map(number, means))
+    digits = decimals(sizes.min() / 10)
+    while len(finite) > 1 and not np.ptp(finite.round(digits)) and digits < _MOST_DECIMALS:
+        digits += 1
+    return [Estimate(each).text(f",.{digits}f") for each in means]
 
 
 def _without_shared_key(groups: list[str]) -> tuple[str, list[str]]:

@@ -21,7 +21,7 @@ from experiments.store.plain import slug_of
 from experiments.store.run import Run
 from experiments.store.table_file import StoredTable
 from experiments.store.tables import failures_in
-from experiments.wording import as_label, capitalized, listed, number
+from experiments.wording import as_label, capitalized, number
 
 WARNINGS, SUMMARY, PROVENANCE = "Warnings", "Results", "How this was run"
 
@@ -233,12 +233,11 @@ def _failures(run: Run) -> Iterator[Block]:
 
 
 def _table_origin(table: StoredTable) -> Iterator[Block]:
-    pairs = f"paired by {listed(table.paired_by)}" if table.paired_by else "unpaired"
     yield Text(
-        f"These results were read from {table.source or 'a DataFrame'}. Within a group, they are "
-        f"taken as {pairs}. evoplay did not run the trials, and does not know how they were made."
+        f"These results were read from {table.source or 'a DataFrame'}. evoplay did not run the "
+        f"trials, and does not know how they were made. The folder keeps them in {TABLE_FILE}, so "
+        "in the folder this command writes the report again:"
     )
-    yield Text(f"The folder keeps them in {TABLE_FILE}. In it, this command writes a report again:")
     yield Code("python -m experiments.report .")
 
 

@@ -11,7 +11,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -161,27 +161,28 @@ def file_cells(path: str | os.PathLike[str], wanted: Sequence[str]) -> Cells:
 def _rows(text: str, delimiter: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the number of its line."""
     lines = itertools.islice(io.StringIO(text), skipped, None)
-    reader = _reader(lines, delimiter)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     last = skipped
     try:
         for row in reader:
             line, last = last + 1, skipped + reader.line_num
-            if last > line and row[-1].endswith("\n") and last >= text.count("\n"):
-                raise EvoplayError(f"line {line} opens a quote that is never closed")
             if not _RULE.fullmatch("".join(cells := [cell.strip() for cell in row])):
                 yield line, cells
     except csv.Error as error:
-        raise EvoplayError(f"line {last + 1} is not valid CSV: {error}") from None
+        raise EvoplayError(
+            f"line {last + 1} is not valid CSV ({error}); check its quotes"
+        ) from None
 
 
 def _find_header(text: str, wanted: Sequence[str]) -> tuple[str, int, list[str]]:
     """The delimiter, the line and the cells of the first line that has the most wanted columns."""
     lines = itertools.islice(io.StringIO(text), _LAST_HEADER_LINE)
+    longest = csv.field_size_limit()
     readings = [
         (delimiter, number, [cell.strip() for cell in row])
         for number, line in enumerate(lines, 1)
         for delimiter in _DELIMITERS
-        for row in _reader([line[: csv.field_size_limit()]], delimiter)
+        for row in csv.reader([line[:longest]], delimiter=delimiter, skipinitialspace=True)
         if line.strip()
     ]
     if not readings:
@@ -197,10 +198,6 @@ def _find_header(text: str, wanted: Sequence[str]) -> tuple[str, int, list[str]]
     best = max(readings, key=fit)
     _check_header(best[2], wanted)
     return best
-
-
-def _reader(lines: Iterable[str], delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _check_header(header: list[str], wanted: Sequence[str]) -> None:
