@@ -239,8 +239,9 @@ def _by_name(header: list[str], columns: list[list[Any]]) -> dict[str, list[Any]
 def _name(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
+    text = "" if cell is None else unicodedata.normalize("NFC", " ".join(str(cell).split()))
     # Our own CSV files put a ' before text that a spreadsheet would run.
-    return "" if cell is None else re.sub(r"^'(?=[-+=@])", "", " ".join(str(cell).split()))
+    return re.sub(r"^'(?=[-+=@])", "", text)
 
 
 def _check_size(cells: int) -> None:

@@ -165,6 +165,10 @@ def test_a_doubt_is_named(text, options, message):
         load(text, **options)
 
 
+def test_a_letter_is_the_same_however_its_accent_is_stored():
+    assert list(load("method,error\n\u00e9,1\ne\u0301,2\n").setups) == ["é"]
+
+
 def test_a_table_past_a_limit_is_refused(monkeypatch):
     monkeypatch.setattr(loading, "MAX_SETUPS", 1)
     with pytest.raises(EvoplayError, match="has 2 setups"):
