@@ -25,7 +25,7 @@ CONTENTS = {
         "exporting",
         "master",
     ],
-    "Studies": ["experiments", "statistics", "reports", "sharing", "extending"],
+    "Studies": ["experiments", "statistics", "reports", "sharing", "tables", "extending"],
     "Notebooks": ["../notebooks/*"],
     "Evidence": ["results", "replication", "performance", "methods"],
     "Reference": ["api", *(f"reference/{package}" for package in PUBLIC)],

@@ -20,7 +20,6 @@ from experiments.planning.drafts import Draft, draft_setups, located_error
 from experiments.planning.from_folder import kept_studies, opened, run_folder_named
 from experiments.planning.groups import grouped
 from experiments.planning.joining import joined
-from experiments.planning.measures import with_measures
 from experiments.planning.study import (
     MAX_TRIALS,
     STUDY_FORMAT,
@@ -33,6 +32,7 @@ from experiments.planning.study import (
     read_document,
 )
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
+from experiments.results import with_measures
 from experiments.store.folder import ResumeRules
 from experiments.store.manifest import Manifest, Setup, code_version, library_versions
 from experiments.store.plain import plain, slug_of, stored_settings

@@ -17,7 +17,7 @@ from evoplay.registry import spelled_as_name
 from evoplay.settings import OneOrMore, Settings, spelled_as_key
 from experiments.own_code.paths import portable
 from experiments.own_code.script import Script
-from experiments.planning.measures import MeasureChoice
+from experiments.results import MeasureChoice
 from experiments.store.kept_study import Kept
 from experiments.store.plain import label, slug_of
 
