@@ -32,6 +32,10 @@ class Keywords(TypedDict, total=False):
     """The most generations for each move: the coursework's T. For ga, berghman (by size),
     random-search, demonstration (200). Default: `500`.
     """
+    evaluation_budget: Any
+    """The most evaluations for each move. It replaces the default generations. For ga, random-
+    search. Default: `None`.
+    """
     stop_early: Any
     """End a move at the first code that fits. False is the coursework's loop. For ga, random-
     search. Default: `True`.

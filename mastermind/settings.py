@@ -1,6 +1,8 @@
 """A setup: the size of a game, its player, and the player's options, in one flat table."""
 
 import contextlib
+import dataclasses
+import functools
 import inspect
 import re
 from collections.abc import Callable, Mapping
@@ -9,6 +11,7 @@ from typing import Annotated, Any, ClassVar, Self, Unpack
 
 from pydantic import (
     Field,
+    ModelWrapValidatorHandler,
     SerializerFunctionWrapHandler,
     ValidationInfo,
     field_validator,
@@ -103,6 +106,27 @@ class PlayerSettings(Settings):
             )
         return self
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _follow_the_budget(cls, values: Any, read: ModelWrapValidatorHandler[Self]) -> Self:
+        """A budget replaces the default `generations`, but not a number that the user gave."""
+        setup = read(values)
+        player, options = setup.player, setup.player.options
+        is_ours = inspect.unwrap(player.function) in BUILDERS.values()
+        if not is_ours or "evaluation_budget" not in options:
+            return setup
+        if (budget := options["evaluation_budget"]) is None:
+            if options["generations"] is None:
+                raise ConfigError("needs a number, without an evaluation_budget", ("generations",))
+            return setup
+        if options["population"] > budget:
+            problem = f"is {budget:,}, too few for one population of {options['population']:,}"
+            raise ConfigError(problem, ("evaluation_budget",))
+        if "generations" in _keys_given(values):
+            return setup
+        unlimited = dataclasses.replace(player, options={**options, "generations": None})
+        return setup.model_copy(update={"player": unlimited})
+
     @model_serializer(mode="wrap")
     def _flat(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         table: dict[str, Any] = dump(self)
@@ -110,6 +134,18 @@ class PlayerSettings(Settings):
         if options.keys() & type(self).model_fields.keys():  # A user's option has one of our names.
             return table
         return table | {"player": options.pop("name")} | dict(options)
+
+
+def _keys_given(choice: Any) -> set[str]:
+    """The keys of a setup, with those that come inside its choice of a player."""
+    if isinstance(choice, Part):
+        return set(choice.options)
+    if isinstance(choice, functools.partial):
+        return set(choice.keywords)
+    if not isinstance(choice, Mapping | Settings):
+        return set()
+    table = {spelled_as_key(key): value for key, value in dict(choice).items()}
+    return set(table) | _keys_given(table.get("player", table.get("name")))
 
 
 class GuesserSettings(PlayerSettings):

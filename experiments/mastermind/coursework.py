@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from experiments.mastermind.game import generations_within_budget
 from experiments.report import markdown
 from experiments.report.blocks import (
     Block,
@@ -132,6 +133,8 @@ def _parameter_block(settings: Mapping[str, Any], marks: Mapping[str, str]) -> d
     transfer, generations = percent("transfer"), shown("generations")
     if settings.get("transfer") and "transfer_from" in settings:
         transfer += ", the best" if settings["transfer_from"] == "best" else ", at random"
+    if (bred := generations_within_budget(settings)) is not None:
+        generations = f"{bred} (a budget of {settings['evaluation_budget']:,} evaluations)"
     if "stop_early" in settings:
         generations += ", or until a code fits" if settings["stop_early"] else ", always"
     return {

@@ -109,7 +109,9 @@ class Mastermind(Problem[PlayerSettings]):
         settings, found = setup.settings, super().settings_in_force(setup, trials)
         if setup.built_in("player"):
             left_open = (key for key, value in settings.items() if value is None)
-            found |= dict.fromkeys(left_open, "by size")
+            found |= {key: "by size" for key in left_open if key != "evaluation_budget"}
+            if (bred := generations_within_budget(settings)) is not None:
+                found["generations"] = f"{bred}, set by evaluation_budget"
         if settings.get("first_guess") is None:
             found["first_guess"] = "the player's own"
         if settings.get("transfer") == 0:
@@ -125,6 +127,15 @@ class Mastermind(Problem[PlayerSettings]):
         from experiments.mastermind.coursework import editable_report
 
         return [editable_report(run, sections)]
+
+
+def generations_within_budget(settings: Mapping[str, Any]) -> int | None:
+    """The most generations that a move breeds, if the budget is what limits them."""
+    budget, size, limit = map(settings.get, ("evaluation_budget", "population", "generations"))
+    if not (isinstance(budget, int) and isinstance(size, int) and size):
+        return None
+    bred = budget // size - 1  # Generation 0 is evaluated too.
+    return None if isinstance(limit, int) and limit <= bred else bred
 
 
 def secret_of(rules: Rules, trial: Trial) -> Code:

@@ -1,5 +1,6 @@
 """The toolbox that every evolving player starts from, and the loop that runs it."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -140,14 +141,22 @@ def evolve(
     state: State,
     *,
     may_shrink: bool = False,
+    budget: float = math.inf,
 ) -> Iterator[Population]:
-    """Evaluate and yield these codes, then each generation bred from them, until one is empty."""
+    """Evaluate and yield these codes, then each generation bred from them, until one is empty.
+
+    It also ends before a generation that would take the evaluations past `budget`.
+    """
+    if len(codes) > budget:
+        raise OperatorError(
+            f"generation 0 has {len(codes):,} codes, and evaluation_budget is {budget:,}"
+        )
     # Kernels check no bounds, so what a user's own population-level function returns is checked.
     our_costs = toolbox.operator("evaluate_population").is_built_in
     our_codes = toolbox.operator("breed").is_built_in
     fitness = toolbox.fitness_type
     maximised, least = fitness.weights[0] > 0, 1 if may_shrink else len(codes)
-    while len(codes):
+    while 0 < len(codes) <= budget:  # A user's `breed` may make more codes than it was given.
         toolbox.history = history  # Set at each step, since several runs may share a toolbox.
         if our_costs:
             values = toolbox.evaluate_population(Population(codes, history, UNSCORED, fitness))
@@ -159,6 +168,9 @@ def evolve(
         else:
             population = Population(codes, history, np.add.reduce(values, 1), fitness, values)
         yield population
+        budget -= len(codes)
+        if budget < least:
+            return
         toolbox.history = history
         if our_codes:
             codes = toolbox.breed(population, state)

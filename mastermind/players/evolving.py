@@ -1,5 +1,6 @@
 """What the players that evolve their guesses share."""
 
+import math
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -27,14 +28,22 @@ from mastermind.rules import Code
 Selection = Annotated[Part, SELECTIONS, AfterValidator(usable_selection)]
 PopulationSize = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
 Generations = Annotated[int, Field(ge=0, le=MAX_GENERATIONS)]
+EvaluationBudget = Annotated[int, Field(ge=1, le=MAX_POPULATION * MAX_GENERATIONS)]
 
 
 def recorded(
-    toolbox: PlayerToolbox, codes: Codes, history: History, state: State, start: int = 0
+    toolbox: PlayerToolbox,
+    codes: Codes,
+    history: History,
+    state: State,
+    start: int = 0,
+    budget: float = math.inf,
 ) -> Iterator[Generation]:
     """`evolve`, with a record of each generation, numbered from `start`."""
     step, worst = len(history) + 1, None
-    for number, population in enumerate(evolve(toolbox, codes, history, state), start):
+    for number, population in enumerate(
+        evolve(toolbox, codes, history, state, budget=budget), start
+    ):
         if worst is None:
             worst = worst_fitness(toolbox.evaluate, population)
         best, mean = least_and_mean(population.costs)

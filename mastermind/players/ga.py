@@ -5,6 +5,7 @@ Each move evolves a population towards codes that fit the history, and plays the
 
 # ruff: noqa: B008 (a Part is frozen, and so a safe default)
 
+import math
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -31,6 +32,7 @@ from mastermind.evolution.toolbox import (
 from mastermind.history import History
 from mastermind.kernels.codes import Codes, draw_uniform
 from mastermind.players.evolving import (
+    EvaluationBudget,
     Generations,
     PopulationSize,
     Selection,
@@ -47,7 +49,8 @@ def ga(
     rules: Rules,
     *,
     population: PopulationSize = 200,
-    generations: Generations = 500,
+    generations: Generations | None = 500,
+    evaluation_budget: EvaluationBudget | None = None,
     stop_early: bool = True,
     selection: Selection = SELECTIONS.part("tournament"),
     elitism: Probability = 0.02,
@@ -64,6 +67,7 @@ def ga(
     Args:
         population: How many codes a generation has.
         generations: The most generations for each move: the coursework's T.
+        evaluation_budget: The most evaluations for each move. It replaces the default generations.
         stop_early: End a move at the first code that fits. False is the coursework's loop.
         selection: How parents are chosen: one of `SELECTIONS`, or a function.
         elitism: The share of the best that pass unchanged. Above 0 it keeps at least one.
@@ -80,9 +84,8 @@ def ga(
     rates = {"crossover_rate": crossover_rate, "mutation_rate": mutation_rate, "elitism": elitism}
     toolbox.register("breed", breed, toolbox, **rates)
     toolbox.register("carry", carry, share=transfer, best=transfer_from == "best")
-    toolbox.register(
-        "play", play, toolbox, size=population, generations=generations, stop_early=stop_early
-    )
+    limits = {"generations": generations, "budget": evaluation_budget}
+    toolbox.register("play", play, toolbox, size=population, stop_early=stop_early, **limits)
     return toolbox
 
 
@@ -92,7 +95,8 @@ def random_search(
     rules: Rules,
     *,
     population: PopulationSize = 200,
-    generations: Generations = 500,
+    generations: Generations | None = 500,
+    evaluation_budget: EvaluationBudget | None = None,
     stop_early: bool = True,
     fitness: Annotated[Part, FITNESSES] = FITNESSES.part("distance"),
 ) -> PlayerToolbox:
@@ -100,9 +104,8 @@ def random_search(
     toolbox = new_toolbox(History(rules), {"evaluate": fitness})
     toolbox.register("breed", draw_anew)
     toolbox.register("carry", carry, share=0.0, best=True)
-    toolbox.register(
-        "play", play, toolbox, size=population, generations=generations, stop_early=stop_early
-    )
+    limits = {"generations": generations, "budget": evaluation_budget}
+    toolbox.register("play", play, toolbox, size=population, stop_early=stop_early, **limits)
     return toolbox
 
 
@@ -113,15 +116,23 @@ def draw_anew(population: Population, state: State) -> Codes:
 
 
 def play(
-    toolbox: PlayerToolbox, history: History, *, size: int, generations: int, stop_early: bool
+    toolbox: PlayerToolbox,
+    history: History,
+    *,
+    size: int,
+    generations: int | None,
+    stop_early: bool,
+    budget: int | None = None,
 ) -> Moves:
+    most_records = None if generations is None else generations + 1
     state = new_state(draw_seed())
     carried = draw_codes(history.rules, 0, state)
     if not history:
         history = yield tuple(draw_codes(history.rules, 1, state)[0].tolist())
     while True:
         codes = np.vstack([carried, first_codes(toolbox, history, size - len(carried), state)])
-        for record in islice(recorded(toolbox, codes, history, state), generations + 1):
+        records = recorded(toolbox, codes, history, state, budget=budget or math.inf)
+        for record in islice(records, most_records):
             yield record
             # With a user's fitness, 0 need not mean that the code fits.
             if stop_early and record.best_fitness <= 0 and history.fits(record.population.best):

@@ -6,6 +6,7 @@ import pytest
 
 import evoplay
 import experiments
+from experiments.mastermind.coursework import parameter_section
 from experiments.planning.plan import plan_study
 from experiments.report.tables import settings_tables
 from tests.test_experiments.helpers import run
@@ -74,6 +75,23 @@ def test_masterminds_table_says_what_an_open_setting_means():
     table = shown(run(study | {"setups": setups}, "out"))
     assert list(table.loc["ga", ["crossover", "transfer_from"]]) == ["–", "–"]
     assert table.loc["champion", "effort"] == "by size"
+
+
+def test_masterminds_tables_show_the_generations_that_a_budget_allows():
+    setups = {
+        "none": {},
+        "budget": {"evaluation_budget": 1100},
+        "budget-first": {"evaluation_budget": 1100, "generations": 9},
+        "limit-first": {"evaluation_budget": 1100, "generations": 2},
+    }
+    study = {"game": "mastermind", "trials": 1, "defaults": {"pegs": 3, "colors": 4}}
+    results = run(study | {"setups": setups}, "out")
+    table = shown(results)
+    assert list(table["generations"]) == ["500", *["4, set by evaluation_budget"] * 2, "2"]
+    assert table.loc["none", "evaluation_budget"] == "none"
+    coursework = parameter_section(results, list(setups)).blocks[0].frame.set_index("Parameter")
+    line = coursework.loc["Generations a move (T)", "budget"]
+    assert line == "4 (a budget of 1,100 evaluations), or until a code fits"
 
 
 def test_each_comparison_of_the_modern_study_has_one_change():
