@@ -32,11 +32,12 @@ def players() -> None:
     for name, function in every_player().items():
         print(f"{name:<18} {purpose_of(function)}")
         for key, option in options_of(function).items():
-            print(f"{'':<21}{key} = {_as_typed(option.default)}")
+            print(f"{'':<21}{key} = {_as_typed(key, option.default)}")
 
 
-def _as_typed(default: object) -> str:
-    special = {"None": "by size", "True": "true", "False": "false", "()": "[]"}
+def _as_typed(key: str, default: object) -> str:
+    unset = "none" if key == "evaluation_budget" else "by size"
+    special = {"None": unset, "True": "true", "False": "false", "()": "[]"}
     return special.get(str(default), str(default))
 
 
