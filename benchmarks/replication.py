@@ -50,7 +50,7 @@ def print_learning(runs):
             gains = [difference(each[column], first[column], paired=True) for each in evolved]
             rows[-1] += [
                 f"{first[column].mean():.2f}",
-                *(each.estimate.text("z,.2f") for each in gains),
+                *(each.interval().text("z,.2f") for each in gains),
             ]
     gains = ["gain: roulette", "gain: tournament"]
     print_markdown(["setup", "score at 0", *gains, "plain score at 0", *gains], rows)

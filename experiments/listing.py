@@ -11,12 +11,17 @@ from evoplay.settings import Settings
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan
 from experiments.planning.study import bundled_studies, read_document
-from experiments.problem import Problem
+from experiments.problem import Problem, Trial
 from experiments.running.replay import check_stored
-from experiments.running.session import Session
+from experiments.running.runner import check_shard
+from experiments.running.session import Pool, Session
+from experiments.running.stopping import latest_look
+from experiments.running.tuning import Tuning
+from experiments.store.folder import read_contents
+from experiments.store.manifest import Setup
 from experiments.store.plain import label, plain
 from experiments.store.shards import Shard
-from experiments.wording import printable
+from experiments.wording import listed, printable
 
 _WIDTH = 100
 _LONGEST_TERM = 34
@@ -49,26 +54,58 @@ def dry_run(plan: StudyPlan, folder: Path, shard: Shard | None, *, rerun: bool) 
 
     for mistake in plan.report_mistakes:
         raise EvoplayError(mistake)
-    with Session(plan, 1, None).opened() as session:
-        resumption, contents = check_stored(plan, folder, session, shard, rerun=rerun, replay=False)
-        own = [each for each in plan.manifest.setups if each.own_code or plan.names_measure]
-        tried = session.probe("try out", {each.name: {} for each in own})
-    for setup in own:
-        if (trial := tried[setup.name]).failed:
-            raise ConfigError(f"a tiny run of {setup.name!r} failed: {trial.error}")
-        if trial.row and plan.names_measure:
-            check_headline(setup, trial)
-    setups = resumption.manifest.setups
-    yield from resumption.notices
+    check_shard(plan, shard, rerun=rerun)
+    with Pool(plan.problem, 1, None).opened() as pool:
+        tuning = Tuning(plan, folder, pool, rerun=rerun, replay=False)
+        plan = tuning.with_stored_choices()
+        found = check_stored(plan, folder, Session(plan, pool), shard, rerun=rerun, replay=False)
+        _try_out(plan, pool)
+    manifest = latest_look(found.manifest, folder)
+    contents, setups, looks = (
+        read_contents(folder, manifest, shard),
+        manifest.setups,
+        manifest.looks,
+    )
+    yield from (*tuning.notices, *found.notices)
     yield from (f"Damaged, and would run again: {file}" for file in contents.damaged)
-    roles = {s.name: f"against {s.baseline}" if s.baseline else "baseline" for s in setups}
-    yield from _entries({s.name: f"{s.trials:,} trials, {roles[s.name]}" for s in setups})
+    yield from _entries({each.name: _role(each, looks) for each in setups})
+    if plan.searches:
+        yield (
+            f"Tuning trials: {tuning.trials:,}, of which {tuning.stored:,} are stored. They come "
+            "first, and each costs about as much as a trial below."
+        )
     total, whose = contents.wanted, f" in shard {shard}" if shard else ""
     yield (
         f"The study is valid. Setups: {len(setups):,}. Trials{whose}: {total:,}, of which "
         f"{contents.finished:,} are stored in {folder} and {total - contents.finished:,} would run."
     )
-    yield from warning_lines(too_few_trials(setups))
+    if looks:
+        yield (
+            f"It looks at the results after {listed(looks, most=30)} trials of each setup. Setups "
+            f"whose comparison is open go on, to at most {looks[-1] * len(setups):,} trials in all."
+        )
+    largest = [each.model_copy(update={"trials": max([each.trials, *looks])}) for each in setups]
+    yield from warning_lines(too_few_trials(largest))
+
+
+def _try_out(plan: StudyPlan, pool: Pool) -> None:
+    samples = [each for part in plan.parts for each in part.samples]
+    own = [each for each in samples if each.setup.own_code or plan.names_measure]
+    tasks = [
+        pool.task(each.setup, each.package, Trial(number, plan.manifest.seed_of(0)), kind="try out")
+        for number, each in enumerate(own)
+    ]
+    for sample, trial in zip(own, pool.probe(tasks), strict=True):
+        if trial.failed and not sample.setup.is_tuned:  # There, it would only lose.
+            raise ConfigError(f"a tiny run of {sample.setup.name!r} failed: {trial.error}")
+        if trial.row and plan.names_measure:
+            check_headline(sample.setup, trial)
+
+
+def _role(setup: Setup, looks: list[int]) -> str:
+    trials = f"{looks[0]:,} to {looks[-1]:,}" if looks else f"{setup.trials:,}"
+    role = f"against {setup.baseline}" if setup.baseline else "baseline"
+    return f"{'tuned, then ' * setup.is_tuned}{trials} trials, {role}"
 
 
 def warning_lines(warnings: Iterable[str]) -> list[str]:

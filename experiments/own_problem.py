@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from experiments.store.manifest import Setup
     from experiments.store.run import Run
 
-_RUNNERS_KEYS = ("trial", "trials", "group", "grid", "metrics")
+_RUNNERS_KEYS = ("trial", "trials", "group", "grid", "metrics", "ranges")
 _GENERATOR_MAKERS = {"Random", "RandomState", "default_rng", "evolve", "Evolution"}
 
 

@@ -51,6 +51,10 @@ def incomplete(run: Run) -> Iterator[str]:
             f"This run is unfinished: {len(run.trials):,} of {planned:,} trials are stored, so "
             "every figure may still change."
         )
+    if searches := [each for each in run.searches.values() if each.chosen is None]:
+        done = run.tuning["setup"].isin([each.name for each in searches]).sum()
+        planned = sum(each.trials for each in searches)
+        yield f"The tuning is unfinished: {done:,} of {planned:,} trials are stored."
     if run.damaged:
         yield f"Damaged trial files are left out: {len(run.damaged):,}. Run the study again."
     failed = run.trials["setup"][failures_in(run.trials).index].value_counts(sort=False)

@@ -17,6 +17,7 @@ from experiments.analysis.estimates import (
     standard_deviation,
     without_nan,
 )
+from experiments.analysis.looks import ONLY_LOOK, Look
 from experiments.analysis.permutation import paired_p, unpaired_p
 from experiments.analysis.power import smallest_p
 from experiments.analysis.ties import Sample, paired_differences, with_exact_ties
@@ -61,16 +62,20 @@ class Difference:
     of_rates: bool = False
     """Whether every result is 0 or 1."""
 
-    @property
-    def estimate(self) -> Estimate:
+    def interval(self, risk: float = ALPHA) -> Estimate:
         if self.of_rates and self.mean.standard_error == 0:  # Rare results may be unseen.
-            value, half = self.mean.value, rate_interval(0, self.count).high
+            value, half = self.mean.value, rate_interval(0, self.count, risk).high
             return Estimate(value, value - half, value + half).within(-1, 1)
-        return self.mean.estimate
+        return self.mean.interval(risk)
 
 
 def difference(
-    first: ArrayLike, second: ArrayLike, *, paired: bool, test: Test = "mean"
+    first: ArrayLike,
+    second: ArrayLike,
+    *,
+    paired: bool,
+    test: Test = "mean",
+    look: Look = ONLY_LOOK,
 ) -> Difference:
     """A two-sided test. NaN stands for a trial without a result, such as one that failed.
 
@@ -84,7 +89,20 @@ def difference(
     if missing and p < 1:
         winner, loser = (first, second) if found.direction > 0 else (second, first)
         p = max(p, _worst_case_p(winner, loser, paired, test))
-    return replace(found, p=p, missing=missing, of_rates=are_rates(without_nan(both)))
+    if look.sizes and found.mean.standard_error > 0:
+        # Early looks test few trials far out in the tails, where skewness misleads the most.
+        mean = replace(found.mean, skewness=_skewness(first, second, paired, found.mean))
+        found, p = replace(found, mean=mean), p if test == "rank" else max(p, mean.p)
+    found = replace(found, p=look.p(p), smallest_p=look.p(found.smallest_p))
+    return replace(found, missing=missing, of_rates=are_rates(without_nan(both)))
+
+
+def _skewness(first: Sample, second: Sample, paired: bool, mean: Mean) -> float:
+    """Of the difference of the means."""
+    terms = map(without_nan, [paired_differences(first, second)] if paired else [first, -second])
+    return float(
+        sum((((each - each.mean()) / mean.standard_error / len(each)) ** 3).sum() for each in terms)
+    )
 
 
 def are_rates(values: Sample) -> bool:
@@ -184,6 +202,7 @@ def p_equivalent(
     *,
     paired: bool,
     bounds: Bounds = (None, None),
+    look: Look = ONLY_LOOK,
 ) -> float:
     """Two one-sided t tests. With many ties, a test that allows for rare results must agree.
 
@@ -191,7 +210,14 @@ def p_equivalent(
     anything, so it rules equivalence out.
     """
     first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
-    found = difference(first, second, paired=paired, test="t")
+    found = difference(first, second, paired=paired, test="t", look=look)
+    p = _p_within(first, second, found, margin, paired, bounds)
+    return max(p, look.p(min(1.0, 2 * p)) / 2)  # Each test looks to one side only.
+
+
+def _p_within(
+    first: Sample, second: Sample, found: Difference, margin: float, paired: bool, bounds: Bounds
+) -> float:
     if found.missing or np.isnan(found.mean.standard_error):
         return 1.0
     p = max(found.mean.p_within(margin), smallest_p(found.count, found.count, paired=paired) / 2)

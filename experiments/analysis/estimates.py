@@ -68,6 +68,8 @@ class Mean:
     value: float = math.nan
     standard_error: float = math.nan
     degrees_of_freedom: float = math.nan
+    skewness: float = 0
+    """Of the estimate. Unless it is 0, Hall's (1992) corrected t statistic must agree too."""
 
     @classmethod
     def of(cls, sample: Sample) -> "Mean":
@@ -87,20 +89,25 @@ class Mean:
         with np.errstate(invalid="ignore", divide="ignore"):
             return cls(value, float(both.std_meandiff_separatevar), float(both.dof_satt()))
 
-    @property
-    def estimate(self) -> Estimate:
+    def interval(self, risk: float = ALPHA) -> Estimate:
         if self.standard_error == 0:
             return Estimate(self.value, self.value, self.value)
-        bounds = stats.t.interval(
-            1 - ALPHA, self.degrees_of_freedom, self.value, self.standard_error
+        critical = float(stats.t.isf(risk / 2, self.degrees_of_freedom))
+        below, above = (
+            max(critical, _before_hall(critical, each)) for each in (self.skewness, -self.skewness)
         )
-        return Estimate(self.value, *map(float, bounds))
+        return Estimate(
+            self.value,
+            self.value - below * self.standard_error,
+            self.value + above * self.standard_error,
+        )
 
     def p_above(self, bound: float) -> float:
         """One-sided: small if the true value lies above `bound`."""
         if not self.standard_error > 0:
             return float(not (self.standard_error == 0 and self.value > bound))
-        return float(stats.t.cdf(bound, self.degrees_of_freedom, self.value, self.standard_error))
+        t = (self.value - bound) / self.standard_error
+        return float(stats.t.sf(min(t, _hall(t, self.skewness)), self.degrees_of_freedom))
 
     def p_within(self, margin: float) -> float:
         """Two one-sided tests: small if the true value is less than `margin` from 0."""
@@ -111,7 +118,19 @@ class Mean:
         return min(1.0, 2 * self.p_above(0), 2 * (-self).p_above(0))
 
     def __neg__(self) -> "Mean":
-        return Mean(-self.value, self.standard_error, self.degrees_of_freedom)
+        return Mean(-self.value, self.standard_error, self.degrees_of_freedom, -self.skewness)
+
+
+def _hall(t: float, skewness: float) -> float:
+    """The t statistic without the effect of skewness."""
+    shift = skewness * t / 3
+    return t * (1 + shift + shift * shift / 3) + skewness / 6
+
+
+def _before_hall(corrected: float, skewness: float) -> float:
+    if abs(skewness) < 1e-6:
+        return corrected
+    return 3 / skewness * (math.cbrt(1 + skewness * (corrected - skewness / 6)) - 1)
 
 
 def standard_deviation(sample: Sample) -> float:
@@ -121,26 +140,28 @@ def standard_deviation(sample: Sample) -> float:
     return float((sample - sample[0]).std(ddof=1))
 
 
-def mean_interval(values: ArrayLike) -> Estimate:
+def mean_interval(values: ArrayLike, risk: float = ALPHA) -> Estimate:
     """Student's t interval. Missing values are left out."""
     sample = without_nan(values)
-    return Estimate(sum(sample.tolist())) if np.isinf(sample).any() else Mean.of(sample).estimate
+    return (
+        Estimate(sum(sample.tolist())) if np.isinf(sample).any() else Mean.of(sample).interval(risk)
+    )
 
 
-def median_interval(values: ArrayLike) -> Estimate:
+def median_interval(values: ArrayLike, risk: float = ALPHA) -> Estimate:
     """Between two order statistics, which holds for any distribution. It needs six values."""
     sample = without_nan(values)
     if not len(sample):
         return Estimate()
-    bounds: Any = stats.quantile_test(sample).confidence_interval(1 - ALPHA)
+    bounds: Any = stats.quantile_test(sample).confidence_interval(1 - risk)
     return Estimate(float(np.median(sample)), *map(float, bounds))
 
 
-def rate_interval(successes: float, count: int) -> Estimate:
+def rate_interval(successes: float, count: int, risk: float = ALPHA) -> Estimate:
     """Wilson's interval. A draw may count as half a success."""
     if not count:
         return Estimate()
-    return Estimate(successes / count, *wilson_interval(successes, count))
+    return Estimate(successes / count, *wilson_interval(successes, count, risk))
 
 
 def without_nan(values: ArrayLike) -> Sample:

@@ -8,13 +8,16 @@ from typing import Any
 
 import pandas as pd
 
+from experiments.analysis.best_settings import FEWEST_CELLS, settings_findings
 from experiments.analysis.checks import incomplete
 from experiments.analysis.difference import TEST_NAMES, p_clause
 from experiments.analysis.estimates import ALPHA
+from experiments.analysis.looks import SHAPE
 from experiments.analysis.methods import methods_of
 from experiments.analysis.power import least_trials
 from experiments.analysis.ranks import compare_methods, groups_are_the_sample, ranks, ranks_text
 from experiments.analysis.tables import (
+    EQUIVALENT,
     MISSING,
     NO_DIFFERENCE,
     NOT_FINITE,
@@ -49,6 +52,7 @@ def findings(run: Run) -> list[str]:
     if not len(run.finished):
         return sentences
     sentences += _over_groups(run) if groups_are_the_sample(run) else _within_groups(run)
+    sentences += settings_findings(run)
     sentences += _without_success(run)
     sentences += filter(None, dict.fromkeys(s.scoring.note for s in run.setups.values()))
     return sentences
@@ -110,7 +114,8 @@ def _two_methods(row: Any) -> str:
 
 
 def _within_groups(run: Run) -> list[str]:
-    means, comparisons = summary(run).set_index("setup", drop=False), compare(run)
+    means = summary(run).set_index("setup", drop=False)
+    comparisons = compare(run).assign(margin=run.margin)
     sentences = list(_too_few(comparisons))
     described = _described(run)
     rest = comparisons[~comparisons["setup"].isin(described)]
@@ -119,10 +124,28 @@ def _within_groups(run: Run) -> list[str]:
         if name not in described:
             sentences += _baseline(means.loc[name], comparisons)
         most = max(3, _MOST_SENTENCES // len(baselines))
-        sentences += _group(f"“{name}”", rest[rest["baseline"] == name], most)
+        own = rest[rest["baseline"] == name]
+        # A grid's cells say little one by one. `settings_findings` speaks of the whole grid.
+        is_grid = sum(bool(run.setups[each].grid) for each in own["setup"]) > 2 * FEWEST_CELLS
+        sentences += _group(f"“{name}”", own, 3 if is_grid else most)
     if len(baselines) > _MOST_SENTENCES:
         sentences.append(f"The tables cover {len(baselines) - _MOST_SENTENCES} more groups.")
-    return sentences + _by_method(run, described, means, comparisons)
+    return [
+        *sentences,
+        *_by_method(run, described, means, comparisons),
+        *_stopped(run, comparisons),
+    ]
+
+
+def _stopped(run: Run, comparisons: pd.DataFrame) -> Iterator[str]:
+    if run.looks and len(comparisons) and not run.missing:
+        settled = comparisons["verdict"].isin(["better", "worse", EQUIVALENT]).sum()
+        fewest, most = comparisons["trials"].min(), comparisons["trials"].max()
+        span = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+        yield (
+            f"Settled: {settled} of {counted(len(comparisons), 'comparison')}, with {span} trials "
+            f"each, of at most {run.looks[-1]:,}."
+        )
 
 
 def method_text(run: Run, table: pd.DataFrame) -> str:
@@ -152,7 +175,20 @@ def method_text(run: Run, table: pd.DataFrame) -> str:
         )
     else:
         sentences.append("With one comparison, Holm's correction changes nothing.")
-    return " ".join([*sentences, "A verdict needs an adjusted p of at most 0.05."])
+    sentences.append("A verdict needs an adjusted p of at most 0.05.")
+    if "equivalent" in table:
+        sentences.append(
+            f"Equivalent means less than {number(run.margin or math.nan)} apart, by two one-sided "
+            "tests, which are adjusted among themselves."
+        )
+    if run.looks:
+        sentences.append(
+            f"The study could look at its results after {listed(run.looks, most=30)} trials, and "
+            "stopped each comparison at its first verdict. The p-values and intervals allow for "
+            f"these looks, by Wang and Tsiatis's group sequential boundaries (Δ = {SHAPE}) and "
+            "Hall's correction for skewness. The intervals hold for all the comparisons at once."
+        )
+    return " ".join(sentences)
 
 
 def _described(run: Run) -> dict[str, str]:
@@ -211,6 +247,10 @@ def _group(baseline: str, comparisons: pd.DataFrame, most: int) -> Iterator[str]
         yield _answer(row)
     for verdict, rest in clear.iloc[most:].groupby("verdict"):
         yield f"Also {verdict} than {baseline}: {named(rest['setup'])}."
+    alike = comparisons[comparisons.verdict == EQUIVALENT]
+    yield from (_answer(row) for _, row in alike.head(most).iterrows())
+    if len(alike) > most:
+        yield f"Also equivalent to {baseline}: {named(alike['setup'].iloc[most:])}."
     unclear = comparisons[comparisons.verdict == NO_DIFFERENCE]
     if len(unclear) == 1:
         yield _answer(unclear.iloc[0])
@@ -234,7 +274,17 @@ def _answer(row: Any) -> str:
     if row["verdict"] in ("better", "worse"):
         if row["missing"]:
             p += f", with {counted(row['missing'], 'missing result')} counted against this verdict"
-        return f"{setup} is {row['verdict']} than {baseline}: {mean} {size} ({p})."
+        small = (
+            f" That is within the margin of {number(row['margin'])}."
+            if row.get("equivalent")
+            else ""
+        )
+        return f"{setup} is {row['verdict']} than {baseline}: {mean} {size} ({p}).{small}"
+    if row["verdict"] == EQUIVALENT:
+        return (
+            f"{setup} is equivalent to {baseline}, within {number(row['margin'])}: {mean} {size} "
+            f"(adjusted {p_clause(row['p_equivalent_holm'])})."
+        )
     if row["verdict"] == TOO_FEW:
         return f"There are too few trials to tell {baseline} from {setup}, whose {mean} is {size}."
     text = f"There is {NO_DIFFERENCE} between {baseline} and {setup}, whose {mean} is {size} ({p})."

@@ -51,7 +51,7 @@ def has_many_groups(run: Run) -> bool:
 
 def groups_are_the_sample(run: Run) -> bool:
     """Whether the findings are about ranks over the groups, and not about trials within each."""
-    return has_many_groups(run) and can_rank(run)
+    return not run.looks and has_many_groups(run) and can_rank(run)
 
 
 def compare_methods(

@@ -26,6 +26,7 @@ from experiments.analysis.estimates import (
     median_interval,
     rate_interval,
 )
+from experiments.analysis.looks import Look
 from experiments.analysis.methods import groups_of, methods_of
 from experiments.analysis.power import are_paired, trials_needed
 from experiments.analysis.samples import (
@@ -65,16 +66,19 @@ def summary(run: Run, column: str | None = None, budget: float | None = None) ->
         own, scoring, measure = trials[name], setup.scoring, measure_of(setup, column)
         bounds = (measure.least, measure.most) if measure else (None, None)
         is_started = budget is None and name in starts and starts[name][0] == measure
-        start = mean_interval(starts[name][1]) if is_started else Estimate()
+        risk = Look(run.looks, setup.trials).level(ALPHA)
+        start = mean_interval(starts[name][1], risk) if is_started else Estimate()
         successes = numbers(own, scoring.success)
         rows.append(
             {"setup": name, "group": setup.group, "measure": label_at(run, setup, column, budget)}
             | {"trials": len(own) if budget is None else values[name].count()}
             | {"failed": int(stored.get(name, 0)) - len(own)}
-            | _estimate_columns("mean", mean_interval(values[name]).within(*bounds))
-            | _estimate_columns("median", median_interval(values[name]))
+            | _estimate_columns("mean", mean_interval(values[name], risk).within(*bounds))
+            | _estimate_columns("median", median_interval(values[name], risk))
             | {"successes": successes.sum() if scoring.success else math.nan}
-            | _estimate_columns("success_rate", rate_interval(successes.sum(), len(successes)))
+            | _estimate_columns(
+                "success_rate", rate_interval(successes.sum(), len(successes), risk)
+            )
             | {"cost": numbers(own, scoring.cost).mean(), "cost_unit": scoring.cost}
             | {"trial_seconds": numbers(own, "trial_seconds").mean()}
             | _estimate_columns("start", start.within(*bounds))
@@ -90,6 +94,7 @@ class _Tested(NamedTuple):
     paired: bool
     found: Difference
     p_equivalent: float
+    look: Look
 
 
 def compare(
@@ -106,6 +111,12 @@ def compare(
     """Holm's correction covers all the rows, so the whole table has one 5% risk."""
     _check_choices(pairs, baseline, test, margin)
     values, measures = values_at(run, column, budget), measures_for(run, column, better)
+    if (
+        margin is None
+        and test != "rank"
+        and all(column in (None, s.headline.column) for s in run.setups.values())
+    ):
+        margin = run.margin
     tested = []
     for setup, other in _pairs(run, pairs, baseline):
         measure, others = measures.get(setup.name), measures.get(other.name)
@@ -114,16 +125,29 @@ def compare(
         ours, theirs = values[setup.name], values[other.name]
         if paired := are_paired(setup, other):
             ours, theirs = ours.align(theirs, join="inner")
-        found = difference(ours, theirs, paired=paired, test=test)
+        look = Look(run.looks, min(setup.trials, other.trials))
+        if run.looks:  # The baseline may have gone on for another comparison.
+            ours, theirs = (each[each.index < look.trials] for each in (ours, theirs))
+        found = difference(ours, theirs, paired=paired, test=test, look=look)
         if found.count or column is None:
             label = measure.label if budget is None else label_at(run, setup, column, budget)
             bounds = measure.least, measure.most
-            p = p_equivalent(ours, theirs, margin, paired=paired, bounds=bounds) if margin else 1.0
-            tested.append(_Tested(setup, other, label, measure.better, paired, found, p))
+            p = (
+                p_equivalent(ours, theirs, margin, paired=paired, bounds=bounds, look=look)
+                if margin
+                else 1.0
+            )
+            tested.append(_Tested(setup, other, label, measure.better, paired, found, p, look))
     adjusted = holm([each.found.p for each in tested])
     rows = [_row(each, p, test, len(tested)) for each, p in zip(tested, adjusted, strict=True)]
     table = pd.DataFrame(rows, columns=_COMPARISON_COLUMNS)
-    return table if margin is None else _with_equivalence(table, tested)
+    return table if margin is None else _with_equivalence(table, tested, margin)
+
+
+def is_open(row: Any) -> bool:
+    """Whether more trials could still give this row of `compare` a verdict."""
+    is_settled = row["verdict"] in ("better", "worse", NOT_FINITE) or row.get("equivalent")
+    return bool(row["trials"] and not is_settled)
 
 
 def estimate_in(row: Any, name: str) -> Estimate:
@@ -174,19 +198,24 @@ def _baselines(run: Run, names: Sequence[str]) -> dict[str, Setup]:
 
 
 def _row(tested: _Tested, p_holm: float, test: Test, tests: int) -> dict[str, Any]:
-    setup, baseline, label, better, paired, found, _ = tested
-    chance = found.superiority
+    setup, baseline, label, better, paired, found, _, look = tested
+    # With looks, the intervals hold for all the comparisons at once, by Bonferroni's correction.
+    risk = look.level(ALPHA / tests) if look.sizes else ALPHA
+    gap = found.interval(risk)
+    chance = rate_interval(found.superiority.value * found.count, found.count, risk)
     if better == "lower":
         chance = Estimate(1 - chance.value, 1 - chance.high, 1 - chance.low)
     verdict = _verdict(found, better, p_holm, test, tests)
-    is_open = verdict in (NO_DIFFERENCE, TOO_FEW) and test != "rank"
+    if look.sizes and verdict in ("better", "worse") and test != "rank":
+        gap = gap.within(0, None) if gap.value > 0 else gap.within(None, 0)  # Holm's is sharper.
+    needs_more = verdict in (NO_DIFFERENCE, TOO_FEW) and test != "rank"
     return (
         {"setup": setup.name, "baseline": baseline.name, "group": setup.group}
         | {"measure": label, "better": better, "paired": paired, "trials": found.count}
-        | _estimate_columns("difference", found.estimate)
+        | _estimate_columns("difference", gap)
         | _estimate_columns("superiority", chance)
         | {"p": found.p, "p_holm": p_holm, "verdict": verdict, "test": TEST_NAMES[test, paired]}
-        | {"trials_needed": _needed(tested, found.mean.value, tests) if is_open else math.nan}
+        | {"trials_needed": _needed(tested, found.mean.value, tests) if needs_more else math.nan}
         | {"missing": found.missing}
     )
 
@@ -214,13 +243,16 @@ def _needed(tested: _Tested, size: float, tests: int) -> float:
     return max(trials_needed(effect, tests, paired=tested.paired), found.count + 1)
 
 
-def _with_equivalence(table: pd.DataFrame, tested: list[_Tested]) -> pd.DataFrame:
+def _with_equivalence(table: pd.DataFrame, tested: list[_Tested], margin: float) -> pd.DataFrame:
     raw = [each.p_equivalent for each in tested]
     adjusted = holm(raw)
     table = table.assign(p_equivalent=raw, p_equivalent_holm=adjusted, equivalent=adjusted <= ALPHA)
     settled = table["equivalent"] & table["verdict"].isin([NO_DIFFERENCE, TOO_FEW])
     table.loc[settled, "verdict"] = EQUIVALENT
     table.loc[settled, "trials_needed"] = math.nan
+    if any(each.look.sizes for each in tested):
+        bounds = table["equivalent"], ["difference_low", "difference_high"]
+        table.loc[bounds] = table.loc[bounds].clip(-margin, margin)
     return table
 
 

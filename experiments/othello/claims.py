@@ -77,7 +77,7 @@ def _effect(run: Run, claim: Claim) -> tuple[Estimate, int]:
     if len(values) < 2:
         raise EvoplayError("too few trials")
     if claim.minus:
-        return difference(values[:, 0], values[:, 1], paired=True, test="t").estimate, len(values)
+        return difference(values[:, 0], values[:, 1], paired=True, test="t").interval(), len(values)
     if are_rates(values):
         return rate_interval(int(values.sum()), len(values)), len(values)
     return mean_interval(values[:, 0]), len(values)

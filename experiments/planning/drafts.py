@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -14,13 +14,14 @@ from evoplay.errors import ConfigError, EvoplayError, Place, quoted, unknown_nam
 from evoplay.settings import Settings
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.paths import portable
-from experiments.planning.study import MAX_SETUPS, Study, trial_count
+from experiments.planning.ranges import Range, read_ranges
+from experiments.planning.study import MAX_SETUPS, Sequential, Study, trial_count
 from experiments.problem import Problem
 from experiments.store.plain import label
 
 MAX_NAME_LENGTH = 100
 
-_RUNNERS_KEYS = ("grid", "group", "metrics", "trials")
+_RUNNERS_KEYS = ("grid", "group", "metrics", "ranges", "trials")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Draft:
     group: str
     trials: int | Literal["all"]
     layers: list[Layer]
+    """The last holds the overrides."""
+    ranges: Sequence[Range] = ()
 
     def read(
         self, problem: Problem[Any], folder: Path | None
@@ -89,20 +92,49 @@ def _expand(
     axes: Mapping[str, _Axis],
 ) -> Iterator[Draft]:
     group = _checked_name(table.pop("group"), (*place, "group")) if "group" in table else ""
-    try:
-        trials = trial_count(table.pop("trials", study.trials))
-    except EvoplayError as error:
-        raise ConfigError(str(error), (*place, "trials")) from None
+    trials = _trials_of(study, table, place)
+    defaults = spelled_keys(study.defaults, ("defaults",))
+    # As with a grid, what a setup fixes is not tuned, nor what a grid or an override sets.
+    shared = read_ranges(defaults.pop("ranges", {}), ("defaults", "ranges"))
+    ranges = {key: each for key, each in shared.items() if not _is_fixed(key, table)}
+    ranges |= read_ranges(table.pop("ranges", {}), (*place, "ranges"))
+    fixed = {*axes, *for_all}
+    tuned = [
+        each
+        for own in ranges.values()
+        for each in own
+        if not _is_fixed(each.key, fixed, each.only_with)
+    ]
+    if tuned and trials == "all":
+        raise ConfigError(
+            'cannot be "all" with `ranges`: the tuning would meet the same cases', ("trials",)
+        )
     written = [
         Layer((), {} if study.trial is None else {"trial": study.trial}),
-        Layer(("defaults",), spelled_keys(study.defaults, ("defaults",))),
+        Layer(("defaults",), defaults),
         Layer(place, table),
     ]
     for point, layers in _points(axes, root):
         parts = [family, *(f"{key}={value}" for key, value in point.items())]
         name = " ".join(", ".join(filter(None, parts)).split("\n")) or "default"
         layers = [*written, *layers, Layer(("--set",), for_all)]
-        yield Draft(name, family, place, point, group, trials, layers)
+        yield Draft(name, family, place, point, group, trials, layers, tuned)
+
+
+def _trials_of(study: Study, table: dict[str, Any], place: Place) -> int | Literal["all"]:
+    """In a sequential study, those of its first look."""
+    try:
+        if not isinstance(study.trials, Sequential):
+            return trial_count(table.pop("trials", study.trials))
+        if "trials" in table:
+            raise EvoplayError("is decided by the study's `least` and `most`")
+    except EvoplayError as error:
+        raise ConfigError(str(error), (*place, "trials")) from None
+    return study.trials.least
+
+
+def _is_fixed(key: str, fixed: Container[str], only_with: tuple[str, object] | None = None) -> bool:
+    return key in fixed or bool(only_with and only_with[0] in fixed)
 
 
 def _checked_name(name: Any, place: Place) -> str:

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import dataclasses
 import importlib
 import os
 import shutil
@@ -9,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from deap import creator
@@ -59,8 +61,8 @@ def opened(folder: Path, place: int, kept: Kept) -> Iterator[Document]:
     layout = Layout(_copy_of_the_project(kept, _found_data(part, folder, home)))
     path = [layout.path(each) for each in dict.fromkeys([part.folder, *part.import_path, "."])]
     try:
-        with _callers_code_set_aside(path), plugins.importing_from(*path):
-            yield _document(kept, layout, path)
+        with (code := _KeptCode(path)).in_force():
+            yield dataclasses.replace(_document(kept, layout, path), code_in_force=code.in_force)
     except EvoplayError as error:
         raise EvoplayError(str(error).replace(str(layout.root), str(home))) from None
 
@@ -130,25 +132,34 @@ def _copy_of_the_project(kept: Kept, data: Mapping[str, Path]) -> Path:
     return root
 
 
-@contextlib.contextmanager
-def _callers_code_set_aside(path: list[Path]) -> Iterator[None]:
-    """The kept code may use the same names as the caller's newer code."""
-    tops = {each.stem for folder in path if folder.is_dir() for each in folder.iterdir()}
+class _KeptCode:
+    """The kept code may use the same names as the caller's newer code, so they take turns."""
 
-    def namesakes() -> list[str]:
-        names = (name for name in [*sys.modules] if name.partition(".")[0] in tops)
-        return list(filter(plugins.is_users_module, names))
+    def __init__(self, path: list[Path]) -> None:
+        self._path = path
+        self._tops = {each.stem for folder in path if folder.is_dir() for each in folder.iterdir()}
+        self._absent: tuple[dict[str, Any], dict[str, Any], dict[str, Any]] = {}, {}, {}
 
-    plugins.forget_loaded_modules()
-    modules = {name: sys.modules.pop(name) for name in namesakes()}
-    parts = {address: dict(registry) for address, registry in REGISTRIES.items()}
-    classes = dict(vars(creator))
-    try:
-        with np.errstate():
-            yield
-    finally:
-        for name in namesakes():
-            del sys.modules[name]
+    @contextlib.contextmanager
+    def in_force(self) -> Iterator[None]:
+        if not any(self._absent):
+            plugins.forget_loaded_modules()
+        self._exchange()
+        try:
+            with np.errstate(), plugins.importing_from(*self._path):
+                yield
+        finally:
+            self._exchange()
+
+    def _exchange(self) -> None:
+        """The modules, registered parts and `creator` classes in use, for the absent ones."""
+        modules, parts, classes = self._absent
+        names = [name for name in [*sys.modules] if name.partition(".")[0] in self._tops]
+        self._absent = (
+            {name: sys.modules.pop(name) for name in names if plugins.is_users_module(name)},
+            {address: dict(registry) for address, registry in REGISTRIES.items()},
+            dict(vars(creator)),
+        )
         sys.modules.update(modules)
         vars(creator).update(classes)
         for address, functions in parts.items():

@@ -7,13 +7,16 @@ from collections.abc import Mapping
 from evoplay.errors import EvoplayError
 from experiments.planning.groups import grouped
 from experiments.planning.study import Study
-from experiments.store.manifest import Manifest, Setup
+from experiments.store.manifest import WHY_NOT_IN_PARTS, Manifest, Setup
 
 _NAMESAKE_MARK = re.compile(r" \(no\. \d+ of that name\)$")
 
 
 def joined(manifests: Mapping[str, Manifest]) -> Manifest:
     """The keys name the runs in errors. The first gives the title and the report's options."""
+    for name, manifest in manifests.items():
+        if manifest.is_adaptive:
+            raise EvoplayError(f"{name} cannot be merged: {WHY_NOT_IN_PARTS}")
     (first_name, first), *others = manifests.items()
     for name, other in others:
         if difference := _difference(first, other):

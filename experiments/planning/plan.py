@@ -1,7 +1,6 @@
 """A checked study: everything that is needed to run its trials and to store them."""
 
 import dataclasses
-import functools
 import os
 import warnings
 from collections import ChainMap
@@ -15,15 +14,17 @@ from evoplay.plugins import forget_loaded_modules
 from evoplay.settings import checked_keys, spelled_as_key
 from experiments.own_code.observing import FilesRead
 from experiments.own_code.package import IMPORTING, Package
-from experiments.own_code.survey import fingerprint
 from experiments.planning.drafts import Draft, draft_setups, located_error
 from experiments.planning.from_folder import kept_studies, opened, run_folder_named
 from experiments.planning.groups import grouped
 from experiments.planning.joining import joined
+from experiments.planning.resolving import Resolved, Resolver, keys_in
+from experiments.planning.searches import Search
 from experiments.planning.study import (
     MAX_TRIALS,
     STUDY_FORMAT,
     Document,
+    Sequential,
     Study,
     StudySource,
     apply_overrides,
@@ -32,10 +33,13 @@ from experiments.planning.study import (
     read_document,
 )
 from experiments.problem import GAME_MODULES, PaperOptions, Problem, find_problem
-from experiments.results import with_measures
 from experiments.store.folder import ResumeRules
-from experiments.store.manifest import Manifest, Setup, code_version, library_versions
-from experiments.store.plain import plain, slug_of, stored_settings
+from experiments.store.manifest import (
+    FOLDER_FORMAT,
+    Manifest,
+    library_versions,
+)
+from experiments.store.plain import plain
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ class PlannedPart:
     values: Mapping[str, Any]
     """The document's, with its `game`."""
     overrides: Mapping[str, Any]
-    drafts: Mapping[str, Draft]
+    samples: Sequence[Resolved]
+    """Its setups, and a configuration for each choice of their ranges."""
     data: dict[str, str]
     """The files that were read to check it, such as players, with their hashes."""
 
@@ -66,8 +71,27 @@ class StudyPlan:
     default_folder: Path
     parts: Sequence[PlannedPart]
     """One, unless the study is a merged folder."""
+    searches: Mapping[str, Search]
+    """For each setup with `ranges`."""
     original: Path | None = None
     """The run folder that it came from, if any."""
+
+    def with_setups(self, changed: Sequence[Resolved]) -> "StudyPlan":
+        """With other settings for some setups, which keep their groups and their trials."""
+        new = {each.setup.name: each for each in changed}
+        placed = {"group", "baseline", "scoring", "trials"}
+        setups = [
+            new[each.name].setup.model_copy(update={key: getattr(each, key) for key in placed})
+            if each.name in new
+            else each
+            for each in self.manifest.setups
+        ]
+        return dataclasses.replace(
+            self,
+            manifest=self.manifest.model_copy(update={"setups": setups}),
+            packages={**self.packages, **{name: each.package for name, each in new.items()}},
+            resume_rules={**self.resume_rules, **{name: each.rules for name, each in new.items()}},
+        )
 
 
 def plan_study(
@@ -94,9 +118,10 @@ def _plan_folder(folder: Path, overrides: Mapping[str, Any], game: str | None) -
     document = plans[0].parts[0].document
     changes = changes_of_trials({**document.values, **document.overrides}, overrides)
     here = folder.resolve()
+    manifests = {f"part {place}": each.manifest for place, each in enumerate(plans, 1)}
     return dataclasses.replace(
         plans[0],
-        manifest=joined({f"part {place}": each.manifest for place, each in enumerate(plans, 1)}),
+        manifest=joined(manifests) if len(plans) > 1 else plans[0].manifest,
         packages=ChainMap(*(dict(each.packages) for each in plans)),
         resume_rules=ChainMap(*(dict(each.resume_rules) for each in plans)),
         default_folder=here.with_name(folder_name(here.name, changes)) if changes else folder,
@@ -134,22 +159,15 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         raise error.inside("report") from None
     drafts = draft_setups(study, for_all, document.root, own_trials="trials" not in overrides)
     _check_total(draft.trials for draft in drafts if draft.trials != "all")
-    setups, packages, resume_rules = [], {}, {}
     with FilesRead() as files:
-        for draft in _new_values_first(drafts):
-            try:
-                found = _resolve(draft, problem, document, study.seed)
-            except ConfigError as error:
-                raise located_error(error, draft) from None
-            setup, packages[draft.name], resume_rules[draft.name] = found
-            scoring = with_measures(setup.scoring, study.measure)
-            setups.append(setup.model_copy(update={"scoring": scoring}))
-    _check_total(setup.trials for setup in setups)
-    order = {draft.name: place for place, draft in enumerate(drafts)}
-    setups.sort(key=lambda setup: order[setup.name])
+        resolved, searches = _resolved(drafts, Resolver(problem, document, study))
+    setups = [each.setup for each in resolved.values()]
+    looks = study.trials.looks if isinstance(study.trials, Sequential) else []
+    _check_total([*(max([s.trials, *looks]) for s in setups), study.tuning_trials * len(searches)])
     subject = problem.default_title(setups[0].settings)
     name = document.name or study.title or subject
     manifest = Manifest(
+        format=FOLDER_FORMAT if searches or looks or study.margin else 1,
         game=problem.name,
         title=study.title or name,
         question=study.question.strip(),
@@ -157,22 +175,43 @@ def _plan(document: Document, overrides: Mapping[str, Any], expected: str | None
         report_options=plain(report_options.model_dump()),
         versions=library_versions(),
         setups=grouped(setups, study),
+        looks=looks,
+        margin=study.margin,
     )
     default_folder = Path("runs") / folder_name(name, changes_of_trials(document.values, overrides))
-    by_name = {each.name: each for each in drafts}
+    samples = [*resolved.values(), *(each for one in searches.values() for each in one.samples[1:])]
     written = _with_game(document.values, problem)
-    part = PlannedPart(document, written, overrides, by_name, files.data(document.root))
-    mistakes = list(_unknown_setups(report_options, list(order)))
     return StudyPlan(
         problem,
         manifest,
-        packages,
-        resume_rules,
-        bool(study.measure),
-        mistakes,
-        default_folder,
-        [part],
+        packages={name: each.package for name, each in resolved.items()},
+        resume_rules={name: each.rules for name, each in resolved.items()},
+        names_measure=bool(study.measure),
+        report_mistakes=list(_unknown_setups(report_options, list(resolved))),
+        default_folder=default_folder,
+        parts=[PlannedPart(document, written, overrides, samples, files.data(document.root))],
+        searches=searches,
     )
+
+
+def _resolved(
+    drafts: list[Draft], resolver: Resolver
+) -> tuple[dict[str, Resolved], dict[str, Search]]:
+    """By name, in the order of the drafts."""
+    resolved, searches = {}, {}
+    for draft in _new_values_first(drafts):
+        if draft.ranges:
+            searches[draft.name] = search = Search(draft, resolver)
+            resolved[draft.name] = search.first
+            continue
+        try:
+            resolved[draft.name] = resolver.resolve(draft)
+        except ConfigError as error:
+            raise (error if error.place == ("measure",) else located_error(error, draft)) from None
+    names = [each.name for each in drafts]
+    return {name: resolved[name] for name in names}, {
+        name: searches[name] for name in names if name in searches
+    }
 
 
 def _with_game(values: Mapping[str, Any], problem: Problem[Any]) -> dict[str, Any]:
@@ -185,16 +224,6 @@ def _unknown_setups(options: PaperOptions, names: list[str]) -> Iterator[str]:
     for place, name in options.setups_named():
         if name not in names:
             yield str(ConfigError(str(unknown_name("setup", name, names)), ("report", *place)))
-
-
-def _keys_in(value: Any) -> Iterator[str]:
-    if isinstance(value, functools.partial):
-        value = value.keywords
-    if isinstance(value, Mapping):
-        yield from map(spelled_as_key, value)
-        value = list(value.values())
-    for each in value if isinstance(value, list | tuple) else ():
-        yield from _keys_in(each)
 
 
 def _check_total(trials: Iterable[int]) -> None:
@@ -212,55 +241,6 @@ def _new_values_first(drafts: list[Draft]) -> list[Draft]:
     return sorted(drafts, key=lambda draft: draft.name not in early)
 
 
-def _resolve(
-    draft: Draft, problem: Problem[Any], document: Document, seed: int
-) -> tuple[Setup, Package, ResumeRules]:
-    given, settings, metrics = draft.read(problem, document.folder)
-    package = Package(
-        (settings, metrics),
-        document.root,
-        document.import_path,
-        needs_clean_process=problem.needs_clean_process,
-    )
-    rules = ResumeRules(
-        set(_keys_in(given)),
-        problem.length_keys,
-        problem.why_not_extendable(settings),
-        document.root,
-    )
-    try:
-        trials = problem.count_cases(settings) if draft.trials == "all" else draft.trials
-    except EvoplayError as error:
-        raise ConfigError(str(error)) from None
-    if trials > MAX_TRIALS:
-        raise ConfigError(f"all cases are {trials:,} trials; the limit is {MAX_TRIALS:,}")
-    setup = Setup(
-        name=draft.name,
-        slug=slug_of(draft.name),
-        family=draft.family,
-        grid=draft.grid,
-        group=draft.group,
-        trials=trials,
-        scoring=problem.scoring(settings),
-        settings=stored_settings(settings, metrics, document.root),
-        seed=seed,
-        exhaustive=draft.trials == "all",
-        own_code=package.fingerprint,
-        own_parts=_own_parts(problem.values_of(settings)) if package.fingerprint else {},
-        evoplay=code_version(problem.sources),
-    )
-    return setup, package, rules
-
-
-def _own_parts(values: Mapping[str, Any]) -> dict[str, list[str]]:
-    """See `Setup.own_parts`."""
-    return {
-        key: list(map(fingerprint, value)) if type(value) in (list, tuple) else [hashed]
-        for key, value in values.items()
-        if (hashed := fingerprint(value))
-    }
-
-
 def _check_format(values: Mapping[str, Any]) -> None:
     version = values.get("format")
     if isinstance(version, int) and version > STUDY_FORMAT:
@@ -274,7 +254,7 @@ def _choose_problem(values: Mapping[str, Any], expected: str | None) -> Problem[
         raise ConfigError("names a function; did you mean 'trials'?", ("trial",))
     if trial is not None and written is not None:
         raise ConfigError("takes the place of `game`; give one of the two", ("trial",))
-    if written is None and "trial" in _keys_in(values):
+    if written is None and "trial" in keys_in(values):
         return find_problem(None)
     name = str(written or expected or "").strip().lower()
     if not name:
@@ -289,7 +269,7 @@ def _choose_problem(values: Mapping[str, Any], expected: str | None) -> Problem[
 
 def _check_top_keys(values: Mapping[str, Any], problem: Problem[Any]) -> None:
     for key in values.keys() - Study.model_fields.keys():
-        if key in (*problem.settings.model_fields, "metrics"):
+        if key in (*problem.settings.model_fields, "metrics", "ranges"):
             raise ConfigError("belongs under [defaults] or [setups.NAME]", (key,))
     checked_keys("key", values, dict.fromkeys(Study.model_fields))
     if isinstance(values.get("setups"), list):

@@ -1,14 +1,16 @@
 """A study as it is written: a TOML file, a bundled name or a dict, with any `--set` applied."""
 
+import contextlib
+import math
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainValidator
+from pydantic import Field, PlainValidator, model_validator
 
 from evoplay.assignments import spelled_keys
 from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
@@ -23,6 +25,7 @@ from experiments.store.plain import label, slug_of
 
 STUDY_FORMAT = 1
 MAX_TRIALS = 1_000_000
+MAX_TUNING_TRIALS = 10_000
 MAX_SETUPS = 1_000
 MAX_FILE_BYTES = 1_000_000
 
@@ -30,7 +33,17 @@ StudySource = str | os.PathLike[str] | Mapping[str, Any]
 
 _BUNDLED = Path(__file__).parents[1] / "studies"
 
-_CHANGE_NO_TRIAL = ("title", "question", "trials", "baseline", "group_by", "measure", "report")
+_GROWTH = 1.35  # From one look to the next, at the most.
+_CHANGE_NO_TRIAL = (
+    "margin",
+    "title",
+    "question",
+    "trials",
+    "baseline",
+    "group_by",
+    "measure",
+    "report",
+)
 
 
 def trial_count(value: Any) -> int | Literal["all"]:
@@ -44,6 +57,30 @@ def trial_count(value: Any) -> int | Literal["all"]:
     return int(float(text))
 
 
+class Sequential(Settings):
+    """`trials = { least = 10, most = 200 }`."""
+
+    least: int = Field(10, ge=2)
+    most: int = Field(le=MAX_TRIALS)
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.most < self.least:
+            raise ConfigError(f"should be at least `least`, which is {self.least:,}", ("most",))
+        return self
+
+    @property
+    def looks(self) -> list[int]:
+        """The planned numbers of trials. They grow by one factor, as the needed trials may."""
+        ratio = self.most / self.least
+        steps = max(1, math.ceil(math.log(ratio, _GROWTH)))
+        return sorted({round(self.least * ratio ** (each / steps)) for each in range(steps + 1)})
+
+
+def _trials(value: Any) -> int | Literal["all"] | Sequential:
+    return Sequential.read(value) if isinstance(value, Mapping) else trial_count(value)
+
+
 class Study(Settings):
     format: int = Field(STUDY_FORMAT, ge=1)
     game: str | None = None
@@ -51,7 +88,9 @@ class Study(Settings):
     measure: Annotated[list[MeasureChoice], OneOrMore] = Field(default_factory=list)
     title: str = Field("", max_length=200)
     question: str = Field("", max_length=5_000)
-    trials: Annotated[int | Literal["all"], PlainValidator(trial_count)] = 20
+    trials: Annotated[int | Literal["all"] | Sequential, PlainValidator(_trials)] = 20
+    margin: float | None = Field(None, gt=0)
+    tuning_trials: int = Field(400, ge=1, le=MAX_TUNING_TRIALS)
     seed: int = Field(0, ge=-(2**63), lt=2**64)
     baseline: Annotated[list[Any], OneOrMore] = Field(default_factory=list)
     group_by: Annotated[list[str], OneOrMore] = Field(default_factory=list)
@@ -76,6 +115,8 @@ class Document:
     """If it came from a run folder: what that keeps, and the two below."""
     overrides: Mapping[str, Any] = field(default_factory=dict)
     import_path: Sequence[Path] = ()
+    code_in_force: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+    """Read more settings inside this, once the planning has ended."""
 
 
 def read_document(source: StudySource, game: str | None = None) -> Document:
@@ -210,8 +251,9 @@ def _with_setup_changed(setups: Mapping[str, Any], path: str, value: Any) -> dic
 def _with_key(table: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:
     key = spelled_as_key(path)
     changed = {spelled_as_key(each): old for each, old in table.items()}
-    if key.startswith("grid."):
-        return changed | {"grid": _with_key(_table(changed, "grid"), key[len("grid.") :], value)}
+    inner, dot, rest = key.partition(".")
+    if dot and inner in ("grid", "ranges"):
+        return changed | {inner: _with_key(_table(changed, inner), rest, value)}
     return changed | {key: value}
 
 

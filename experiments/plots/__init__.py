@@ -4,6 +4,7 @@ from experiments.plots.comparing import by_setup, effects
 from experiments.plots.grids import grid_heatmap, heatmap
 from experiments.plots.progress import Reference, curves, reached
 from experiments.plots.ranks import critical_difference
+from experiments.plots.tuning import importance, tuning
 
 __all__ = [
     "Reference",
@@ -13,5 +14,7 @@ __all__ = [
     "effects",
     "grid_heatmap",
     "heatmap",
+    "importance",
     "reached",
+    "tuning",
 ]

@@ -107,6 +107,8 @@ def effects(
     with canvas(width, ax) as page:
         for axes, rows, _ in _panels(page, parts, verdicts, list(map(_difference_label, parts))):
             axes.axvline(0, color="#999999", linewidth=0.8)
+            if "equivalent" in table and run.margin:
+                axes.axvspan(-run.margin, run.margin, color="#000000", alpha=0.06, linewidth=0)
             for place, (_, row) in enumerate(rows.iterrows()):
                 clear = row["verdict"] in ("better", "worse")
                 gap = estimate_in(row, "difference")

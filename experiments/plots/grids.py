@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.estimates import Estimate, format_for
+from experiments.analysis.importance import grids_of
 from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
 from experiments.plots.theme import Width
 from experiments.store.manifest import Setup
@@ -89,14 +90,6 @@ def grid_heatmap(
             _name_axes(page, place[0, 0], across, down)
         page.note_omitted(len(shown), len(panels), "pairs of settings")
     return page.drawn
-
-
-def grids_of(run: Run) -> dict[str, list[Setup]]:
-    grids: dict[str, list[Setup]] = {}
-    for setup in run.setups.values():
-        if setup.grid:
-            grids.setdefault(setup.family, []).append(setup)
-    return grids
 
 
 def _cells(setups: list[Setup], means: pd.Series, down: str, across: str) -> pd.DataFrame:

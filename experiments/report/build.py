@@ -115,6 +115,7 @@ def _measured_by(run: Run, measure: Measures) -> Run:
     for choice in choices:
         check_column(run, choice.column, run.finished)
     changed = copy.copy(run)
+    changed.margin = None  # It is in the units of the study's measure.
     changed.setups = {
         name: setup.model_copy(update={"scoring": with_measures(setup.scoring, choices)})
         for name, setup in run.setups.items()
@@ -193,6 +194,8 @@ def _write_files(
             output.write(f"tables/{block.name}.tex", latex.table_floats(shown, inches))
     output.write(PAGE, _render_page(run, sections, pictures))
     output.write("tables/trials.csv", as_csv(run.trials))
+    if run.searches:
+        output.write("tables/tuning.csv", as_csv(run.tuning))
     if not run.table:
         output.write("tables/generations.parquet", as_parquet(run.generations))
     if len(run.finished):

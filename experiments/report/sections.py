@@ -7,16 +7,17 @@ import numpy as np
 
 from experiments import plots
 from experiments.analysis.findings import BRACKETS, method_text
+from experiments.analysis.importance import grids_of
 from experiments.analysis.ranks import groups_are_the_sample
 from experiments.plots import theme
 from experiments.plots.canvas import NARROW
-from experiments.plots.grids import grids_of
 from experiments.problem import find_problem
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
 from experiments.report.ranking import group_means, method_pairs, ranking
 from experiments.report.repeating import REPEATING, how_to_repeat
 from experiments.report.tables import comparison_table, settings_tables, summary_tables
+from experiments.report.tuning import importance, tuning
 from experiments.store.manifest import TABLE_FILE
 from experiments.store.plain import slug_of
 from experiments.store.run import Run
@@ -49,6 +50,8 @@ def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
         leading = [each for each in own if each.leading]
         sections += [
             *(_over_groups(run, leading) if over_groups else _within_groups(run, leading)),
+            Section("Tuning", list(tuning(run))),
+            Section("Which settings matter", list(importance(run))),
             Section("Grids", list(_grids(run))),
             Section("Progress", list(_progress(run))),
             *(each for each in own if not each.leading),
@@ -130,8 +133,14 @@ def _comparisons(run: Run, *, with_chart: bool) -> Iterator[Block]:
     yield Table("comparisons", caption, frame, table)
     caption = (
         "Mean differences from the baseline. A filled mark is significant after the correction. "
-        "The 95% intervals are not corrected, so one can miss zero by chance."
     )
+    caption += "The shaded band is the margin. " * bool(run.margin)
+    if run.looks:
+        caption += (
+            "The 95% intervals allow for the looks, and hold for all the comparisons at once."
+        )
+    else:
+        caption += "The 95% intervals are not corrected, so one can miss zero by chance."
     if with_chart:
         yield Chart("effects", caption, plots.effects(run))
 

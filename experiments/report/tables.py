@@ -34,6 +34,8 @@ def comparison_table(table: pd.DataFrame) -> pd.DataFrame:
         "Adjusted p": list(map(p_text, table["p_holm"])),
         "Trials": formatted_numbers(table["trials"]),
     }
+    if "equivalent" in table:
+        columns["Adjusted p of equivalence"] = list(map(p_text, table["p_equivalent_holm"]))
     if np.isfinite(needed := table["trials_needed"].astype(float)).any():
         columns["Trials needed"] = formatted_numbers(needed.where(np.isfinite(needed)))
     if not table["paired"].all():

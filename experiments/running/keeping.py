@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,11 @@ from experiments.own_code.script import EXCERPT_FILE, Script
 from experiments.own_code.survey import changed_names
 from experiments.planning.drafts import Draft
 from experiments.planning.plan import PlannedPart, StudyPlan
+from experiments.planning.resolving import Resolved
+from experiments.problem import Trial
 from experiments.running.isolation import DIED
 from experiments.running.rebuilding import MOST_SECONDS, Recipe
-from experiments.running.session import Session
+from experiments.running.session import Pool
 from experiments.store.kept_study import Kept, KeptPart, data_of, write_kept
 from experiments.store.plain import digest
 from experiments.store.trial_files import StoredTrial
@@ -31,15 +33,13 @@ _NOT_KEPT = (
 )
 
 
-def studies_to_keep(plan: StudyPlan, session: Session) -> list[Kept]:
+def studies_to_keep(plan: StudyPlan, pool: Pool) -> list[Kept]:
     """What the folder is to keep. If it cannot keep the study, the user is told now."""
     kept = []
     for part in plan.parts:
-        trials = {s.name: s.trials for s in plan.manifest.setups if s.name in part.drafts}
+        trials = {each.setup.name: each.setup.trials for each in part.samples}
         try:
-            found, code = (
-                _kept_again(part) if part.document.kept else _Keeper(part, plan).kept(session)
-            )
+            found, code = _kept_again(part) if part.document.kept else _Keeper(part).kept(pool)
             _refuse_home(found, code)
         except (NotKeptError, RecursionError) as error:
             why = without_home(str(error))
@@ -63,22 +63,21 @@ def keep(kept: list[Kept], plan: StudyPlan, folder: Path) -> None:
 class _Keeper:
     """Writes down a study that came from a file or a dict, and checks it in a clean process."""
 
-    def __init__(self, part: PlannedPart, plan: StudyPlan) -> None:
+    def __init__(self, part: PlannedPart) -> None:
         self._part, self._layout, self._script = part, Layout(part.document.root), Script()
-        self._setups = {each.name: each for each in plan.manifest.setups}
-        self._packages = {name: plan.packages[name] for name in part.drafts}
-        imported = (name for each in self._packages.values() for name in each.imported)
+        self._packages = [each.package for each in part.samples]
+        imported = (name for each in self._packages for name in each.imported)
         self._modules = {name: vars(sys.modules[name]) for name in imported if name in sys.modules}
         namespaces = {SCRIPT: self._script.namespace} | self._modules
         self._encoder = Encoder(self._layout, namespaces, is_a_file=bool(part.document.file))
 
-    def kept(self, session: Session) -> Kept:
+    def kept(self, pool: Pool) -> Kept:
         values, overrides = self._encoder.encode([self._part.values, self._part.overrides])
         excerpt = self._excerpt()
         code = {EXCERPT_FILE: excerpt.encode()} if excerpt else {}
         data, import_path = dict(self._part.data), []
-        for name, rebuilt in session.rebuild(self._recipes(excerpt)).items():
-            self._check(name, rebuilt)
+        for sample, rebuilt in self._rebuilt(excerpt, pool):
+            _check(sample, rebuilt)
             data |= rebuilt.row["data"]
             for root, file in (map(Path, each) for each in rebuilt.row["code"]):
                 import_path.append(place := self._layout.place(root))
@@ -95,41 +94,58 @@ class _Keeper:
 
     def _excerpt(self) -> str:
         names = [name for module, name in self._encoder.names if module == SCRIPT]
-        names += [name for each in self._packages.values() for name in each.script_names]
-        entries = [name for each in self._packages.values() for name in each.entries]
+        names += [name for each in self._packages for name in each.script_names]
+        entries = [name for each in self._packages for name in each.entries]
         return self._script.excerpt(names, entries) if names or entries else ""
 
-    def _recipes(self, excerpt: str) -> dict[str, Recipe]:
-        """For the setups that may need a user's code: one of each kind, since a grid has many."""
-        kinds: dict[str, Draft] = {}
-        for name, draft in self._part.drafts.items():
-            package, before = self._packages[name], len(self._encoder.names)
-            layers = self._encoder.encode([each.values for each in draft.layers])
+    def _rebuilt(self, excerpt: str, pool: Pool) -> Iterable[tuple[Resolved, StoredTrial]]:
+        """What the kept study gives, on this machine, where the user's files are."""
+        kinds, folder, tasks = self._one_of_each_kind(), self._part.document.folder, []
+        with pool.on_this_machine() as here:
+            for number, (sample, draft) in enumerate(kinds):
+                recipe = Recipe(draft, excerpt, self._layout, folder)
+                tasks.append(
+                    here.task(
+                        sample.setup,
+                        sample.package,
+                        Trial(number, 0),
+                        kind="rebuild",
+                        recipe=recipe,
+                    )
+                )
+            return zip((sample for sample, _ in kinds), here.probe(tasks), strict=True)
+
+    def _one_of_each_kind(self) -> list[tuple[Resolved, Draft]]:
+        """Of the setups that may need a user's code, since a grid has many. Drafts are encoded."""
+        kinds: dict[str, tuple[Resolved, Draft]] = {}
+        for sample in self._part.samples:
+            package, before = sample.package, len(self._encoder.names)
+            layers = self._encoder.encode([each.values for each in sample.draft.layers])
             paths = list(filter(plugins.is_import_path, _texts(layers)))
             names = [
                 each for each in self._encoder.names[before:] if plugins.is_users_module(each[0])
             ]
             if package.needs_clean_process or paths or names:
                 kind = digest([package.files.modules, list(package.hashes), paths, names])
-                encoded = dataclasses.replace(draft, layers=[Layer((), each) for each in layers])
-                kinds.setdefault(kind, encoded)
-        folder = self._part.document.folder
-        return {each.name: Recipe(each, excerpt, self._layout, folder) for each in kinds.values()}
+                encoded = [Layer((), each) for each in layers]
+                kinds.setdefault(
+                    kind, (sample, dataclasses.replace(sample.draft, layers=encoded, ranges=()))
+                )
+        return list(kinds.values())
 
-    def _check(self, name: str, rebuilt: StoredTrial) -> None:
-        """What the recipe gave must be what the caller has."""
-        if rebuilt.error == DIED:
-            raise NotKeptError(f"making {name!r} again crashes or takes over {MOST_SECONDS} s")
-        if rebuilt.error:
-            raise NotKeptError(f"in {name!r}, {rebuilt.error.removeprefix('NotKeptError: ')}")
-        package, setup = self._packages[name], self._setups[name]
-        changed = setup.model_copy(update={"settings": rebuilt.row["settings"]}).changes_since(
-            setup
-        )
-        if not package.is_as_in_files:
-            changed = changed_names(package.hashes, rebuilt.row["hashes"]) or changed
-        if changed:
-            raise NotKeptError(f"its source alone does not give the same {listed(changed, most=3)}")
+
+def _check(sample: Resolved, rebuilt: StoredTrial) -> None:
+    """What the kept study gave must be what the caller has."""
+    package, setup = sample.package, sample.setup
+    if rebuilt.error == DIED:
+        raise NotKeptError(f"making {setup.name!r} again crashes or takes over {MOST_SECONDS} s")
+    if rebuilt.error:
+        raise NotKeptError(f"in {setup.name!r}, {rebuilt.error.removeprefix('NotKeptError: ')}")
+    changed = setup.model_copy(update={"settings": rebuilt.row["settings"]}).changes_since(setup)
+    if not package.is_as_in_files:
+        changed = changed_names(package.hashes, rebuilt.row["hashes"]) or changed
+    if changed:
+        raise NotKeptError(f"its source alone does not give the same {listed(changed, most=3)}")
 
 
 def _late_modules(read: Mapping[str, str], root: Path) -> Iterator[tuple[str, bytes]]:

@@ -13,12 +13,14 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 @contextlib.contextmanager
-def progress_bar(done: int, total: int, *, shown: bool) -> Iterator[Callable[[bool], None]]:
+def progress_bar(
+    done: int, total: int, *, shown: bool, label: str = "Trials"
+) -> Iterator[Callable[[bool], None]]:
     """Yields a function to call after each trial, with whether it failed."""
     console = Console(stderr=True, force_jupyter=False)
     live = shown and console.file.isatty()
     bar = progress.Progress(
-        progress.TextColumn("Trials"),
+        progress.TextColumn(label),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
@@ -38,7 +40,7 @@ def progress_bar(done: int, total: int, *, shown: bool) -> Iterator[Callable[[bo
             bar.update(task, advance=1, description=f"{failures:,} failed" if failures else "")
         elif shown and (done == total or time.monotonic() - last_line > _SECONDS_BETWEEN_LINES):
             last_line = time.monotonic()
-            notify(f"Trials: {done:,}/{total:,}" + (f", {failures:,} failed" if failures else ""))
+            notify(f"{label}: {done:,}/{total:,}" + (f", {failures:,} failed" if failures else ""))
 
     with bar if live else contextlib.nullcontext():
         yield advance

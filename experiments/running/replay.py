@@ -24,10 +24,9 @@ from experiments.store.folder import (
     Resumption,
     check_folder,
     check_still_ours,
-    read_contents,
     without_stale,
 )
-from experiments.store.manifest import Setup, read_manifest, write_manifest
+from experiments.store.manifest import Manifest, Setup, read_manifest, write_manifest
 from experiments.store.shards import Shard, shares
 from experiments.store.trial_files import StoredTrial, TrialFiles
 from experiments.wording import counted, listed
@@ -96,7 +95,7 @@ def check_stored(
     *,
     rerun: bool,
     replay: bool = True,
-) -> tuple[Resumption, FolderContents]:
+) -> Resumption:
     """Before a study runs: which stored trials still hold."""
     resumption = check_folder(folder, plan.manifest, plan.resume_rules, rerun=rerun)
     checks: dict[str, SetupCheck] = {}
@@ -120,7 +119,7 @@ def check_stored(
     for setup in resumption.manifest.setups if plan.names_measure else ():
         if trial := next(TrialFiles(folder, setup).successes(), None):
             check_headline(setup, trial)
-    return resumption, read_contents(folder, resumption.manifest, shard)
+    return resumption
 
 
 def _due_for_a_replay(
@@ -144,7 +143,7 @@ def check_new(
     resumption: Resumption,
     session: Session,
     resumed: set[str],
-) -> None:
+) -> Manifest:
     """After a study has run: whether the user's new setups follow their seeds."""
     new = [
         each
@@ -175,6 +174,7 @@ def check_new(
         refuse_copies(folder, setup, plan.manifest.seed_of)
     for notice in checked.notices:
         notify(notice)
+    return checked.manifest
 
 
 def compare_with_original(plan: StudyPlan, folder: Path) -> None:

@@ -21,11 +21,20 @@ from experiments.running.dispatch import run_tasks
 from experiments.running.keeping import keep, studies_to_keep
 from experiments.running.progress import progress_bar
 from experiments.running.replay import check_new, check_stored, compare_with_original, refuse_copies
-from experiments.running.session import Session
+from experiments.running.session import Pool, Session
+from experiments.running.stopping import latest_look, next_look
+from experiments.running.tuning import Tuning
 from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile, checkpoint_files
-from experiments.store.folder import FolderContents, Resumption, check_folder, locked
-from experiments.store.manifest import Manifest, Setup, write_manifest
+from experiments.store.folder import (
+    FolderContents,
+    Resumption,
+    check_folder,
+    locked,
+    read_contents,
+    storing_in,
+)
+from experiments.store.manifest import WHY_NOT_IN_PARTS, Manifest, Setup, write_manifest
 from experiments.store.report_files import remove_report
 from experiments.store.shards import Shard
 from experiments.store.trial_files import TrialFiles, decode, remove_temporary_files
@@ -42,7 +51,7 @@ def run_study(
     out: str | os.PathLike[str] | None = None,
     *,
     jobs: int | None = None,
-    trials: int | Literal["all"] | None = None,
+    trials: int | Literal["all"] | Mapping[str, int] | None = None,
     seed: int | None = None,
     overrides: Mapping[str, Any] | None = None,
     scheduler: str | None = None,
@@ -61,7 +70,8 @@ def run_study(
             and this runs the code that it keeps.
         out: The run folder. By default `runs/` and the study's name, or the given run folder.
         jobs: Worker processes, by default one a core. With 1, one trial runs at a time.
-        trials: Replaces the study's number of trials, in every setup.
+        trials: Replaces the study's number of trials, in every setup. It may be
+            `{"least": 10, "most": 200}`, which goes on until the comparisons are settled.
         seed: Replaces the study's seed.
         overrides: Settings for every setup, or keys of the study, as `--set` takes them:
             `{"population": 50, "setups.fast.generations": 5}`.
@@ -114,28 +124,13 @@ def running(
 ) -> Iterator[Run]:
     """Run the missing trials, and hold the folder while the caller uses the results."""
     jobs = checked_jobs(jobs)
-    if shard and rerun:
-        raise EvoplayError(
-            "a shard cannot take --rerun, since it would discard what the others have just run. "
-            "Give the shards a new folder"
-        )
-    # Checked first, so that a refused folder gets no lock file.
-    check_folder(folder, plan.manifest, plan.resume_rules, rerun=rerun)
+    check_shard(plan, shard, rerun=rerun)
+    if not plan.searches:  # Checked first, so that a refused folder gets no lock file.
+        check_folder(folder, plan.manifest, plan.resume_rules, rerun=rerun)
     # Shards need no lock: each writes its own trials, and the other files are the same for all.
     with contextlib.nullcontext() if shard else locked(folder):
-        with Session(plan, jobs, scheduler).opened() as session:
-            resumption, contents = check_stored(plan, folder, session, shard, rerun=rerun)
-            plan = dataclasses.replace(plan, manifest=resumption.manifest)
-            _prepare(folder, plan, resumption, contents, shard)
-            keep(kept := studies_to_keep(plan, session), plan, folder)
-            _announce_contents(contents, folder, progress=progress)
-            if contents.finished < contents.wanted:
-                files = _checkpoint_files(plan, folder).items()
-                resumed = {name for name, file in files if file(0).path.parent.exists()}
-                _run_missing(plan, folder, contents, session, progress=progress)
-                check_new(plan, folder, contents, resumption, session, resumed)
-                keep(kept, plan, folder)
-                compare_with_original(plan, folder)
+        with Pool(plan.problem, jobs, scheduler).opened() as pool:
+            _run_stages(plan, folder, pool, shard, rerun=rerun, progress=progress)
         from experiments.store.run import load_run  # Not before: pandas would delay the trials.
         from experiments.store.tables import failures_in
 
@@ -144,6 +139,52 @@ def running(
             notify(f"{len(errors):,} of {len(run.trials):,} trials failed. The first error:")
             notify(f"  {ascii(errors.iloc[0])[1:-1]}")
         yield run
+
+
+def check_shard(plan: StudyPlan, shard: Shard | None, *, rerun: bool) -> None:
+    if shard and rerun:
+        raise EvoplayError(
+            "a shard cannot take --rerun, since it would discard what the others have just run. "
+            "Give the shards a new folder"
+        )
+    if shard and plan.manifest.is_adaptive:
+        raise EvoplayError(
+            f"this study cannot run in shards: {WHY_NOT_IN_PARTS}. Run it as one job or with "
+            "--scheduler, or give it fixed settings and a fixed --trials"
+        )
+
+
+def _run_stages(
+    plan: StudyPlan, folder: Path, pool: Pool, shard: Shard | None, *, rerun: bool, progress: bool
+) -> None:
+    """Check all that is stored, and only then tune, and run the trials of each look."""
+    tuning = Tuning(plan, folder, pool, rerun=rerun)
+    plan = tuning.with_stored_choices()
+    resumption = check_stored(plan, folder, Session(plan, pool), shard, rerun=rerun)
+    plan = dataclasses.replace(plan, manifest=latest_look(resumption.manifest, folder))
+    for notice in (*plan.report_mistakes, *tuning.notices, *resumption.notices):
+        notify(notice)
+    contents = read_contents(folder, plan.manifest, shard)
+    _prepare(folder, plan, resumption, contents, shard)
+    keep(kept := studies_to_keep(plan, pool), plan, folder)
+    _announce_contents(contents, folder, progress=progress)
+    if (tuned := tuning.finish(plan, progress=progress)) is not plan:
+        write_manifest(folder, (plan := tuned).manifest)
+    if contents.finished == contents.wanted:
+        return
+    files = _checkpoint_files(plan, folder).items()
+    resumed = {name for name, file in files if file(0).path.parent.exists()}
+    _run_missing(Session(plan, pool), folder, contents, progress=progress)
+    manifest = check_new(plan, folder, contents, resumption, Session(plan, pool), resumed)
+    while longer := next_look(manifest, folder):
+        write_manifest(folder, longer)
+        contents = read_contents(folder, longer, None)
+        for setup in manifest.setups:  # Those that failed are not tried again at every look.
+            contents.done[setup.name].update(range(setup.trials))
+        plan = dataclasses.replace(plan, manifest=(manifest := longer))
+        _run_missing(Session(plan, pool), folder, contents, progress=progress)
+    keep(kept, plan, folder)
+    compare_with_original(plan, folder)
 
 
 def checked_jobs(jobs: int | None) -> int:
@@ -159,8 +200,6 @@ def _prepare(
     contents: FolderContents,
     shard: Shard | None,
 ) -> None:
-    for notice in (*plan.report_mistakes, *resumption.notices):
-        notify(notice)
     folder.mkdir(parents=True, exist_ok=True)
     is_unfinished = contents.finished < contents.wanted
     if is_unfinished or _reported(resumption.earlier) != _reported(plan.manifest):
@@ -174,10 +213,12 @@ def _prepare(
 
 def _reported(manifest: Manifest | None) -> list[Any]:
     """What decides the numbers in a report."""
-    return [
-        (setup.name, setup.fingerprint, setup.trials, setup.baseline, setup.headline.column)
-        for setup in (manifest.setups if manifest else ())
+    if manifest is None:
+        return []
+    setups = [
+        (s.name, s.fingerprint, s.trials, s.baseline, s.headline.column) for s in manifest.setups
     ]
+    return [setups, manifest.looks, manifest.margin]
 
 
 def _announce_contents(contents: FolderContents, folder: Path, *, progress: bool) -> None:
@@ -190,8 +231,9 @@ def _announce_contents(contents: FolderContents, folder: Path, *, progress: bool
 
 
 def _run_missing(
-    plan: StudyPlan, folder: Path, contents: FolderContents, session: Session, *, progress: bool
+    session: Session, folder: Path, contents: FolderContents, *, progress: bool
 ) -> None:
+    plan = session.plan
     files = {setup.name: TrialFiles(folder, setup) for setup in plan.manifest.setups}
     checkpoints = _checkpoint_files(plan, folder)
     unfinished = [
@@ -199,20 +241,19 @@ def _run_missing(
         for each in plan.manifest.setups
         if len(contents.done[each.name]) < len(contents.share[each.name])
     ]
-    workers = session.workers(unfinished, contents.wanted - contents.finished)
+    if not unfinished:
+        return
+    workers = session.pool.workers(
+        map(session.task, unfinished), contents.wanted - contents.finished
+    )
     setups = {setup.name: setup for setup in unfinished}
     successes = dict.fromkeys(setups, 0)
     with progress_bar(contents.finished, contents.wanted, shown=progress) as advance:
 
         def store(outcome: Outcome) -> None:
-            try:
+            with storing_in(folder):
                 files[outcome.setup].write(outcome.number, outcome.encoded)
                 _keep_or_drop(checkpoints[outcome.setup](outcome.number), outcome)
-            except OSError as error:
-                raise EvoplayError(
-                    f"cannot store a trial in {folder}: {error.strerror}. The finished trials are "
-                    "kept, and the same command carries on"
-                ) from None
             successes[outcome.setup] += not outcome.failed
             # These checks come early, so that a faulty study wastes few trials.
             if successes[outcome.setup] == 1 and not outcome.failed and plan.names_measure:

@@ -72,6 +72,17 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def storing_in(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EvoplayError(
+            f"cannot store a trial in {folder}: {error.strerror}. The finished trials are kept, "
+            "and the same command carries on"
+        ) from None
+
+
 @dataclass(frozen=True)
 class ResumeRules:
     """How a setup may differ from its stored trials, and still use them."""
@@ -184,7 +195,7 @@ def _check_changes(
         if cause := _why_stale(setup, earlier, own):
             causes |= {name: cause} if name in stored else {}
             continue
-        carried = {"lineage", "unrepeatable"}
+        carried = {"lineage", "unrepeatable", "chosen"}
         if setup.changes_since(earlier):
             extended[name] = earlier
         else:
@@ -206,7 +217,7 @@ def without_stale(
     """Refuse the stale setups, which are those in `causes`. With `rerun`, give them new folders."""
     notices = [*resumption.notices, *_refuse_or_rerun(folder, causes, rerun=rerun)]
     setups = [
-        _in_a_new_folder(each, folder) if each.name in causes else each
+        in_a_new_folder(each, folder) if each.name in causes else each
         for each in resumption.manifest.setups
     ]
     extended = {name: each for name, each in resumption.extended.items() if name not in causes}
@@ -214,11 +225,11 @@ def without_stale(
     return replace(resumption, manifest=manifest, notices=notices, extended=extended)
 
 
-def _in_a_new_folder(setup: Setup, folder: Path) -> Setup:
+def in_a_new_folder(setup: Setup, folder: Path) -> Setup:
     names = (digest([setup.fingerprint, attempt]) for attempt in itertools.count())
     name = next(each for each in names if not any(folder.glob(f"*/{setup.slug}-{each}")))
-    fresh = {"stored_as": name, "lineage": name, "first_versions": {}, "unrepeatable": []}
-    return setup.model_copy(update=fresh)
+    fresh: dict[str, Any] = {"first_versions": {}, "unrepeatable": [], "chosen": None}
+    return setup.model_copy(update=fresh | {"stored_as": name, "lineage": name})
 
 
 def _refuse_or_rerun(folder: Path, causes: Mapping[str, str], *, rerun: bool) -> list[str]:

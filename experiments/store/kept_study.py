@@ -16,7 +16,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from evoplay.errors import EvoplayError
 from evoplay.files import read_bytes, write_atomically
 from experiments.own_code.paths import MOST_STEPS_UP, is_near
-from experiments.store.manifest import Manifest
+from experiments.store.manifest import TUNING_FOLDER, Manifest, read_searches
 from experiments.store.report_files import back_up
 from experiments.store.trial_files import TrialFiles
 
@@ -129,9 +129,11 @@ def write_kept(folder: Path, kept: Sequence[Kept]) -> None:
 def data_of(part: KeptPart, folder: Path, manifest: Manifest) -> dict[str, str]:
     """The part's data files, and also those that its stored trials have read."""
     data = dict(part.data)
-    for setup in () if part.why_not_kept else manifest.setups:
+    stages = [(folder, each) for each in manifest.setups]
+    stages += [(folder / TUNING_FOLDER, each) for each in read_searches(folder, manifest).values()]
+    for home, setup in () if part.why_not_kept else stages:
         if setup.name in part.trials and (setup.own_code or manifest.game == "own"):
-            for trial in TrialFiles(folder, setup).successes():
+            for trial in TrialFiles(home, setup).successes():
                 read = trial.origin.get("files", {}).items()
                 data |= {name: each for name, each in read if name not in setup.unrepeatable}
     # A repeat may have followed a link, and so know a file of the project by its far name too.

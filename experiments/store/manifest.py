@@ -7,7 +7,7 @@ import platform
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -19,9 +19,14 @@ from experiments.results import Measure, Scoring
 from experiments.store.plain import abridged, digest
 from experiments.wording import namesake_marks
 
-FOLDER_FORMAT = 1
+FOLDER_FORMAT = 2
+"""Format 2 adds tuning, looks and the margin. A study without them is stored as format 1."""
 MANIFEST_FILE = "run.json"
 TABLE_FILE = "table.json"
+TUNING_FOLDER = "tuning"
+WHY_NOT_IN_PARTS = (
+    "with `ranges`, or with `least` and `most` trials, all earlier results decide which trials run"
+)
 
 _LARGEST_MANIFEST = 256_000_000
 _installed_version = functools.cache(metadata.version)
@@ -75,6 +80,9 @@ class Setup(BaseModel):
     """The versions that made its trials in release 0.1.0, whose trial files hold none."""
     unrepeatable: list[str] = []
     """The columns, variables and files that were seen to differ between two runs of one trial."""
+    is_tuned: bool = False
+    chosen: dict[str, int | float] | None = None
+    """In `tuning/`: the configuration that this search chose, once it has ended."""
 
     @property
     def headline(self) -> Measure:
@@ -109,6 +117,7 @@ class Setup(BaseModel):
         return [
             *(key for key in keys if _differ(old.settings.get(key), self.settings.get(key))),
             *[f"the seed, from {old.seed} to {self.seed}"] * (old.seed != self.seed),
+            *["whether it is tuned"] * (old.is_tuned != self.is_tuned),
             *["whether it plays all cases"] * (old.exhaustive != self.exhaustive),
         ]
 
@@ -116,7 +125,7 @@ class Setup(BaseModel):
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    format: int = FOLDER_FORMAT
+    format: int = 1
     game: str
     title: str
     question: str
@@ -124,13 +133,20 @@ class Manifest(BaseModel):
     report_options: dict[str, Any]
     versions: dict[str, str]
     setups: list[Setup] = Field(min_length=1)
+    looks: list[int] = []
+    """In a sequential study, the planned numbers of trials. Each setup has one of them."""
+    margin: float | None = None
+
+    @property
+    def is_adaptive(self) -> bool:
+        return bool(self.looks) or any(each.is_tuned for each in self.setups)
 
     @property
     def trials(self) -> int:
         return sum(setup.trials for setup in self.setups)
 
-    def seed_of(self, trial: int) -> int:
-        seed = derive_seed(self.seed, "trial", trial)
+    def seed_of(self, trial: int, stage: Literal["trial", "tuning"] = "trial") -> int:
+        seed = derive_seed(self.seed, stage, trial)
         return seed % _SEED_LIMITS.get(self.game, 2**64)
 
 
@@ -164,6 +180,18 @@ def read_manifest(folder: Path) -> Manifest:
         f"{folder} was written by a newer evoplay: its format is {version}, and this version "
         f"reads up to {FOLDER_FORMAT}. Upgrade evoplay"
     )
+
+
+def read_searches(folder: Path, manifest: Manifest) -> dict[str, Setup]:
+    """For each tuned setup of the folder's manifest, its search in `tuning/`."""
+    tuned = {each.name for each in manifest.setups if each.is_tuned}
+    if not (tuned and (folder / TUNING_FOLDER / MANIFEST_FILE).exists()):
+        return {}
+    return {
+        each.name: each
+        for each in read_manifest(folder / TUNING_FOLDER).setups
+        if each.name in tuned
+    }
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -12,9 +12,9 @@ import pandas as pd
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from evoplay.files import user_path
-from experiments.store.manifest import Setup, read_manifest
+from experiments.store.manifest import TUNING_FOLDER, Manifest, Setup, read_manifest, read_searches
 from experiments.store.table_file import StoredTable, read_table
-from experiments.store.tables import failures_in, read_generations, read_trials
+from experiments.store.tables import failures_in, read_generations, read_trials, read_tuning
 from experiments.store.trial_files import StoredTrial, TrialFiles
 from experiments.wording import listed
 
@@ -24,13 +24,16 @@ class Run:
 
     Args:
         folder: The run folder.
-        table: For `load_table`: results that are not in the folder yet.
+        source: For evoplay's own use: a table or a manifest that is not in the folder yet.
     """
 
-    def __init__(self, folder: str | os.PathLike[str], table: StoredTable | None = None) -> None:
-        self.table = table = table or read_table(user_path(folder))
+    def __init__(
+        self, folder: str | os.PathLike[str], source: StoredTable | Manifest | None = None
+    ) -> None:
+        source = source or read_table(user_path(folder)) or read_manifest(user_path(folder))
+        self.table = table = source if isinstance(source, StoredTable) else None
         """None for a study. For results from `load_table`, where they came from."""
-        manifest = table.manifest() if table else read_manifest(user_path(folder))
+        self._manifest = manifest = source if isinstance(source, Manifest) else source.manifest()
         self.folder = user_path(folder).resolve()
         self.game = manifest.game
         self.title = manifest.title
@@ -39,6 +42,12 @@ class Run:
         self.versions = manifest.versions
         self.report_options = manifest.report_options
         self.setups: dict[str, Setup] = {setup.name: setup for setup in manifest.setups}
+        self.margin = manifest.margin
+        """The study's: the largest difference that would not matter."""
+        self.looks = tuple(manifest.looks)
+        """In a sequential study, the planned numbers of trials."""
+        self.searches = read_searches(self.folder, manifest)
+        """For each tuned setup, its search, whose `settings` hold the `ranges`."""
         trials, versions, damaged = (
             (table.trials(), pd.DataFrame(), []) if table else read_trials(self.folder, manifest)
         )
@@ -70,6 +79,11 @@ class Run:
         """A row for each recorded generation of each finished trial."""
         keys = self.finished[["setup", "trial"]]
         return read_generations(keys.iloc[:0] if self.table else keys, self._stored)
+
+    @functools.cached_property
+    def tuning(self) -> pd.DataFrame:
+        """A row for each tuning trial, with its seed, its settings and the measure."""
+        return read_tuning(self.folder / TUNING_FOLDER, self._manifest, self.searches)
 
     def details(self, setup: str, trial: int) -> dict[str, Any]:
         """What the trial stored beside its rows, such as a sample game, or a traceback.
@@ -121,6 +135,7 @@ class Run:
             test: "mean" is a t test checked by an exact permutation test, and "t" the t test
                 alone. "rank" is Wilcoxon's signed-rank test, or Mann and Whitney's if unpaired.
             margin: Also test whether the means are equivalent: less than this far apart.
+                For the study's measure, the study's `margin` is the default.
             budget: Compare at this budget, as in `summary`.
 
         Returns:
@@ -202,6 +217,18 @@ class Run:
         from experiments.analysis.budgets import reached
 
         return reached(self, target, column, better)
+
+    def importance(self) -> pd.DataFrame:
+        """Which settings matter, in each tuning and in each grid.
+
+        Returns:
+            A row for each `setting` of each `setup`, the most important first. `importance` is its
+            share of the variance of the main effects, and `p_holm` tests whether it has one.
+            `source` is "ranges" or "grid". Empty if the study has neither.
+        """
+        from experiments.analysis.importance import importance
+
+        return importance(self)
 
     def findings(self) -> list[str]:
         """What the run shows.

@@ -1,7 +1,7 @@
 """The tables `run.trials` and `run.generations`. Their columns hold each value exactly."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from experiments.store.trial_files import StoredTrial, TrialFiles, as_columns, k
 _EXACT_IN_A_FLOAT = 2**53
 
 _TRIALS_A_CHUNK = 256
+_TUNING_COLUMNS = ("setup", "trial", "round", "configuration", "seed", "chosen", "trial_seconds")
 
 
 def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, pd.DataFrame, list[Path]]:
@@ -73,6 +74,45 @@ def read_generations(keys: pd.DataFrame, read: Callable[[str, int], StoredTrial]
     frame.insert(0, "trial", np.repeat(keys["trial"].to_numpy(), repeats))
     frame.insert(0, "setup", keys["setup"].array.repeat(repeats))
     return frame
+
+
+def read_tuning(folder: Path, manifest: Manifest, searches: Mapping[str, Setup]) -> pd.DataFrame:
+    """`folder` holds the searches."""
+    rows, errors = [], []
+    for name, search in searches.items():
+        files, numbers = TrialFiles(folder, search), dict[str, int]()
+        for trial in filter(None, map(files.read, files.numbers())):
+            details, cost = trial.details(), search.scoring.cost
+            values = {key: details["values"].get(key) for key in search.settings["ranges"]}
+            rows.append(
+                {"setup": name, "trial": trial.number, "round": details["round"]}
+                | {
+                    "configuration": numbers.setdefault(
+                        digest(details["configuration"]), len(numbers)
+                    )
+                }
+                | {"seed": manifest.seed_of(details["case"], "tuning")}
+                | {tuning_column(key, searches): each for key, each in values.items()}
+                | ({cost: trial.row[cost]} if cost in trial.row else {})
+                | {
+                    "chosen": details["configuration"] == search.chosen,
+                    "trial_seconds": trial.seconds,
+                }
+                | {search.headline.column: details["measure"]}
+            )
+            errors.append(trial.error)
+    columns = as_columns(rows) or {key: [] for key in _TUNING_COLUMNS}
+    frame = pd.DataFrame({key: exact_column(values) for key, values in columns.items()})
+    frame["trial_error" if "error" in frame else "error"] = pd.Series(errors, dtype="string")
+    return frame
+
+
+def tuning_column(setting: str, searches: Mapping[str, Setup]) -> str:
+    """A tuned setting's name in `run.tuning`."""
+    results = {
+        key for each in searches.values() for key in (each.headline.column, each.scoring.cost)
+    }
+    return f"{setting}_setting" if setting in {*_TUNING_COLUMNS, *results, "error"} else setting
 
 
 def failures_in(trials: pd.DataFrame) -> "pd.Series[str]":

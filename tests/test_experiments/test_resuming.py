@@ -188,9 +188,9 @@ def test_a_damaged_manifest_costs_no_trial(tmp_path):
 
 
 def test_a_newer_format_is_refused_even_with_the_flag(tmp_path):
-    write(tmp_path / "out" / "run.json", json.dumps({"format": 2}))
+    write(tmp_path / "out" / "run.json", json.dumps({"format": 3}))
     for attempt in (lambda: experiments.load_run("out"), lambda: run(STUDY, "out", rerun=True)):
-        with pytest.raises(EvoplayError, match="newer evoplay: its format is 2"):
+        with pytest.raises(EvoplayError, match="newer evoplay: its format is 3"):
             attempt()
 
 

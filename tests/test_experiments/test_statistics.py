@@ -37,7 +37,7 @@ def test_intervals_equal_scipys():
     assert bounds(median_interval(first)) == pytest.approx(
         stats.quantile_test(first).confidence_interval()
     )
-    assert bounds(difference(first, second, paired=False).estimate) == pytest.approx(
+    assert bounds(difference(first, second, paired=False).interval()) == pytest.approx(
         stats.ttest_ind(first, second, equal_var=False).confidence_interval()
     )
     for successes in (0, 7, 20):
@@ -148,7 +148,7 @@ def test_holm_on_a_worked_example():
 @pytest.mark.parametrize("paired", [True, False])
 def test_constant_and_tiny_samples_give_no_nonsense(paired):
     same = difference([5] * 20, [5] * 20, paired=paired)
-    assert (same.p, same.estimate, same.superiority.value) == (1, Estimate(0, 0, 0), 0.5)
+    assert (same.p, same.interval(), same.superiority.value) == (1, Estimate(0, 0, 0), 0.5)
     assert difference([], [], paired=paired).p == difference([1], [2], paired=paired).p == 1
     assert median_interval([5] * 20) == mean_interval([5] * 20) == Estimate(5, 5, 5)
     assert math.isnan(median_interval([1, 2, 3, 4, 5]).low)
@@ -173,7 +173,7 @@ def test_one_standard_deviation_is_found_80_percent_of_the_time_with_20_trials(s
     samples = SHAPES[shape](np.random.default_rng(3), (400 if paired else 100, 2, 20))
     found = [difference(first + 1, second, paired=paired) for first, second in samples]
     assert np.mean([each.p <= 0.05 and each.direction > 0 for each in found]) >= 0.8
-    assert np.mean([each.estimate.low <= 1 <= each.estimate.high for each in found]) >= 0.93
+    assert np.mean([each.interval().low <= 1 <= each.estimate.high for each in found]) >= 0.93
 
 
 @pytest.mark.parametrize(
@@ -234,7 +234,7 @@ def test_failing_on_bad_runs_gains_nothing(test, paired, spread):
     first, second = np.random.default_rng(7).normal(0, [[spread], [1]], size=(2, 60))
     first[first < 0] = math.nan
     found = difference(first, second, paired=paired, test=test)
-    assert found.estimate.low > 0
+    assert found.interval().low > 0
     assert found.p > 0.05
     assert difference(second, first, paired=paired, test=test).p == found.p
 
@@ -252,4 +252,4 @@ def test_results_without_spread_are_equivalent_only_within_known_bounds(paired):
     same = [100] * 200
     assert p_equivalent(same, same, 2, paired=paired) == 1
     assert p_equivalent(same, same, 2, paired=paired, bounds=(0, 100)) == pytest.approx(0.98**200)
-    assert difference([1] * 20, [1] * 20, paired=paired).estimate.high > 0.15
+    assert difference([1] * 20, [1] * 20, paired=paired).interval().high > 0.15

@@ -1,0 +1,151 @@
+"""The tuner: Optuna proposes configurations, and a race decides which get more trials.
+
+Each round follows from the results so far alone, so workers and interruptions change nothing. As
+in irace (López-Ibáñez et al. 2016), the configurations of a round meet the same seeds.
+"""
+
+import math
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import optuna
+
+from evoplay.seeding import derive_seed
+from experiments.planning.ranges import Configuration, Interval, Range, configuration_at
+from experiments.running.surrogate import Surrogate
+
+_ROUNDS = 20
+_LEAST_ROUND = 4
+_RANDOM_SHARE, _SEARCH_SHARE = 0.15, 0.8  # Of the budget. The final race gets the rest.
+_CONTENDERS_SHARE = 0.25  # Of each round of the search.
+_PROPOSALS_FOR_EACH = 3
+_FINALISTS = 8
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One tuning trial."""
+
+    configuration: Configuration
+    case: int
+    """The number of its seed."""
+
+
+Rounds = Generator[list[Entry], Sequence[float], Configuration]
+
+
+class Race:
+    def __init__(self, ranges: Sequence[Range], budget: int, seed: int) -> None:
+        self._ranges, self._budget, self._seed = ranges, budget, seed
+        self._entries: list[Entry] = []
+        self._losses: list[float] = []
+
+    def rounds(self) -> Rounds:
+        """Yields each round, is sent its losses, and returns the winner. NaN is a failure."""
+        size = max(_LEAST_ROUND, self._budget // _ROUNDS)
+        while not self._entries or len(self._entries) + size <= _SEARCH_SHARE * self._budget:
+            yield from self._round(self._next_configurations(size), size)
+        start = len(self._entries)
+        finalists = self._standings(self._surrogate())[: min(_FINALISTS, self._left // 4 or 1)]
+        while self._left:  # Successive halving.
+            stages = math.ceil(math.log2(len(finalists)))
+            cases = max(1, self._left // (max(1, stages) * len(finalists)))
+            yield from self._round(finalists, self._left if stages < 2 else cases * len(finalists))
+            finalists = self._by_mean(finalists, start)[: max(1, len(finalists) // 2)]
+        return finalists[0]
+
+    @property
+    def _left(self) -> int:
+        return self._budget - len(self._entries)
+
+    def _round(
+        self, configurations: list[Configuration], size: int
+    ) -> Generator[list[Entry], Sequence[float], None]:
+        """The trials go round the configurations, with a new seed for each turn."""
+        first, count = self._entries[-1].case + 1 if self._entries else 0, len(configurations)
+        entries = [
+            Entry(configurations[n % count], first + n // count)
+            for n in range(min(size, self._left))
+        ]
+        self._losses += yield entries
+        self._entries += entries
+
+    def _next_configurations(self, size: int) -> list[Configuration]:
+        """Random ones at first. Later the best so far, and the most promising of Optuna's."""
+        seed = derive_seed(self._seed, len(self._entries))
+        if len(self._entries) < _RANDOM_SHARE * self._budget:
+            shares = np.random.default_rng(seed).random((size, len(self._ranges))).tolist()
+            return _distinct([configuration_at(self._ranges, each, {}) for each in shares])
+        surrogate = self._surrogate()
+        standings = self._standings(surrogate)
+        proposals = _distinct(self._proposals(standings, _PROPOSALS_FOR_EACH * size, seed))
+        promising = [proposals[place] for place in np.argsort(surrogate(proposals), kind="stable")]
+        usable = [each for each in promising if not self._failures(each)]
+        return _distinct(standings[: math.ceil(_CONTENDERS_SHARE * size)] + usable)[:size]
+
+    def _proposals(
+        self, standings: list[Configuration], count: int, seed: int
+    ) -> list[Configuration]:
+        """A new Optuna study each time, since more trials change what is known of the old ones."""
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        try:
+            sampler = optuna.samplers.TPESampler(
+                n_startup_trials=1, seed=seed % 2**32, constant_liar=False
+            )
+            study = optuna.create_study(sampler=sampler)
+            space = {each.name: _distribution(each) for each in self._ranges}
+            for place, each in enumerate(standings):
+                used = {name: space[name] for name in each}
+                study.add_trial(
+                    optuna.trial.create_trial(params=each, distributions=used, value=place)
+                )
+            asked = [study.ask(space).params for _ in range(count)]
+        finally:
+            optuna.logging.set_verbosity(verbosity)
+        return [configuration_at(self._ranges, [0] * len(space), each) for each in asked]
+
+    def _surrogate(self) -> Surrogate:
+        configurations, cases = zip(
+            *((each.configuration, each.case) for each in self._entries), strict=True
+        )
+        return Surrogate(self._ranges, configurations, cases, self._losses)
+
+    def _standings(self, surrogate: Surrogate) -> list[Configuration]:
+        """Those that were tried, best first. One that has failed comes after all that have not."""
+        tried = _distinct([each.configuration for each in self._entries])
+        order = np.lexsort((surrogate(tried), np.array(list(map(self._failures, tried)))))
+        return [tried[place] for place in order]
+
+    def _by_mean(self, finalists: list[Configuration], start: int) -> list[Configuration]:
+        """By the study's own criterion, the mean, on the seeds of the final that all have met."""
+        losses = [self._losses_of(each, start) for each in finalists]
+        shared = min(map(len, losses))
+        means = [sum(each[:shared]) for each in losses]
+        order = np.lexsort((means, list(map(self._failures, finalists))))
+        return [finalists[place] for place in order]
+
+    def _losses_of(self, configuration: Configuration, start: int = 0) -> list[float]:
+        results = zip(self._entries[start:], self._losses[start:], strict=True)
+        return [loss for entry, loss in results if entry.configuration == configuration]
+
+    def _failures(self, configuration: Configuration) -> float:
+        """The share of its trials that failed."""
+        losses = self._losses_of(configuration)
+        return sum(map(math.isnan, losses)) / max(1, len(losses))
+
+
+def _distinct(configurations: list[Configuration]) -> list[Configuration]:
+    return list({tuple(each.items()): each for each in configurations}.values())
+
+
+def _distribution(range_: Range) -> Any:
+    values, kinds = range_.values, optuna.distributions
+    if not isinstance(values, Interval):
+        return kinds.CategoricalDistribution(range(len(values)))
+    low, high = values.low, values.at(1)
+    if values.is_whole:
+        return kinds.IntDistribution(int(low), int(high), values.log, int(values.step or 1))
+    return kinds.FloatDistribution(low, high, values.log, values.step)
