@@ -1,15 +1,16 @@
 """How often the analysis is wrong, on made-up trials whose true effect is known.
 
-python -m benchmarks.calibration [STUDIES]
+python -m benchmarks.calibration [STUDIES [fixed | sequential]]
 """
 
 import sys
 
 import numpy as np
 
+from benchmarks import stopping
 from benchmarks.timing import print_table
 from experiments.analysis.difference import difference, holm, p_equivalent
-from experiments.analysis.estimates import ALPHA, rate_interval
+from experiments.analysis.estimates import ALPHA, mean_interval, rate_interval
 
 
 def normal(rng, size):
@@ -87,6 +88,43 @@ EQUIVALENT = {
 }
 
 
+# The setups' results, the baseline's, the five true differences, the margin, and the most trials.
+NONE = (0,) * 5
+SEQUENTIAL_NULLS = {
+    "normal": (normal, normal, NONE, 0.1, 200),
+    "normal, at most 60 trials": (normal, normal, NONE, 0.1, 60),
+    "normal, and four of the five really differ": (normal, normal, (2, 2, 1, 1, 0), 0.1, 200),
+    "both skewed": (skewed, skewed, NONE, 0.1, 200),
+    "unlike shapes": (skewed, narrow, NONE, 0.1, 200),
+    "unlike shapes, at most 60 trials": (skewed, narrow, NONE, 0.1, 60),
+    "tied counts": (counts, counts, NONE, 0.1, 200),
+}
+SEQUENTIAL_MARGINS = {
+    "normal, all five a margin apart": (normal, normal, (0.5,) * 5, 0.5, 200),
+    "normal, one a margin apart and four equal": (normal, normal, (0.8, 0, 0, 0, 0), 0.8, 200),
+    "both skewed, all five a margin apart": (skewed, skewed, (0.5,) * 5, 0.5, 200),
+    "unlike shapes, all five a margin apart": (skewed, narrow, (0.5,) * 5, 0.5, 200),
+}
+MIXES = [(2, 1, 0.7, 0.4, 0), (1, 1, 0.5, 0.5, 0), (0.5,) * 5]
+
+
+def sequential_tables(studies):
+    for title, cases, count in (
+        ("a false claim", SEQUENTIAL_NULLS, stopping.false_claims),
+        ("a false equivalence", SEQUENTIAL_MARGINS, stopping.false_equivalences),
+    ):
+        rows = [(name, as_rate(count(studies, *case), studies)) for name, case in cases.items()]
+        print_table(f"Sequential studies with {title}, of {studies:,}", ["results", "share"], rows)
+    rows, studies = [], studies // 4
+    for effects in MIXES:
+        case = studies, normal, normal, effects, 0.4, 200
+        power, trials, fixed = stopping.savings(*case)
+        share, holds = mean_interval(trials / fixed), as_rate(stopping.covered(*case), studies)
+        rows.append((str(effects), f"{power:.1%}", f"{trials.mean():,.0f}", f"{fixed:,}", share.as_percent(), holds))
+    headings = ["differences", "true verdicts", "trials", "fixed design", "share", "intervals hold"]
+    print_table(f"Trials of {studies:,} sequential studies, with a margin of 0.4", headings, rows)
+
+
 def share_that_claims(test, studies, draw, draw_baseline, pairs, comparisons):
     rng, claims = np.random.default_rng(0), 0
     for _ in range(studies):
@@ -109,7 +147,7 @@ def as_rate(claims, studies):
     return f"{rate.value:.1%} [{100 * rate.low:.1f}, {100 * rate.high:.1f}]"
 
 
-def main(studies=4_000):
+def fixed_tables(studies):
     tests = ["mean", "rank"]
     rows = [
         (name, *(share_that_claims(test, studies, *case) for test in tests))
@@ -125,5 +163,11 @@ def main(studies=4_000):
         print_table(f"{truth} equivalence, of {studies:,} studies", headings, rows)
 
 
+def main(studies=4_000, only=""):
+    for name, tables in {"fixed": fixed_tables, "sequential": sequential_tables}.items():
+        if only in ("", name):
+            tables(int(studies))
+
+
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

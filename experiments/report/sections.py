@@ -46,7 +46,9 @@ def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
         Section("Findings", [Bullets(findings), *brackets] if findings else []),
         Section("Failed trials", list(_failures(run))),
     ]
-    if len(run.finished):
+    if not len(run.finished):
+        sections.append(Section("Tuning", list(tuning(run))))
+    else:
         leading = [each for each in own if each.leading]
         sections += [
             *(_over_groups(run, leading) if over_groups else _within_groups(run, leading)),

@@ -41,6 +41,7 @@ class Race:
         self._ranges, self._budget, self._seed = ranges, budget, seed
         self._entries: list[Entry] = []
         self._losses: list[float] = []
+        self._places: dict[Any, list[int]] = {}  # Of each configuration's trials.
 
     def rounds(self) -> Rounds:
         """Yields each round, is sent its losses, and returns the winner. NaN is a failure."""
@@ -70,6 +71,8 @@ class Race:
             for n in range(min(size, self._left))
         ]
         self._losses += yield entries
+        for place, entry in enumerate(entries, len(self._entries)):
+            self._places.setdefault(_key(entry.configuration), []).append(place)
         self._entries += entries
 
     def _next_configurations(self, size: int) -> list[Configuration]:
@@ -96,7 +99,7 @@ class Race:
                 n_startup_trials=1, seed=seed % 2**32, constant_liar=False
             )
             study = optuna.create_study(sampler=sampler)
-            space = {each.name: _distribution(each) for each in self._ranges}
+            space = {each.name: distribution(each) for each in self._ranges}
             for place, each in enumerate(standings):
                 used = {name: space[name] for name in each}
                 study.add_trial(
@@ -128,8 +131,8 @@ class Race:
         return [finalists[place] for place in order]
 
     def _losses_of(self, configuration: Configuration, start: int = 0) -> list[float]:
-        results = zip(self._entries[start:], self._losses[start:], strict=True)
-        return [loss for entry, loss in results if entry.configuration == configuration]
+        places = self._places.get(_key(configuration), [])
+        return [self._losses[place] for place in places if place >= start]
 
     def _failures(self, configuration: Configuration) -> float:
         """The share of its trials that failed."""
@@ -138,10 +141,14 @@ class Race:
 
 
 def _distinct(configurations: list[Configuration]) -> list[Configuration]:
-    return list({tuple(each.items()): each for each in configurations}.values())
+    return list({_key(each): each for each in configurations}.values())
 
 
-def _distribution(range_: Range) -> Any:
+def _key(configuration: Configuration) -> Any:
+    return tuple(configuration.items())
+
+
+def distribution(range_: Range) -> Any:
     values, kinds = range_.values, optuna.distributions
     if not isinstance(values, Interval):
         return kinds.CategoricalDistribution(range(len(values)))
