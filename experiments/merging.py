@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError
 from evoplay.files import user_path
+from experiments.own_code.survey import root_causes
 from experiments.planning.joining import conflict, joined
 from experiments.running.replay import (
     COPIES,
@@ -69,6 +71,7 @@ def merge_runs(
     manifests = _manifests(folders, target)
     manifest = joined({str(folder): each for folder, each in manifests.items()})
     chosen = {each.name: _chosen_trials(each, manifests, manifest) for each in manifest.setups}
+    _check_one_version(manifests)
     kept = _kept_studies(manifests)
     with locked(target):
         remove_report(target)
@@ -180,6 +183,29 @@ def _difference(
     if first.setup.own_code != second.setup.own_code and not (is_comparable or agrees):
         return f"your own code, or in Python's version. {way_out}"
     return ""
+
+
+def _check_one_version(manifests: Mapping[Path, Manifest]) -> None:
+    """An edit between two folders must not pass for an effect of their different settings."""
+    earlier: dict[str, tuple[Path, list[StoredTrial]]] = {}
+    for folder, manifest in manifests.items():
+        samples = defaultdict[str, list[StoredTrial]](list)
+        for setup in (each for each in manifest.setups if each.own_code):
+            subject = setup.settings["trial"] if manifest.game == "own" else setup.family
+            samples[subject] += itertools.islice(TrialFiles(folder, setup).successes(), 1)
+        for subject, trials in samples.items():
+            other, known = earlier.setdefault(subject, (folder, trials))
+            # A folder may itself hold two functions of one name, so any match will do.
+            edits = (_shared_edits(*pair) for pair in itertools.product(known, trials))
+            if other != folder and (least := min(edits, key=len, default=[])):
+                problem = f"they ran different versions of {listed(root_causes(least), most=4)}"
+                raise conflict(str(other), str(folder), problem)
+
+
+def _shared_edits(one: StoredTrial, other: StoredTrial) -> list[str]:
+    """Of the functions and variables that both use."""
+    shared = other.origin.get("code", {}).keys() - {"a setting", "<lambda>()"}
+    return [each for each in edits_between(one.origin, other.origin) if each in shared]
 
 
 def _kept_studies(manifests: Mapping[Path, Manifest]) -> list[Kept]:

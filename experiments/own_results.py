@@ -9,7 +9,6 @@ from typing import Any, TypeGuard
 import numpy as np
 from deap import tools
 
-from evoplay.cli import notify
 from evoplay.errors import OperatorError, quoted
 from experiments.own_code.metrics import RUNNERS_COLUMNS
 from experiments.problem import Trial
@@ -21,6 +20,7 @@ Row = dict[str, Any]
 
 _PLAIN = (type(None), bool, int, float, str)
 _LONGEST_VECTOR = 20  # A longer list is a genome or a population, and stays one column.
+_COMBINED: dict[str, Any] = {"min": min, "minimum": min, "max": max, "maximum": max}
 COUNTERS = ("gen", "nevals", "evals")
 """A logbook's columns that give `generation` and `evaluations`."""
 
@@ -59,7 +59,6 @@ class Rows:
         self._generation: float | None = None
         self._offset: float = 0
         self._total: float | None = None
-        self._counts: list[float] = []
         self._has_own_total = False
 
     def __iter__(self) -> Iterator[Row]:
@@ -79,19 +78,15 @@ class Rows:
     def read(self) -> tuple[Row, list[Row]]:
         """The trial's row, and its generations."""
         rows = list(self)
-        if doubt := self._why_no_total(rows):
+        if self._has_gaps(rows):  # The report warns that the cost is unknown.
             for row in rows:
                 row.pop("evaluations", None)
-            if self._trial.number == 0:  # Once is enough.
-                notify(
-                    f"The trials' cost is unknown, so budgets are not checked: {doubt}. Record "
-                    "`evaluations`, the number since the trial's start."
-                )
-        if not rows:
-            return {}, rows
+        if not rows or not _is_number(rows[-1].get("gen")):
+            return dict(rows[-1]) if rows else {}, rows
         last = [each for each in rows if each["generation"] == self._generation]
-        is_split = len(last) > 1 and last[-1] is rows[-1] and "gen" in last[0]
-        return _combined(last) if is_split else dict(rows[-1]), rows
+        pairs = itertools.pairwise(each for each in rows if _is_number(each.get("gen")))
+        ends = [before for before, after in pairs if after["gen"] < before["gen"]]
+        return _combined([*ends, *(last or rows[-1:])], averages=not ends), rows
 
     def _from_logbook(self, row: Row) -> Row:
         if _is_number(gen := row.get("gen")):
@@ -102,18 +97,15 @@ class Rows:
             self._total, self._has_own_total = row["evaluations"], True
         elif _is_number(count := row.get("nevals", row.get("evals"))):
             self._total = (self._total or 0) + count
-            self._counts.append(count)
         derived = {"generation": self._generation, "evaluations": self._total}
         known = {key: each for key, each in derived.items() if each is not None}
         return _with_elements(row | {key: known[key] for key in known if row.get(key) is None})
 
-    def _why_no_total(self, rows: list[Row]) -> str:
-        """Empty if the counts add up to the cost."""
-        if self._has_own_total or not self._counts:
-            return ""
+    def _has_gaps(self, rows: list[Row]) -> bool:
+        """Whether the counts cannot add up to the cost, since generations were not recorded."""
         logged = sorted({0, *(each["gen"] for each in rows if _is_number(each.get("gen")))})
-        gaps = (one + 1 for one, other in itertools.pairwise(logged) if other - one > 1)
-        return next((f"the logbook has no row for generation {each}" for each in gaps), "")
+        is_summed = self._total is not None and not self._has_own_total
+        return is_summed and any(other - one > 1 for one, other in itertools.pairwise(logged))
 
 
 def _is_deaps(result: Any) -> bool:
@@ -134,7 +126,8 @@ def _read_deaps(result: Any, trial: Trial) -> TrialResult:
     if not logbooks:
         raise OperatorError(
             "the trial's result has no Logbook, which holds the statistics and the evaluations. "
-            "Write `pop, log = algorithms.eaSimple(...)` and `return pop, log`, or return a dict"
+            "Write `pop, log = algorithms.eaSimple(...)` and `return pop, log`, or return a dict. "
+            "To join two logbooks, use `log.extend(other)`, since + gives a plain list"
         )
     if len(logbooks) > 1:
         raise OperatorError(f"the trial returned {len(logbooks)} logbooks; record all rows in one")
@@ -213,15 +206,16 @@ def _with_elements(row: Row) -> Row:
     return row | {key: each for key, each in elements.items() if key not in row}
 
 
-def _combined(rows: list[Row]) -> Row:
-    """One generation's rows, as from islands. The last row alone would be only one island."""
+def _combined(rows: list[Row], *, averages: bool) -> Row:
+    """The last rows of islands or restarts. A statistic that cannot be combined is left out."""
     row = {key: value for each in rows for key, value in each.items()}
+    rules = _COMBINED | (dict.fromkeys(["avg", "average", "mean"], _mean) if averages else {})
     for key in row.keys() - {"generation", "evaluations", *COUNTERS}:
         values = [each[key] for each in rows if key in each]
-        if all(map(_is_number, values)) and len(set(values)) > 1:
-            words = key.split("_")
-            combine = min if "min" in words else max if "max" in words else _mean
-            row[key] = combine(values)
+        if len(values) > 1 and all(map(_is_number, values)) and len(set(values)) > 1:
+            del row[key]
+            for word in rules.keys() & key.lower().split("_"):
+                row[key] = rules[word](values)
     return row
 
 

@@ -16,7 +16,7 @@ from experiments.analysis.tables import NO_DIFFERENCE, TOO_FEW, compare
 from experiments.analysis.ties import subtract
 from experiments.store.run import Run
 from experiments.store.tables import failures_in
-from experiments.wording import listed, number
+from experiments.wording import listed, named, number
 
 _UNEQUAL_BUDGETS = 1.5  # A ratio.
 _FAR_AHEAD = 0.2  # Of a score from 0 to 1.
@@ -37,6 +37,7 @@ def warnings(run: Run) -> list[str]:
         sentences += _no_learning(run, trials)
         sentences += _overfitted(run, trials)
         sentences += _unequal_budgets(run, trials)
+        sentences += _unknown_costs(run, trials)
         sentences += _without_partners(run, trials)
         if not groups_are_the_sample(run):
             sentences += _not_ranked(run)
@@ -142,6 +143,22 @@ def _unequal_budgets(run: Run, trials: Trials) -> Iterator[str]:
         yield (
             f"Compared setups had very different budgets: {listed(worst_first)}. A difference "
             "between them may come from the budget, and not from the method."
+        )
+
+
+def _unknown_costs(run: Run, trials: Trials) -> Iterator[str]:
+    def has(rows: pd.DataFrame, *columns: str) -> bool:
+        return bool(rows.filter(columns).notna().any(axis=None))
+
+    logged = (
+        name for name, rows in trials.items() if has(rows, "gen") and has(rows, "nevals", "evals")
+    )
+    if not run.table and (
+        unknown := [name for name in logged if not has(trials[name], "evaluations")]
+    ):
+        yield (
+            f"The cost of {named(unknown)} is unknown, so budgets are not checked. A logbook must "
+            "have a row for every generation, or `evaluations`, the number since the trial's start."
         )
 
 

@@ -21,7 +21,7 @@ from experiments.own_code.paths import Layout, name_of
 SCRIPT = "__main__"
 
 _KIND = "$"
-_MOST_VALUES = 1_000
+_MOST_NUMBERS, _MOST_VALUES = 50, 1_000
 _DEEPEST_SEARCH = 5
 _COLLECTIONS: dict[str, Any] = {each.__name__: each for each in (tuple, set, frozenset)}
 
@@ -46,15 +46,17 @@ class Encoder:
             return self._text(value)
         if type(value) in (type(None), bool, int, float):
             return value
-        if isinstance(value, Mapping) and not self._is_data(value):
+        if is_data(value) and not self._is_a_file and next(self._ways_to(value), None):
+            return self._reference(value)  # Then the statement that loads it is kept instead.
+        if isinstance(value, Mapping) and not self._is_too_long(value):
             if _KIND not in value and all(type(key) is str for key in value):
                 return {key: self.encode(each) for key, each in value.items()}
             return {_KIND: "dict", "of": [[*map(self.encode, each)] for each in value.items()]}
-        if type(value) is list and not self._is_data(value):
+        if type(value) is list and not self._is_too_long(value):
             return list(map(self.encode, value))
         return self._tagged(value) or self._reference(value)
 
-    def _is_data(self, value: Any) -> bool:
+    def _is_too_long(self, value: Any) -> bool:
         """A long list in a script is data, which is not kept. One in a study file is the study."""
         if isinstance(value, np.ndarray):
             return value.size > _MOST_VALUES or value.dtype.kind not in "biuf"
@@ -76,12 +78,12 @@ class Encoder:
 
     def _tagged(self, value: Any) -> dict[str, Any] | None:
         kind = type(value).__name__
-        if type(value) in _COLLECTIONS.values() and not self._is_data(value):
+        if type(value) in _COLLECTIONS.values() and not self._is_too_long(value):
             items = value if type(value) is tuple else sorted(value, key=repr)
             return {_KIND: kind, "of": list(map(self.encode, items))}
         if type(value) is range:
             return {_KIND: kind, "of": [value.start, value.stop, value.step]}
-        if type(value) is np.ndarray and not self._is_data(value):
+        if type(value) is np.ndarray and not self._is_too_long(value):
             return {_KIND: kind, "of": [value.tolist(), value.dtype.name]}
         if type(value) is functools.partial and not vars(value):
             return {_KIND: kind, "of": self.encode([value.func, value.args, value.keywords])}
@@ -120,6 +122,19 @@ class Encoder:
             yield from (way for way, each in level if each is value)
             outers = {id(each): (way, each) for way, each in reversed(level)}.values()
             level = [([*way, key], each) for way, outer in outers for key, each in _items(outer)]
+
+
+def is_data(value: Any) -> bool:
+    """Whether it is a list or an array of more numbers than a setting would have."""
+    if isinstance(value, np.ndarray):
+        return value.size > _MOST_NUMBERS
+    return _numbers_in(value) > _MOST_NUMBERS
+
+
+def _numbers_in(value: Any) -> int:
+    if isinstance(value, list | tuple):
+        return sum(map(_numbers_in, value))
+    return isinstance(value, int | float)
 
 
 def decode(value: Any, layout: Layout, script: Mapping[str, Any]) -> Any:

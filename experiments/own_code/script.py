@@ -34,12 +34,14 @@ _CHANGES_ITS_OBJECT = re.compile(
     "(un)?register|decorate|add|renameArguments|append|extend|insert|update|set|sort|reverse|"
     "remove|discard|pop|clear|fill|fit"
 )
+_REGISTERS = re.compile(r"(\w+)\.register\('\w+',")
 _RANDOM_STATE, _ALWAYS = "the random state", "always"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
 @dataclass
 class _Statement:
+    node: ast.stmt
     text: str
     is_import: bool
     replaces: set[str] = field(default_factory=set)
@@ -48,6 +50,8 @@ class _Statement:
     reads: set[str] = field(default_factory=set)
     reads_later: set[str] = field(default_factory=set)
     """The names that its functions read when they are called."""
+    alias: str = ""
+    """What it registers in a toolbox, if that is all it does."""
 
 
 class Script:
@@ -56,6 +60,7 @@ class Script:
     def __init__(self) -> None:
         self._frame = _script_frame()
         self.namespace: dict[str, Any] = self._frame.f_globals if self._frame else {}
+        self._functions: dict[str, ast.FunctionDef] = {}
 
     @property
     def folder(self) -> Path:
@@ -67,13 +72,29 @@ class Script:
         """The source of these global names, and of these registered parts or `creator` classes."""
         statements = [each for node, text in self._nodes() for each in self._read(node, text)]
         wanted = [*names, *map(_entry, parts)]
-        places = _needed(statements, wanted) and _needed(statements, [*wanted, _ALWAYS])
-        kept = [statements[place] for place in sorted(places)]
+        kept = _slice(statements, wanted)
+        used = {*wanted, *(name for each in kept for name in each.reads | each.reads_later)}
+        kept = _slice([part for each in kept for part in self._pruned(each, used)], wanted)
         texts = [each.text for each in kept if each.text.startswith("from __future__")]
         for each in kept:
             texts += [each.text] * (not each.is_import or each.text not in texts)
         spaced = "\n".join(f"\n\n{text}\n\n" if "\n" in text else text for text in texts)
         return f"{spaced.strip()}\n".lstrip()
+
+    def _pruned(self, statement: _Statement, used: set[str]) -> Iterable[_Statement]:
+        """A block without the lines that only print, or set a variable that is not in use."""
+        if not isinstance(statement.node, ast.If | ast.With | ast.For | ast.While | ast.Try):
+            return [statement]
+        before, has_changed = statement.node, False
+        for node in list(_run_at_once(before)):
+            for block in (getattr(node, key, None) for key in ("body", "orelse", "finalbody")):
+                if isinstance(block, list) and not isinstance(node, (*_DEFINITIONS, ast.ClassDef)):
+                    needed = [each for each in block if not _is_idle(each, used)]
+                    has_changed |= len(needed) < len(block)
+                    block[:] = needed or [ast.Pass()] * bool(block)
+        return (
+            self._read(ast.parse(ast.unparse(before)).body[0], []) if has_changed else [statement]
+        )
 
     def _nodes(self) -> Iterator[tuple[ast.stmt, list[str]]]:
         """The top-level statements that have run, each with the lines of its file or cell."""
@@ -99,7 +120,9 @@ class Script:
             code = compile(ast.Module([node], []), EXCERPT_FILE, "exec", dont_inherit=True)
         except SyntaxError:  # A notebook's `await`.
             return
-        statement = _Statement(_text(node, lines), isinstance(node, ast.Import | ast.ImportFrom))
+        statement = _Statement(
+            node, _text(node, lines), isinstance(node, ast.Import | ast.ImportFrom)
+        )
         _note_names(code, statement, statement.reads, is_top=True)
         if isinstance(node, ast.ImportFrom) and (
             node.module == "__future__" or node.names[0].name == "*"
@@ -107,6 +130,12 @@ class Script:
             statement.changes.add(_ALWAYS)
         for each in _run_at_once(node):
             self._note_effects(each, statement)
+        if isinstance(node, ast.FunctionDef):
+            self._functions[node.name] = node
+        if found := _REGISTERS.match(ast.unparse(node)) if isinstance(node, ast.Expr) else None:
+            statement.alias = found[0]
+            if sum(getattr(each, "id", "") == found[1] for each in ast.walk(node)) == 1:
+                statement.reads.discard(found[1])  # What it replaces does not matter.
         if statement.is_import or isinstance(node, ast.If):
             statement.changes, statement.replaces = statement.changes | statement.replaces, set()
         yield statement
@@ -115,16 +144,38 @@ class Script:
         if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
             statement.changes |= self._changed_through(node)
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            call = node.value
-            method = getattr(call.func, "attr", getattr(call.func, "id", ""))
-            if method == "shuffle" and call.args:
-                statement.changes |= self._changed_through(call.args[0])
-            elif method == "seterr":
-                statement.changes.add(_ALWAYS)
-            elif isinstance(call.func, ast.Attribute) and _CHANGES_ITS_OBJECT.match(method):
-                statement.changes |= self._changed_through(call.func)
+            self._note_bare_call(node.value, statement)
         elif isinstance(node, ast.Call):
             self._note_call(node, statement)
+
+    def _note_bare_call(self, call: ast.Call, statement: _Statement) -> None:
+        name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+        is_in_place = any(each.arg == "inplace" for each in call.keywords)
+        if name == "shuffle" and call.args:
+            statement.changes |= self._changed_through(call.args[0])
+        elif name == "seterr":
+            statement.changes.add(_ALWAYS)
+        elif isinstance(call.func, ast.Attribute):
+            if is_in_place or _CHANGES_ITS_OBJECT.match(name):
+                statement.changes |= self._changed_through(call.func)
+        elif function := self._functions.pop(name, None):  # Taken out, since it may call itself.
+            statement.changes |= self._changed_by(function, call)
+            self._functions[name] = function
+
+    def _changed_by(self, function: ast.FunctionDef, call: ast.Call) -> set[str]:
+        """The global names that a call such as `fill(toolbox)` changes."""
+        inside, nodes = _Statement(function, "", False), [*ast.walk(function)]
+        for node in nodes:
+            self._note_effects(node, inside)
+        given = dict(zip((each.arg for each in function.args.args), call.args, strict=False))
+        given |= {each.arg or "": each.value for each in call.keywords}
+        own = {
+            each.id for each in nodes if isinstance(each, ast.Name) and type(each.ctx) is ast.Store
+        }
+        changed = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
+        for name in (inside.changes | inside.replaces) - own - {_RANDOM_STATE, _ALWAYS}:
+            changed |= self._changed_through(given[name]) if name in given else {name}
+        return changed
 
     def _note_call(self, call: ast.Call, statement: _Statement) -> None:
         function = self._value_of(call.func)
@@ -156,13 +207,13 @@ class Script:
         return self.namespace.get(node.id) if isinstance(node, ast.Name) else None
 
 
-def run_excerpt(text: str, root: Path) -> dict[str, Any]:
+def run_excerpt(file: Path, root: Path) -> dict[str, Any]:
     """Its global names. It runs as a script, so its functions travel to workers as they did."""
-    file = str(root / EXCERPT_FILE)
-    namespace = {"__name__": "__main__", "__file__": file}
-    arguments, sys.argv = sys.argv, [file]
+    script = str(root / EXCERPT_FILE)
+    namespace = {"__name__": "__main__", "__file__": script}
+    arguments, sys.argv = sys.argv, [script]
     try:
-        exec(compile(text, file, "exec", dont_inherit=True), namespace)
+        exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), namespace)
     finally:
         sys.argv = arguments
     return namespace
@@ -235,6 +286,20 @@ def _entry(name: str) -> str:
     return f"the entry {spelled_as_name(name)}"
 
 
+def _is_idle(node: ast.stmt, used: set[str]) -> bool:
+    if isinstance(node, ast.Assign):  # A call may draw random numbers that later lines follow.
+        has_call = any(isinstance(each, ast.Call) for each in ast.walk(node))
+        return not (has_call and _RANDOM_STATE in used) and all(
+            isinstance(each, ast.Name) and each.id not in used for each in node.targets
+        )
+    return isinstance(node, ast.Expr) and ast.unparse(node).startswith("print(")
+
+
+def _slice(statements: list[_Statement], names: list[str]) -> list[_Statement]:
+    places = _needed(statements, names) and _needed(statements, [*names, _ALWAYS])
+    return [statements[place] for place in sorted(places)]
+
+
 def _needed(statements: list[_Statement], names: list[str]) -> set[int]:
     """The places of the statements on which the final values of these names depend."""
     writers = defaultdict(list)
@@ -261,8 +326,10 @@ def _last_writers(
     name: str, moment: int, statements: list[_Statement], writers: Mapping[str, list[int]]
 ) -> Iterator[int]:
     """Backwards from the moment, up to the statement that gave the name a new value."""
+    aliases = set()
     for place in reversed(writers.get(name, [])):
-        if place < moment:
+        if place < moment and statements[place].alias not in aliases:
+            aliases |= {statements[place].alias} - {""}
             yield place
             if name in statements[place].replaces:
                 return

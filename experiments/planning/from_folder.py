@@ -70,7 +70,9 @@ def _document(kept: Kept, layout: Layout, path: list[Path]) -> Document:
     try:
         for name in part.imports:
             importlib.import_module(name)
-        script = run_excerpt(code.get(EXCERPT_FILE, b"").decode(), layout.root)
+        script = (
+            run_excerpt(layout.root / EXCERPT_FILE, layout.root) if EXCERPT_FILE in code else {}
+        )
         values, overrides = decode([part.values, part.overrides], layout, script)
     except (Exception, SystemExit) as error:  # A user's code can fail in any way.
         raise EvoplayError(

@@ -12,10 +12,12 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import threading
 import traceback
 from dataclasses import replace
 from multiprocessing.connection import Client, wait
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from evoplay.errors import EvoplayError
@@ -210,7 +212,8 @@ class _HostServer:
     def _rebuild(self, task: Task, recipe: Recipe) -> Outcome:
         """Without the caller's copies in place, which would hide what the recipe lacks."""
         try:
-            found = recipe.rebuilt(task.problem, self._modules_before)
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+                found = recipe.rebuilt(task.problem, self._modules_before, Path(scratch))
         except (Exception, SystemExit) as error:
             return task.failure(describe(error))
         found["data"] |= self._read_at_import.data(task.package.root)

@@ -18,7 +18,7 @@ from experiments.own_code.encoding import NotKeptError, decode
 from experiments.own_code.observing import FilesRead, modules_since
 from experiments.own_code.package import IMPORTING, source_file
 from experiments.own_code.paths import Layout
-from experiments.own_code.script import run_excerpt
+from experiments.own_code.script import EXCERPT_FILE, run_excerpt
 from experiments.own_code.survey import Survey
 from experiments.planning.drafts import Draft
 from experiments.problem import Problem
@@ -36,11 +36,13 @@ class Recipe:
     layout: Layout
     folder: Path | None
 
-    def rebuilt(self, problem: Problem[Any], modules_before: int) -> dict[str, Any]:
+    def rebuilt(self, problem: Problem[Any], modules_before: int, scratch: Path) -> dict[str, Any]:
         """The hashes and settings that it gives, and the user's modules and data that it needs."""
         os.environ[IMPORTING] = "1"
+        # A real file, which `numba.njit(cache=True)` and `inspect` need.
+        (file := scratch / EXCERPT_FILE).write_text(self.excerpt, encoding="utf-8")
         with FilesRead(protect=True) as files:
-            script = self._script()
+            script = self._script(file)
             layers = [
                 Layer((), decode(each.values, self.layout, script)) for each in self.draft.layers
             ]
@@ -55,12 +57,12 @@ class Recipe:
             "code": [[str(root), str(file)] for root, file in filter(None, sources)],
         }
 
-    def _script(self) -> dict[str, Any]:
+    def _script(self, file: Path) -> dict[str, Any]:
         with Path(os.devnull).open("w", encoding="utf-8") as nowhere:
             sys.stdout = sys.stderr = nowhere  # The user has seen its output once.
             faulthandler.dump_traceback_later(MOST_SECONDS, exit=True, file=nowhere)
             try:
-                return run_excerpt(self.excerpt, self.layout.root)
+                return run_excerpt(file, self.layout.root)
             except (Exception, SystemExit) as error:
                 why = (
                     str(error)

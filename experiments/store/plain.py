@@ -11,6 +11,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from evoplay.settings import Settings
+from experiments.own_code.encoding import is_data
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.paths import portable
 
@@ -40,7 +41,8 @@ def abridged(value: Any) -> Any:
         return {key: abridged(each) for key, each in value.items()}
     if isinstance(value, list) and all(isinstance(each, dict) and "name" in each for each in value):
         return list(map(abridged, value))  # Parts, which a report must be able to read.
-    if len(json.dumps(value)) <= _LONGEST_VALUE or not isinstance(value, list | dict | str):
+    is_short = len(json.dumps(value)) <= _LONGEST_VALUE and not is_data(value)
+    if is_short or not isinstance(value, list | dict | str):
         return value
     unit = "characters" if isinstance(value, str) else "items"
     return f"{len(value):,} {unit} with the hash {digest(value)}"

@@ -1,5 +1,6 @@
 """A user's trial that gives what DEAP's algorithms give."""
 
+import itertools
 import operator
 import pickle
 import random
@@ -172,9 +173,26 @@ def test_missing_keys_and_own_totals_are_followed():
 
 
 def test_generations_go_on_counting_after_a_restart():
-    result = read(logbook(*({"gen": n % 2, "nevals": 1, "avg": n} for n in range(6))))
+    result = read(logbook(*({"gen": n % 2, "nevals": 1, "Max": -n} for n in range(6))))
     assert column(result, "generation") == [0, 1, 2, 3, 4, 5]
-    assert (result.row["avg"], result.row["evaluations"]) == (5, 6)
+    assert (result.row["Max"], result.row["evaluations"]) == (-1, 6)
+
+
+def islands_with_gaps(seed):
+    log = tools.Logbook()
+    for gen, deme in itertools.product((0, 5), (0, 1)):
+        log.record(gen=gen, nevals=3, best=deme, max=deme)
+    return log
+
+
+def test_an_unclear_result_is_refused_and_an_unknown_cost_is_a_warning():
+    def measured(column):
+        study = {"trial": islands_with_gaps, "measure": {"column": column, "better": "higher"}}
+        return experiments.run_study(study, "out", trials=1, jobs=1, report=False)
+
+    with pytest.raises(EvoplayError, match="several values of 'best' for one `gen`"):
+        measured("best")
+    assert "The cost of “default” is unknown" in " ".join(measured("max").warnings())
 
 
 def test_islands_add_up_and_all_count_in_the_result():
@@ -190,12 +208,11 @@ def test_islands_add_up_and_all_count_in_the_result():
     assert [result.row[each] for each in names] == [10, 0, 3.25, 9, 9]
 
 
-def test_counts_that_do_not_add_up_give_a_notice_and_no_cost(capsys):
+def test_counts_that_do_not_add_up_give_no_cost():
     popped = logbook(*({"gen": n, "nevals": 5, "size": {"max": n}} for n in range(4)))
     popped.pop(), popped.pop()
     assert column(read(popped), "size_max") == [2, 3]
     assert "evaluations" not in read(popped).row
-    assert "no row for generation 1" in capsys.readouterr().err
     growing = logbook(*({"gen": n, "evals": 5 * n} for n in range(12)))
     assert read(growing).row["evaluations"] == 330
 

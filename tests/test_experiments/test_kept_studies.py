@@ -271,6 +271,24 @@ def test_a_notebook_is_kept_as_its_cells_last_ran(project, monkeypatch):
     assert SELECTIONS["from-a-cell"] is newer
 
 
+def test_helpers_blocks_and_loaded_data_leave_nothing_private_behind(project, monkeypatch):
+    write(Path("patients.csv"), data := "4711\n" * 60)
+    first = as_notebook(
+        "import numpy as np, experiments\nfrom deap import base\ntools = base.Toolbox()",
+        "def fill(box): box.register('size', len)\nfill(tools)",
+        "def abandoned(): ...\ntools.register('step', abandoned)",
+        "tools.register('step', int, '5')",
+        f"if True:\n    EXTRA = 3\n    TOKEN = '{SECRET}'\n    print('a remark')",
+        "DATA = np.loadtxt('patients.csv')",
+        "def trial(seed, data): return {'x': tools.size(data) + tools.step() + EXTRA}",
+        started().replace("trials=2", "trials=1, defaults=dict(data=DATA)"),
+    )["result"]
+    assert not any(each in contents("out") for each in (SECRET, "abandoned", "remark", "4711."))
+    sent_away(monkeypatch, project)
+    write(Path("patients.csv"), data)
+    assert list(run("out", "again").trials.x) == list(first.trials.x) == [68]
+
+
 def test_the_kept_file_runs_even_if_the_caller_has_a_newer_one(project, monkeypatch):
     monkeypatch.syspath_prepend(project)
     write(Path("newer.py"), "def trial(seed): return {'x': 1}")

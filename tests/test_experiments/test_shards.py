@@ -169,17 +169,29 @@ def test_the_baseline_is_one_that_setups_were_compared_with():
     assert set(merged("mine", "theirs").compare().baseline) == {"b"}
 
 
+def test_an_edit_between_two_folders_does_not_pass_for_an_effect_of_their_settings():
+    for folder, offset, size in ("one", 0, 1), ("two", 0, 2), ("three", 100, 3):
+        write(Path("mine.py"), f"def trial(seed, size): return {{'x': size + {offset}}}")
+        run(OWN | {"trials": 1, "grid": {"size": [size]}}, folder)
+    assert list(merged("one", "two").trials.x) == [1, 2]
+    with pytest.raises(EvoplayError, match=r"one and three .* different versions of trial\(\)"):
+        merged("one", "three", out="other")
+
+
 def test_two_peoples_files_of_one_name_stay_apart():
     for name, value in ("ada", 1), ("bo", 2):
-        write(Path(name, "mine.py"), f"def trial(seed): return {{'x': {value}}}")
+        write(Path(name, "mine.py"), f"def {name}(seed): return {{'x': {value}}}")
         text = (
-            f'trial = "mine:trial"\nmeasure = {{column = "x", better = "lower"}}\n[setups.{name}]'
+            f'trial = "mine:{name}"\nmeasure = {{column = "x", better = "lower"}}\n[setups.{name}]'
         )
         run(write(Path(name, "study.toml"), text), f"{name}-out", trials=1)
         shutil.rmtree(name)
     merged("ada-out", "bo-out")
     assert list(run("all", "again").trials.x) == [1, 2]
-    both = {name: {"trial": f"all/study/{name}/mine.py:trial"} for name in ("code", "code-2")}
+    both = {
+        "a": {"trial": "all/study/code/mine.py:ada"},
+        "b": {"trial": "all/study/code-2/mine.py:bo"},
+    }
     assert list(run(OWN | {"trials": 1, "setups": both}, "one-study").trials.x) == [1, 2]
 
 
