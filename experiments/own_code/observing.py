@@ -119,6 +119,8 @@ def _watchers() -> list[FilesRead]:
         )
         for each in arguments[: _FILE_EVENTS[event]]:
             given = os.fsdecode(each) if isinstance(each, _PATHS) else ""
+            if event == "open" and is_written and Path(given).is_dir():
+                continue  # A temporary file without a name.
             if given and not given.endswith(_NO_DATA) and not _is_a_librarys_import():
                 for watcher in watchers:
                     watcher.notice(given, is_written=bool(is_written))
