@@ -120,7 +120,16 @@ def sequential_tables(studies):
         case = studies, normal, normal, effects, 0.4, 200
         power, trials, fixed = stopping.savings(*case)
         share, holds = mean_interval(trials / fixed), as_rate(stopping.covered(*case), studies)
-        rows.append((str(effects), f"{power:.1%}", f"{trials.mean():,.0f}", f"{fixed:,}", share.as_percent(), holds))
+        rows.append(
+            (
+                str(effects),
+                f"{power:.1%}",
+                f"{trials.mean():,.0f}",
+                f"{fixed:,}",
+                share.as_percent(),
+                holds,
+            )
+        )
     headings = ["differences", "true verdicts", "trials", "fixed design", "share", "intervals hold"]
     print_table(f"Trials of {studies:,} sequential studies, with a margin of 0.4", headings, rows)
 

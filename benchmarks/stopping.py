@@ -22,7 +22,10 @@ def sequential(baseline, others, sizes, margin):
     trials, signs = np.zeros(count, int), np.zeros(count)
     p, p_within, is_open = np.ones(count), np.ones(count), np.ones(count, bool)
     for size in sizes:
-        look, (apart, within) = Look(sizes, size), _t_tests(others[:, :size] - baseline[:size], margin)
+        look, (apart, within) = (
+            Look(sizes, size),
+            _t_tests(others[:, :size] - baseline[:size], margin),
+        )
         for each in np.flatnonzero(is_open):
             samples = others[each, :size], baseline[:size]
             trials[each], signs[each] = size, np.sign(samples[0].mean() - samples[1].mean())
@@ -73,13 +76,18 @@ def covered(studies, draw, draw_baseline, effects, margin, most):
     """The studies in which all the intervals hold their true differences."""
     sizes, hits = tuple(Sequential(least=10, most=most).looks), 0
     results = outcomes(studies, draw, draw_baseline, effects, margin, most).transpose(1, 2, 0)
-    for (baseline, others), rows in zip(_drawn(studies, draw, draw_baseline, effects, most), results, strict=True):
+    for (baseline, others), rows in zip(
+        _drawn(studies, draw, draw_baseline, effects, most), results, strict=True
+    ):
         holds = []
         for other, effect, (trials, sign, equivalent) in zip(others, effects, rows, strict=True):
             look = Look(sizes, size := int(trials))
             found = difference(other[:size], baseline[:size], paired=True, test="t", look=look)
             gap = found.interval(look.level(ALPHA / len(effects)))
-            holds.append(gap.low <= effect <= gap.high and _is_right(effect, margin, sign, equivalent, both=True))
+            holds.append(
+                gap.low <= effect <= gap.high
+                and _is_right(effect, margin, sign, equivalent, both=True)
+            )
         hits += all(holds)
     return hits
 
@@ -103,7 +111,9 @@ def savings(studies, draw, draw_baseline, effects, margin, most):
     differences = np.array([others - baseline for baseline, others in samples])
 
     def fixed_power(size):
-        differs, within = ([holm(row) <= ALPHA for row in p] for p in _t_tests(differences[..., :size], margin))
+        differs, within = (
+            [holm(row) <= ALPHA for row in p] for p in _t_tests(differences[..., :size], margin)
+        )
         found = np.sign(differences[..., :size].mean(axis=-1)) * differs
         return _is_right(np.array(effects), margin, found, np.array(within)).mean()
 

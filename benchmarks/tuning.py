@@ -4,7 +4,8 @@ python -m benchmarks.tuning [REPEATS]
 
 Each function's least value is 0. Each trial adds noise of its own, and half as much that depends
 on its seed alone. Random search and plain Optuna spend one trial on each configuration, with a new
-seed, and take the best result. The tuner was designed on the first three functions, with other seeds.
+seed, and take the best result. The tuner was designed on the first three functions, with other
+seeds.
 """
 
 import math
@@ -25,13 +26,22 @@ UNIT = {"low": 0.0, "high": 1.0}
 
 def bowl(*optimum):
     names = "abcdef"[: len(optimum)]
-    return dict.fromkeys(names, UNIT), lambda at: 4 * math.dist([at[x] for x in names], optimum) ** 2
+    return dict.fromkeys(
+        names, UNIT
+    ), lambda at: 4 * math.dist([at[x] for x in names], optimum) ** 2
 
 
 def mixed():
     ranges = {"rate": {"low": 0.01, "high": 1.0, "log": True}, "size": {"low": 20, "high": 500}}
     ranges |= {"part": [0, 1, 2], "idle": UNIT, "other": UNIT}
-    return ranges, lambda at: math.log10(at["rate"] / 0.2) ** 2 + ((at["size"] - 150) / 300) ** 2 + (0.3, 0, 0.6)[at["part"]]
+    return (
+        ranges,
+        lambda at: (
+            math.log10(at["rate"] / 0.2) ** 2
+            + ((at["size"] - 150) / 300) ** 2
+            + (0.3, 0, 0.6)[at["part"]]
+        ),
+    )
 
 
 def branin():
@@ -46,9 +56,14 @@ def branin():
 def ackley():
     def value(at):
         x = np.array([at[name] for name in "abcd"])
-        return 20 + math.e - 20 * math.exp(-0.2 * np.mean(x**2) ** 0.5) - math.exp(np.mean(np.cos(2 * math.pi * x)))
+        return (
+            20
+            + math.e
+            - 20 * math.exp(-0.2 * np.mean(x**2) ** 0.5)
+            - math.exp(np.mean(np.cos(2 * math.pi * x)))
+        )
 
-    return dict.fromkeys("abcd", {"low": -3.0, "high": 7.0}), value
+    return {name: {"low": -3.0, "high": 7.0} for name in "abcd"}, value
 
 
 # Each with the standard deviation of a trial's own noise.
@@ -90,15 +105,22 @@ def true_value(search, name, seed):
     ranges = [each for own in read_ranges(table, ()).values() for each in own]
     rng = np.random.default_rng(seed)
     luck = rng.normal(0, noise / 2, TRIALS)
-    return value(search(ranges, lambda at, case: value(at) + luck[case] + rng.normal(0, noise), seed))
+    return value(
+        search(ranges, lambda at, case: value(at) + luck[case] + rng.normal(0, noise), seed)
+    )
 
 
 def main(repeats=12):
-    searches, rows = {"ours": racing, "plain Optuna": plain_optuna, "random search": random_search}, []
+    searches, rows = (
+        {"ours": racing, "plain Optuna": plain_optuna, "random search": random_search},
+        [],
+    )
     for name, (*_, noise) in FUNCTIONS.items():
         row = [name, f"{noise:g}"]
         for search in searches.values():
-            runs = (joblib.delayed(true_value)(search, name, 1000 + each) for each in range(repeats))
+            runs = (
+                joblib.delayed(true_value)(search, name, 1000 + each) for each in range(repeats)
+            )
             row.append(str(mean_interval(joblib.Parallel(-1)(runs)).within(0, None)))
         rows.append(row)
     title = f"The true value of the chosen settings: the mean of {repeats} searches"

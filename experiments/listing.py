@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,9 @@ def dry_run(plan: StudyPlan, folder: Path, shard: Shard | None, *, rerun: bool) 
         plan = tuning.with_stored_choices()
         found = check_stored(plan, folder, Session(plan, pool), shard, rerun=rerun, replay=False)
         _try_out(plan, pool)
-    manifest = latest_look(found.manifest, folder)
+    manifest = latest_look(
+        tuning.awaited_in(replace(plan, manifest=found.manifest)).manifest, folder
+    )
     contents, setups, looks = (
         read_contents(folder, manifest, shard),
         manifest.setups,

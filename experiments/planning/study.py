@@ -157,6 +157,7 @@ _COMMON_MISTAKES = {
     r"=\s*(?!true|false)\[?[A-Za-z]": 'put text in quotes ("...")',
     r"""=\s*"[^"]*\\""": "write a path with / between folders",
     r"^\s*\[[^\]\"']*\w\s+\w": 'put a name with spaces in quotes, as in [setups."my name"]',
+    r"^\s*\w+\.\w+\s*=": 'beside a list of parts, put an option in quotes, as in "selection.size"',
     r"^\s*\w+\s*:": "write key = value",
     r"^\s*(;|//)": "start a comment with #",
 }

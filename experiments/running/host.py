@@ -217,7 +217,8 @@ class _HostServer:
         except (Exception, SystemExit) as error:
             return task.failure(describe(error))
         found["data"] |= self._read_at_import.data(task.package.root)
-        return Outcome(task.setup, 0, encode(task.fingerprint, 0, TrialResult(found), 0), False)
+        number = task.trial.number
+        return Outcome(task.setup, number, encode("", number, TrialResult(found), 0), False)
 
     def _run_in_a_fork(self, task: Task, setup: _LoadedSetup) -> Outcome | None:
         reader, writer = multiprocessing.Pipe(duplex=False)

@@ -28,7 +28,6 @@ from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile, checkpoint_files
 from experiments.store.folder import (
     FolderContents,
-    Resumption,
     check_folder,
     locked,
     read_contents,
@@ -161,15 +160,21 @@ def _run_stages(
     tuning = Tuning(plan, folder, pool, rerun=rerun)
     plan = tuning.with_stored_choices()
     resumption = check_stored(plan, folder, Session(plan, pool), shard, rerun=rerun)
-    plan = dataclasses.replace(plan, manifest=latest_look(resumption.manifest, folder))
+    plan = tuning.awaited_in(dataclasses.replace(plan, manifest=resumption.manifest))
     for notice in (*plan.report_mistakes, *tuning.notices, *resumption.notices):
         notify(notice)
+    kept = studies_to_keep(plan, pool)
+    if tuning.unfinished:
+        _prepare(folder, plan, resumption.earlier, shard, is_unfinished=True)
+        keep(kept, plan, folder)
+    plan = tuning.finish(plan, progress=progress)
+    plan = dataclasses.replace(plan, manifest=latest_look(plan.manifest, folder))
     contents = read_contents(folder, plan.manifest, shard)
-    _prepare(folder, plan, resumption, contents, shard)
-    keep(kept := studies_to_keep(plan, pool), plan, folder)
+    _prepare(
+        folder, plan, resumption.earlier, shard, is_unfinished=contents.finished < contents.wanted
+    )
+    keep(kept, plan, folder)
     _announce_contents(contents, folder, progress=progress)
-    if (tuned := tuning.finish(plan, progress=progress)) is not plan:
-        write_manifest(folder, (plan := tuned).manifest)
     if contents.finished == contents.wanted:
         return
     files = _checkpoint_files(plan, folder).items()
@@ -196,16 +201,16 @@ def checked_jobs(jobs: int | None) -> int:
 def _prepare(
     folder: Path,
     plan: StudyPlan,
-    resumption: Resumption,
-    contents: FolderContents,
+    earlier: Manifest | None,
     shard: Shard | None,
+    *,
+    is_unfinished: bool,
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    is_unfinished = contents.finished < contents.wanted
-    if is_unfinished or _reported(resumption.earlier) != _reported(plan.manifest):
+    if is_unfinished or _reported(earlier) != _reported(plan.manifest):
         with contextlib.suppress(FileNotFoundError):  # Another shard is removing it too.
             remove_report(folder)
-    if plan.manifest != resumption.earlier:
+    if plan.manifest != earlier:
         write_manifest(folder, plan.manifest)
     if not shard:
         remove_temporary_files(folder)

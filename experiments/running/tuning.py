@@ -59,31 +59,39 @@ class Tuning:
     def stored(self) -> int:
         return sum(len(self._files(name).numbers()) for name in self._setups)
 
+    @property
+    def unfinished(self) -> list[str]:
+        return [name for name, each in self._setups.items() if each.chosen is None]
+
     def with_stored_choices(self) -> StudyPlan:
         """The plan, with the chosen settings of each setup whose tuning has ended."""
-        return self._plan.with_setups(list(map(self._chosen, self._ended())))
+        ended = (name for name in self._setups if name not in self.unfinished)
+        return self._plan.with_setups(list(map(self._chosen, ended)))
+
+    def awaited_in(self, plan: StudyPlan) -> StudyPlan:
+        """Until its tuning ends, a setup has no trials, whatever an earlier tuning chose."""
+        return self._anew(plan, [self._plan.searches[name].first for name in self.unfinished])
 
     def finish(self, plan: StudyPlan, *, progress: bool) -> StudyPlan:
         """Run the tuning trials that are missing. Returns `plan` with all the chosen settings."""
-        if not self._setups:
-            return plan
-        self._write_manifest()
-        if not (names := [name for name in self._setups if name not in self._ended()]):
+        if self._setups:
+            self._write_manifest()
+        if not (names := self.unfinished):
             return plan
         total = sum(self._setups[name].trials for name in names)
         with progress_bar(0, total, shown=progress, label="Tuning") as advance:
             self._race(names, advance)
-        chosen = list(map(self._chosen, names))
+        plan = self._anew(plan, list(map(self._chosen, names)))
+        write_manifest(self._folder.parent, plan.manifest)
         self._write_manifest()
-        # Trials of the same settings may be there from before, and be stale.
-        fresh = [
-            dataclasses.replace(each, setup=in_a_new_folder(each.setup, self._folder.parent))
-            for each in chosen
-        ]
-        return plan.with_setups(fresh)
+        return plan
 
-    def _ended(self) -> list[str]:
-        return [name for name, each in self._setups.items() if each.chosen is not None]
+    def _anew(self, plan: StudyPlan, changed: list[Resolved]) -> StudyPlan:
+        """In new folders, since trials of the same settings may be there from before."""
+        home = self._folder.parent
+        return plan.with_setups(
+            [dataclasses.replace(each, setup=in_a_new_folder(each.setup, home)) for each in changed]
+        )
 
     def _chosen(self, name: str) -> Resolved:
         try:
@@ -224,7 +232,7 @@ class Tuning:
         return TrialFiles(self._folder, self._setups[name])
 
     def _write_manifest(self) -> None:
-        self._folder.mkdir(exist_ok=True)
+        self._folder.mkdir(parents=True, exist_ok=True)
         setups = list(self._setups.values())
         write_manifest(
             self._folder, self._session.plan.manifest.model_copy(update={"setups": setups})

@@ -15,7 +15,6 @@ from experiments.store.checkpoints import is_no_shorter, lineage_of
 from experiments.store.kept_study import KEPT_FILE
 from experiments.store.manifest import (
     MANIFEST_FILE,
-    DamagedManifestError,
     Manifest,
     Setup,
     read_manifest,
@@ -23,6 +22,7 @@ from experiments.store.manifest import (
 from experiments.store.plain import digest, without_paths
 from experiments.store.shards import Shard, shares
 from experiments.store.trial_files import TRIALS_FOLDER, TrialFiles
+from experiments.store.versioned import DamagedFileError
 from experiments.wording import listed
 
 _WRITTEN_BY_A_RUN = (TRIALS_FOLDER, KEPT_FILE, "report.html", "figures", "tables")
@@ -124,7 +124,7 @@ def check_folder(
         return Resumption(new)
     try:
         old = read_manifest(folder)
-    except DamagedManifestError:
+    except DamagedFileError:
         if rerun:
             return Resumption(new)
         raise

@@ -19,6 +19,7 @@ from experiments.own_code.paths import MOST_STEPS_UP, is_near
 from experiments.store.manifest import TUNING_FOLDER, Manifest, read_searches
 from experiments.store.report_files import back_up
 from experiments.store.trial_files import TrialFiles
+from experiments.store.versioned import read_versioned
 
 KEPT_FORMAT = 1
 STUDY_FOLDER = "study"
@@ -73,17 +74,8 @@ def read_parts(folder: Path) -> list[KeptPart]:
     """Empty if the folder keeps no study, as those of release 0.1.0 do."""
     if not (file := folder / KEPT_FILE).is_file():
         return []
-    try:
-        values = json.loads(read_bytes(file, "study", _LARGEST_FILE))
-        if (version := values["format"]) <= KEPT_FORMAT:
-            return _KeptStudy.model_validate(values).parts
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise EvoplayError(
-            f"{file} is damaged. Run the original study with --out {folder}, which writes it anew"
-        ) from None
-    raise EvoplayError(
-        f"{file} has format {version}, and this evoplay reads up to {KEPT_FORMAT}; upgrade evoplay"
-    )
+    way_out = f"Run the original study with --out {folder}, which writes it anew"
+    return read_versioned(file, _KeptStudy, KEPT_FORMAT, way_out).parts
 
 
 def read_kept(folder: Path, manifest: Manifest) -> list[Kept]:

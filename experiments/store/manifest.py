@@ -17,6 +17,7 @@ from evoplay.files import write_atomically
 from evoplay.seeding import derive_seed
 from experiments.results import Measure, Scoring
 from experiments.store.plain import abridged, digest
+from experiments.store.versioned import read_versioned
 from experiments.wording import namesake_marks
 
 FOLDER_FORMAT = 2
@@ -28,7 +29,6 @@ WHY_NOT_IN_PARTS = (
     "with `ranges`, or with `least` and `most` trials, all earlier results decide which trials run"
 )
 
-_LARGEST_MANIFEST = 256_000_000
 _installed_version = functools.cache(metadata.version)
 _LIBRARIES = ("deap", "numpy", "numba", "scipy", "pandas", "joblib")
 
@@ -38,10 +38,6 @@ _IN_A_FINGERPRINT = ("settings", "seed", "exhaustive", "own_code", "evoplay")
 
 _ROOT = Path(evoplay.__file__).parents[1]
 _CODE_AND_DATA = {".py", ".json", ".csv", ".gz", ".npy", ".npz", ".player"}
-
-
-class DamagedManifestError(EvoplayError):
-    """`run.json` is there, but cannot be read."""
 
 
 class Setup(BaseModel):
@@ -164,22 +160,11 @@ def read_manifest(folder: Path) -> Manifest:
             raise EvoplayError(f"{folder} holds a table from load_table, and no study")
         reason = f"it has no {MANIFEST_FILE}" if folder.is_dir() else "there is no such folder"
         raise EvoplayError(f"{folder} is not a run folder: {reason}")
-    if file.stat().st_size > _LARGEST_MANIFEST:
-        raise EvoplayError(f"{file} is too large: the limit is {_LARGEST_MANIFEST:,} bytes")
-    try:
-        values = json.loads(file.read_bytes())  # Not `read_text`, which tidies what people type.
-        version = values["format"]
-        if version <= FOLDER_FORMAT:
-            return Manifest.model_validate(values)
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise DamagedManifestError(
-            f"{file} is damaged. Run the study again with --rerun (in Python, rerun=True), which "
-            "writes it anew and keeps the finished trials"
-        ) from None
-    raise EvoplayError(
-        f"{folder} was written by a newer evoplay: its format is {version}, and this version "
-        f"reads up to {FOLDER_FORMAT}. Upgrade evoplay"
+    way_out = (
+        "Run the study again with --rerun (in Python, rerun=True), which writes it anew and keeps "
+        "the finished trials"
     )
+    return read_versioned(file, Manifest, FOLDER_FORMAT, way_out)
 
 
 def read_searches(folder: Path, manifest: Manifest) -> dict[str, Setup]:

@@ -8,16 +8,16 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from evoplay.errors import EvoplayError
-from evoplay.files import read_bytes, write_atomically
+from evoplay.files import write_atomically
 from experiments.results import Measure, Scoring
 from experiments.store.manifest import MANIFEST_FILE, TABLE_FILE, Manifest, Setup
 from experiments.store.plain import slug_of
 from experiments.store.report_files import remove_report
 from experiments.store.tables import exact_column
+from experiments.store.versioned import read_versioned
 
 TABLE_FORMAT = 1
 
-_LARGEST_FILE = 1_000_000_000
 _NOT_OURS = (MANIFEST_FILE, "trials", "report.html", "figures", "tables")
 
 
@@ -119,17 +119,5 @@ def read_table(folder: Path) -> StoredTable | None:
     file = folder / TABLE_FILE
     if (folder / MANIFEST_FILE).exists() or not file.exists():
         return None
-    data = read_bytes(file, "table", _LARGEST_FILE)
-    try:
-        values = json.loads(data)
-        if (version := values["format"]) <= TABLE_FORMAT:
-            return StoredTable.model_validate(values)
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise EvoplayError(
-            f"{file} is damaged, or evoplay did not write it. Load the table again, with another "
-            "folder for its report"
-        ) from None
-    raise EvoplayError(
-        f"{folder} was written by a newer evoplay: its format is {version}, and this version "
-        f"reads up to {TABLE_FORMAT}. Upgrade evoplay"
-    )
+    way_out = "Load the table again, with another folder for its report"
+    return read_versioned(file, StoredTable, TABLE_FORMAT, way_out)

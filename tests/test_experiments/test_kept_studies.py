@@ -360,7 +360,7 @@ def test_a_folder_without_a_usable_study_says_so():
     file = Path("out/study/study.json")
     leading_out = json.loads(file.read_text())
     leading_out["parts"][0]["code"] = {"../../../x.py": ""}
-    texts = {"damaged": json.dumps(leading_out), "format 2.*upgrade": '{"format": 2}'}
+    texts = {"damaged": json.dumps(leading_out), "format is 2.*Upgrade": '{"format": 2}'}
     for told, text in texts.items():
         file.write_text(text)
         with pytest.raises(EvoplayError, match=told):

@@ -64,7 +64,9 @@ def test_each_comparison_stops_at_its_first_verdict():
     assert table.difference_low["far"] >= 0 >= table.difference_high["near"]
     assert -0.6 <= table.difference_low["same"] < table.difference_high["same"] <= 0.6
 
-    every = run(STUDY, "fixed", trials=100).trials.pivot(index="setup", columns="trial", values="score")
+    every = run(STUDY, "fixed", trials=100).trials.pivot(
+        index="setup", columns="trial", values="score"
+    )
     expected, *_ = stopping.sequential(every.to_numpy()[0], every.to_numpy()[1:], result.looks, 0.6)
     assert list(table.trials) == list(expected)
     for name, trials in table.trials.items():
@@ -104,7 +106,9 @@ def test_the_same_trials_run_whatever_the_workers_and_interruptions(monkeypatch)
 
 def test_a_setup_that_always_fails_does_not_go_on(monkeypatch):
     usual = toy.Toy.run_trial
-    monkeypatch.setattr(toy.Toy, "run_trial", lambda self, s, t: usual(self, s, t) if 1 / (s.shift - 3) else None)
+    monkeypatch.setattr(
+        toy.Toy, "run_trial", lambda self, s, t: usual(self, s, t) if 1 / (s.shift - 3) else None
+    )
     assert len(run(STUDY | {"setups": {"base": {}, "far": SETUPS["far"]}}, "out").trials) == 20
 
 
@@ -133,7 +137,10 @@ def test_a_wrong_design_is_refused(change, told):
 
 def test_shards_and_merging_are_refused_with_the_reason():
     run(STUDY | {"trials": {"least": 2, "most": 3}}, "out")
-    for attempt in (lambda: run(STUDY, "new", shard=(1, 2)), lambda: experiments.merge_runs(["out"], "new")):
+    for attempt in (
+        lambda: run(STUDY, "new", shard=(1, 2)),
+        lambda: experiments.merge_runs(["out"], "new"),
+    ):
         with pytest.raises(EvoplayError, match="earlier results decide which trials run"):
             attempt()
     assert len(run(STUDY, "new", trials=2, shard=(1, 2)).trials) == 5

@@ -23,9 +23,19 @@ from tests.test_experiments.helpers import assert_same_tables, run, write
 
 SAMPLE = Path(__file__).parent / "samples" / "run-format-2"
 STEPS = ["stay", "jump"]
-RANGES = {"shift": {"low": 0, "high": 3}, "step": STEPS, "step.size": {"low": 1, "high": 4}, "stream": {"low": 0, "high": 999}}
+RANGES = {
+    "shift": {"low": 0, "high": 3},
+    "step": STEPS,
+    "step.size": {"low": 1, "high": 4},
+    "stream": {"low": 0, "high": 999},
+}
 STUDY = {"trials": 6, "tuning_trials": 60, "setups": {"plain": {}, "mine": {"ranges": RANGES}}}
-OWN = {"game": None, "trial": "mine:trial", "measure": {"column": "x", "better": "lower"}, "trials": 2}
+OWN = {
+    "game": None,
+    "trial": "mine:trial",
+    "measure": {"column": "x", "better": "lower"},
+    "trials": 2,
+}
 
 
 def same_tuning(first, second):
@@ -53,7 +63,12 @@ def test_the_chosen_settings_run_on_fresh_seeds():
     assert list(result.compare().verdict) == ["better"]
     assert result.importance().setting.iloc[-1] == "stream"
     assert "“mine” was tuned on 60 trials, which chose shift = " in " ".join(result.findings())
-    files = ["figures/tuning.png", "figures/importance.png", "tables/tuned-scores.csv", "tables/tuning.csv"]
+    files = [
+        "figures/tuning.png",
+        "figures/importance.png",
+        "tables/tuned-scores.csv",
+        "tables/tuning.csv",
+    ]
     assert all((result.folder / each).exists() for each in files)
 
 
@@ -81,7 +96,12 @@ def test_the_result_is_the_same_for_any_jobs_and_after_an_interruption(monkeypat
 
 @pytest.mark.parametrize(
     ("change", "told"),
-    [({"tuning_trials": 9}, "tuning_trials"), ({"setups.mine.ranges.shift": [1, 2]}, "ranges"), ({"noise": 2}, "noise"), ({"measure": "luck"}, "the measure")],
+    [
+        ({"tuning_trials": 9}, "tuning_trials"),
+        ({"setups.mine.ranges.shift": [1, 2]}, "ranges"),
+        ({"noise": 2}, "noise"),
+        ({"measure": "luck"}, "the measure"),
+    ],
 )
 def test_a_changed_search_is_refused_before_any_trial(change, told):
     small = STUDY | {"tuning_trials": 8, "trials": 1}
@@ -90,7 +110,9 @@ def test_a_changed_search_is_refused_before_any_trial(change, told):
     with pytest.raises(EvoplayError, match=f"'mine' .changed: {told}.*--rerun"):
         run(small, "out", overrides=change)
     assert stamps("out") == before
-    same_tuning(run(small, "out", overrides=change, rerun=True), run(small, "new", overrides=change))
+    same_tuning(
+        run(small, "out", overrides=change, rerun=True), run(small, "new", overrides=change)
+    )
 
 
 def test_a_refused_or_failing_configuration_loses_and_stops_nothing():
@@ -107,13 +129,19 @@ def test_a_refused_or_failing_configuration_loses_and_stops_nothing():
     ranges = {"size": {"low": 0, "high": 6}, "kind": ["risky", "safe"]}
     result = run(OWN | {"tuning_trials": 60, "defaults": {"ranges": ranges}}, "out")
     assert list(result.trials.x) == [3, 3]
-    assert {each.partition(":")[0] for each in result.tuning.error.dropna()} == {"refused", "AssertionError"}
+    assert {each.partition(":")[0] for each in result.tuning.error.dropna()} == {
+        "refused",
+        "AssertionError",
+    }
     assert len(result.tuning) == 60
 
 
 def test_an_edit_of_a_part_that_lost_makes_the_tuning_stale_and_the_folder_keeps_it():
-    source = "def trial(seed, part=abs): return {{'x': part()}}\ndef low(): return 1\ndef high(): return {}"
-    study = OWN | {"tuning_trials": 6, "defaults": {"ranges": {"part": ["mine:high", "other:last"]}}}
+    source = "def trial(seed, part=abs): return {{'x': part()}}\ndef high(): return {}"
+    study = OWN | {
+        "tuning_trials": 6,
+        "defaults": {"ranges": {"part": ["mine:high", "other:last"]}},
+    }
     write(Path("other.py"), "def last(): return 5")
     write(Path("mine.py"), source.format(9))
     first = run(study, "out")
@@ -132,13 +160,20 @@ def test_an_edit_of_a_part_that_lost_makes_the_tuning_stale_and_the_folder_keeps
     ("game", "fixed"),
     [
         ("mastermind", {"pegs": 3, "colors": 4, "evaluation_budget": 60}),
-        ("othello", {"generations": 1, "test_games": 2, "progress_games": 0, "validation_games": 2}),
+        (
+            "othello",
+            {"generations": 1, "test_games": 2, "progress_games": 0, "validation_games": 2},
+        ),
     ],
 )
 def test_both_games_tune_parts_and_their_options(game, fixed):
     ranges = {
         "population": {"low": 8, "high": 30, "log": True},
-        "selection": ["tournament", "roulette", {"name": "truncation", "share": {"low": 0.2, "high": 0.6}}],
+        "selection": [
+            "tournament",
+            "roulette",
+            {"name": "truncation", "share": {"low": 0.2, "high": 0.6}},
+        ],
         "selection.size": {"low": 2, "high": 4},
     }
     study = {"game": game, "trials": 1, "tuning_trials": 24, "defaults": fixed | {"ranges": ranges}}
@@ -185,7 +220,11 @@ def test_a_dry_run_states_the_cost(command):
 
 
 @settings(max_examples=8, deadline=None)
-@given(st.integers(1, 45), st.sampled_from([[0], [0, 1], {"low": 0.1, "high": 1.0, "step": 0.2}]), st.sampled_from([0.0, math.nan, math.inf]))
+@given(
+    st.integers(1, 45),
+    st.sampled_from([[0], [0, 1], {"low": 0.1, "high": 1.0, "step": 0.2}]),
+    st.sampled_from([0.0, math.nan, math.inf]),
+)
 def test_a_race_spends_exactly_its_budget(budget, values, loss):
     rounds, entries = Race(read_ranges({"x": values}, ())["x"], budget, 0).rounds(), []
     with pytest.raises(StopIteration) as end:
