@@ -25,7 +25,7 @@ CONTENTS = {
         "exporting",
         "master",
     ],
-    "Studies": ["experiments", "statistics", "reports", "sharing", "tables", "extending"],
+    "Studies": ["experiments", "statistics", "tuning", "reports", "sharing", "tables", "extending"],
     "Notebooks": ["../notebooks/*"],
     "Evidence": ["results", "replication", "performance", "methods"],
     "Reference": ["api", *(f"reference/{package}" for package in PUBLIC)],
