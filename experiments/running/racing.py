@@ -20,7 +20,8 @@ _ROUNDS = 20
 _LEAST_ROUND = 4
 _RANDOM_SHARE, _SEARCH_SHARE = 0.15, 0.8  # Of the budget. The final race gets the rest.
 _CONTENDERS_SHARE = 0.25  # Of each round of the search.
-_PROPOSALS_FOR_EACH = 3
+_SPARE_PROPOSALS = 40  # Only the most promising are tried.
+_MOST_SHOWN = 250  # To Optuna, whose time for each proposal grows with them.
 _FINALISTS = 8
 
 
@@ -83,7 +84,7 @@ class Race:
             return _distinct([configuration_at(self._ranges, each, {}) for each in shares])
         surrogate = self._surrogate()
         standings = self._standings(surrogate)
-        proposals = _distinct(self._proposals(standings, _PROPOSALS_FOR_EACH * size, seed))
+        proposals = _distinct(self._proposals(standings, size + _SPARE_PROPOSALS, seed))
         promising = [proposals[place] for place in np.argsort(surrogate(proposals), kind="stable")]
         usable = [each for each in promising if not self._failures(each)]
         return _distinct(standings[: math.ceil(_CONTENDERS_SHARE * size)] + usable)[:size]
@@ -100,10 +101,11 @@ class Race:
             )
             study = optuna.create_study(sampler=sampler)
             space = {each.name: distribution(each) for each in self._ranges}
-            for place, each in enumerate(standings):
-                used = {name: space[name] for name in each}
+            for place, each in enumerate(standings[:: math.ceil(len(standings) / _MOST_SHOWN)]):
+                # With a value for every range, Optuna models them together, which is faster too.
+                full = {one.name: each.get(one.name, one.at(0.5)) for one in self._ranges}
                 study.add_trial(
-                    optuna.trial.create_trial(params=each, distributions=used, value=place)
+                    optuna.trial.create_trial(params=full, distributions=space, value=place)
                 )
             asked = [study.ask(space).params for _ in range(count)]
         finally:
