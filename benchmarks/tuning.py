@@ -4,7 +4,7 @@ python -m benchmarks.tuning [REPEATS]
 
 Each function's least value is 0. Each trial adds noise of its own, and half as much that depends
 on its seed alone. Random search and plain Optuna spend one trial on each configuration, with a new
-seed, and take the best result. The tuner was designed on the first three functions, with other
+seed, and take the best result. The tuner was designed on the first four functions, with other
 seeds.
 """
 
@@ -66,11 +66,23 @@ def ackley():
     return {name: {"low": -3.0, "high": 7.0} for name in "abcd"}, value
 
 
+def faint():
+    """Like a real GA: a few cliffs, and then many effects that are small beside the noise."""
+    optimum = dict(zip("abcdef", (0.9, 0.2, 0.1, 0.6, 0.4, 0.7), strict=True))
+
+    def value(at):
+        slopes = sum((at[name] - best) ** 2 for name, best in optimum.items())
+        return slopes + 6 * max(0, 0.4 - at["a"]) + (0.3, 0, 0.5)[at["g"]] + (0, 0.2, 0.2)[at["h"]]
+
+    return dict.fromkeys(optimum, UNIT) | {"g": [0, 1, 2], "h": [0, 1, 2]}, value
+
+
 # Each with the standard deviation of a trial's own noise.
 FUNCTIONS = {
     "a bowl of 3 settings": (*bowl(0.3, 0.8, 0.55), 0.5),
     "a bowl of 6": (*bowl(0.3, 0.8, 0.55, 0.1, 0.7, 0.4), 0.15),
     "a log scale, a whole number, a choice, and 2 idle settings": (*mixed(), 1.0),
+    "8 settings with faint effects": (*faint(), 1.5),
     "Branin's, of 2": (*branin(), 5.0),
     "Ackley's, of 4": (*ackley(), 2.0),
 }

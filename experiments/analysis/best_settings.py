@@ -8,17 +8,18 @@ import pandas as pd
 
 from experiments.analysis.estimates import ALPHA
 from experiments.analysis.importance import grids_of, importance
-from experiments.analysis.samples import as_numbers
+from experiments.analysis.samples import as_numbers, final_values
 from experiments.analysis.tables import estimate_in, summary
 from experiments.store.plain import label
 from experiments.store.run import Run
-from experiments.store.tables import tuning_column
+from experiments.store.tables import failures_in, tuning_column, tuning_measure
 from experiments.wording import counted, listed, named, number
 
 FEWEST_CELLS = 4
 """A smaller grid is read from its comparisons."""
 
 _MOST_SETUPS = 6
+_LONGEST_ERROR = 120
 
 
 def choices(run: Run) -> pd.DataFrame:
@@ -34,10 +35,10 @@ def choices(run: Run) -> pd.DataFrame:
             {
                 "setup": name,
                 "values": {key: _text(each) for key, each in values.items() if not pd.isna(each)},
-                "tuned": as_numbers(chosen[search.headline.column]).mean(),
+                "tuned": as_numbers(chosen[tuning_measure(search)]).mean(),
                 "tuned_trials": len(chosen),
                 "configurations": own["configuration"].nunique(),
-                "failed": int(own[search.headline.column].isna().sum()),
+                "failed": int(own[tuning_measure(search)].isna().sum()),
             }
         )
     return pd.DataFrame(
@@ -52,27 +53,42 @@ def settings_findings(run: Run) -> Iterator[str]:
     of_ranges, of_grids = (effects[effects["source"] == each] for each in ("ranges", "grid"))
     for row in choices(run).head(_MOST_SETUPS).to_dict("records"):
         name, budget = row["setup"], run.searches[row["setup"]].trials
+        own_effects = of_ranges[of_ranges["setup"] == name]
         values = listed((f"{key} = {each}" for key, each in row["values"].items()), most=12)
         yield (
             f"“{name}” was tuned on {counted(budget, 'trial')}, which chose {values}. Its mean was "
             f"{number(row['tuned'])} there, and {estimate_in(means.loc[name], 'mean')} on fresh "
-            f"seeds.{_what_matters(of_ranges[of_ranges['setup'] == name])}"
+            f"seeds.{_failures(run, name, row['failed'])}{_what_matters(own_effects)}"
         )
     if run.searches and (untuned := [name for name in run.setups if name not in run.searches]):
         yield f"Not tuned: {named(untuned)}."
     for family, cells in list(grids_of(run).items())[:_MOST_SETUPS]:
-        own = means.loc[[each.name for each in cells]].dropna(subset="mean")
+        own = means.loc[[each.name for each in cells]].query("-inf < mean < inf")
         if len(own) >= FEWEST_CELLS and len(rows := of_grids[of_grids["setup"] == family]):
             subject = f"the grid of “{family}”" if family else "the grid"
-            best = _best_cell(own, cells[0].headline.better) if own["group"].nunique() == 1 else ""
+            best = (
+                _best_cell(run, own, cells[0].headline.better)
+                if own["group"].nunique() == 1
+                else ""
+            )
             yield f"In {subject}:{best}{_what_matters(rows)}"
 
 
-def _best_cell(cells: pd.DataFrame, better: str) -> str:
-    row = cells.sort_values("mean", ascending=better == "lower", kind="stable").iloc[0]
+def _failures(run: Run, setup: str, count: int) -> str:
+    errors = failures_in(run.tuning[run.tuning["setup"] == setup])
+    first = f" (the first: {errors.iloc[0][:_LONGEST_ERROR]})" if len(errors) else ""
+    return f" {count:,} of the tuning trials gave no result{first}." if count else ""
+
+
+def _best_cell(run: Run, cells: pd.DataFrame, better: str) -> str:
+    """Cells may have stopped at different looks, so each is set against one with all the seeds."""
+    values = final_values(run, None)
+    longest = values[str(cells["trials"].idxmax())]
+    leads = pd.Series({name: (values[name] - longest).mean() for name in cells.index})
+    row = cells.iloc[int(leads.argmin() if better == "lower" else leads.argmax())]
     return (
-        f" “{row['setup']}” has the best mean {row['measure']}, {estimate_in(row, 'mean')}. As "
-        f"the best of {len(cells):,} cells, it may have been lucky."
+        f" “{row['setup']}” did best, with a mean {row['measure']} of {estimate_in(row, 'mean')}. "
+        f"As the best of {len(cells):,} cells, it may have been lucky."
     )
 
 

@@ -93,8 +93,10 @@ class Mean:
         if self.standard_error == 0:
             return Estimate(self.value, self.value, self.value)
         critical = float(stats.t.isf(risk / 2, self.degrees_of_freedom))
+        # Limited, since a skewness that is only noise can put an arm past the flat point of _hall.
         below, above = (
-            max(critical, _before_hall(critical, each)) for each in (self.skewness, -self.skewness)
+            min(max(critical, _before_hall(critical, each)), 2 * critical)
+            for each in (self.skewness, -self.skewness)
         )
         return Estimate(
             self.value,

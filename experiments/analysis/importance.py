@@ -14,11 +14,10 @@ from experiments.analysis.difference import holm
 from experiments.analysis.samples import as_numbers, final_values
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
-from experiments.store.tables import tuning_column
+from experiments.store.tables import tuning_column, tuning_measure
 
 _COLUMNS = ["setup", "setting", "importance", "p", "p_holm", "source"]
-_DEGREE = 3
-_FEWEST_ROWS = 100
+_ROWS_FOR_A_CUBIC = 10  # For each setting.
 
 
 @dataclass(frozen=True)
@@ -62,20 +61,22 @@ def _of_grids(run: Run) -> Iterator[pd.DataFrame]:
 
 def _of_tunings(run: Run) -> Iterator[pd.DataFrame]:
     for name, search in run.searches.items():
-        rows = run.tuning[run.tuning["setup"] == name]
-        if rows.empty:
+        # Later trials crowd together by their results, and would make idle settings look important.
+        rows = run.tuning[(run.tuning["setup"] == name) & run.tuning["random"].astype(bool)]
+        results = as_numbers(rows[tuning_measure(search)]).to_numpy() if len(rows) else np.empty(0)
+        if not (finite := results[np.isfinite(results)]).size:
             continue
-        # Contenders get many trials, and would outweigh the rest of the ranges.
-        rows = rows.groupby("configuration").head(
-            max(1, _FEWEST_ROWS // rows["configuration"].nunique())
-        )
+        worst = finite.max() if search.headline.better == "lower" else finite.min()
+        results = np.nan_to_num(results, nan=worst, posinf=finite.max(), neginf=finite.min())
+        degree = 3 if len(rows) >= _ROWS_FOR_A_CUBIC * len(search.settings["ranges"]) else 2
         factors = {}
         for key, range_ in search.settings["ranges"].items():
             drawn = rows[tuning_column(key, run.searches)]
             factors[key] = (
-                _of_numbers(drawn, range_) if isinstance(range_, dict) else _of_choices(drawn)
+                _of_numbers(drawn, range_, degree)
+                if isinstance(range_, dict)
+                else _of_choices(drawn)
             )
-        results = as_numbers(rows[search.headline.column]).to_numpy()
         yield _main_effects(results, factors, list(rows["seed"])).assign(
             setup=name, source="ranges"
         )
@@ -88,14 +89,14 @@ def _of_choices(values: pd.Series[Any]) -> _Factor:
     )
 
 
-def _of_numbers(values: pd.Series[Any], range_: Mapping[str, Any]) -> _Factor:
-    """A cubic curve along the range's scale."""
+def _of_numbers(values: pd.Series[Any], range_: Mapping[str, Any], degree: int) -> _Factor:
+    """A polynomial along the range's scale."""
     scale = np.log if range_.get("log") else np.asarray
     low, high = scale([range_["low"], range_["high"]])
     places = 2 * (scale(as_numbers(values).to_numpy()) - low) / (high - low) - 1
     tried = np.unique(places[~np.isnan(places)])
-    degree = min(_DEGREE, max(0, len(tried) - 1))
-    evenly = tried if 0 < len(tried) <= _DEGREE + 1 else np.linspace(-1, 1, 41)
+    degree = min(degree, max(0, len(tried) - 1))
+    evenly = tried if 0 < len(tried) <= degree + 1 else np.linspace(-1, 1, 41)
     curves = (np.polynomial.legendre.legvander(each, degree)[:, 1:] for each in (places, evenly))
     return _factor(next(curves), next(curves), ~np.isnan(places))
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +11,7 @@ import numpy as np
 
 from evoplay.assignments import Layer, merge, spelled_keys
 from evoplay.errors import ConfigError, EvoplayError, Place, quoted, unknown_name
-from evoplay.settings import Settings
+from evoplay.settings import Settings, as_table
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.paths import portable
 from experiments.planning.ranges import Range, read_ranges
@@ -98,7 +98,7 @@ def _expand(
     shared = read_ranges(defaults.pop("ranges", {}), ("defaults", "ranges"))
     ranges = {key: each for key, each in shared.items() if not _is_fixed(key, table)}
     ranges |= read_ranges(table.pop("ranges", {}), (*place, "ranges"))
-    fixed = {*axes, *for_all}
+    fixed = {**dict.fromkeys(axes), **for_all}
     tuned = [
         each
         for own in ranges.values()
@@ -133,8 +133,14 @@ def _trials_of(study: Study, table: dict[str, Any], place: Place) -> int | Liter
     return study.trials.least
 
 
-def _is_fixed(key: str, fixed: Container[str], only_with: tuple[str, object] | None = None) -> bool:
-    return key in fixed or bool(only_with and only_with[0] in fixed)
+def _is_fixed(
+    key: str, values: Mapping[str, Any], only_with: tuple[str, object] | None = None
+) -> bool:
+    """Also where an option is given inside the table of its part."""
+    part, _, option = key.partition(".")
+    inner = values.get(part)
+    is_inside = bool(option) and isinstance(inner, Mapping) and _is_fixed(option, as_table(inner))
+    return key in values or is_inside or bool(only_with and only_with[0] in values)
 
 
 def _checked_name(name: Any, place: Place) -> str:

@@ -198,16 +198,19 @@ def _resolved(
     drafts: list[Draft], resolver: Resolver
 ) -> tuple[dict[str, Resolved], dict[str, Search]]:
     """By name, in the order of the drafts."""
-    resolved, searches = {}, {}
+    resolved, searches, unused = {}, {}, dict[str, ConfigError]()
     for draft in _new_values_first(drafts):
-        if draft.ranges:
-            searches[draft.name] = search = Search(draft, resolver)
-            resolved[draft.name] = search.first
-            continue
+        if search := draft.ranges and Search(draft, resolver):
+            unused |= search.unused
+            if search.ranges:
+                searches[draft.name], resolved[draft.name] = search, search.first
+                continue
         try:
-            resolved[draft.name] = resolver.resolve(draft)
+            resolved[draft.name] = resolver.resolve(dataclasses.replace(draft, ranges=()))
         except ConfigError as error:
             raise (error if error.place == ("measure",) else located_error(error, draft)) from None
+    for key in unused.keys() - {each.key for search in searches.values() for each in search.ranges}:
+        raise unused[key]
     names = [each.name for each in drafts]
     return {name: resolved[name] for name in names}, {
         name: searches[name] for name in names if name in searches

@@ -13,6 +13,7 @@ from experiments.planning.drafts import Draft, located_error
 from experiments.planning.ranges import Configuration, Interval, Range, configuration_at, layers_of
 from experiments.planning.resolving import Resolved, Resolver
 from experiments.store.plain import label
+from experiments.wording import namesake_marks
 
 _ATTEMPTS = 100
 
@@ -21,6 +22,8 @@ class Search:
     def __init__(self, draft: Draft, resolver: Resolver) -> None:
         self._draft, self._resolver = draft, resolver
         self.ranges = _with_options_tied(draft.ranges)
+        self.unused: dict[str, ConfigError] = {}
+        """The shared ranges of options that this setup's parts lack, each with that complaint."""
         start, self.first = self._first_valid()
         """It stands for the setup until the tuning has ended."""
         self.samples = [self.first, *self._each_choice(start)]
@@ -42,7 +45,7 @@ class Search:
     def values(self, configuration: Configuration) -> dict[str, Any]:
         """For tables: numbers as they are, and other choices as text."""
         in_force = (each for each in self.ranges if each.name in configuration)
-        return {each.name: self._shown(each.value(configuration[each.name])) for each in in_force}
+        return {each.name: self._value(each, configuration[each.name]) for each in in_force}
 
     def _drafted(self, configuration: Configuration) -> Draft:
         *written, overrides = self._draft.layers
@@ -76,7 +79,7 @@ class Search:
         self, shares: Sequence[float], given: Configuration
     ) -> tuple[Configuration, Resolved] | ConfigError:
         """An unknown name is raised, since it is a slip. Other refusals are returned."""
-        configuration = configuration_at(self.ranges, shares, given)
+        configuration = configuration_at(self.ranges, shares[: len(self.ranges)], given)
         draft = self._drafted(configuration)
         try:
             return configuration, self._resolver.resolve(draft)
@@ -92,10 +95,14 @@ class Search:
         for place, each in enumerate(self.ranges):
             part, _, option = each.key.partition(".")
             is_unknown = error.problem.startswith("unknown") and quoted(option) in error.problem
-            if each.only_with and each.name in configuration and is_unknown and part in error.place:
-                if others := each.only_with[1] - {configuration[part]}:
-                    self.ranges[place] = dataclasses.replace(each, only_with=(part, others))
-                return bool(others)
+            if not (each.name in configuration and is_unknown and part in error.place):
+                continue
+            others = each.only_with[1] - {configuration[part]} if each.only_with else None
+            if others:
+                self.ranges[place] = dataclasses.replace(each, only_with=(part, others))
+            elif each.place[0] == "defaults":  # It may be meant for other setups.
+                self.unused[self.ranges.pop(place).key] = error.inside(*each.place)
+            return bool(others) or each.key in self.unused
         return False
 
     def _is_comparable(self, other: Resolved) -> bool:
@@ -132,11 +139,15 @@ class Search:
     def _described(self, range_: Range) -> Any:
         if isinstance(range_.values, Interval):
             return range_.values.model_dump(exclude_defaults=True)
-        return list(map(self._shown, range_.values))
+        root, shown = self._resolver.document.root, list[tuple[Any, str]]()
+        for place, each in enumerate(range_.values):
+            is_plain = type(each) in (bool, int, float)
+            shown.append((each if is_plain else label(portable(each, root)), str(place)))
+        marks = namesake_marks(shown)
+        return [f"{each[0]}{marks[each]}" if marks[each] else each[0] for each in shown]
 
-    def _shown(self, value: Any) -> Any:
-        is_plain = type(value) in (bool, int, float)
-        return value if is_plain else label(portable(value, self._resolver.document.root))
+    def _value(self, range_: Range, drawn: float) -> Any:
+        return drawn if isinstance(range_.values, Interval) else self._described(range_)[int(drawn)]
 
 
 def _with_options_tied(ranges: Sequence[Range]) -> list[Range]:

@@ -16,7 +16,7 @@ from evoplay.assignments import spelled_keys
 from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.files import read_text, user_path
 from evoplay.registry import spelled_as_name
-from evoplay.settings import OneOrMore, Settings, spelled_as_key
+from evoplay.settings import OneOrMore, Settings, as_table, spelled_as_key
 from experiments.own_code.paths import portable
 from experiments.own_code.script import Script
 from experiments.results import MeasureChoice
@@ -253,6 +253,13 @@ def _with_key(table: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]
     key = spelled_as_key(path)
     changed = {spelled_as_key(each): old for each, old in table.items()}
     inner, dot, rest = key.partition(".")
+    outer, _, end = key.rpartition(".")
+    if end in ("low", "high", "log", "step") and "low" in as_table(changed.get(outer)):
+        return changed | {outer: _with_key(changed[outer], end, value)}
+    if isinstance(changed.get("ranges"), Mapping):  # What is set is no longer tuned.
+        changed["ranges"] = {
+            k: each for k, each in changed["ranges"].items() if spelled_as_key(k) != key
+        }
     if dot and inner in ("grid", "ranges"):
         return changed | {inner: _with_key(_table(changed, inner), rest, value)}
     return changed | {key: value}

@@ -11,6 +11,7 @@ from experiments.plots import theme
 from experiments.plots.canvas import Drawn, Panels, canvas
 from experiments.plots.theme import Width
 from experiments.store.run import Run
+from experiments.store.tables import tuning_measure
 from experiments.wording import capitalized
 
 _MOST_PANELS = 8
@@ -77,9 +78,9 @@ def tuning(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> D
             page.set_two_across()
         grids = page.lay_out([Panels([1.8], title=str(name)) for name, _ in shown])
         for grid, (name, rows) in zip(grids, shown, strict=True):
-            axes, measure = grid[0, 0], run.searches[str(name)].headline
+            axes, search = grid[0, 0], run.searches[str(name)]
             rows = rows.assign(
-                value=as_numbers(rows[measure.column]).replace([np.inf, -np.inf], np.nan)
+                value=as_numbers(rows[tuning_measure(search)]).replace([np.inf, -np.inf], np.nan)
             )
             for chosen, color in (False, "#b5b5b5"), (True, theme.PALETTE[1]):
                 own = rows[rows["chosen"] == chosen]
@@ -87,7 +88,8 @@ def tuning(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> D
             rounds = rows.groupby("round")[["trial", "value"]].mean()
             axes.plot(rounds["trial"], rounds["value"], color=theme.PALETTE[0])
             axes.set(
-                xlabel="Tuning trial", ylabel=page.letters.fit(capitalized(measure.label), 1.4)
+                xlabel="Tuning trial",
+                ylabel=page.letters.fit(capitalized(search.headline.label), 1.4),
             )
             if rows["value"].min() > 0 and rows["value"].max() > _WIDE * rows["value"].median():
                 axes.set_yscale("log")

@@ -18,11 +18,12 @@ from experiments.running.surrogate import Surrogate
 
 _ROUNDS = 20
 _LEAST_ROUND = 4
-_RANDOM_SHARE, _SEARCH_SHARE = 0.15, 0.8  # Of the budget. The final race gets the rest.
+_RANDOM_SHARE, _SEARCH_SHARE = 0.25, 0.8  # Of the budget. The final race gets the rest.
 _CONTENDERS_SHARE = 0.25  # Of each round of the search.
-_SPARE_PROPOSALS = 40  # Only the most promising are tried.
+_PROPOSALS = 24  # Of Optuna, in each round.
 _MOST_SHOWN = 250  # To Optuna, whose time for each proposal grows with them.
-_FINALISTS = 8
+_VARIANTS = 200
+_FINALISTS = 8  # Also the most on one seed. With few seeds, the winner might suit only those.
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Entry:
     configuration: Configuration
     case: int
     """The number of its seed."""
+    is_random: bool
+    """Whether it was drawn without regard to any result."""
 
 
 Rounds = Generator[list[Entry], Sequence[float], Configuration]
@@ -62,13 +65,21 @@ class Race:
     def _left(self) -> int:
         return self._budget - len(self._entries)
 
+    @property
+    def _draws_at_random(self) -> bool:
+        return len(self._entries) < _RANDOM_SHARE * self._budget
+
     def _round(
         self, configurations: list[Configuration], size: int
     ) -> Generator[list[Entry], Sequence[float], None]:
-        """The trials go round the configurations, with a new seed for each turn."""
+        """The trials go round the configurations, and each few of them share a new seed."""
         first, count = self._entries[-1].case + 1 if self._entries else 0, len(configurations)
         entries = [
-            Entry(configurations[n % count], first + n // count)
+            Entry(
+                configurations[n % count],
+                first + n // min(count, _FINALISTS),
+                self._draws_at_random,
+            )
             for n in range(min(size, self._left))
         ]
         self._losses += yield entries
@@ -77,17 +88,37 @@ class Race:
         self._entries += entries
 
     def _next_configurations(self, size: int) -> list[Configuration]:
-        """Random ones at first. Later the best so far, and the most promising of Optuna's."""
-        seed = derive_seed(self._seed, len(self._entries))
-        if len(self._entries) < _RANDOM_SHARE * self._budget:
-            shares = np.random.default_rng(seed).random((size, len(self._ranges))).tolist()
-            return _distinct([configuration_at(self._ranges, each, {}) for each in shares])
-        surrogate = self._surrogate()
-        standings = self._standings(surrogate)
-        proposals = _distinct(self._proposals(standings, size + _SPARE_PROPOSALS, seed))
-        promising = [proposals[place] for place in np.argsort(surrogate(proposals), kind="stable")]
-        usable = [each for each in promising if not self._failures(each)]
-        return _distinct(standings[: math.ceil(_CONTENDERS_SHARE * size)] + usable)[:size]
+        """Random ones at first. Later the best so far, and new ones that may be better."""
+        rng = np.random.default_rng(derive_seed(self._seed, len(self._entries)))
+        if self._draws_at_random:
+            return _distinct([self._variant({}, rng) for _ in range(size)])
+        standings = self._standings(surrogate := self._surrogate())
+        chosen = standings[: math.ceil(_CONTENDERS_SHARE * size)]
+        proposals = self._proposals(standings, _PROPOSALS, int(rng.integers(2**32)))
+        # Optuna soon keeps to one region. Variants of its proposals can still lead out of it.
+        parents = [*proposals, *standings[:_FINALISTS]]
+        variants = [self._variant(parents[n % len(parents)], rng) for n in range(_VARIANTS + size)]
+        new = [
+            each
+            for each in _distinct(proposals + variants)
+            if each not in chosen and not self._failures(each)
+        ]
+        # Thompson sampling: each is chosen as often as it may be the best.
+        draws = surrogate.draws(new, min(size - len(chosen), len(new)), rng) if new else np.empty(0)
+        for draw in draws:
+            chosen.append(new[best := int(draw.argmin())])
+            draws[:, best] = np.inf
+        return [chosen[place] for place in rng.permutation(len(chosen))]
+
+    def _variant(self, parent: Configuration, rng: np.random.Generator) -> Configuration:
+        """With a random value for one setting, or for a few."""
+        dropped = rng.integers(len(self._ranges), size=rng.geometric(0.5))
+        kept = {
+            key: each
+            for key, each in parent.items()
+            if key not in [self._ranges[n].name for n in dropped]
+        }
+        return configuration_at(self._ranges, rng.random(len(self._ranges)).tolist(), kept)
 
     def _proposals(
         self, standings: list[Configuration], count: int, seed: int
@@ -96,9 +127,7 @@ class Race:
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         try:
-            sampler = optuna.samplers.TPESampler(
-                n_startup_trials=1, seed=seed % 2**32, constant_liar=False
-            )
+            sampler = optuna.samplers.TPESampler(n_startup_trials=1, seed=seed, constant_liar=False)
             study = optuna.create_study(sampler=sampler)
             space = {each.name: distribution(each) for each in self._ranges}
             for place, each in enumerate(standings[:: math.ceil(len(standings) / _MOST_SHOWN)]):
@@ -121,7 +150,7 @@ class Race:
     def _standings(self, surrogate: Surrogate) -> list[Configuration]:
         """Those that were tried, best first. One that has failed comes after all that have not."""
         tried = _distinct([each.configuration for each in self._entries])
-        order = np.lexsort((surrogate(tried), np.array(list(map(self._failures, tried)))))
+        order = np.lexsort((surrogate.means(tried), np.array(list(map(self._failures, tried)))))
         return [tried[place] for place in order]
 
     def _by_mean(self, finalists: list[Configuration], start: int) -> list[Configuration]:

@@ -18,11 +18,12 @@ from experiments.planning.resolving import Resolved
 from experiments.problem import Trial
 from experiments.results import TrialResult
 from experiments.running.dispatch import run_tasks
+from experiments.running.isolation import DIED
 from experiments.running.progress import progress_bar
-from experiments.running.replay import check_stored
+from experiments.running.replay import check_stored, differing_columns
 from experiments.running.session import Pool, Session
 from experiments.running.worker import Outcome, Task
-from experiments.store.folder import in_a_new_folder, storing_in
+from experiments.store.folder import in_a_new_folder, storing_in, without_stale
 from experiments.store.manifest import TUNING_FOLDER, Setup, read_manifest, write_manifest
 from experiments.store.trial_files import StoredTrial, TrialFiles, decode, encode
 
@@ -45,6 +46,8 @@ class Tuning:
             found = check_stored(
                 session.plan, self._folder, session, None, rerun=rerun, replay=replay
             )
+            causes = self._replay_choices(found.manifest.setups) if replay else {}
+            found = without_stale(found, causes, self._folder, rerun=rerun)
             self._session = Session(
                 dataclasses.replace(session.plan, manifest=found.manifest), pool
             )
@@ -85,6 +88,24 @@ class Tuning:
         write_manifest(self._folder.parent, plan.manifest)
         self._write_manifest()
         return plan
+
+    def _replay_choices(self, setups: list[Setup]) -> dict[str, str]:
+        """The cause for each stale search. Its first trial met only one choice of each range."""
+        causes = {}
+        for setup in setups:
+            is_own = self._plan.searches[setup.name].as_setup.package.needs_clean_process
+            for trial in (
+                _one_of_each_kind(TrialFiles(self._folder, setup), setup) if is_own else ()
+            ):
+                task = self._stored_task(setup, trial.number)
+                replay, *_ = self._pool.probe([task])
+                if trial.failed and not replay.failed:
+                    causes[setup.name] = f"trial {trial.number} failed, and now succeeds"
+                elif (columns := differing_columns(trial, replay)) and columns - differing_columns(
+                    replay, self._pool.probe([task])[0]
+                ):
+                    causes[setup.name] = f"a replay of trial {trial.number} gives another result"
+        return causes
 
     def _anew(self, plan: StudyPlan, changed: list[Resolved]) -> StudyPlan:
         """In new folders, since trials of the same settings may be there from before."""
@@ -249,6 +270,20 @@ class _SearchSession(Session):
     def task(self, setup: Setup, number: int = 0, **options: Any) -> Task:
         make = self._stored_task if options.get("kind") == "trial" else super().task
         return make(setup, number, **options)
+
+
+def _one_of_each_kind(files: TrialFiles, search: Setup) -> Iterator[StoredTrial]:
+    """The first trial of each choice, and of each kind of error, apart from the first of all."""
+    choices = [key for key, each in search.settings["ranges"].items() if isinstance(each, list)]
+    seen: set[Any] = set()
+    for trial in filter(None, map(files.read, files.numbers())):
+        if trial.error == DIED or str(trial.error).startswith(_REFUSED):
+            continue
+        configuration, error = trial.details()["configuration"], str(trial.error).partition(":")[0]
+        kinds = {error, *((error, key, configuration.get(key)) for key in choices)}
+        if not kinds <= seen and (seen or trial.failed):
+            yield trial
+        seen |= kinds
 
 
 def _plan_of_searches(plan: StudyPlan) -> StudyPlan:

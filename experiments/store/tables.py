@@ -15,7 +15,16 @@ from experiments.store.trial_files import StoredTrial, TrialFiles, as_columns, k
 _EXACT_IN_A_FLOAT = 2**53
 
 _TRIALS_A_CHUNK = 256
-_TUNING_COLUMNS = ("setup", "trial", "round", "configuration", "seed", "chosen", "trial_seconds")
+_TUNING_COLUMNS = (
+    "setup",
+    "trial",
+    "round",
+    "configuration",
+    "seed",
+    "random",
+    "chosen",
+    "trial_seconds",
+)
 
 
 def read_trials(folder: Path, manifest: Manifest) -> tuple[pd.DataFrame, pd.DataFrame, list[Path]]:
@@ -85,7 +94,12 @@ def read_tuning(folder: Path, manifest: Manifest, searches: Mapping[str, Setup])
             details, cost = trial.details(), search.scoring.cost
             values = {key: details["values"].get(key) for key in search.settings["ranges"]}
             rows.append(
-                {"setup": name, "trial": trial.number, "round": details["round"]}
+                {
+                    "setup": name,
+                    "trial": trial.number,
+                    "round": details["round"],
+                    "random": details["is_random"],
+                }
                 | {
                     "configuration": numbers.setdefault(
                         digest(details["configuration"]), len(numbers)
@@ -98,13 +112,19 @@ def read_tuning(folder: Path, manifest: Manifest, searches: Mapping[str, Setup])
                     "chosen": details["configuration"] == search.chosen,
                     "trial_seconds": trial.seconds,
                 }
-                | {search.headline.column: details["measure"]}
+                | {tuning_measure(search): details["measure"]}
             )
             errors.append(trial.error)
     columns = as_columns(rows) or {key: [] for key in _TUNING_COLUMNS}
     frame = pd.DataFrame({key: exact_column(values) for key, values in columns.items()})
     frame["trial_error" if "error" in frame else "error"] = pd.Series(errors, dtype="string")
     return frame
+
+
+def tuning_measure(search: Setup) -> str:
+    """The measure's name in `run.tuning`."""
+    column = search.headline.column
+    return f"{column}_result" if column in _TUNING_COLUMNS and column != "trial_seconds" else column
 
 
 def tuning_column(setting: str, searches: Mapping[str, Setup]) -> str:

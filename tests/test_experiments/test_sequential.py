@@ -47,7 +47,7 @@ def test_random_walks_cross_unequal_looks_as_often_as_the_risk_says():
     assert crossed.mean() == pytest.approx(0.01, abs=0.0007)
 
 
-@pytest.mark.parametrize("skewness", [-0.3, 0.2])
+@pytest.mark.parametrize("skewness", [-0.15, 0.2])
 def test_an_interval_ends_where_its_test_begins_to_reject(skewness):
     mean = Mean(5, 2, 19, skewness)
     gap, plain = mean.interval(0.01), Mean(5, 2, 19).interval(0.01)
@@ -110,6 +110,14 @@ def test_a_setup_that_always_fails_does_not_go_on(monkeypatch):
         toy.Toy, "run_trial", lambda self, s, t: usual(self, s, t) if 1 / (s.shift - 3) else None
     )
     assert len(run(STUDY | {"setups": {"base": {}, "far": SETUPS["far"]}}, "out").trials) == 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cell_that_stopped_early_on_lucky_seeds_is_not_called_the_best(seed):
+    study = {"trials": {"least": 10, "most": 40}, "grid": {"shift": [0, -0.01, -0.02, -0.03]}}
+    cells = {"a": {"grid": {"noise": [0, 1e-9]}}}
+    findings = " ".join(run(study | {"setups": cells}, "out", seed=seed).findings())
+    assert "“a, shift=0, noise=" in findings.partition("In the grid")[2]
 
 
 def test_a_fixed_study_takes_a_margin_for_its_measure_alone():

@@ -61,7 +61,6 @@ def test_the_chosen_settings_run_on_fresh_seeds():
     counts = rows.groupby("configuration").size()
     assert rows.chosen.sum() >= 4 * counts.median()
     assert list(result.compare().verdict) == ["better"]
-    assert result.importance().setting.iloc[-1] == "stream"
     assert "“mine” was tuned on 60 trials, which chose shift = " in " ".join(result.findings())
     files = [
         "figures/tuning.png",
@@ -134,6 +133,37 @@ def test_a_refused_or_failing_configuration_loses_and_stops_nothing():
         "AssertionError",
     }
     assert len(result.tuning) == 60
+    assert "of the tuning trials gave no result (the first: " in " ".join(result.findings())
+
+
+def test_a_cause_that_only_one_choice_meets_makes_the_tuning_stale(monkeypatch):
+    source = "import os\ndef trial(seed, name): return {'chosen': int(os.environ[name])}"
+    write(Path("mine.py"), source)
+    study = OWN | {"tuning_trials": 12, "defaults": {"ranges": {"name": ["A", "B", "C"]}}}
+    study["measure"] = {"column": "chosen", "better": "lower"}  # Also a column of `run.tuning`.
+    for name, value in {"A": "5", "B": "6"}.items():
+        monkeypatch.setenv(name, value)
+    assert "chose name = A" in " ".join(run(study, "out").findings())
+    for name, told in ("C", "failed, and now succeeds"), ("B", "gives another"):
+        with monkeypatch.context() as changed, pytest.raises(EvoplayError, match=told):
+            changed.setenv(name, "1")
+            run(study, "out")
+
+
+def test_importance_finds_the_settings_that_matter_and_no_idle_one():
+    unit = {"low": 0.0, "high": 1.0}
+    ranges = {"shift": unit | {"high": 6.0}, "stream": {"low": 0, "high": 999}, "noise": unit}
+    study = {"trials": 1, "tuning_trials": 120, "defaults": {"ranges": ranges}}
+    table = run(study, "out").importance()
+    assert (table.setting[0], table.importance.sum()) == ("shift", pytest.approx(1))
+    assert table.importance[0] > 0.9
+    assert list(table.p_holm <= 0.05) == [True, False, False]
+
+
+def test_choices_of_one_name_are_numbered():
+    ranges = {"step": [lambda trial: 0, lambda trial: 1]}
+    search = plan_study({"game": "toy", "defaults": {"ranges": ranges}}).searches["default"]
+    assert search.values({"step": 1}) == {"step": "<lambda> (no. 2 of that name)"}
 
 
 def test_an_edit_of_a_part_that_lost_makes_the_tuning_stale_and_the_folder_keeps_it():
@@ -208,6 +238,25 @@ def test_what_a_setup_or_an_override_fixes_is_not_tuned():
     searches = plan_study(study, {"stream": 2}).searches
     keys = [[each.key for each in search.ranges] for search in searches.values()]
     assert keys == [["shift", "step", "step.size"], ["step", "step.size"]]
+
+
+def test_a_shared_range_of_an_option_is_for_the_setups_that_leave_it_open():
+    setups = {
+        "open": {"step": "jump"},
+        "fixed": {"step": {"name": "jump", "size": 3}},
+        "without": {},
+        "own": {"ranges": {"shift": {"low": 0, "high": 1}, "noise": [1, 2]}},
+    }
+    study = {"game": "toy", "defaults": {"ranges": {"step.size": [1, 2]}}, "setups": setups}
+    plan = plan_study(study, {"setups.own.noise": 3, "setups.own.ranges.shift.high": 0.5})
+    assert {
+        name: each.as_setup.setup.settings["ranges"] for name, each in plan.searches.items()
+    } == {
+        "open": {"step.size": [1, 2]},
+        "own": {"shift": {"low": 0, "high": 0.5}},
+    }
+    with pytest.raises(EvoplayError, match="unknown option"):
+        plan_study(study | {"setups": {"without": {}}})
 
 
 def test_a_dry_run_states_the_cost(command):
