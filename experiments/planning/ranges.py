@@ -45,10 +45,14 @@ class Interval(Settings):
             value = math.exp((1 - share) * math.log(self.low) + share * math.log(self.high))
         else:
             value = self.low + share * (self.high - self.low)
+        return self.nearest(value)
+
+    def nearest(self, value: float) -> float:
+        value = min(max(value, self.low), self.high)
         if step := self.step or self.is_whole:
             most = math.floor((self.high - self.low) / step + 1e-9)
             return round(self.low + min(round((value - self.low) / step), most) * step, 12)
-        return min(max(value, self.low), self.high)
+        return value
 
     def share_of(self, values: np.ndarray) -> np.ndarray:
         """The way back from `at`."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoplay.errors import ConfigError, EvoplayError, quoted
+from evoplay.settings import spelled_as_key
 from experiments.own_code.paths import portable
 from experiments.planning.drafts import Draft, located_error
 from experiments.planning.ranges import Configuration, Interval, Range, configuration_at, layers_of
@@ -31,6 +32,8 @@ class Search:
         self.ranges = [
             each.as_floats() if self._takes_floats(each, start) else each for each in self.ranges
         ]
+        self.usual = self._usual(start)
+        """The configuration nearest to the setup without its ranges, if that is a valid one."""
         self.as_setup = self._as_setup()
         """The tuning itself, whose trials are stored and checked like those of any setup."""
 
@@ -119,6 +122,24 @@ class Search:
             setups.append(self._resolver.resolve(self._drafted(without)).setup)
         return any(isinstance(each.value_at(range_.key), float) for each in setups)
 
+    def _usual(self, start: Configuration) -> Configuration | None:
+        try:
+            untuned = self._resolver.resolve(self._drafted({})).setup
+        except EvoplayError:
+            return None
+        given: Configuration = {}
+        for each in self.ranges:
+            value = untuned.value_at(each.key)
+            if isinstance(each.values, Interval):
+                is_number = type(value) in (int, float)
+                given |= {each.name: each.values.nearest(value)} if is_number else {}
+                continue
+            names = [
+                spelled_as_key(_name_of(one)) for one in [*self._described(each), label(value)]
+            ]
+            given |= {each.name: names.index(names[-1])} if names[-1] in names[:-1] else {}
+        return configuration_at(self.ranges, [0.5] * len(self.ranges), start | given)
+
     def _as_setup(self) -> Resolved:
         first, budget = self.first, self._resolver.study.tuning_trials
         package = self._resolver.package(
@@ -148,6 +169,11 @@ class Search:
 
     def _value(self, range_: Range, drawn: float) -> Any:
         return drawn if isinstance(range_.values, Interval) else self._described(range_)[int(drawn)]
+
+
+def _name_of(choice: Any) -> str:
+    """Without its options, or the module that holds it."""
+    return label(choice).partition("(")[0].rpartition(":")[2]
 
 
 def _with_options_tied(ranges: Sequence[Range]) -> list[Range]:

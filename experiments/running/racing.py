@@ -41,7 +41,11 @@ Rounds = Generator[list[Entry], Sequence[float], Configuration]
 
 
 class Race:
-    def __init__(self, ranges: Sequence[Range], budget: int, seed: int) -> None:
+    def __init__(
+        self, ranges: Sequence[Range], budget: int, seed: int, usual: Configuration | None = None
+    ) -> None:
+        """`usual` holds the untuned values, which are often good ones."""
+        self._usual = [usual] if usual else []
         self._ranges, self._budget, self._seed = ranges, budget, seed
         self._entries: list[Entry] = []
         self._losses: list[float] = []
@@ -53,7 +57,10 @@ class Race:
         while not self._entries or len(self._entries) + size <= _SEARCH_SHARE * self._budget:
             yield from self._round(self._next_configurations(size), size)
         start = len(self._entries)
-        finalists = self._standings(self._surrogate())[: min(_FINALISTS, self._left // 4 or 1)]
+        best, *others = self._standings(self._surrogate())
+        finalists = _distinct([best, *self._usual, *others])[
+            : min(_FINALISTS, self._left // 4 or 1)
+        ]
         while self._left:  # Successive halving.
             stages = math.ceil(math.log2(len(finalists)))
             cases = max(1, self._left // (max(1, stages) * len(finalists)))
@@ -93,10 +100,10 @@ class Race:
         if self._draws_at_random:
             return _distinct([self._variant({}, rng) for _ in range(size)])
         standings = self._standings(surrogate := self._surrogate())
-        chosen = standings[: math.ceil(_CONTENDERS_SHARE * size)]
+        chosen = _distinct(standings[: math.ceil(_CONTENDERS_SHARE * size)] + self._usual)
         proposals = self._proposals(standings, _PROPOSALS, int(rng.integers(2**32)))
         # Optuna soon keeps to one region. Variants of its proposals can still lead out of it.
-        parents = [*proposals, *standings[:_FINALISTS]]
+        parents = [*proposals, *standings[:_FINALISTS], *self._usual * _FINALISTS]
         variants = [self._variant(parents[n % len(parents)], rng) for n in range(_VARIANTS + size)]
         new = [
             each

@@ -30,7 +30,9 @@ class _Shape(NamedTuple):
 
 
 _SHAPES = list(
-    itertools.starmap(_Shape, itertools.product((0.4, 1.2), (0.1, 0.9), (0.01, 0.05, 0.25, 1.25)))
+    itertools.starmap(
+        _Shape, itertools.product((0.4, 1.2), (0.1, 0.9), (0.01, 0.05, 0.25, 1.25, 6.0))
+    )
 )
 
 

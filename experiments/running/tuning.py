@@ -126,9 +126,10 @@ class Tuning:
 
         origins = self._origins(names)
         seed = derive_seed(self._plan.manifest.seed, "tuner")
+        searches = {name: self._plan.searches[name] for name in names}
         races = {
-            name: Race(self._plan.searches[name].ranges, self._setups[name].trials, seed).rounds()
-            for name in names
+            name: Race(each.ranges, self._setups[name].trials, seed, each.usual).rounds()
+            for name, each in searches.items()
         }
         rounds, spent = {name: next(each) for name, each in races.items()}, dict.fromkeys(names, 0)
         for count in range(self.trials):

@@ -160,6 +160,16 @@ def test_importance_finds_the_settings_that_matter_and_no_idle_one():
     assert list(table.p_holm <= 0.05) == [True, False, False]
 
 
+def test_the_untuned_values_win_where_no_search_would_find_them():
+    write(
+        Path("mine.py"), "def trial(seed, x=0.25, kind='b'): return {'x': (x, kind) != (0.25, 'b')}"
+    )
+    ranges = {"x": {"low": 0, "high": 1}, "kind": ["a", "c", "b"]}
+    assert not run(
+        OWN | {"tuning_trials": 16, "defaults": {"ranges": ranges}}, "out"
+    ).trials.x.any()
+
+
 def test_choices_of_one_name_are_numbered():
     ranges = {"step": [lambda trial: 0, lambda trial: 1]}
     search = plan_study({"game": "toy", "defaults": {"ranges": ranges}}).searches["default"]
