@@ -38,6 +38,9 @@ _MANY_TIES = (
     1 / 3
 )  # Pairs of a 0/1 measure have three possible differences, so they always qualify.
 
+# A sample that misleads lacks the rare results, so it also understates its skewness.
+_UNDERSTATED = 2
+
 Bounds = tuple[float | None, float | None]
 
 
@@ -91,7 +94,9 @@ def difference(
         p = max(p, _worst_case_p(winner, loser, paired, test))
     if look.sizes and found.mean.standard_error > 0:
         # Early looks test few trials far out in the tails, where skewness misleads the most.
-        mean = replace(found.mean, skewness=_skewness(first, second, paired, found.mean))
+        mean = replace(
+            found.mean, skewness=_UNDERSTATED * _skewness(first, second, paired, found.mean)
+        )
         found, p = replace(found, mean=mean), p if test == "rank" else max(p, mean.p)
     found = replace(found, p=look.p(p), smallest_p=look.p(found.smallest_p))
     return replace(found, missing=missing, of_rates=are_rates(without_nan(both)))

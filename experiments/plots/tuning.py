@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, PercentFormatter
 
 from evoplay.errors import EvoplayError
 from experiments.analysis.estimates import ALPHA
@@ -15,6 +15,7 @@ from experiments.store.tables import tuning_measure
 from experiments.wording import capitalized
 
 _MOST_PANELS = 8
+_PLAIN_TICKS = 300
 _WIDE = 5  # With results this many times their median, the scale is logarithmic.
 
 
@@ -93,5 +94,9 @@ def tuning(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> D
             )
             if rows["value"].min() > 0 and rows["value"].max() > _WIDE * rows["value"].median():
                 axes.set_yscale("log")
+                if rows["value"].max() < _PLAIN_TICKS * rows["value"].min():
+                    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                    axes.yaxis.set_major_formatter("{x:g}")
+                axes.minorticks_off()
         page.note_omitted(len(shown), len(parts))
     return page.drawn

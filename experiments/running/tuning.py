@@ -5,6 +5,7 @@ So they are stored, resumed and found to be stale just as other trials are.
 """
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -93,19 +94,20 @@ class Tuning:
         """The cause for each stale search. Its first trial met only one choice of each range."""
         causes = {}
         for setup in setups:
-            is_own = self._plan.searches[setup.name].as_setup.package.needs_clean_process
-            for trial in (
-                _one_of_each_kind(TrialFiles(self._folder, setup), setup) if is_own else ()
-            ):
-                task = self._stored_task(setup, trial.number)
-                replay, *_ = self._pool.probe([task])
-                if trial.failed and not replay.failed:
-                    causes[setup.name] = f"trial {trial.number} failed, and now succeeds"
-                elif (columns := differing_columns(trial, replay)) and columns - differing_columns(
-                    replay, self._pool.probe([task])[0]
-                ):
-                    causes[setup.name] = f"a replay of trial {trial.number} gives another result"
+            if self._plan.searches[setup.name].as_setup.package.needs_clean_process:
+                trials = _one_of_each_kind(TrialFiles(self._folder, setup), setup)
+                changes = filter(None, (self._change_in(setup, each) for each in trials))
+                causes |= {setup.name: each for each in itertools.islice(changes, 1)}
         return causes
+
+    def _change_in(self, setup: Setup, trial: StoredTrial) -> str:
+        task = self._stored_task(setup, trial.number)
+        (replay,) = self._pool.probe([task])
+        if trial.failed and not replay.failed:
+            return f"trial {trial.number} failed, and now succeeds"
+        if columns := differing_columns(trial, replay):  # They may never repeat, as a clock's.
+            columns -= differing_columns(replay, self._pool.probe([task])[0])
+        return f"a replay of trial {trial.number} gives another result" if columns else ""
 
     def _anew(self, plan: StudyPlan, changed: list[Resolved]) -> StudyPlan:
         """In new folders, since trials of the same settings may be there from before."""
