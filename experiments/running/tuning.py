@@ -5,7 +5,6 @@ So they are stored, resumed and found to be stale just as other trials are.
 """
 
 import dataclasses
-import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -97,7 +96,8 @@ class Tuning:
             if self._plan.searches[setup.name].as_setup.package.needs_clean_process:
                 trials = _one_of_each_kind(TrialFiles(self._folder, setup), setup)
                 changes = filter(None, (self._change_in(setup, each) for each in trials))
-                causes |= {setup.name: each for each in itertools.islice(changes, 1)}
+                if cause := next(changes, ""):
+                    causes[setup.name] = cause
         return causes
 
     def _change_in(self, setup: Setup, trial: StoredTrial) -> str:
