@@ -173,7 +173,7 @@ def test_one_standard_deviation_is_found_80_percent_of_the_time_with_20_trials(s
     samples = SHAPES[shape](np.random.default_rng(3), (400 if paired else 100, 2, 20))
     found = [difference(first + 1, second, paired=paired) for first, second in samples]
     assert np.mean([each.p <= 0.05 and each.direction > 0 for each in found]) >= 0.8
-    assert np.mean([each.interval().low <= 1 <= each.estimate.high for each in found]) >= 0.93
+    assert np.mean([each.interval().low <= 1 <= each.interval().high for each in found]) >= 0.93
 
 
 @pytest.mark.parametrize(
