@@ -122,6 +122,7 @@ def finish(run: Run, folder: Path, **report_options: Any) -> None:
     from experiments.report.build import write_report
     from experiments.report.terminal import print_summary
 
+    gc.freeze()  # Or each collection, and Python's exit, would visit all the libraries' objects.
     with warnings.catch_warnings():  # Python's own form would add a line of our source.
         warnings.showwarning = lambda message, *_, **__: notify(f"Warning: {message}")
         page = write_report(run, **report_options)

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import itertools
 import os
 import signal
@@ -22,6 +23,7 @@ from experiments.store.checkpoints import CheckpointFile
 
 # joblib dispatches however slowly results are stored. Rounds limit what waits in memory.
 _ROUND_PER_WORKER = 250
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ def local_workers(jobs: int) -> Iterator[Workers]:
 
 def _start_worker(driver: int) -> None:
     """A local worker leaves Ctrl-C to the driver, and ends when the driver is killed."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # Each full one visits all of numba's objects.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # Windows keeps the id of a dead parent.
         threading.Thread(target=_end_with, args=(driver,), daemon=True).start()
