@@ -119,5 +119,7 @@ def read_table(folder: Path) -> StoredTable | None:
     file = folder / TABLE_FILE
     if (folder / MANIFEST_FILE).exists() or not file.exists():
         return None
-    way_out = "Load the table again, with another folder for its report"
+    way_out = (
+        "Or evoplay did not write it. Load the table again, with another folder for its report"
+    )
     return read_versioned(file, StoredTable, TABLE_FORMAT, way_out)

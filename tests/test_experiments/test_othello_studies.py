@@ -18,6 +18,7 @@ from experiments.othello.game import PROBLEM
 from experiments.othello.settings import Claim, ReportOptions, TrialSettings
 from experiments.othello.trees import tree_sections
 from experiments.othello.trial import size_front
+from experiments.planning.plan import plan_study
 from experiments.problem import Trial
 from tests.test_othello_gp.evolution.helpers import small_toolbox, tree
 
@@ -168,9 +169,7 @@ def test_the_front_holds_the_trees_that_no_smaller_one_beats():
 @pytest.mark.parametrize("path", BUNDLED, ids=lambda path: path.name)
 def test_a_bundled_study_is_valid_and_its_claims_name_its_setups(path):
     study = tomllib.loads(path.read_text(encoding="utf-8"))
-    for settings in study["setups"].values():
-        own = {key: value for key, value in settings.items() if key not in ("group", "trials")}
-        TrialSettings.read(study.get("defaults", {}) | own)
+    assert len(plan_study(path).manifest.setups) >= len(study["setups"])
     options = ReportOptions.read(study.get("report", {}))
     named = {name for claim in options.claims for name in (claim.setup, claim.minus) if name}
     named |= {name for curve in options.published for name in curve.setups + curve.like}

@@ -108,7 +108,7 @@ def test_a_heatmap_holds_each_setups_mean(reported):
 
 def test_the_reports_figures_show_themselves_in_a_notebook(reported):
     figures = experiments.report_figures(reported)
-    assert list(figures) == ["effects", "grid-1", "scores", "best"]
+    assert list(figures) == ["effects", "importance", "grid-1", "scores", "best"]
     assert figures["grid-1"]._repr_png_().startswith(b"\x89PNG")
 
 
