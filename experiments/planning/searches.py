@@ -76,7 +76,8 @@ class Search:
                 if not self._is_comparable(found[1]):
                     problem = "cannot be tuned, since it changes the measure or the cases"
                     raise ConfigError(problem, (*each.place, each.key))
-                yield from [found[1]] * (not is_interval and drawn != start.get(each.name))
+                if not is_interval and drawn != start.get(each.name):
+                    yield found[1]
 
     def _tried(
         self, shares: Sequence[float], given: Configuration
@@ -145,7 +146,7 @@ class Search:
         package = self._resolver.package(
             ([each.contents for each in self.samples], first.contents[1])
         )
-        tuned = {each.key.partition(".")[0] for each in self.ranges if "." not in each.key}
+        tuned = {each.key for each in self.ranges if "." not in each.key}
         settings = {key: each for key, each in first.setup.settings.items() if key not in tuned}
         settings["ranges"] = {each.name: self._described(each) for each in self.ranges}
         settings["tuning_trials"] = budget

@@ -1,7 +1,7 @@
 """The tuner: Optuna proposes configurations, and a race decides which get more trials.
 
 Each round follows from the results so far alone, so workers and interruptions change nothing. As
-in irace (López-Ibáñez et al. 2016), the configurations of a round meet the same seeds.
+in irace (López-Ibáñez et al. 2016), several configurations meet each seed.
 """
 
 import math
@@ -101,7 +101,7 @@ class Race:
             return _distinct([self._variant({}, rng) for _ in range(size)])
         standings = self._standings(surrogate := self._surrogate())
         chosen = _distinct(standings[: math.ceil(_CONTENDERS_SHARE * size)] + self._usual)
-        proposals = self._proposals(standings, _PROPOSALS, int(rng.integers(2**32)))
+        proposals = self._proposals(standings, int(rng.integers(2**32)))
         # Optuna soon keeps to one region. Variants of its proposals can still lead out of it.
         parents = [*proposals, *standings[:_FINALISTS], *self._usual * _FINALISTS]
         variants = [self._variant(parents[n % len(parents)], rng) for n in range(_VARIANTS + size)]
@@ -120,16 +120,11 @@ class Race:
     def _variant(self, parent: Configuration, rng: np.random.Generator) -> Configuration:
         """With a random value for one setting, or for a few."""
         dropped = rng.integers(len(self._ranges), size=rng.geometric(0.5))
-        kept = {
-            key: each
-            for key, each in parent.items()
-            if key not in [self._ranges[n].name for n in dropped]
-        }
+        names = {self._ranges[place].name for place in dropped}
+        kept = {key: each for key, each in parent.items() if key not in names}
         return configuration_at(self._ranges, rng.random(len(self._ranges)).tolist(), kept)
 
-    def _proposals(
-        self, standings: list[Configuration], count: int, seed: int
-    ) -> list[Configuration]:
+    def _proposals(self, standings: list[Configuration], seed: int) -> list[Configuration]:
         """A new Optuna study each time, since more trials change what is known of the old ones."""
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -143,7 +138,7 @@ class Race:
                 study.add_trial(
                     optuna.trial.create_trial(params=full, distributions=space, value=place)
                 )
-            asked = [study.ask(space).params for _ in range(count)]
+            asked = [study.ask(space).params for _ in range(_PROPOSALS)]
         finally:
             optuna.logging.set_verbosity(verbosity)
         return [configuration_at(self._ranges, [0] * len(space), each) for each in asked]
