@@ -24,6 +24,7 @@ from .networks.network import Network
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
 from .players.matches import MatchResult, TournamentResult, match, play_game, tournament
 from .players.network_player import NetworkPlayer
+from .players.panel import general_score
 from .players.positions import score_positions
 from .players.searching import SearchPlayer
 from .rules.board import Board, Game
@@ -77,6 +78,7 @@ __all__ = [
     "evolve",
     "export_tree",
     "game_html",
+    "general_score",
     "infix",
     "load_player",
     "make_language",
