@@ -149,6 +149,10 @@ class Problem(ABC, Generic[ProblemSettings]):
         """How many trials `trials = "all"` stands for, such as the number of secrets."""
         raise EvoplayError("this study cannot play all cases; give a number")
 
+    def player(self, details: Mapping[str, Any], name: str, generation: int | None) -> Any:
+        """From a trial's details: its winner, or a generation's champion."""
+        raise EvoplayError("only the trials of Othello keep players")
+
     def topic(self) -> str:
         """For the head of the report. It may be empty."""
         return f"Topic: {self.name.capitalize()} game"

@@ -46,6 +46,10 @@ class Measure:
     """Its column in `run.generations`. Without `start`, the first row is used for that."""
     training: tuple[str, str] | None = None
     """Columns of `run.trials`, from 0 to 1: how it went as in training, and on fresh cases."""
+    is_general: bool = False
+    """It is fair whatever a setup trained on. Reports give its verdict beside the headline's."""
+    progress_key: str = ""
+    """The setting that has `progress` recorded."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,18 @@ class Scoring:
     """Setups with equal text here meet the same secrets or openings, so their tests are paired."""
     note: str = ""
     """A sentence that must stand beside these results. The findings end with it."""
+    teacher: str = ""
+    """Equal for setups that train against the same opponents. Empty if the headline is fixed."""
+    coevolves: bool = False
+    """Some of those opponents come from the run itself."""
+
+    @property
+    def general(self) -> Measure | None:
+        return next((each for each in self.measures if each.is_general), None)
+
+    def headed_by_general(self) -> "Scoring":
+        measures = sorted(self.measures, key=lambda each: not each.is_general)
+        return replace(self, measures=tuple(measures))
 
 
 class MeasureChoice(Settings):
@@ -87,7 +103,8 @@ def with_measures(scoring: Scoring, choices: Sequence[MeasureChoice]) -> Scoring
         example = '{ column = "fitness", better = "higher" }'
         raise ConfigError(f"is missing; name the column to compare, as in {example}", ("measure",))
     rest = [each for column, each in own.items() if column not in chosen]
-    return replace(scoring, measures=(*chosen.values(), *rest))
+    teacher = "" if chosen else scoring.teacher
+    return replace(scoring, measures=(*chosen.values(), *rest), teacher=teacher)
 
 
 def _measure(choice: MeasureChoice, own: Measure | None) -> Measure:

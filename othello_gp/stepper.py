@@ -67,6 +67,11 @@ class Evolution:
         return self._state.games
 
     @property
+    def champions(self) -> list[Any]:
+        """Copies of the fittest tree of each generation so far. A run of shapes keeps none."""
+        return [each.clone() for each in self._state.champions]
+
+    @property
     def population(self) -> list[Any]:
         """The individuals that the next step breeds from. Change the list, or assign another.
 

@@ -165,4 +165,7 @@ def _why_nothing(run: Run, column: str | None, budget: float) -> str:
         return f"no trial has a generation within a budget of {number(budget)}"
     known = ", ".join(each for each in map(str, run.generations) if each not in ("setup", "trial"))
     problem = "this measure is not recorded for each generation"
+    measures = (measure_of(setup, column) for setup in run.setups.values())
+    if key := next((each.progress_key for each in measures if each), ""):
+        return f"{problem}; run the study with `{key} = 200`, for example"
     return f"{problem}; name one of these columns: {known}" if known else problem

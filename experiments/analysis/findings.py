@@ -12,6 +12,7 @@ from experiments.analysis.best_settings import FEWEST_CELLS, settings_findings
 from experiments.analysis.checks import incomplete
 from experiments.analysis.difference import TEST_NAMES, p_clause
 from experiments.analysis.estimates import ALPHA
+from experiments.analysis.general import general_findings, general_ranks
 from experiments.analysis.looks import SHAPE
 from experiments.analysis.methods import methods_of
 from experiments.analysis.power import least_trials
@@ -76,6 +77,7 @@ def _over_groups(run: Run) -> Iterator[str]:
         baselines = {methods[s.baseline] for s in run.setups.values() if s.baseline}
         if len(baselines) == 1 and (baseline := baselines.pop()) != best and baseline in mean_ranks:
             yield _standing(f"The baseline “{baseline}”", baseline, table)
+    yield from general_ranks(run)
     for method, description in run.report_options.get("methods", {}).items():
         yield f"“{method}”: {description}"
 
@@ -134,6 +136,7 @@ def _within_groups(run: Run) -> list[str]:
         *sentences,
         *_by_method(run, described, means, comparisons),
         *_stopped(run, comparisons),
+        *general_findings(run, comparisons),
     ]
 
 

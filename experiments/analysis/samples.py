@@ -94,12 +94,16 @@ def as_numbers(values: pd.Series) -> pd.Series[float]:
 
 
 def at_the_start(
-    run: Run, trials: dict[str, pd.DataFrame]
+    run: Run, trials: dict[str, pd.DataFrame], column: str | None = None
 ) -> dict[str, tuple[Measure, pd.Series[float]]]:
-    """For each setup that recorded it: a measure, and each trial's value in generation 0."""
+    """For each setup that recorded it: a measure, and each trial's value in generation 0.
+
+    It is the column's measure if that was tested then.
+    """
     found, generations = {}, None
     for name, setup in run.setups.items():
-        tested = next((each for each in setup.scoring.measures if each.start), None)
+        measures = (measure_of(setup, column), *setup.scoring.measures)
+        tested = next((each for each in measures if each and each.start), None)
         if tested:
             found[name] = tested, numbers(trials[name], tested.start)
         elif _can_improve(followed := setup.headline, setup) and len(run.generations):

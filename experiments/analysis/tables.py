@@ -60,7 +60,7 @@ _COMPARISON_COLUMNS = [
 
 def summary(run: Run, column: str | None = None, budget: float | None = None) -> pd.DataFrame:
     values, trials = values_at(run, column, budget), by_setup(run, run.finished)
-    starts, stored = at_the_start(run, trials), run.trials["setup"].value_counts()
+    starts, stored = at_the_start(run, trials, column), run.trials["setup"].value_counts()
     rows = []
     for name, setup in run.setups.items():
         own, scoring, measure = trials[name], setup.scoring, measure_of(setup, column)

@@ -17,11 +17,13 @@ from experiments.own_code.survey import fingerprint
 from experiments.problem import Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
 from experiments.store.plain import digest, plain
+from experiments.strength import GENERAL_SCORE, stored_player
 from othello_gp.drawing.words import edgar_note
 from othello_gp.networks.learning import LEARNINGS
 from othello_gp.players import PLAYERS
-from othello_gp.players.matches import match
+from othello_gp.players.matches import MAX_GAMES, match
 from othello_gp.players.network_player import NetworkPlayer
+from othello_gp.players.panel import general_score
 from othello_gp.players.saving import player_to_json
 
 if TYPE_CHECKING:
@@ -45,9 +47,10 @@ class Networks(Problem[NetworkSettings]):
 
     def scoring(self, settings: NetworkSettings) -> Scoring:
         first, *others = (_measure(*each) for each in _test_columns(settings).items())
-        measures = (replace(first, progress="best_score"), *others)
+        measures = (replace(first, progress="best_score"), GENERAL_SCORE, *others)
         note = edgar_note(*map(str, [*settings.opponent, *settings.test_opponents]))
-        return Scoring(measures, cost="games", cases="test games", note=note)
+        teacher = digest(sorted(map(_identity, settings.opponent)))[:12]
+        return Scoring(measures, cost="games", cases="test games", note=note, teacher=teacher)
 
     def run_trial(self, settings: NetworkSettings, trial: Trial) -> TrialResult:
         run = finished_run(settings, trial)
@@ -55,21 +58,23 @@ class Networks(Problem[NetworkSettings]):
         player = NetworkPlayer(run.population[0].network.rounded(settings.unit))
         row = {key: steps[-1][key] for key in ("games", "squares", "lookups")}
         row["winner"] = steps[-1]["shapes"]
+        seed = derive_seed(trial.seed, "test")
+        row["general_score"] = general_score(player, min(2 * settings.test_games, MAX_GAMES), seed)
         for column, opponent in _test_columns(settings).items():
-            seed = derive_seed(trial.seed, "test")
             row[column] = match(player, opponent, settings.test_games, seed=seed).score
         rows = [
             each | trial.metrics.of(dict(each), trial.seed, each["generation"]) for each in steps
         ]
-        # Megabytes, so not for every trial.
-        details = {"player": player_to_json(player)} if trial.number == 0 else {}
-        return TrialResult(row, rows, details)
+        return TrialResult(row, rows, {"player": player_to_json(player)})
 
     def try_out(self, settings: NetworkSettings, metrics: Metrics) -> TrialResult:
         games = ["learning_games", "games", "final_games", "test_games", "progress_games"]
         tiny = dict.fromkeys([*games, "population"], 2) | {"stretches": 1, "final_phases": [1]}
         tiny |= {"generations": min(settings.generations, 2), "error_games": 1, "changes": 1}
         return self.run_trial(settings.model_copy(update=tiny), Trial(0, 0, metrics=metrics))
+
+    def player(self, details: Mapping[str, Any], name: str, generation: int | None) -> Any:
+        return stored_player(details, name, generation)
 
     def sections(self, run: Run) -> Iterable[Section]:
         from experiments.networks.report import sections
@@ -89,8 +94,11 @@ def _test_columns(settings: NetworkSettings) -> dict[str, Part]:
 
 def _measure(column: str, opponent: Part) -> Measure:
     name = opponent.name if "digest" in opponent.options else str(opponent)
-    identity = digest([plain(opponent.as_table()), fingerprint(opponent)])[:12]
-    return Measure(column, f"score against {name}", "higher", 0, 1, identity)
+    return Measure(column, f"score against {name}", "higher", 0, 1, _identity(opponent))
+
+
+def _identity(opponent: Part) -> str:
+    return digest([plain(opponent.as_table()), fingerprint(opponent)])[:12]
 
 
 PROBLEM = Networks()

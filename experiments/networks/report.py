@@ -10,6 +10,7 @@ from experiments import plots
 from experiments.plots import theme
 from experiments.report.blocks import Block, Chart, Code, ExtraFile, Section
 from experiments.store.run import Run
+from experiments.strength import general_terms
 from othello_gp.networks.network import read_shape
 
 _SETUPS_SHOWN = 8
@@ -18,6 +19,7 @@ _ABSENT, _ADDED, _KEPT = "#e8e8e8", "#e69f00", "#17492f"
 
 
 def sections(run: Run) -> Iterator[Section]:
+    yield Section("Terms", [], terms=general_terms(run))
     y = {"best_score": "Score on fresh games"}
     frame = run.generations[run.generations["games"] > 0]
     if len(frame):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from experiments.own_code.survey import UNCHANGING_TYPES, fingerprint
 from experiments.problem import Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
 from experiments.store.plain import digest, plain
+from experiments.strength import GENERAL_SCORE, stored_player
 from othello_gp.drawing.words import edgar_note
 from othello_gp.evolution.choices import MAX_GENERATIONS
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents
@@ -65,7 +67,14 @@ class Othello(Problem[TrialSettings]):
         measures = _score_measures(settings)
         names = (measures[0].label, str(settings.fitness), *map(str, settings.opponent))
         note = edgar_note(*names)
-        return Scoring(measures, cost="games", cases="generation 0 and test games", note=note)
+        return Scoring(
+            measures,
+            cost="games",
+            cases="generation 0 and test games",
+            note=note,
+            teacher=_teacher(settings),
+            coevolves=settings.coevolves,
+        )
 
     def run_trial(self, settings: TrialSettings, trial: Trial) -> TrialResult:
         return run_trial(settings, trial)
@@ -75,8 +84,12 @@ class Othello(Problem[TrialSettings]):
 
     def try_out(self, settings: TrialSettings, metrics: Metrics) -> TrialResult:
         games = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
+        games["general_progress_games"] = min(settings.general_progress_games, 2)
         tiny = games | {"population": 4, "generations": 1, "elite": 0, "tuning": None}
         return run_trial(settings.model_copy(update=tiny), Trial(0, 0, metrics=metrics))
+
+    def player(self, details: Mapping[str, Any], name: str, generation: int | None) -> Any:
+        return stored_player(details, name, generation)
 
     def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
         settings, found = setup.settings, super().settings_in_force(setup, trials)
@@ -111,15 +124,31 @@ class Othello(Problem[TrialSettings]):
 
 
 def _score_measures(setup: TrialSettings) -> tuple[Measure, ...]:
-    """The score against the judge, and then against each test opponent."""
+    """The score against the judge, the general score, and that against each test opponent."""
     headline = dataclasses.replace(
         _score("score", _mixture_name(setup.judges), setup.judges),
         start="generation_0_score",
         progress="best_score",
         training=("training_score", "varied_training_score"),
     )
+    general = dataclasses.replace(
+        GENERAL_SCORE,
+        start="generation_0_general_score",
+        progress="best_general_score",
+        progress_key="general_progress_games",
+    )
     others = setup.named_test_opponents.items()
-    return headline, *(_score(f"score_vs_{name}", name, (each,)) for name, each in others)
+    return headline, general, *(_score(f"score_vs_{name}", name, (each,)) for name, each in others)
+
+
+def _teacher(setup: TrialSettings) -> str:
+    """An opponent with some random moves added is still the same teacher."""
+    plain_play = {"epsilon": 0.0, "opening_moves": 0}
+    opponents = tuple(each.model_copy(update=plain_play) for each in setup.training_opponents)
+    shares = defaultdict[str, float](float)
+    for opponent, share in zip(opponents, _shares(opponents), strict=True):
+        shares[digest(_identity(opponent))] += share
+    return digest(sorted((each, round(share, 9)) for each, share in shares.items()))[:12]
 
 
 def _score(column: str, whom: str, opponents: Opponents) -> Measure:

@@ -10,12 +10,14 @@ from experiments import plots
 from experiments.analysis.estimates import in_one_format, mean_interval
 from experiments.othello import charts
 from experiments.othello.claims import claim_sections
+from experiments.othello.coevolution import coevolution_sections
 from experiments.othello.fronts import front_sections
 from experiments.othello.settings import Published, ReportOptions
 from experiments.othello.trees import tree_sections
 from experiments.report.blocks import Block, Chart, Section, Table, Text
 from experiments.report.glossary import described
 from experiments.store.run import Run
+from experiments.strength import general_terms
 from othello_gp import FITNESSES, OPPONENTS, PLAYERS
 
 _JUDGE = (
@@ -40,12 +42,13 @@ def sections(run: Run) -> Iterator[Section]:
     yield from claim_sections(run, options.claims)
     yield from _strength_sections(run)
     yield from _progress_sections(run, options.published)
+    yield from coevolution_sections(run)
     yield from front_sections(run)
     yield from tree_sections(run)
 
 
 def terms(run: Run) -> dict[str, str]:
-    found = {"judge": _JUDGE}
+    found = {"judge": _JUDGE} | general_terms(run)
     setups = run.setups.values()
     keys = ("opponent", "judge", "test_opponents")
     players = [setup.built_in(key) for setup in setups for key in keys]
@@ -77,6 +80,9 @@ def _strength_sections(run: Run) -> Iterator[Section]:
         ),
         _cross_table(run),
     ]
+    if all(setup.headline.is_general for setup in run.setups.values()):
+        caption = "Each trial's general score, with the mean and its 95% interval."
+        blocks[1] = Chart("general", caption, plots.by_setup(run))
     yield Section("The winners on fresh games", blocks)
     caption = (
         "Trees of the last generations that were fitter than all smaller ones, scored on fresh "
@@ -120,6 +126,11 @@ def _progress_sections(run: Run, published: Sequence[Published]) -> Iterator[Sec
 
 
 def _strength_charts(run: Run) -> Iterator[Block]:
+    if "best_general_score" in run.generations:
+        frame = run.generations.dropna(subset="best_general_score")
+        figure = plots.curves(run, frame, y={"best_general_score": "General score"})
+        caption = f"The general score of each generation's fittest tree. {_BANDS}"
+        yield Chart("general-by-generation", caption, figure)
     if "best_score" not in run.generations:
         return
     yield Chart(

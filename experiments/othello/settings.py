@@ -21,13 +21,20 @@ class TrialSettings(RunSettings):
     """A run, and how its winner is tested. Tests follow the league protocol."""
 
     test_games: GameCount = 1000
-    """Fresh games for the winner against the judge, and against each test opponent."""
+    """Fresh games for the winner against the judge, and against each test opponent. The general
+    score has twice as many."""
     test_opponents: Opponents = Field(
         default=["random", "first-move", "greedy", "swh", "edgar"], validate_default=True
     )
     """The columns of the report's table of winners against every opponent."""
     progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 100
     """Fresh games for each generation's best tree against the judge. They change no result."""
+    general_progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 0
+    """The same against the panel, which records the general score by generation."""
+
+    @property
+    def coevolves(self) -> bool:
+        return not all(each.is_fixed for each in self.training_opponents)
 
     @property
     def named_test_opponents(self) -> dict[str, Opponent]:

@@ -1,8 +1,11 @@
 """One trial: evolve, choose the winner on validation games, and test it on others."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom, derive_seed
@@ -10,14 +13,15 @@ from evoplay.traits import FitnessTraits
 from experiments.othello.settings import TrialSettings
 from experiments.problem import Trial
 from experiments.results import TrialResult
-from othello_gp import simplify
+from othello_gp import general_score, simplify
 from othello_gp.evolution.fitness.arena import Arena, GameRules
 from othello_gp.evolution.fitness.opponents import fixed_players
-from othello_gp.evolution.individual import Individual, cost_of
+from othello_gp.evolution.individual import Individual, cost_of, distinct
 from othello_gp.evolution.records import Generation
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import choose_winner, league_score
 from othello_gp.players import Player, TreePlayer, VotingPlayer
+from othello_gp.players.league import league_scores
 from othello_gp.players.matches import play_game
 from othello_gp.players.saving import player_to_json
 from othello_gp.stepper import Evolution
@@ -26,6 +30,7 @@ from othello_gp.stepper import Evolution
 _VOTING_SHARE_OF_GAMES = 0.1
 _MOST_ON_THE_FRONT = 6
 _MOST_GAMES_AS_IN_TRAINING = 200
+_MOST_CHAMPIONS, _MOST_GAMES_A_PAIR = 21, 60
 
 
 def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
@@ -53,13 +58,16 @@ def _take_notes(
     """All that the results need of a generation. A checkpoint keeps the notes."""
     notes, number = run.notes, record.generation
     if number == 0:  # Chosen and tested as the winner will be.
-        first = Individual(run.winner().tree, run.toolbox.space)
-        notes["first_score"] = _score(first, setup, setup.test_games, test)
+        first = run.winner()
+        notes["first_score"] = league_score(first, setup.judges, setup.test_games, test)
+        notes["first_general_score"] = general_score(first, setup.test_games, test)
         notes |= {"generations": [], "passed": {}, "fronts": []}
     figures = record.figures()
+    progress = derive_seed(trial.seed, "progress", number)
     if setup.progress_games:
-        progress = derive_seed(trial.seed, "progress", number)
         figures["best_score"] = _score(record.best, setup, setup.progress_games, progress)
+    if games := setup.general_progress_games:
+        figures["best_general_score"] = general_score(_player(record.best), games, progress)
     notes["generations"].append(figures | trial.metrics.of(record, trial.seed, number))
     notes["can_pass"] = "passed" in record.marked
     for tree in record.passed:
@@ -81,6 +89,8 @@ def _results(
         # The report picks the best winners by `score`, so it shows this one.
         "second_score": _score(winner, setup, setup.test_games, derive_seed(test, "second")),
         "generation_0_score": notes["first_score"],
+        "general_score": general_score(player, 2 * setup.test_games, test),
+        "generation_0_general_score": notes.get("first_general_score"),  # Not in older checkpoints.
         "plain_score": _plain_score(winner, setup, test),
         **_as_in_training(winner, setup, test),
         "winner": str(winner),
@@ -101,6 +111,7 @@ def _results(
         ],
         "passed": notes["passed"],
         "fitness_scale": _fitness_scale(setup),
+        **_champions(run.champions, setup, test),
     }
     if notes["fronts"]:
         details |= {"objectives": list(map(str, setup.objectives)), "fronts": notes["fronts"]}
@@ -115,6 +126,34 @@ def _results(
     return row, details
 
 
+def _champions(trees: Sequence[Individual], setup: TrialSettings, seed: int) -> dict[str, Any]:
+    """Each distinct champion as a player file and, in a coevolution, how they fare together."""
+    players = {tree.key(): _player(tree) for tree in distinct(trees)}
+    places = {key: place for place, key in enumerate(players)}
+    details: dict[str, Any] = {
+        "champions": list(map(player_to_json, players.values())),
+        "champion_places": [places[tree.key()] for tree in trees],
+    }
+    if setup.coevolves and len(trees) > 1:
+        details["ciao"] = _ciao([players[tree.key()] for tree in trees], setup, seed)
+    return details
+
+
+def _ciao(champions: Sequence[Player], setup: TrialSettings, seed: int) -> dict[str, Any]:
+    """Current individual against ancestral opponents: each later one's score, row by row."""
+    count = min(len(champions), _MOST_CHAMPIONS)
+    generations = np.linspace(0, len(champions) - 1, count).round().astype(int).tolist()
+    pairs = [(later, earlier) for later in range(count) for earlier in range(later)]
+    each_colour = math.ceil(min(setup.test_games, _MOST_GAMES_A_PAIR) / 2)
+    players = [champions[each] for each in generations]
+    scores = league_scores(players, pairs, each_colour, derive_seed(seed, "ciao"))
+    return {"generations": generations, "games": 2 * each_colour, "scores": scores.tolist()}
+
+
+def _player(tree: Individual) -> TreePlayer:
+    return TreePlayer(tree, tree.space.language)
+
+
 def _fitness_scale(setup: TrialSettings) -> str:
     """Equal for setups whose fitness can share an axis."""
     name = setup.fitness.name
@@ -122,7 +161,7 @@ def _fitness_scale(setup: TrialSettings) -> str:
 
 
 def _score(tree: Individual, setup: TrialSettings, games: int, seed: int) -> float:
-    return league_score(TreePlayer(tree, tree.space.language), setup.judges, games, seed)
+    return league_score(_player(tree), setup.judges, games, seed)
 
 
 def _scores(
@@ -149,10 +188,9 @@ def _as_in_training(tree: Individual, setup: TrialSettings, seed: int) -> dict[s
     rules = GameRules(
         opponent=opponents, games=games, color=setup.color, epsilon=setup.epsilon, ties=setup.ties
     )
-    player = TreePlayer(tree, tree.space.language)
     return {
         "training_score": _mean_points(tree, rules, seed),
-        "varied_training_score": league_score(player, opponents, games, seed),
+        "varied_training_score": league_score(_player(tree), opponents, games, seed),
     }
 
 

@@ -1,6 +1,6 @@
 """Which setups are compared with each other, and with which baseline."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,9 +20,9 @@ def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
     setups = _with_distinct_labels(setups)
     for key in study.group_by:
         _check_key(key, setups, "group_by")
-    groups = _groups(setups, study.group_by)
     for choice in study.baseline:
         _check_choice(choice, setups)
+    groups = _groups(setups, study.group_by, study.baseline)
     final = {}
     for group, members in groups.items():
         baseline = _baseline(members, study.baseline)
@@ -46,24 +46,56 @@ def _with_distinct_labels(setups: Sequence[Setup]) -> list[Setup]:
     return labelled
 
 
-def _groups(setups: Sequence[Setup], keys: Sequence[str]) -> dict[str, list[Setup]]:
+def _groups(
+    setups: Sequence[Setup], keys: Sequence[str], baselines: Sequence[Any]
+) -> dict[str, list[Setup]]:
     named = defaultdict(list)
     for setup in setups:
         parts = [f"{spelled_as_key(k)}={label(_value(setup, k))}" for k in keys if _has(setup, k)]
         named[", ".join(filter(None, [setup.group, *parts]))].append(setup)
-    groups = defaultdict(list)
+    groups = defaultdict[str, list[Setup]](list)
     for name, members in named.items():
-        mixed = len({setup.headline for setup in members}) > 1
-        for setup in members:
-            parts = [name, setup.headline.label if mixed else ""]
-            groups[", ".join(filter(None, parts))].append(setup)
+        for measure, part in _by_headline(members, baselines).items():
+            groups[", ".join(filter(None, [name, measure]))] += part
     return groups
 
 
-def _baseline(members: Sequence[Setup], choices: Sequence[Any]) -> Setup:
+def _by_headline(members: Sequence[Setup], baselines: Sequence[Any]) -> dict[str, list[Setup]]:
+    """The parts of a group whose headlines can be compared. If there are several, by its label."""
+    pupils = Counter(setup.scoring.teacher for setup in members)
+    # A study that repeats its methods for each opponent compares them under each.
+    if min(pupils.values()) == 1 and len(_chosen(members, baselines)) < 2:
+        members = _judged_fairly(members)
+    parts = defaultdict(list)
+    for setup in members:
+        parts[setup.headline].append(setup)
+    judged = [_judged_fairly(part) for part in parts.values()]
+    if len(judged) == 1:
+        return {"": judged[0]}
+    labels = [part[0].headline.label for part in judged]
+    if len(set(labels)) < len(labels):  # Several are now judged by the general measure.
+        labels = [each.label for each in parts]
+    named = defaultdict[str, list[Setup]](list)
+    for measure, part in zip(labels, judged, strict=True):
+        named[measure] += part
+    return named
+
+
+def _judged_fairly(members: Sequence[Setup]) -> list[Setup]:
+    """A score against a teacher favours its own pupils, and a coevolution has no teacher."""
+    teachers = {setup.scoring.teacher for setup in members}
+    if "" in teachers or (len(teachers) == 1 and not members[0].scoring.coevolves):
+        return list(members)
+    return [s.model_copy(update={"scoring": s.scoring.headed_by_general()}) for s in members]
+
+
+def _chosen(members: Sequence[Setup], choices: Sequence[Any]) -> list[Setup]:
     firsts = (next((each for each in members if _matches(each, c)), None) for c in choices)
-    chosen = list({setup.name: setup for setup in firsts if setup}.values())
-    if len(chosen) > 1:
+    return list({setup.name: setup for setup in firsts if setup}.values())
+
+
+def _baseline(members: Sequence[Setup], choices: Sequence[Any]) -> Setup:
+    if len(chosen := _chosen(members, choices)) > 1:
         problem = f"{chosen[0].name!r} and {chosen[1].name!r} are in one group, which has one"
         raise ConfigError(f"{problem} baseline; separate them with `group`", ("baseline",))
     return chosen[0] if chosen else members[0]

@@ -1,4 +1,4 @@
-"""One manifest for the setups of several runs, as one study of them all would have it."""
+"""Grouping a manifest's setups anew: with those of other runs, or without a measure."""
 
 import dataclasses
 import re
@@ -37,8 +37,19 @@ def joined(manifests: Mapping[str, Manifest]) -> Manifest:
                 }
             )
     if len(setups) > len(first.setups):
-        return first.model_copy(update={"setups": _regrouped(list(setups.values()))})
+        return first.model_copy(
+            update={"setups": _regrouped(list(map(_ungrouped, setups.values())))}
+        )
     return first.model_copy(update={"setups": list(setups.values())})
+
+
+def without_general_measure(manifest: Manifest) -> Manifest:
+    setups = []
+    for setup in map(_ungrouped, manifest.setups):
+        measures = tuple(each for each in setup.scoring.measures if not each.is_general)
+        scoring = dataclasses.replace(setup.scoring, measures=measures, teacher="")
+        setups.append(setup.model_copy(update={"scoring": scoring}))
+    return manifest.model_copy(update={"setups": _regrouped(setups)})
 
 
 def conflict(first: str, second: str, difference: str) -> EvoplayError:
@@ -65,7 +76,7 @@ def _difference(first: Manifest, second: Manifest) -> str:
 def _regrouped(setups: list[Setup]) -> list[Setup]:
     """In each group, the baseline is the first that some setup was already compared with."""
     in_use = {each.baseline for each in setups}
-    regrouped = grouped(list(map(_ungrouped, setups)), Study.read({}))
+    regrouped = grouped(setups, Study.read({}))
     baselines: dict[str, str] = {}
     for setup in sorted(regrouped, key=lambda each: each.name not in in_use):
         baselines.setdefault(setup.group, setup.name)
@@ -85,6 +96,7 @@ def _ungrouped(setup: Setup) -> Setup:
         dataclasses.replace(each, label=_NAMESAKE_MARK.sub("", each.label))
         for each in setup.scoring.measures
     )
-    group = setup.group.removesuffix(setup.headline.label).removesuffix(", ")
+    labels = [each.label for each in setup.scoring.measures if setup.group.endswith(each.label)]
+    group = setup.group.removesuffix(labels[0]).removesuffix(", ") if labels else setup.group
     scoring = dataclasses.replace(setup.scoring, measures=measures)
     return setup.model_copy(update={"group": group, "scoring": scoring})

@@ -1,5 +1,6 @@
 """The sections that every report has, whatever its problem."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from experiments import plots
 from experiments.analysis.findings import BRACKETS, method_text
+from experiments.analysis.general import general_comparisons, second_opinion
 from experiments.analysis.importance import grids_of
 from experiments.analysis.ranks import groups_are_the_sample
+from experiments.analysis.samples import measure_of
 from experiments.plots import theme
 from experiments.plots.canvas import NARROW
 from experiments.problem import find_problem
@@ -18,6 +21,7 @@ from experiments.report.ranking import group_means, method_pairs, ranking
 from experiments.report.repeating import REPEATING, how_to_repeat
 from experiments.report.tables import comparison_table, settings_tables, summary_tables
 from experiments.report.tuning import importance, tuning
+from experiments.results import Measure
 from experiments.store.manifest import TABLE_FILE
 from experiments.store.plain import slug_of
 from experiments.store.run import Run
@@ -52,6 +56,7 @@ def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
         leading = [each for each in own if each.leading]
         sections += [
             *(_over_groups(run, leading) if over_groups else _within_groups(run, leading)),
+            Section("General strength", list(_general(run, over_groups))),
             Section("Tuning", list(tuning(run))),
             Section("Which settings matter", list(importance(run))),
             Section("Grids", list(_grids(run))),
@@ -132,7 +137,12 @@ def _comparisons(run: Run, *, with_chart: bool) -> Iterator[Block]:
     frame = comparison_table(table)
     if "Trials needed" in frame:
         caption += " The trials needed give an 80% chance of detecting the difference seen."
-    yield Table("comparisons", caption, frame, table)
+    data = table
+    if len(general := general_comparisons(run, table)):
+        verdicts = table["setup"].map(general.set_index("setup")["verdict"])
+        frame.insert(2, f"By {general['measure'].iloc[0]}", list(verdicts.fillna(table["verdict"])))
+        data = table.assign(general_verdict=frame.iloc[:, 2].to_numpy())
+    yield Table("comparisons", caption, frame, data)
     caption = (
         "Mean differences from the baseline. A filled mark is significant after the correction. "
     )
@@ -206,31 +216,50 @@ def _setups_by_figure(run: Run) -> list[list[str]]:
     return [[name for name, setup in run.setups.items() if setup.group in part] for part in parts]
 
 
+def _general(run: Run, over_groups: bool) -> Iterator[Block]:
+    if measure := second_opinion(run):
+        if not over_groups:
+            caption = f"Each trial's {measure.label}, with the mean and its 95% interval."
+            yield Chart("general", caption, plots.by_setup(run, measure.column))
+        yield from _by_measure(run, measure, over_groups)
+
+
 def _other_measures(run: Run, over_groups: bool) -> Iterator[Block]:
-    others = {each.column: each for s in run.setups.values() for each in s.scoring.measures[1:]}
-    headlines = {setup.headline.column for setup in run.setups.values()}
-    others = {key: each for key, each in others.items() if key in run.finished}
-    if others.keys() - headlines:
+    shown = {setup.headline.column for setup in run.setups.values()}
+    others = {
+        each.column: each
+        for setup in run.setups.values()
+        for each in setup.scoring.measures
+        if each.column in run.finished and each.column not in shown and not each.is_general
+    }
+    if others:
         yield Text(
-            "The findings rest on the headline measure alone. Each table of comparisons here is "
+            "The findings do not rest on these measures. Each table of comparisons here is "
             "corrected within itself only, so take what it shows as a lead to test again."
         )
-    for column in [key for key in others if key not in headlines]:
-        measure, name = others[column], slug_of(column)
-        if over_groups and (ranked := list(ranking(run, column))):
-            yield Folded(capitalized(measure.label), [*ranked, group_means(run, column)])
-            continue
-        summary, compared = run.summary(column), run.compare(column)
-        blocks: list[Block] = [
-            Table(f"summary-{name}", f"Each setup's {measure.label}.", frame, data)
-            for frame, data in summary_tables(run, summary[summary["mean"].notna()])[:1]
-        ]
-        if len(compared):
-            caption = f"Against the baseline, by {measure.label} ({measure.better} is better)."
-            frame = comparison_table(compared)
-            blocks.append(Table(f"comparisons-{name}", caption, frame, compared))
-        if blocks:
+    for column, measure in others.items():
+        labels = (each.label for s in run.setups.values() if (each := measure_of(s, column)))
+        if len(set(labels)) > 1:  # Such as each setup's score against its own judge.
+            measure = dataclasses.replace(measure, label=column.replace("_", " "))
+        if blocks := _by_measure(run, measure, over_groups):
             yield Folded(capitalized(measure.label), blocks)
+
+
+def _by_measure(run: Run, measure: Measure, over_groups: bool) -> list[Block]:
+    """The tables of a measure that is not the headline."""
+    column, name = measure.column, slug_of(measure.column)
+    if over_groups and (ranked := list(ranking(run, column))):
+        return [*ranked, group_means(run, column)]
+    summary, compared = run.summary(column), run.compare(column)
+    summary = summary[summary["mean"].notna()].assign(measure=measure.label)
+    blocks: list[Block] = [
+        Table(f"summary-{name}", f"Each setup's {measure.label}.", frame, data)
+        for frame, data in summary_tables(run, summary)
+    ]
+    if len(compared):
+        caption = f"Against the baseline, by {measure.label} ({measure.better} is better)."
+        blocks.append(Table(f"comparisons-{name}", caption, comparison_table(compared), compared))
+    return blocks
 
 
 def _failures(run: Run) -> Iterator[Block]:

@@ -14,6 +14,7 @@ import joblib
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, checked_whole
 from evoplay.files import user_path
+from experiments.planning.joining import without_general_measure
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan, plan_study
 from experiments.planning.study import StudySource
@@ -28,6 +29,7 @@ from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile, checkpoint_files
 from experiments.store.folder import (
     FolderContents,
+    Resumption,
     check_folder,
     locked,
     read_contents,
@@ -160,6 +162,7 @@ def _run_stages(
     tuning = Tuning(plan, folder, pool, rerun=rerun)
     plan = tuning.with_stored_choices()
     resumption = check_stored(plan, folder, Session(plan, pool), shard, rerun=rerun)
+    resumption = _with_stored_measures(resumption, folder)
     plan = tuning.awaited_in(dataclasses.replace(plan, manifest=resumption.manifest))
     for notice in (*plan.report_mistakes, *tuning.notices, *resumption.notices):
         notify(notice)
@@ -190,6 +193,20 @@ def _run_stages(
         _run_missing(Session(plan, pool), folder, contents, progress=progress)
     keep(kept, plan, folder)
     compare_with_original(plan, folder)
+
+
+def _with_stored_measures(resumption: Resumption, folder: Path) -> Resumption:
+    """A study that goes on from trials without the general measure is judged as it was."""
+    earlier = resumption.earlier.setups if resumption.earlier else []
+    lacking = {each.name for each in earlier if not each.scoring.general}
+    if not any(
+        each.scoring.general and each.name in lacking and TrialFiles(folder, each).numbers()
+        for each in resumption.manifest.setups
+    ):
+        return resumption
+    notice = "These trials are older than the general score. For that, choose a new folder."
+    manifest = without_general_measure(resumption.manifest)
+    return dataclasses.replace(resumption, manifest=manifest, notices=[*resumption.notices, notice])
 
 
 def checked_jobs(jobs: int | None) -> int:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from evoplay.cli import notify
-from evoplay.errors import EvoplayError, unknown_name
+from evoplay.errors import EvoplayError, checked_whole, unknown_name
 from evoplay.files import user_path
 from experiments.store.manifest import TUNING_FOLDER, Manifest, Setup, read_manifest, read_searches
 from experiments.store.table_file import StoredTable, read_table
@@ -98,6 +98,28 @@ class Run:
         if setup not in self.setups:
             raise unknown_name("setup", setup, self.setups)
         return {} if self.table else self._stored(setup, int(trial)).details()
+
+    def player(self, setup: str, trial: int, generation: int | None = None) -> Any:
+        """The winner of an Othello trial, or the champion of one of its generations.
+
+        Args:
+            setup: The setup's name.
+            trial: The trial's number, from 0.
+            generation: Take this generation's fittest tree. 0 is the random population.
+
+        Returns:
+            A player, named as in "standard, trial 3". If it uses primitives of your own, register
+            them first, as for `load_player`.
+        """
+        from experiments.problem import find_problem
+
+        if setup not in self.setups:
+            raise unknown_name("setup", setup, self.setups)
+        trial = checked_whole("the trial", trial, 0, self.setups[setup].trials - 1)
+        name = f"{setup}, trial {trial}"
+        if not self.finished["setup"].eq(setup)[self.finished["trial"] == trial].any():
+            raise EvoplayError(f"{name} has no player: it has failed, or has not run yet")
+        return find_problem(self.game).player(self.details(setup, trial), name, generation)
 
     def summary(self, column: str | None = None, *, budget: float | None = None) -> pd.DataFrame:
         """Each setup's mean and median with 95% intervals, its success and its cost.

@@ -1,0 +1,105 @@
+"""The general measure's verdicts, beside those of a headline that may flatter a specialist."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from experiments.analysis.estimates import ALPHA
+from experiments.analysis.ranks import can_rank, ranks, ranks_text
+from experiments.analysis.tables import EQUIVALENT, NO_DIFFERENCE, compare, estimate_in, summary
+from experiments.results import Measure
+from experiments.store.run import Run
+from experiments.wording import listed
+
+_MOST_GROUPS = 12
+_MOST_NAMED = 12
+_CLEAR = ("better", "worse")
+_NOT_CLEAR = (NO_DIFFERENCE, EQUIVALENT)
+
+
+def second_opinion(run: Run) -> Measure | None:
+    """The general measure, unless it is every setup's headline."""
+    found = (s.scoring.general for s in run.setups.values() if not s.headline.is_general)
+    return next((each for each in found if each and each.column in run.finished), None)
+
+
+def general_comparisons(run: Run, headlines: pd.DataFrame) -> pd.DataFrame:
+    """For the rows of `headlines` whose measure is another: the comparison by the general one."""
+    if headlines.empty or (measure := second_opinion(run)) is None:
+        return headlines.iloc[:0]
+    others = headlines[headlines["measure"] != measure.label].set_index("setup")
+    table = compare(run, measure.column)
+    table = table[table["setup"].isin(others.index)]
+    return table.join(others[["measure", "verdict"]].add_prefix("headline_"), on="setup")
+
+
+def general_findings(run: Run, headlines: pd.DataFrame) -> Iterator[str]:
+    """A sentence for each group, and one for the comparisons on which the measures disagree."""
+    if (measure := second_opinion(run)) is None:
+        return
+    means, table = summary(run, measure.column), general_comparisons(run, headlines)
+    baselines = [s.name for s in run.setups.values() if not (s.baseline or s.headline.is_general)]
+    rows = means[means["setup"].isin(baselines) & means["mean"].notna()]
+    for _, row in rows.head(_MOST_GROUPS).iterrows():
+        start = f", from {estimate_in(row, 'start')} in generation 0" * pd.notna(row["start"])
+        mean = f"By {measure.label}, “{row['setup']}” has {estimate_in(row, 'mean')}{start}."
+        yield " ".join([mean, *_verdicts(table[table["baseline"] == row["setup"]])])
+    if differing := [_both(row) for _, row in table.iterrows() if _disagree(row)]:
+        more = len(differing) - _MOST_NAMED
+        rest = [f"The tables show {more:,} more."] * (more > 0)
+        yield " ".join(["The two measures disagree.", *differing[:_MOST_NAMED], *rest])
+
+
+def _verdicts(table: pd.DataFrame) -> Iterator[str]:
+    """Each setup's difference from the baseline, sorted by verdict."""
+    for verdict, rows in table.groupby("verdict"):
+        heading = str(verdict) + " than it" * (verdict in _CLEAR)
+        gaps = (f"“{r['setup']}” ({estimate_in(r, 'difference')})" for _, r in rows.iterrows())
+        yield f"{heading.capitalize()}: {listed(gaps, most=_MOST_NAMED)}."
+
+
+def _disagree(row: Any) -> bool:
+    verdicts = {row["verdict"], row["headline_verdict"]}
+    both_given = verdicts <= {*_CLEAR, *_NOT_CLEAR}
+    return both_given and len(verdicts) == 2 and not verdicts.isdisjoint(_CLEAR)
+
+
+def _both(row: Any) -> str:
+    def clause(verdict: str, measure: str) -> str:
+        return f"{'shows' if verdict == NO_DIFFERENCE else 'is'} {verdict} by {measure}"
+
+    first = clause(row["headline_verdict"], row["headline_measure"])
+    second = clause(row["verdict"], row["measure"])
+    return f"Beside “{row['baseline']}”, “{row['setup']}” {first}, but {second}."
+
+
+def general_ranks(run: Run) -> Iterator[str]:
+    """The same, for findings that rank methods over the groups."""
+    if (measure := second_opinion(run)) is None or not can_rank(run, measure.column):
+        return
+    table = ranks(run, measure.column)
+    order = (f"“{row['method']}” ({row['mean_rank']:.2f})" for _, row in table.iterrows())
+    yield (
+        f"By {measure.label}, the mean ranks are {listed(order, most=_MOST_NAMED)}. "
+        f"{ranks_text(table)}"
+    )
+    headline, general = _clear_leads(ranks(run)), _clear_leads(table)
+    sides = {"the headline": headline - general, measure.label: general - headline}
+    alone = [
+        f"Only by {name} does {listed((f'“{a}” beat “{b}”' for a, b in sorted(pairs)))}."
+        for name, pairs in sides.items()
+        if pairs
+    ]
+    if alone:
+        yield " ".join(["The two measures disagree.", *alone])
+
+
+def _clear_leads(table: pd.DataFrame) -> set[tuple[str, str]]:
+    if table["friedman_p"].iloc[0] > ALPHA:
+        return set()
+    rank = dict(zip(table["method"], table["mean_rank"], strict=True))
+    gap = table["critical_difference"].iloc[0]
+    return {(one, other) for one in rank for other in rank if rank[other] - rank[one] >= gap}
