@@ -14,14 +14,14 @@ from evoplay.seeding import draw_seed
 from evoplay.settings import Probability, Settings
 from othello_gp.engine.games import USUAL_START, Squad, Ties
 from othello_gp.evolution.fitness.fixtures import Colors, Fixtures, Indices, draw_fixtures
-from othello_gp.evolution.fitness.games import Games
+from othello_gp.evolution.fitness.games import Games, Pool
 from othello_gp.evolution.fitness.leads import NOT_PLAYED
 from othello_gp.evolution.fitness.openings import Openings
 from othello_gp.evolution.fitness.opponents import Archive, Opponent, Opponents
 from othello_gp.evolution.fitness.referee import KnownGames, Referee, Results, players_of
 from othello_gp.evolution.forest import Forest, keys_of, objects
 from othello_gp.evolution.individual import Individual
-from othello_gp.players import Player, Randomised
+from othello_gp.players import Player, Randomised, TreePlayer
 from othello_gp.trees.language import Language
 
 MAX_GAMES = 1_000_000
@@ -126,20 +126,21 @@ class Arena:
         numbers: dict[bytes, int] = {}
         rows = np.array([numbers.setdefault(key, len(numbers)) for key in keys_of(trees)], np.int64)
         squad, opponents = self.squad(list(numbers)), opponents or self.conditions.opponents
-        rivals, fixtures, columns = self.draw(len(rows), opponents, squad)
+        pools, fixtures, columns = self.draw(len(rows), opponents, squad)
+        rivals = players_in(pools)
         seats = fixtures.seats(rows, len(numbers))
         seeds = np.broadcast_to(fixtures.seeds, (len(rows), fixtures.seeds.shape[1])).ravel()
         results = self._referee.results(squad, rivals, seats, seeds, self.conditions.common)
         if self._referee.phases:
             _give_leads(trees, results, fixtures)
-        return Games(seen_by_trees(results, fixtures), columns)
+        return Games(seen_by_trees(results, fixtures), columns, pools, fixtures.rivals)
 
     def squad(self, keys: Sequence[bytes]) -> Squad:
         return Squad(keys, self.language.program(()), self.rules.epsilon)
 
     def draw(
         self, count: int, opponents: Opponents, squad: Squad
-    ) -> tuple[list[Player], Fixtures, Indices | None]:
+    ) -> tuple[list[Pool], Fixtures, Indices | None]:
         """The rivals and the games for `count` players, whose trees are the squad's.
 
         Where nothing is left to chance, the fixtures have each game once. The last result then
@@ -152,7 +153,7 @@ class Arena:
                 f"the limit is {MAX_GAMES_AT_ONCE:,} games"
             )
         pools = [self._pool(opponent) for opponent in opponents]
-        rivals = [rival for pool in pools for rival in pool]
+        rivals = players_in(pools)
         same_rivals = now.common or (len(rivals) == len(pools) and not now.apart)
         repeats = (
             same_rivals and rules.ties == "first" and all(each.deterministic for each in rivals)
@@ -171,21 +172,36 @@ class Arena:
             rows,
             all_rows,
             (now.games + 1) // 2 if in_pairs else now.games,
-            [len(pool) for pool in pools],
+            [len(pool.players) for pool in pools],
             [opponent.weight for opponent in opponents],
             rules.color,
         )
         if rules.openings:
             openings = len(self.starts.rows)
             fixtures = fixtures.from_openings(openings, now.games, next(seeds), in_pairs=in_pairs)
-        return (rivals, *fixtures.without_repeats()) if repeats else (rivals, fixtures, None)
+        return (pools, *fixtures.without_repeats()) if repeats else (pools, fixtures, None)
 
-    def _pool(self, opponent: Opponent) -> list[Player]:
+    def _pool(self, opponent: Opponent) -> Pool:
+        noise = opponent.epsilon, opponent.opening_moves
+        members: Sequence[Individual | Player]
         if opponent.is_fixed:
+            members = [_with_noise(opponent.player, *noise)]
             players = [_with_noise(opponent.player, self.rules.epsilon, 0)]
         else:
-            players = players_of(self.squad(keys_of(opponent.trees(self.archive))))
-        return [_with_noise(each, opponent.epsilon, opponent.opening_moves) for each in players]
+            members = opponent.trees(self.archive)
+            players = self._players_of(members)
+        return Pool(members, [_with_noise(each, *noise) for each in players])
+
+    def _players_of(self, trees: Sequence[Individual]) -> list[Player]:
+        """A tree of another run plays in its own language, and as the colour that it evolved."""
+        if isinstance(trees, Forest) or all(each.space.language is self.language for each in trees):
+            return players_of(self.squad(keys_of(trees)))
+        players = (TreePlayer(tree, tree.space.language) for tree in trees)
+        return [_with_noise(each, self.rules.epsilon, 0) for each in players]
+
+
+def players_in(pools: Sequence[Pool]) -> list[Player]:
+    return [player for pool in pools for player in pool.players]
 
 
 def _with_noise(player: Player, epsilon: float, opening_moves: int) -> Player:

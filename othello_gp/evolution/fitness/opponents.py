@@ -26,6 +26,7 @@ from evoplay.settings import (
     folder_of,
 )
 from evoplay.traits import PlayerTraits, declare
+from othello_gp.evolution.checks import checked_tree
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.registries import OPPONENTS
 from othello_gp.players import PLAYERS, Player, Randomised, as_player, load_player
@@ -115,7 +116,7 @@ class Opponent(Settings):
         trees = self.name(Archive(list(history.population), list(history.champions)))
         if not isinstance(trees, Sequence) or {type(each) for each in trees} != {Individual}:
             raise OperatorError(f"the opponent {self} should give trees, not {quoted(trees)}")
-        return trees
+        return [checked_tree(each, each.space, f"what the opponent {self} gave") for each in trees]
 
     def __str__(self) -> str:
         options = {key: value for key, value in self.name.options.items() if key != "digest"}

@@ -9,7 +9,7 @@ from evoplay.adapter import from_array_form
 from evoplay.errors import EvoplayError
 from evoplay.traits import declare
 from othello_gp.engine.games import Strategy, play_games
-from othello_gp.evolution.fitness.arena import Arena, seen_by_trees
+from othello_gp.evolution.fitness.arena import Arena, players_in, seen_by_trees
 from othello_gp.evolution.fitness.games import GameCosts, Games, totals
 from othello_gp.evolution.fitness.referee import results_of
 from othello_gp.evolution.forest import keys_of
@@ -29,12 +29,12 @@ def voting(trees: Sequence[Individual], arena: Arena) -> GameCosts:
         raise EvoplayError("voting judges a whole population at once, not a tree on its own")
     squad = arena.squad(keys_of(trees))
     voters = Player("the voters", Strategy(squad.programs(), epsilon=squad.epsilon))
-    rivals, fixtures, columns = arena.draw(1, arena.conditions.opponents, squad)
+    pools, fixtures, columns = arena.draw(1, arena.conditions.opponents, squad)
     # Every voter weighs every move, which is the work of a game of its own.
     arena.games_played += len(trees) * arena.games
     black, white, start = fixtures.seats(np.zeros(1, np.int64), 1)
     played = play_games(
-        [voters, *rivals],
+        [voters, *players_in(pools)],
         black,
         white,
         fixtures.seeds[0],
