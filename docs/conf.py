@@ -19,6 +19,7 @@ CONTENTS = {
     "Othello": [
         "othello",
         "evolution",
+        "coevolution",
         "primitives",
         "othello-commands",
         "formats",

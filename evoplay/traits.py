@@ -56,6 +56,8 @@ class FitnessTraits(Traits):
     kinds = ("fitness",)
     whole_population: bool = False
     """The population is evaluated as one, so no individual can be evaluated apart from it."""
+    relative: bool = False
+    """An individual's fitness depends on how the others do, so all must be evaluated together."""
     fixes_games: bool = False
     """It decides itself how many games each individual plays."""
 

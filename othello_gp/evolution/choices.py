@@ -137,6 +137,11 @@ class RunChoices(GameRules):
         return next((m for m in self.measures if FitnessTraits.of(m).whole_population), None)
 
     @property
+    def relative_measure(self) -> Part | None:
+        """The first measure under which a tree's fitness depends on how the others do."""
+        return next((m for m in self.measures if FitnessTraits.of(m).relative), None)
+
+    @property
     def fixed_games_measure(self) -> Part | None:
         """The first measure that decides itself how many games are played."""
         return next((m for m in self.measures if FitnessTraits.of(m).fixes_games), None)
@@ -204,7 +209,9 @@ class RunChoices(GameRules):
 
     @model_validator(mode="after")
     def _make_named_parts_run_and_games_vary(self) -> Self:
-        defaults = {}
+        defaults: dict[str, float] = {}
+        if self.relative_measure:  # Or it would compare the trees on unlike games.
+            defaults["common_games"] = True
         if "mutation" in self.model_fields_set:
             defaults["mutation_rate"] = MUTATION_RATE
         by_chance = self.openings or self.ties == "random"

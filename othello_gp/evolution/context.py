@@ -79,8 +79,8 @@ class TreeToolbox(Toolbox):
     def new_arena(self) -> Arena:
         """One that gives the registered operators what they need: common games, and leads."""
         common = self.setup.common_games or self.operator("select").needs_cases
-        leads = self.crossover_traits().needs_leads
-        return Arena(self.setup, self.language, self.arena.known, common=common, leads=leads)
+        leads, known = self.crossover_traits().needs_leads, self.arena.known
+        return Arena(self.setup, self.language, known, common=common, leads=leads, toolbox=self)
 
     def crossover_traits(self) -> CrossoverTraits:
         if self.operator("mate").is_built_in:

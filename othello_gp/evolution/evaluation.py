@@ -200,6 +200,7 @@ def _mean_of_blocks(measure: Callable[[], Any], arena: Arena) -> Any:
 def _compute_objectives(trees: Forest, *, context: Context) -> None:
     """Each objective's games, in one compiled batch."""
     settings, arena, columns, cases = context.settings, context.arena, [], None
+    _check_together(trees, context)
     for objective, fitness in zip(settings.objectives, context.objectives, strict=True):
         if not objective.plays_games:
             columns.append(_of_each(fitness, trees))
@@ -216,6 +217,16 @@ def _compute_objectives(trees: Forest, *, context: Context) -> None:
         columns.append(totals)
     trees.facts.objectives[:] = np.column_stack(columns)
     trees.facts.cases[:] = None if cases is None else objects(cases)
+
+
+def _check_together(trees: Forest, context: Context) -> None:
+    """Our parts that evaluate some trees apart are refused before the run. A user's shows here."""
+    everybody = len(context.arena.archive.population) or context.settings.population
+    if len(trees) < everybody and (measure := context.settings.relative_measure):
+        raise OperatorError(
+            f"{measure.name} judges the whole population at once, but was given {len(trees)} of "
+            f"its {everybody} trees; give all of them to `toolbox.evaluate_population`"
+        )
 
 
 _NO_SCALE = (

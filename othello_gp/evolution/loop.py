@@ -150,8 +150,9 @@ class TreeAlgorithm(Algorithm):
         if is_same or state.generation < 0:
             return replace(state, population=now)
         _show_to_operators(replace(state, population=now), toolbox)
-        # Cases, and votes, mean something only among trees that played together.
+        # Cases, votes and shares mean something only among trees that played together.
         together = toolbox.operator("select").needs_cases or toolbox.setup.evaluates_together
+        together = together or bool(toolbox.setup.relative_measure)
         rows = np.flatnonzero(together | np.isnan(now.costs))
         give_fitness(Forest.of([members[row] for row in rows], toolbox.space), toolbox)
         population = Forest.copy_of(members, toolbox.space)

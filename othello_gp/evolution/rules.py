@@ -30,7 +30,7 @@ def writes_sums(part: Part, settings: Any) -> str:
 
 
 def evaluates_apart(part: Part, settings: Any) -> str:
-    if measure := settings.whole_population_measure:
+    if measure := settings.whole_population_measure or settings.relative_measure:
         whole = f"{measure.name} judges the whole population at once"
         return f"{whole}, and {part.name} must evaluate some trees on their own"
     return ""

@@ -71,7 +71,7 @@ class Conditions(NamedTuple):
 class Arena:
     """The games of one generation. Their seeds come from the global generator.
 
-    With `leads`, each tree that plays is given its `leads`.
+    With `leads`, each tree that plays is given its `leads`. An opponent may ask for the `toolbox`.
     """
 
     def __init__(
@@ -82,8 +82,9 @@ class Arena:
         *,
         common: bool = False,
         leads: bool = False,
+        toolbox: Any = None,
     ) -> None:
-        self.rules, self.language = rules, language
+        self.rules, self.language, self._toolbox = rules, language, toolbox
         self.known = KnownGames() if known is None else known
         self.conditions = Conditions(rules.games, rules.opponent, common)
         self.games_played = 0
@@ -94,6 +95,9 @@ class Arena:
         self.starts = rules.openings.starts if rules.openings else USUAL_START
         phases = self.language.phases if leads else 0
         self._referee = Referee(self.known, rules.ties, rules.threads, self.starts, phases)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_toolbox": None}  # A pool's worker gets no toolbox.
 
     @property
     def games(self) -> int:
@@ -188,7 +192,7 @@ class Arena:
             members = [_with_noise(opponent.player, *noise)]
             players = [_with_noise(opponent.player, self.rules.epsilon, 0)]
         else:
-            members = opponent.trees(self.archive)
+            members = opponent.trees(self.archive, self._toolbox)
             players = self._players_of(members)
         return Pool(members, [_with_noise(each, *noise) for each in players])
 

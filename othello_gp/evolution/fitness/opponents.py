@@ -106,14 +106,15 @@ class Opponent(Settings):
     def with_noise(self) -> Player:
         return Randomised(self.player, self.epsilon, self.opening_moves)
 
-    def trees(self, history: Archive) -> Sequence[Individual]:
+    def trees(self, history: Archive, toolbox: Any) -> Sequence[Individual]:
         if not history.population:
             raise EvoplayError(
                 f"the opponent {self} comes from a run's generations, so it needs `evolve`"
             )
         if is_built_in(self.name.function):
             return self.name(history)  # type: ignore[no-any-return]
-        trees = self.name(Archive(list(history.population), list(history.champions)))
+        function = self.name.bound(toolbox=toolbox)
+        trees = function(Archive(list(history.population), list(history.champions)))
         if not isinstance(trees, Sequence) or {type(each) for each in trees} != {Individual}:
             raise OperatorError(f"the opponent {self} should give trees, not {quoted(trees)}")
         return [checked_tree(each, each.space, f"what the opponent {self} gave") for each in trees]

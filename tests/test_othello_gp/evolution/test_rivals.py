@@ -1,7 +1,9 @@
-"""`arena.play` tells whom each game was against. A naive replay of each game checks that."""
+"""`arena.play` tells whom each game was against. A replay of each game checks that."""
 
 import functools
+import pickle
 import random
+import re
 
 import numpy as np
 import pytest
@@ -9,32 +11,26 @@ import pytest
 import evoplay
 import othello_gp
 from othello_gp import Individual
-from tests.test_othello_gp import naive
 from tests.test_othello_gp.evolution.helpers import small_toolbox, story, tree
 
 TEXTS = ["black", "white", "- black_edges white", "black", "- white_corners black_edges"]
-OPENINGS = ["f5d6", "f5f6", "f5f4e3"]
+OPENINGS = ["f5f6", "f5f4e3"]
 
 
 @functools.cache
 def replay(black, white, opening=""):
-    """Both sides' discs. A player is an expression and its side."""
-    players = {1: naive.tree_player(*black), -1: naive.tree_player(*white)}
-    position, side = naive.START, 1
-    forced = [naive.square_named(opening[at : at + 2]) for at in range(0, len(opening), 2)]
-    while naive.moves(position, 1) or naive.moves(position, -1):
-        if naive.moves(position, side):
-            move = forced.pop(0) if forced else players[side](position, side)
-            position = naive.play(position, move, side)
-        side = -side
-    return tuple(list(position.values()).count(each) for each in (1, -1))
+    """Both sides' discs, move by move. A player is an expression and the colour that it is for."""
+    players = {"black": othello_gp.load_player(*black), "white": othello_gp.load_player(*white)}
+    board = functools.reduce(othello_gp.Board.play, re.findall("..", opening), othello_gp.Board())
+    while board.to_move:
+        board = board.play(players[board.to_move].choose(board))
+    return board.black.bit_count(), board.white.bit_count()
 
 
 def written(who):
-    text, language = (
-        (who, who.space.language) if type(who) is Individual else (who.tree, who.language)
-    )
-    return str(text), 1 if language.color == "black" else -1
+    if type(who) is Individual:
+        return str(who), who.space.language.color
+    return str(who.tree), who.language.color
 
 
 def check(trees, games, colors=(1,), openings=("",)):
@@ -97,9 +93,9 @@ def test_each_game_was_against_the_rival_that_it_names(opponent, way):
 
 @pytest.mark.parametrize("common", [False, True])
 def test_with_openings_a_pair_of_games_has_one_rival(common):
-    settings = {"openings": OPENINGS[1:], "games": 5, "common_games": common, "generations": 0}
+    settings = {"openings": OPENINGS, "games": 5, "common_games": common, "generations": 0}
     ((trees, games),) = batches(opponent="population", **settings)
-    check(trees, games, (1, -1), OPENINGS[1:])
+    check(trees, games, (1, -1), OPENINGS)
     assert (games.against[:, 0:4:2] == games.against[:, 1:4:2]).all()
     assert (games.against == games.against[0]).all() == common
 
@@ -168,7 +164,7 @@ def test_trees_of_other_languages_keep_their_primitives():
     ((trees, games),) = batches(opponent=opponent, generations=0)
     assert np.unique(games.against).tolist() == [0, 1]
     for (row, column), place in np.ndenumerate(games.against):
-        ends = replay(written(trees[row]), (["black", "- 0 black"][place], 1))
+        ends = replay(written(trees[row]), (["black", "- 10 black"][place], "black"))
         assert games.opponent_discs[row, column] == ends[1]
 
 
@@ -178,3 +174,18 @@ def test_a_broken_rival_is_refused():
 
     with pytest.raises(evoplay.OperatorError, match="opponent broken gave is not a valid tree"):
         story(small_toolbox(opponent=evoplay.declare(from_run=True)(broken)))
+
+
+def test_an_opponent_may_ask_for_the_toolbox():
+    @evoplay.declare(from_run=True)
+    def first_ever(history, toolbox):
+        return toolbox.notes.setdefault("first", [toolbox.clone(history.population[1])])
+
+    rivals = [list(map(str, games.rivals)) for _, games in batches(opponent=first_ever)]
+    assert rivals == [[TEXTS[1]]] * 3
+
+
+def test_an_arena_goes_to_a_pools_worker_without_its_toolbox():
+    toolbox = small_toolbox()
+    toolbox.notes["cannot be pickled"] = lambda: None
+    assert pickle.loads(pickle.dumps(toolbox.arena)).games == 2
