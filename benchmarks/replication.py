@@ -9,7 +9,9 @@ import argparse
 from pathlib import Path
 
 import experiments
+import othello_gp
 from experiments.analysis.difference import difference
+from experiments.analysis.estimates import rate_interval
 from experiments.othello.claims import judge_claims
 from experiments.othello.settings import ReportOptions
 
@@ -17,12 +19,30 @@ from experiments.othello.settings import ReportOptions
 STUDIES = {
     "replicate-crossover": ["random"],
     "replicate-gauntlet": ["random", "swh", "edgar"],
-    "replicate-voting": ["random"],
+    "replicate-voting": ["random", "first-move"],
 }
 COLUMNS = {
     "generation 0": {"generations": 0},
     "roulette": {"selection": "roulette"},
     "tournament": {"selection": {"name": "tournament", "size": 7}},
+}
+
+# The Edgar-beaters that the voting report lists. It gives one of voting's twice.
+TRIPPS_TREES = {
+    "voting": [
+        "* white_near_corners white",
+        "* white_near_corners black_edges",
+        "* black_edges white_near_corners",
+        "* white white_near_corners",
+    ],
+    "standard": [
+        "/ white * black black_edges",
+        "* - / black_near_corners black_edges * white black_corners / white - black white_corners",
+        "/ white / + black_edges white_edges white_edges",
+        "- + - 10 white - white_near_corners black "
+        "* / white_corners white_near_corners / black black_edges",
+        "- * 10 black_edges * black black_edges",
+    ],
 }
 
 
@@ -69,6 +89,19 @@ def print_claims(runs):
     print_markdown(["claim", "measure", "claimed", *runs], rows)
 
 
+def print_tripps_trees(games=1000):
+    """As Black and without added random moves, as in the report."""
+    rows = []
+    for method, trees in TRIPPS_TREES.items():
+        for tree in trees:
+            discs = othello_gp.play_game(tree, "first-move").discs
+            played = (othello_gp.play_game(tree, "random", seed) for seed in range(games))
+            wins = sum(each.board.winner == "black" for each in played)
+            rate = rate_interval(wins, games)
+            rows.append([method, tree, "{}–{}".format(*discs), str(rate)])
+    print_markdown(["method", "tree", "against first-move", "wins against random"], rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=12)
@@ -79,6 +112,7 @@ def main():
         print(f"## {study}\n")
         print_learning(runs)
         print_claims(runs)
+    print_tripps_trees()
 
 
 if __name__ == "__main__":

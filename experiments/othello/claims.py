@@ -62,12 +62,15 @@ def _row(run: Run, claim: Claim) -> dict[str, object]:
 def _measure(claim: Claim) -> str:
     what = claim.column + (f" has {claim.contains}" if claim.contains else "")
     when = ", generations {} to {}".format(*claim.generations) if claim.generations else ""
+    when += f", where {claim.among} > 0.5" if claim.among else ""
     return f"{what}{when}: {claim.setup}" + (f" − {claim.minus}" if claim.minus else "")
 
 
 def _effect(run: Run, claim: Claim) -> tuple[Estimate, int]:
     names = [claim.setup, claim.minus] if claim.minus else [claim.setup]
     by_trial = with_missing(run, {name: _values(run, claim, name) for name in names})
+    if claim.among:
+        by_trial = {name: _among(run, claim, name, own) for name, own in by_trial.items()}
     values = pd.concat([by_trial[name] for name in names], axis=1, join="inner").to_numpy()
     measures = [measure_of(run.setups[name], claim.column) for name in names]
     if measures[0] and measures[-1] and not are_alike(measures[0], measures[-1]):
@@ -81,6 +84,13 @@ def _effect(run: Run, claim: Claim) -> tuple[Estimate, int]:
     if are_rates(values):
         return rate_interval(int(values.sum()), len(values)), len(values)
     return mean_interval(values[:, 0]), len(values)
+
+
+def _among(run: Run, claim: Claim, setup: str, values: "pd.Series[float]") -> "pd.Series[float]":
+    """A trial without a result stays, so that it is counted as missing."""
+    whole = {"column": claim.among, "generations": None, "contains": None}
+    scores = _values(run, claim.model_copy(update=whole), setup)
+    return values.drop(scores.index[scores <= 0.5])
 
 
 def _values(run: Run, claim: Claim, setup: str) -> "pd.Series[float]":

@@ -5,7 +5,7 @@ The plot of each champion against its ancestors is Cliff and Miller's (1995) CIA
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,15 +19,16 @@ from experiments.analysis.estimates import Estimate, in_one_format, mean_interva
 from experiments.plots.canvas import Panels, canvas
 from experiments.report.blocks import Block, Bullets, Chart, Section, Table, Text
 from experiments.store.run import Run
-from experiments.wording import counted
+from experiments.wording import counted, named
 
 _MOST_SETUPS_DRAWN = 8
 _CLEAR = 2  # Standard errors.
 _CIRCULAR_SHARE = 0.1  # If wins were tossed coins, a quarter of the triples would be circles.
 
+_CIRCLES = "went in circles"
 _METHOD = (
     "A champion is a generation's fittest tree. After a trial whose opponents came from the run, "
-    "its champions play each other under the league protocol; a long run sends evenly spaced ones. "
+    "its champions play each other under the league protocol; a long run sends a sample of them. "
     "A setup progressed if its champions score significantly over 0.5 against their ancestors. "
     "Three champions form a circle if each clearly beats the next, by two standard errors. A trial "
     "went in circles if at least a tenth of the triples with three clear results are circles, and "
@@ -40,24 +41,36 @@ class Champions:
     """The games between one trial's champions."""
 
     generations: Sequence[int]
+    players: NDArray[np.int64]
+    """A number for each of those generations' champions. Equal trees have one number."""
     games: int
-    """For each pair."""
+    """For each pair of different trees."""
     scores: NDArray[np.float64]
     """Of the row's champion against the column's. The diagonal is NaN."""
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> Self:
-        count = len(stored["generations"])
-        scores, (later, earlier) = np.full((count, count), np.nan), np.tril_indices(count, -1)
-        scores[later, earlier] = stored["scores"]
-        scores[earlier, later] = 1 - scores[later, earlier]
-        return cls(stored["generations"], stored["games"], scores)
+        players = np.array(stored["players"])
+        table = np.full((players.max() + 1,) * 2, 0.5)
+        rows, columns = np.tril_indices(len(table), -1)
+        table[rows, columns] = stored["scores"]
+        table[columns, rows] = 1 - table[rows, columns]
+        scores = table[np.ix_(players, players)]
+        np.fill_diagonal(scores, np.nan)
+        return cls(stored["generations"], players, stored["games"], scores)
 
-    def against_ancestors(self, *, second_half: bool = False) -> NDArray[np.float64]:
-        """A score for each pair."""
+    def against_ancestors(self, *, second_half: bool = False) -> Estimate:
+        """The mean score, with an interval for the luck of the games."""
         first = (len(self.scores) - 1) // 2 if second_half else 0
-        scores = self.scores[first:, first:]
-        return scores[np.tril_indices(len(scores), -1)]
+        later, earlier = (first + each for each in np.tril_indices(len(self.scores) - first, -1))
+        mean = float(self.scores[later, earlier].mean())
+        # A pair of trees that stands here several times played only one match.
+        weights = np.zeros_like(self.scores)
+        np.add.at(weights, (self.players[later], self.players[earlier]), 1 / len(later))
+        if not (spread := np.square(np.tril(weights - weights.T)).sum()) > 1e-12:
+            return Estimate(0.5, 0.5, 0.5)
+        games = round(self.games / spread)
+        return rate_interval(mean * games, games)
 
     @property
     def goes_in_circles(self) -> bool:
@@ -81,7 +94,13 @@ def coevolution_sections(run: Run) -> Iterator[Section]:
         *(_ciao_chart(run, name, setups[name]) for name in list(setups)[:_MOST_SETUPS_DRAWN]),
         _against_all(run, setups),
     ]
-    yield Section("Coevolution: progress or circles", blocks)
+    circling = data["setup"][data["verdict"] == _CIRCLES]
+    warning = (
+        f"Most trials of {named(circling)} went in circles: their champions beat each other in "
+        "turn, so more generations may bring no stronger players."
+    )
+    warnings = [warning] if len(circling) else []
+    yield Section("Coevolution: progress or circles", blocks, warnings=warnings)
 
 
 def _champions_of(run: Run) -> dict[str, Trials]:
@@ -96,7 +115,7 @@ def _judged(trials: Trials) -> dict[str, Any]:
     whole, late = (_mean_score(trials, second_half=each) for each in (False, True))
     circling = sum(each.goes_in_circles for each in trials.values())
     if circling > len(trials) / 2:
-        verdict = "went in circles"
+        verdict = _CIRCLES
     elif whole.low > 0.5:
         verdict = "progressed"
     else:
@@ -108,10 +127,7 @@ def _judged(trials: Trials) -> dict[str, Any]:
 def _mean_score(trials: Trials, *, second_half: bool) -> Estimate:
     """Its interval is over the trials or, if there is only one, over that one's games."""
     scores = [each.against_ancestors(second_half=second_half) for each in trials.values()]
-    if len(scores) > 1:
-        return mean_interval([each.mean() for each in scores]).within(0, 1)
-    (only,) = trials.values()
-    return rate_interval(scores[0].sum() * only.games, len(scores[0]) * only.games)
+    return mean_interval([s.value for s in scores]).within(0, 1) if len(scores) > 1 else scores[0]
 
 
 def _sentence(row: Any) -> str:
@@ -151,7 +167,7 @@ def ciao_figure(trials: Trials) -> Figure:
     first = next(iter(trials.values()))
     alike = [each.scores for each in trials.values() if each.generations == first.generations]
     if len(alike) > 1:
-        mean = Champions(first.generations, first.games, np.mean(alike, axis=0))
+        mean = replace(first, scores=np.mean(alike, axis=0))
         panels = {f"Mean of {len(alike)} trials": mean} | panels
     with canvas(None, None) as page:
         columns = min(len(panels), 2 if page.narrow else 3)

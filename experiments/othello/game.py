@@ -40,7 +40,12 @@ UNCHANGING_TYPES.add(HeldPlayer)
 class Othello(Problem[TrialSettings]):
     name = "othello"
     settings = TrialSettings
-    sources = ("evoplay", "othello_gp", "experiments/othello/trial.py")
+    sources = (
+        "evoplay",
+        "othello_gp",
+        "experiments/othello/trial.py",
+        "experiments/othello/champions.py",
+    )
     length_keys = ("generations", "game_budget")
     report_options = ReportOptions
     registries = {  # noqa: RUF012

@@ -27,6 +27,8 @@ class TrialSettings(RunSettings):
         default=["random", "first-move", "greedy", "swh", "edgar"], validate_default=True
     )
     """The columns of the report's table of winners against every opponent."""
+    plain_tests: bool = False
+    """Also play each test opponent in the trained colour and without added random moves."""
     progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 100
     """Fresh games for each generation's best tree against the judge. They change no result."""
     general_progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 0
@@ -68,6 +70,8 @@ class Claim(Settings):
     """Take each trial's mean from the first of these generations to the second."""
     contains: str | None = None
     """For a column of text: take 1 where it contains this, and 0 elsewhere."""
+    among: str | None = None
+    """A column of scores. Only the trials that score over 0.5 there count."""
     setup: str
     minus: str | None = None
     above: float | None = None

@@ -1,27 +1,25 @@
 """One trial: evolve, choose the winner on validation games, and test it on others."""
 
-import math
+import functools
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom, derive_seed
 from evoplay.traits import FitnessTraits
+from experiments.othello.champions import champion_details
 from experiments.othello.settings import TrialSettings
 from experiments.problem import Trial
 from experiments.results import TrialResult
 from othello_gp import general_score, simplify
 from othello_gp.evolution.fitness.arena import Arena, GameRules
 from othello_gp.evolution.fitness.opponents import fixed_players
-from othello_gp.evolution.individual import Individual, cost_of, distinct
+from othello_gp.evolution.individual import Individual, cost_of
 from othello_gp.evolution.records import Generation
 from othello_gp.evolution.toolbox import toolbox_for
 from othello_gp.evolution.winner import choose_winner, league_score
 from othello_gp.players import Player, TreePlayer, VotingPlayer
-from othello_gp.players.league import league_scores
 from othello_gp.players.matches import play_game
 from othello_gp.players.saving import player_to_json
 from othello_gp.stepper import Evolution
@@ -30,7 +28,6 @@ from othello_gp.stepper import Evolution
 _VOTING_SHARE_OF_GAMES = 0.1
 _MOST_ON_THE_FRONT = 6
 _MOST_GAMES_AS_IN_TRAINING = 200
-_MOST_CHAMPIONS, _MOST_GAMES_A_PAIR = 21, 60
 
 
 def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
@@ -91,7 +88,7 @@ def _results(
         "generation_0_score": notes["first_score"],
         "general_score": general_score(player, 2 * setup.test_games, test),
         "generation_0_general_score": notes.get("first_general_score"),  # Not in older checkpoints.
-        "plain_score": _plain_score(winner, setup, test),
+        **_plain_scores(winner, setup, test),
         **_as_in_training(winner, setup, test),
         "winner": str(winner),
         "winner_size": len(winner),
@@ -111,7 +108,7 @@ def _results(
         ],
         "passed": notes["passed"],
         "fitness_scale": _fitness_scale(setup),
-        **_champions(run.champions, setup, test),
+        **champion_details(run.champions, setup, test),
     }
     if notes["fronts"]:
         details |= {"objectives": list(map(str, setup.objectives)), "fronts": notes["fronts"]}
@@ -124,30 +121,6 @@ def _results(
     if notes["passed"] or notes.get("can_pass"):
         row |= {"passers": len(notes["passed"]), "any_passed": bool(notes["passed"])}
     return row, details
-
-
-def _champions(trees: Sequence[Individual], setup: TrialSettings, seed: int) -> dict[str, Any]:
-    """Each distinct champion as a player file and, in a coevolution, how they fare together."""
-    players = {tree.key(): _player(tree) for tree in distinct(trees)}
-    places = {key: place for place, key in enumerate(players)}
-    details: dict[str, Any] = {
-        "champions": list(map(player_to_json, players.values())),
-        "champion_places": [places[tree.key()] for tree in trees],
-    }
-    if setup.coevolves and len(trees) > 1:
-        details["ciao"] = _ciao([players[tree.key()] for tree in trees], setup, seed)
-    return details
-
-
-def _ciao(champions: Sequence[Player], setup: TrialSettings, seed: int) -> dict[str, Any]:
-    """Current individual against ancestral opponents: each later one's score, row by row."""
-    count = min(len(champions), _MOST_CHAMPIONS)
-    generations = np.linspace(0, len(champions) - 1, count).round().astype(int).tolist()
-    pairs = [(later, earlier) for later in range(count) for earlier in range(later)]
-    each_colour = math.ceil(min(setup.test_games, _MOST_GAMES_A_PAIR) / 2)
-    players = [champions[each] for each in generations]
-    scores = league_scores(players, pairs, each_colour, derive_seed(seed, "ciao"))
-    return {"generations": generations, "games": 2 * each_colour, "scores": scores.tolist()}
 
 
 def _player(tree: Individual) -> TreePlayer:
@@ -174,11 +147,16 @@ def _scores(
     return scores
 
 
-def _plain_score(tree: Individual, setup: TrialSettings, seed: int) -> float:
+def _plain_scores(tree: Individual, setup: TrialSettings, seed: int) -> dict[str, float]:
     """As the reports tested: in the trained colour, and without the league's random moves."""
-    opponents = fixed_players(setup.judge or setup.opponent)
-    rules = GameRules(opponent=opponents, games=setup.test_games, color=setup.color)
-    return _mean_points(tree, rules, seed)
+    columns = {"plain_score": fixed_players(setup.judge or setup.opponent)}
+    if setup.plain_tests:
+        columns |= {f"plain_score_vs_{k}": (v,) for k, v in setup.named_test_opponents.items()}
+    rules = functools.partial(GameRules, games=setup.test_games, color=setup.color)
+    return {
+        column: _mean_points(tree, rules(opponent=opponents), seed)
+        for column, opponents in columns.items()
+    }
 
 
 def _as_in_training(tree: Individual, setup: TrialSettings, seed: int) -> dict[str, float]:

@@ -251,11 +251,10 @@ def _by_measure(run: Run, measure: Measure, over_groups: bool) -> list[Block]:
     if over_groups and (ranked := list(ranking(run, column))):
         return [*ranked, group_means(run, column)]
     summary, compared = run.summary(column), run.compare(column)
-    summary = summary[summary["mean"].notna()].assign(measure=measure.label)
-    blocks: list[Block] = [
-        Table(f"summary-{name}", f"Each setup's {measure.label}.", frame, data)
-        for frame, data in summary_tables(run, summary)
-    ]
+    blocks: list[Block] = []
+    for place, (frame, data) in enumerate(summary_tables(run, summary[summary["mean"].notna()]), 1):
+        caption, suffix = f"Each setup's {data['measure'].iloc[0]}.", f"--{place}" * (place > 1)
+        blocks.append(Table(f"summary-{name}{suffix}", caption, frame, data))
     if len(compared):
         caption = f"Against the baseline, by {measure.label} ({measure.better} is better)."
         blocks.append(Table(f"comparisons-{name}", caption, comparison_table(compared), compared))
