@@ -4,6 +4,7 @@ The published players are not ours to ship: see `benchmarks/othello_master.py`.
 """
 
 import argparse
+import itertools
 import statistics
 import tempfile
 import time
@@ -56,6 +57,11 @@ def correlations(folder, games):
     ]
     title = f"Rank correlations over {len(winners)} winners, {games:,} games a pairing"
     print_table(title, ["score against", *columns], rows)
+    rows = [
+        (one, other, rank_correlation(scores[one], scores[other]))
+        for one, other in itertools.combinations(PUBLISHED, 2)
+    ]
+    print_table("The published players among themselves", ["", "", "rank correlation"], rows)
     by_setup = trials.assign(published=scores["their mean"]).groupby("setup", observed=True)
     rows = []
     for name, own in by_setup:

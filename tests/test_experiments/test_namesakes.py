@@ -37,7 +37,7 @@ def othello(tmp_path_factory):
 
 
 def test_only_built_in_parts_get_a_built_ins_description(othello):
-    assert set(terms(othello)) == {"judge", "random", "swh"}
+    assert set(terms(othello)) == {"judge", "general score", "random", "swh"}
 
 
 def test_functions_of_one_name_are_settings_that_vary(othello):
