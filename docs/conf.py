@@ -19,6 +19,7 @@ CONTENTS = {
     "Othello": [
         "othello",
         "evolution",
+        "strength",
         "coevolution",
         "primitives",
         "othello-commands",

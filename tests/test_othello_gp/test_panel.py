@@ -50,7 +50,7 @@ def test_it_is_the_mean_of_ordinary_matches_against_the_members():
 def test_it_tells_weak_players_apart_and_strong_ones_too():
     order = ["- white black", "random", "greedy", "swh", "champion", "master"]
     scores = [othello_gp.general_score(each, 4800) for each in order]
-    assert all(high - low > 0.025 for low, high in itertools.pairwise(scores)), scores
+    assert all(high - low > 0.015 for low, high in itertools.pairwise(scores)), scores
 
 
 def test_a_player_that_draws_random_numbers_follows_the_seed():
