@@ -177,7 +177,8 @@ def ciao_figure(trials: Trials) -> Figure:
             cells = _draw_ciao(axes, title, champions)
         grid[0, 0].set_ylabel("Champion's generation")
         place = {"location": "bottom" if page.narrow else "right", "shrink": 0.7}
-        grid[0, 0].figure.colorbar(cells, ax=grid[0], label="Champion's score", **place)
+        figure = grid[0, 0].figure
+        figure.colorbar(cells, ax=grid[0], label="Champion's score", panchor=False, **place)
     return page.figure
 
 
