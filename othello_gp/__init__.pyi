@@ -22,10 +22,11 @@ from .gtp.controller import GtpPlayer
 from .networks.learning import LEARNINGS
 from .networks.network import Network
 from .players import PLAYERS, Player, TreePlayer, VotingPlayer, load_player, save_player
-from .players.matches import MatchResult, TournamentResult, match, play_game, tournament
+from .players.matches import MatchResult, match, play_game
 from .players.network_player import NetworkPlayer
 from .players.positions import score_positions
 from .players.searching import SearchPlayer
+from .players.tournaments import TournamentResult, tournament
 from .rules.board import Board, Game
 from .rules.perft import perft
 from .rules.squares import squares

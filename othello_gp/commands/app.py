@@ -109,7 +109,7 @@ def tournament(
     out: options.GamesFile = None,
     force: options.Force = False,
 ) -> None:
-    """Play a match between each two players."""
+    """Play matches between many players, and give them Elo ratings."""
     from othello_gp.commands import arguments, contests
 
     terms = contests.read_terms(games, epsilon, ties, seed, opening_moves, openings)

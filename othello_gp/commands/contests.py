@@ -1,5 +1,6 @@
 """`match` and `tournament`. Whatever stops one, its finished games are reported and saved."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
@@ -15,14 +16,8 @@ from othello_gp.engine.games import USUAL_START
 from othello_gp.formats import lists
 from othello_gp.formats.files import WRITERS, write_with
 from othello_gp.players import Player
-from othello_gp.players.matches import (
-    Match,
-    MatchResult,
-    Terms,
-    Tournament,
-    TournamentResult,
-    make_terms,
-)
+from othello_gp.players.matches import Contest, Match, MatchResult, Terms, make_terms
+from othello_gp.players.tournaments import MAX_ROUND_ROBIN, Tournament, TournamentResult
 from othello_gp.rules.board import Game
 
 MAX_SAVED_GAMES = 100_000
@@ -52,11 +47,14 @@ def run_tournament(players: Sequence[Player], terms: Terms, out: Path | None) ->
         _play(contest, contest.planned, out)
     finally:
         if contest.finished:
-            _print_tournament(contest.result())
+            result = contest.result()
+            if len(players) <= MAX_ROUND_ROBIN:
+                _print_scores(result)
+            _print_ratings(result)
             _print_terms(contest, terms, out)
 
 
-def _play(contest: Match | Tournament, planned: int, out: Path | None) -> None:
+def _play(contest: Contest, planned: int, out: Path | None) -> None:
     if out and planned > MAX_SAVED_GAMES:
         raise EvoplayError(f"--out saves at most {MAX_SAVED_GAMES:,} games, not {planned:,}")
     console, columns = Console(stderr=True), Progress.get_default_columns()
@@ -84,7 +82,7 @@ def _shortened(games: Iterable[Game]) -> Iterator[Game]:
     return (Game(game.board, short(game.black), short(game.white)) for game in games)
 
 
-def _print_terms(contest: Match | Tournament, terms: Terms, out: Path | None) -> None:
+def _print_terms(contest: Contest, terms: Terms, out: Path | None) -> None:
     opening = f"each side's first {terms.opening_moves} and " if terms.opening_moves else ""
     print(
         f"Colours alternate. Random moves: {opening}{terms.epsilon * 100:g}% of all. "
@@ -106,7 +104,7 @@ def _print_match(result: MatchResult, name: str, opponent: str) -> None:
     print(_REPEATED if result.repeated else "The brackets hold the score's 95% interval.")
 
 
-def _print_tournament(result: TournamentResult) -> None:
+def _print_scores(result: TournamentResult) -> None:
     standings = result.standings
     places = {name: str(place) for place, name in enumerate(standings, 1)}
     rows = [["", "player", "score [95% interval]", "won", "drawn", "lost", "discs"]]
@@ -122,4 +120,21 @@ def _print_tournament(result: TournamentResult) -> None:
     print_table(rows, text_columns=(0, 1, 2))
     print()
     if any(total.repeated for total in standings.values()):
-        print(_REPEATED)
+        print(_REPEATED, end="\n\n")
+
+
+def _print_ratings(result: TournamentResult) -> None:
+    ratings, intervals = result.ratings, result.rating_intervals
+    rows = [["", "player", "Elo", "95% interval"]]
+    for place, (name, rating) in enumerate(ratings.items(), 1):
+        interval = "[{:z.0f}, {:z.0f}]".format(*intervals[name])
+        rows.append([str(place), short(name), f"{rating:z.0f}", interval])
+    print_table(rows, text_columns=(1, 3))
+    print("\nA lead of 400 Elo means odds of 10 to 1. The average player has 0.")
+    if any(math.isinf(end) for interval in intervals.values() for end in interval):
+        print("inf: the games set no limit on that side, as when a player won them all.")
+    played, pairs = len(result.matches) // 2, math.comb(len(ratings), 2)
+    if played < pairs:
+        print(f"{played:,} of the {pairs:,} pairs played. The intervals allow for that.")
+    if any(each.repeated for each in result.matches.values()):
+        print("For the ratings, a game that was repeated counts once.")
