@@ -28,7 +28,7 @@ CASES = [
     ((1000, 2, 200, 0.04, 0), 10),
     ((1000, 1000, 200, 0.04, 0), 10),
     ((1000, 1000, 200, 0.04, 200), 10),
-    ((1000, 100, 600, 0.04, 200), 10),
+    ((300, 100, 600, 0.04, 200), 30),
 ]
 
 
@@ -71,10 +71,9 @@ def coverage(case, tournaments):
 
 def trees(count):
     random.seed(0)
-    language, population = othello_gp.make_language("classic"), othello_gp.make_toolbox().population
-    return [
-        othello_gp.TreePlayer(t, language, f"tree {n}") for n, t in enumerate(population(count))
-    ]
+    language = othello_gp.make_language("classic")
+    grown = othello_gp.make_toolbox().population(count)
+    return [othello_gp.TreePlayer(tree, language, f"tree {n}") for n, tree in enumerate(grown)]
 
 
 def real_coverage(count=300, games=200, tournaments=5):
@@ -110,9 +109,8 @@ def main():
     rows = []
     for case, tournaments in CASES:
         covered, margin, half, error = coverage(case, tournaments)
-        rows.append(
-            [*case, tournaments, f"{covered:.1%} ± {margin:.1%}", round(half), round(error)]
-        )
+        share = f"{covered:.1%} ± {margin:.1%}"
+        rows.append([*case, tournaments, share, round(half), round(error)])
     headings = ["players", "games", "deviation", "draws", "cycle", "tournaments"]
     print_table("95% intervals", [*headings, "covered", "half width", "error"], rows)
     real_coverage()

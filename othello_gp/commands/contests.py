@@ -132,7 +132,8 @@ def _print_ratings(result: TournamentResult) -> None:
     print_table(rows, text_columns=(1, 3))
     print("\nA lead of 400 Elo means odds of 10 to 1. The average player has 0.")
     if any(math.isinf(end) for interval in intervals.values() for end in interval):
-        print("inf: the games set no limit on that side, as when a player won them all.")
+        print("inf: no limit is known, as for a player that met too few opponents, or one")
+        print("that won or lost every game. The average may leave such a player out.")
     played, pairs = len(result.matches) // 2, math.comb(len(ratings), 2)
     if played < pairs:
         print(f"{played:,} of the {pairs:,} pairs played. The intervals allow for that.")

@@ -6,7 +6,7 @@ written out because statsmodels needs that matrix dense, which is too slow for 1
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ Mask = NDArray[np.bool_]
 
 _ELO_PER_LOGIT = 400 / math.log(10)
 _QUANTILE = 0.975
-_MOST_STEPS = 200
-_LONGEST_STEP, _TOLERANCE = 3.0, 1e-4  # In the log odds of any match.
+_MOST_STEPS = 100
+_TOLERANCE = 0.01  # The last step of the fit, in standard errors.
 
 
 class Rating(NamedTuple):
@@ -47,9 +47,8 @@ def fit_ratings(
     anchors, has_low, has_high = _anchors(model.took_points())
     for group in range(model.groups.max() + 1):  # One, unless no games link some players.
         members = model.groups == group
-        strengths[members] -= strengths[
-            members & anchors if anchors[members].any() else members
-        ].mean()
+        zero = members & anchors if anchors[members].any() else members
+        strengths[members] -= strengths[zero].mean()
     margins = model.margins(strengths, leverage, anchors)
     low = np.where(has_low, strengths - margins, -np.inf)
     high = np.where(has_high, strengths + margins, np.inf)
@@ -66,7 +65,7 @@ class _Model:
         self.games, self.points = counts.sum(axis=1), self.wins + self.draws / 2
         self.players = int(max(first.max(), second.max())) + 1
         identity = sparse.eye_array(self.players, format="csr")
-        self.design = identity[first] - identity[second]
+        self.design: Any = identity[first] - identity[second]  # Sparse: +1 and -1 in each row.
         self.groups = csgraph.connected_components(self._laplacian(self.games))[1]
 
     def fit(self) -> tuple[Floats, Floats]:
@@ -80,12 +79,12 @@ class _Model:
             expected, variance = self._predict(strengths)
             leverage = self._leverage(self.games * variance)
             games, points = self.games + leverage, self.points + leverage / 2
-            factor = linalg.cho_factor(self._information(games * variance), overwrite_a=True)
-            step = linalg.cho_solve(factor, self.design.T @ (points - games * expected))
-            del factor
-            length = np.abs(self.design @ step).max()
-            strengths += step / max(length / _LONGEST_STEP, 1)
-            if length < _TOLERANCE:
+            gradient = self.design.T @ (points - games * expected)
+            step = self._solve(games * variance, gradient)
+            # Newton's method can overshoot, so no match's log odds may change too fast.
+            allowed = 2 + np.abs(self.design @ strengths) / 2
+            strengths += step / max((np.abs(self.design @ step) / allowed).max(), 1)
+            if step @ gradient < _TOLERANCE**2:
                 break
         return strengths, leverage
 
@@ -101,7 +100,7 @@ class _Model:
 
         def sandwich(squared_residuals: Floats) -> Floats:
             filling = self._laplacian(squared_residuals) @ influence
-            return np.maximum(np.einsum("ij,ij->j", influence, filling), 0)
+            return np.asarray(np.einsum("ij,ij->j", influence, filling)).clip(0)
 
         by_game = special.ndtri(_QUANTILE) ** 2 * sandwich(
             (self.wins + leverage / 2) * (1 - expected) ** 2
@@ -112,13 +111,13 @@ class _Model:
         if played == 1:
             return np.sqrt(by_game)
         # The fit follows a match as far as its leverage, so the residual is too small (HC3).
-        free = np.maximum(1 - leverage, 1e-6)
-        degrees_of_freedom = abs(self.design).T @ free
-        by_match = special.stdtrit(degrees_of_freedom, _QUANTILE) ** 2 * sandwich(
-            ((self.points - self.games * expected) / free) ** 2
-        )
+        residuals = (self.points - self.games * expected) / np.maximum(1 - leverage, 0.1)
+        degrees_of_freedom = abs(self.design).T @ (1 - leverage)
+        t = special.stdtrit(np.maximum(degrees_of_freedom, 1), _QUANTILE)
+        by_match = t**2 * sandwich(residuals**2)
         margins = np.sqrt(by_game + (1 - played) * np.maximum(by_match - by_game, 0))
-        return np.where(degrees_of_freedom < 0.5, np.inf, margins)
+        # One or two opponents cannot show how much the choice of them matters.
+        return np.where(degrees_of_freedom < 1, np.inf, margins)
 
     def took_points(self) -> sparse.csr_array:
         """A graph with an edge from each player to all from whom it took at least a draw."""
@@ -131,9 +130,10 @@ class _Model:
     def _predict(self, strengths: Floats) -> tuple[Floats, Floats]:
         """Each match's expected score, and the variance of one game without draws."""
         lead = self.design @ strengths
-        return special.expit(lead), special.expit(lead) * special.expit(-lead)
+        expected: Floats = special.expit(lead)
+        return expected, expected * special.expit(-lead)
 
-    def _laplacian(self, weights: Floats) -> sparse.csr_array:
+    def _laplacian(self, weights: Floats) -> Any:
         return self.design.T @ sparse.diags_array(weights) @ self.design
 
     def _information(self, weights: Floats) -> Floats:
@@ -142,6 +142,10 @@ class _Model:
         tied = np.unique(self.groups, return_index=True)[1]
         information[tied, tied] += 1
         return information
+
+    def _solve(self, weights: Floats, gradient: Floats) -> Floats:
+        factor = linalg.cho_factor(self._information(weights), overwrite_a=True)
+        return linalg.cho_solve(factor, gradient)
 
     def _covariance(self, weights: Floats) -> Floats:
         return linalg.inv(self._information(weights), overwrite_a=True)
@@ -162,7 +166,7 @@ def _anchors(took_points: sparse.csr_array) -> tuple[Mask, Mask, Mask]:
     anchors = (components == components[sizes.argmax()]) | (sizes.max() == 1)
     sources = np.flatnonzero(anchors)[: None if sizes.max() == 1 else 1]
     has_low, has_high = (
-        np.isfinite(csgraph.dijkstra(graph, indices=sources)).all(axis=0)
+        np.isfinite(csgraph.dijkstra(graph, indices=sources).max(axis=0))
         for graph in (took_points.T, took_points)
     )
     return anchors, has_low, has_high

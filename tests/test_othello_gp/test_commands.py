@@ -77,7 +77,7 @@ def test_bad_input_gets_one_line_and_status_2(python):
         ("match swh swh --out .", "name of a file"),
         ("match swh gtp:./nothing", "cannot start"),
         ("match swh gtp:x --timeout 0", "timeout"),
-        ("tournament swh", "2 to 100"),
+        ("tournament swh", "2 to 5,000"),
         ("play --level 6", "1 to 5"),
         ("play swh@2 --level 2", "not both"),
         ("play --color red", "unknown colour"),
@@ -146,9 +146,20 @@ def test_a_tournament_prints_the_librarys_figures_and_names_as_text(run, tmp_pat
     file = {"format": "evoplay-othello-player", "version": 1, "language": "classic"}
     (tmp_path / "p.json").write_text(json.dumps(file | {"name": "[/red]", "trees": ["white"]}))
     lines = run("tournament", "p.json", "swh", "random", "--games", "50").splitlines()
-    standings = tournament(["p.json", "swh", "random"], 50).standings
-    for line, (name, total) in zip(lines[1:4], standings.items(), strict=True):
+    result = tournament(["p.json", "swh", "random"], 50)
+    for line, (name, total) in zip(lines[1:4], result.standings.items(), strict=True):
         assert f"{name} {score(total)}" in " ".join(line.split())
+    for name, rating in result.ratings.items():
+        low, high = map(round, result.rating_intervals[name])
+        assert f"{name} {round(rating)} [{low}, {high}]" in " ".join(" ".join(lines).split())
+
+
+def test_a_large_tournament_prints_one_narrow_line_for_each_player(run):
+    lines = run("tournament", "swh", *["+ black " * 9 + "white"] * 100, "--games", "2").splitlines()
+    assert len(lines) < 112
+    assert max(map(len, lines)) <= 80
+    assert lines[101].split()[0] == "101"
+    assert any("of the 5,050 pairs played" in line for line in lines)
 
 
 def test_a_users_own_player_and_terminal(python, tmp_path):

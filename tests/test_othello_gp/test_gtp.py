@@ -139,6 +139,7 @@ def test_a_broken_tournament_keeps_its_games(tmp_path):
         tournament(["swh", "random", GtpPlayer(mock_command(tmp_path, "die", 3), "mock")], 10)
     games = {name: total.games for name, total in caught.value.result.standings.items()}
     assert games == {"swh": 13, "random": 10, "mock": 3}
+    assert caught.value.result.ratings.keys() == games.keys()
 
 
 def test_an_engine_that_will_not_quit_or_is_forgotten_is_ended(tmp_path):
