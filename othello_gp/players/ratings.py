@@ -138,7 +138,7 @@ class _Model:
 
     def _information(self, weights: Floats) -> Floats:
         """Only differences are known, so one player of each group is tied to zero."""
-        information = self._laplacian(weights).toarray(order="F")
+        information: Floats = self._laplacian(weights).toarray(order="F")
         tied = np.unique(self.groups, return_index=True)[1]
         information[tied, tied] += 1
         return information

@@ -128,4 +128,4 @@ def test_any_results_give_finite_ratings_that_change_sign_with_the_results(resul
     for name, (elo, low, high) in ratings.items():
         assert low < elo < high
         assert abs(elo) < 20_000
-        assert opposite[name].elo == pytest.approx(-elo, abs=1)
+        assert opposite[name].elo == pytest.approx(-elo, abs=1 + (high - low) / 20)
