@@ -111,7 +111,9 @@ def tournament(
 ) -> None:
     """Play matches between many players, and give them Elo ratings."""
     from othello_gp.commands import arguments, contests
+    from othello_gp.players.tournaments import check_field_size
 
+    check_field_size(len(players))  # Loading thousands takes seconds.
     terms = contests.read_terms(games, epsilon, ties, seed, opening_moves, openings)
     with arguments.players(players, written_for, timeout) as field:
         contests.run_tournament(field, terms, new_file(out, force))

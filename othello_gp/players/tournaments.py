@@ -133,6 +133,7 @@ class Tournament:
     """The `Contest` of many players."""
 
     def __init__(self, players: Sequence[Any], terms: Terms, *, record: bool = False) -> None:
+        check_field_size(len(players))
         pairs = pairings(len(players), terms.seed)
         self.planned = len(pairs) * terms.games
         if self.planned > MAX_TOURNAMENT_GAMES:
@@ -170,10 +171,13 @@ class Tournament:
             yield from each.games()
 
 
-def pairings(players: int, seed: int) -> list[tuple[int, int]]:
-    """Who plays whom, in the order of play."""
+def check_field_size(players: int) -> None:
     if not 2 <= players <= MAX_PLAYERS:
         raise EvoplayError(f"a tournament has 2 to {MAX_PLAYERS:,} players, not {players:,}")
+
+
+def pairings(players: int, seed: int) -> list[tuple[int, int]]:
+    """Who plays whom, in the order of play."""
     if players <= MAX_ROUND_ROBIN:
         return list(combinations(range(players), 2))
     # Each round seats all in a random ring, and neighbours play. So whenever the tournament is
