@@ -76,6 +76,8 @@ class TournamentResult:
 
     @cached_property
     def _fit(self) -> "dict[str, Rating]":
+        from threadpoolctl import threadpool_limits
+
         from othello_gp.players.ratings import fit_ratings  # SciPy is slow to import.
 
         counts = {}
@@ -84,7 +86,8 @@ class TournamentResult:
                 # Copies of a game add no evidence.
                 share = min(self._distinct_games / each.games, 1) if each.repeated else 1
                 counts[a, b] = share * each.wins, share * each.draws, share * each.losses
-        return fit_ratings(counts)
+        with threadpool_limits(1):  # On busy cores, BLAS's threads make it many times slower.
+            return fit_ratings(counts)
 
 
 def tournament(
