@@ -11,6 +11,7 @@ from pydantic import Field
 
 from evoplay.errors import EvoplayError, quoted
 from evoplay.plugins import is_built_in
+from evoplay.seeding import derive_seed
 from evoplay.settings import Settings
 from evoplay.traits import SelectionTraits
 from othello_gp.algorithm import Algorithm, RunState
@@ -59,6 +60,7 @@ def _show_to_operators(state: RunState, toolbox: TreeToolbox) -> Forest:
         toolbox.check_aliases()  # A user's scheme may call any alias.
     population, arena = _population_of(state, toolbox), toolbox.new_arena()
     arena.archive, arena.games_played = Archive(population, list(state.champions)), state.games
+    arena.seed = derive_seed(state.seed, "positions", state.generation + 1)
     toolbox.context.arena, toolbox.context.generation = arena, state.generation + 1
     return population
 

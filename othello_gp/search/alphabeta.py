@@ -12,7 +12,7 @@ from evoplay.jit import lean, lean_inlined
 from evoplay.simd import LANES, as_bits, load, mask_bits, signed
 from othello_gp.engine.interpreter import evaluate
 from othello_gp.engine.machine import Machine
-from othello_gp.engine.program import Code, Ints, Words
+from othello_gp.engine.program import Code, Floats, Ints, Words
 from othello_gp.rules.bitboard import NONE, ONE, legal_moves
 from othello_gp.rules.board import Board, sides
 from othello_gp.search.workspace import (
@@ -41,6 +41,34 @@ def move_values(board: Board, depth: int, machine: Machine, monitor: Monitor) ->
     machine.check()
     monitor.check()
     return monitor.workspace.root_values
+
+
+def values_after(own: Words, opponent: Words, depth: int, machine: Machine) -> Floats:
+    """The exact value of each move at a depth of 2 or more, from the discs after it.
+
+    It is a score, or infinite if the line ends the game. Here too, a draw is not preferred.
+    """
+    monitor, values = Monitor(machine.check), np.empty(len(own), np.int64)
+    interpreter = machine.code, machine.rows, machine.python
+    _search_each(interpreter, monitor.workspace, depth - 1, own, opponent, values)
+    machine.check()
+    monitor.check()
+    return np.sign(values) * np.minimum(np.abs(values), _INFINITY).view(np.float64)
+
+
+@lean
+def _search_each(
+    interpreter: tuple[Code, Words, int],
+    space: Workspace,
+    depth: int,
+    own: Words,
+    opponent: Words,
+    values: Ints,
+) -> None:
+    ply, unbounded = signed(1), signed(UNBOUNDED)
+    for move in range(len(own)):
+        sides = opponent[move], own[move]
+        values[move] = -_search(interpreter, space, ply, depth, *sides, -unbounded, unbounded)
 
 
 @lean

@@ -1,5 +1,6 @@
 """Where trees play their training games. A fitness measure asks it for the games that it needs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -10,22 +11,29 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
 from evoplay.errors import EvoplayError
-from evoplay.seeding import draw_seed
+from evoplay.seeding import GlobalRandom, derive_seed, draw_seed
 from evoplay.settings import Probability, Settings
-from othello_gp.engine.games import USUAL_START, Squad, Ties
+from othello_gp.engine.games import USUAL_START, Squad, Ties, play_games
 from othello_gp.evolution.fitness.fixtures import Colors, Fixtures, Indices, draw_fixtures
 from othello_gp.evolution.fitness.games import Games, Pool
 from othello_gp.evolution.fitness.leads import NOT_PLAYED
 from othello_gp.evolution.fitness.openings import Openings
 from othello_gp.evolution.fitness.opponents import Archive, Opponent, Opponents
 from othello_gp.evolution.fitness.referee import KnownGames, Referee, Results, players_of
+from othello_gp.evolution.fitness.teacher import Teacher
 from othello_gp.evolution.forest import Forest, keys_of, objects
 from othello_gp.evolution.individual import Individual
 from othello_gp.players import Player, Randomised, TreePlayer
+from othello_gp.players.teaching import Moves, Positions, taught_positions
 from othello_gp.trees.language import Language
 
 MAX_GAMES = 1_000_000
 MAX_GAMES_AT_ONCE = 10_000_000
+MAX_POSITIONS, MAX_CASES = 1_000_000, 100_000_000
+_EXPLORATION = 0.1
+POSITIONS_A_GAME = 60
+"""Choosing a move in so many positions counts as one game."""
+_DRAWN_FROM_A_GAME = 10
 GameCount = Annotated[int, Field(ge=1, le=MAX_GAMES)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
@@ -47,6 +55,10 @@ class GameRules(Settings):
     """Among equally good moves: the first in move order, or a random one."""
     common_games: bool = False
     """All the trees that are evaluated together meet the same rivals and random numbers."""
+    teacher: Teacher | None = None
+    """Whose choices the fitness `imitation` and the tuning `terms` learn to match."""
+    positions: Annotated[int, Field(ge=1, le=MAX_POSITIONS)] = 500
+    """New positions for that in each generation."""
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     """Threads for the games. They change no result."""
 
@@ -90,6 +102,9 @@ class Arena:
         self.games_played = 0
         """Counts a repeated game each time."""
         self.archive = Archive()
+        self.seed: int | None = None
+        """Of the positions. Outside a run, it is drawn when they are first needed."""
+        self._positions: dict[int, Positions] = {}
         self.marked: dict[str, list[Individual]] = defaultdict(list)
         """The trees that a fitness measure has singled out, by its own label."""
         self.starts = rules.openings.starts if rules.openings else USUAL_START
@@ -138,6 +153,66 @@ class Arena:
         if self._referee.phases:
             _give_leads(trees, results, fixtures)
         return Games(seen_by_trees(results, fixtures), columns, pools, fixtures.rivals)
+
+    def imitate(self, trees: Sequence[Individual]) -> NDArray[np.float64]:
+        """By tree and position: the teacher's value of its best move, less that of the tree's."""
+        count = math.ceil(self.rules.positions * self.games / self.rules.games)
+        if len(trees) * count > MAX_CASES:
+            raise EvoplayError(
+                f"{len(trees):,} trees with {count:,} positions each are too many to evaluate at "
+                f"once: the limit is {MAX_CASES:,} positions"
+            )
+        numbers: dict[bytes, int] = {}
+        rows = [numbers.setdefault(key, len(numbers)) for key in keys_of(trees)]
+        regrets = self.positions(count).regrets(self.squad(list(numbers)).programs())
+        self.count_positions(len(trees) * count)
+        return regrets[rows]
+
+    def count_positions(self, count: float) -> None:
+        self.games_played += math.ceil(count / POSITIONS_A_GAME)
+
+    def positions(self, count: int) -> Positions:
+        """The same ones for the whole generation."""
+        if (teacher := self.rules.teacher) is None:
+            raise EvoplayError('positions need a `teacher`, such as teacher = "master"')
+        if count not in self._positions:
+            self.seed = draw_seed() if self.seed is None else self.seed
+            seed = derive_seed(self.seed, count)
+            rng, wanted = np.random.default_rng(seed), math.ceil(count / _DRAWN_FROM_A_GAME)
+            with GlobalRandom(seed).in_force():  # So that a pool's workers get the same positions.
+                if teacher.games:
+                    recorded = teacher.games.games
+                    games = [recorded[n] for n in rng.permutation(len(recorded))[:wanted]]
+                else:
+                    games = self._sample_games(wanted, rng)
+                player = teacher.player_in(self.archive, self._toolbox)
+                self._positions[count] = taught_positions(games, player, count, rng)
+            self.games_played += 0 if teacher.games else wanted
+            self.count_positions(count * bool(player))
+        return self._positions[count]
+
+    def _sample_games(self, count: int, rng: np.random.Generator) -> list[Moves]:
+        """The last champion against the opponents, so that it learns where it gets to."""
+        pools = [self._pool(each).players for each in self.rules.opponent]
+        shares = [each.weight / len(pool) for each, pool in zip(self.rules.opponent, pools, strict=True) for _ in pool]
+        players = [player for pool in pools for player in pool]
+        own, rivals = rng.choice(len(players), (2, count), p=np.divide(shares, sum(shares)))
+        if champions := self.archive.champions[-1:]:
+            own[:], players = len(players), players + self._players_of(champions)
+        players = [_with_noise(each, max(_EXPLORATION - each.strategy.epsilon, 0), 0) for each in players]
+        as_white, starts = np.arange(count) >= count / 2, rng.integers(len(self.starts.rows), size=count)
+        rivals = np.concatenate([np.sort(rivals[~as_white]), np.sort(rivals[as_white])])
+        played = play_games(
+            players,
+            np.where(as_white, rivals, own),
+            np.where(as_white, own, rivals),
+            rng.bit_generator.random_raw(count),
+            ties="random",
+            record=True,
+            starts=self.starts,
+            start_of=starts,
+        )
+        return [(self.starts.boards[start], played.squares(n)) for n, start in enumerate(starts)]
 
     def squad(self, keys: Sequence[bytes]) -> Squad:
         return Squad(keys, self.language.program(()), self.rules.epsilon)

@@ -1,12 +1,13 @@
 """Fitness measures that are sums over a tree's games, and penalties. Lower is better."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from evoplay.adapter import from_array_form, with_array_form
+from evoplay.registry import Part
 from evoplay.traits import declare
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.games import GameCosts, totals
@@ -47,6 +48,18 @@ def disc_difference(
     """The opponent's final discs less the tree's own, up to `cap` either way, summed."""
     played = arena.play(trees)
     return played.costs(lambda games: np.clip(games.opponent_discs - games.own_discs, -cap, cap))
+
+
+def _needs_a_teacher(part: Part, settings: Any) -> str:
+    return "" if settings.teacher else f'{part.name} needs a `teacher`, such as "master"'
+
+
+@FITNESSES.register("imitation")
+@declare(rules=[_needs_a_teacher])
+@from_array_form(totals)
+def imitation(trees: Sequence[Individual], arena: Arena) -> GameCosts:
+    """What the tree's choices lose by the `teacher`'s values, summed over the positions."""
+    return GameCosts(arena.imitate(trees))
 
 
 @PENALTIES.register("size")

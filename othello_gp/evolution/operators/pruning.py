@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from othello_gp.engine.program import Floats
+from othello_gp.engine.program import Floats, Ints
 from othello_gp.evolution.operators.influence import effects, is_multiple, size_of
 from othello_gp.evolution.operators.terms import sum_of, terms_of, unweighted, weighted
 from othello_gp.trees.language import Language
@@ -56,7 +56,7 @@ def _shorter(nodes: tuple[Node, ...]) -> Iterator[tuple[Node, ...]]:
                 yield nodes[:at] + nodes[argument] + nodes[span_of(nodes, at).stop :]
 
 
-class _Fit(NamedTuple):
+class Fit(NamedTuple):
     chosen: list[int]
     weights: Floats
     explained: float
@@ -75,14 +75,22 @@ def pruned(
     if not own or not size_of(effect):
         return []
     features = _distinct([*own, *spares])
-    regression = _Regression(features, effect / size_of(effect), room)
-    fit = regression.shrunk(list(range(len(own))))
-    while (better := regression.with_a_spare(fit)).explained > fit.explained + _NEGLIGIBLE:
-        fit = better
-    ranked = sorted(zip(fit.weights.tolist(), fit.chosen, strict=True), key=lambda t: -abs(t[0]))
+    directions, target = np.array([each.direction for each in features]), effect / size_of(effect)
+    overlaps, likeness = directions @ directions.T, directions @ target
+    regression = Regression(overlaps / len(target), likeness / len(target), features, room)
+    fit = regression.best_fit(len(own))
+    scales = [_INFLUENCE / features[i].influence for i in fit.chosen]
+    return written(fit, features, scales, language)
+
+
+def written(
+    fit: Fit, features: Sequence[Feature], scales: Sequence[float], language: Language
+) -> list[Node]:
+    """The sum, strongest term first. `scales` turn the fit's weights into those of the terms."""
+    rows = zip(fit.weights.tolist(), scales, fit.chosen, strict=True)
     terms = [
-        weighted(language, features[i].nodes, _INFLUENCE * weight / features[i].influence)
-        for weight, i in ranked
+        weighted(language, features[i].nodes, weight * scale)
+        for weight, scale, i in sorted(rows, key=lambda row: -abs(row[0]))
     ]
     return sum_of(terms, language)
 
@@ -91,29 +99,47 @@ def _distinct(features: Sequence[Feature]) -> list[Feature]:
     return list({feature.nodes: feature for feature in features}.values())
 
 
-class _Regression:
-    def __init__(self, features: Sequence[Feature], target: Floats, room: int) -> None:
-        directions = np.array([each.direction for each in features])
-        # Rounded, so that features with equal effects tie on every machine.
-        self.overlaps = (directions @ directions.T / len(target)).round(9)
-        self.overlaps += _RIDGE * np.eye(len(features))
-        self.likeness = (directions @ target / len(target)).round(9)
-        # A term brings a `*`, a constant and, unless it is the last, a `+`.
-        self.sizes, self.room = np.array([len(each.nodes) + 3 for each in features]), room + 1
+def sizes_of(features: Sequence[Sequence[Node]]) -> Ints:
+    """A term brings a `*`, a constant and, unless it is the last, a `+`."""
+    return np.array([len(each) + 3 for each in features], np.int64)
 
-    def shrunk(self, chosen: list[int]) -> _Fit:
+
+class Regression:
+    """Stepwise regression within a number of nodes, on features that are scaled to variance 1."""
+
+    def __init__(
+        self,
+        overlaps: Floats,
+        likeness: Floats,
+        features: Sequence[Feature],
+        room: int,
+        negligible: float = _NEGLIGIBLE,
+    ) -> None:
+        # Rounded, so that features with equal effects tie on every machine.
+        self.overlaps = overlaps.round(9) + _RIDGE * np.eye(len(features))
+        self.likeness, self.negligible = likeness.round(9), negligible
+        self.sizes, self.room = sizes_of([each.nodes for each in features]), room + 1
+
+    def best_fit(self, own: int) -> Fit:
+        """From the first `own` features, by one exchange after another."""
+        fit = self.shrunk(list(range(own)))
+        while (better := self.with_a_spare(fit)).explained > fit.explained + self.negligible:
+            fit = better
+        return fit
+
+    def shrunk(self, chosen: list[int]) -> Fit:
         """Drop the term that is missed least for its size, until all fit and all matter."""
         while chosen:
             inverse = np.linalg.inv(self.overlaps[np.ix_(chosen, chosen)])
             weights = inverse @ self.likeness[chosen]
             losses, sizes = weights**2 / np.diag(inverse), self.sizes[chosen]
-            if sizes.sum() <= self.room and losses.min() > _NEGLIGIBLE:
-                return _Fit(chosen, weights, float(weights @ self.likeness[chosen]))
+            if sizes.sum() <= self.room and losses.min() > self.negligible:
+                return Fit(chosen, weights, float(weights @ self.likeness[chosen]))
             weakest = chosen[(losses / sizes).round(12).argmin()]
             chosen = [each for each in chosen if each != weakest]
-        return _Fit([], np.zeros(0), 0.0)
+        return Fit([], np.zeros(0), 0.0)
 
-    def with_a_spare(self, fit: _Fit) -> _Fit:
+    def with_a_spare(self, fit: Fit) -> Fit:
         """The best fit that one of the most promising other features leads to."""
         shared = self.overlaps[:, fit.chosen]
         known = (shared @ np.linalg.inv(shared[fit.chosen]) * shared).sum(axis=1)

@@ -26,6 +26,7 @@ from othello_gp.evolution.fitness.arena import AnyCase, GameCount
 from othello_gp.evolution.forest import Forest
 from othello_gp.evolution.individual import Fitness, Individual
 from othello_gp.evolution.operators.influence import Weights, even_steps, weights_of, with_weights
+from othello_gp.evolution.operators.learning import learn_terms
 from othello_gp.evolution.operators.pruning import features_of, pruned
 from othello_gp.evolution.operators.synthesis import bred_features, novel
 from othello_gp.evolution.operators.terms import sum_of, weighted
@@ -152,7 +153,7 @@ def evolve_terms(
     tree: Individual,
     toolbox: TreeToolbox,
     *,
-    new: Annotated[int, Field(ge=1, le=200)] = 30,
+    new: Annotated[int, Field(ge=1, le=10_000)] = 30,
     term_nodes: Annotated[int, Field(ge=1, le=20)] = 8,
     final_nodes: Annotated[int, Field(ge=3, le=MAX_NODES)] = MAX_NODES,
     strategy: Annotated[Part, TUNINGS] = _USUAL_STRATEGY,
@@ -164,6 +165,9 @@ def evolve_terms(
     terms at once. From 40% to 85% of the run, the room shrinks from `max_nodes` to
     `final_nodes`.
     """
+    if toolbox.setup.teacher:
+        tree.rewrite(learn_terms(tree, toolbox, new, term_nodes, _room(toolbox, final_nodes)))
+        return tree
     language, own = toolbox.language, features_of(tree, toolbox.language)
     fresh = list(islice(novel(bred_features(own, toolbox, term_nodes, _TRIES * new), own), new))
     # New terms start without a say. Only a tree that sways no move needs one to begin with.
