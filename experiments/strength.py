@@ -12,7 +12,15 @@ if TYPE_CHECKING:
     from experiments.store.run import Run
 
 GENERAL_SCORE = Measure(
-    "general_score", "general score", "higher", 0, 1, f"panel {panel.VERSION}", is_general=True
+    "general_score",
+    "general score",
+    "higher",
+    least=0,
+    most=1,
+    identity=f"panel {panel.VERSION}",
+    progress="best_general_score",
+    progress_key="general_progress_games",
+    is_general=True,
 )
 
 

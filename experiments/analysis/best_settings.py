@@ -46,19 +46,29 @@ def choices(run: Run) -> pd.DataFrame:
     )
 
 
+def confirmed(run: Run) -> pd.DataFrame:
+    """The tuned setups' rows of a summary, each by the measure that tuned it."""
+    columns = {name: search.headline.column for name, search in run.searches.items()}
+    tables = {each: summary(run, each).set_index("setup") for each in set(columns.values())}
+    return pd.DataFrame([tables[column].loc[name] for name, column in columns.items()])
+
+
 def settings_findings(run: Run) -> Iterator[str]:
     if not (run.searches or grids_of(run)):
         return
     effects, means = importance(run), summary(run).set_index("setup", drop=False)
     of_ranges, of_grids = (effects[effects["source"] == each] for each in ("ranges", "grid"))
+    fresh = confirmed(run)
     for row in choices(run).head(_MOST_SETUPS).to_dict("records"):
         name, budget = row["setup"], run.searches[row["setup"]].trials
         own_effects = of_ranges[of_ranges["setup"] == name]
         values = listed((f"{key} = {each}" for key, each in row["values"].items()), most=12)
+        measure = fresh.loc[name, "measure"]
+        mean = "mean" if measure == means.loc[name, "measure"] else f"mean {measure}"
         yield (
-            f"“{name}” was tuned on {counted(budget, 'trial')}, which chose {values}. Its mean was "
-            f"{number(row['tuned'])} there, and {estimate_in(means.loc[name], 'mean')} on fresh "
-            f"seeds.{_failures(run, name, row['failed'])}{_what_matters(own_effects)}"
+            f"“{name}” was tuned on {counted(budget, 'trial')}, which chose {values}. Its {mean} "
+            f"was {number(row['tuned'])} there, and {estimate_in(fresh.loc[name], 'mean')} on "
+            f"fresh seeds.{_failures(run, name, row['failed'])}{_what_matters(own_effects)}"
         )
     if run.searches and (untuned := [name for name in run.setups if name not in run.searches]):
         yield f"Not tuned: {named(untuned)}."

@@ -17,6 +17,7 @@ from othello_gp.networks.learning import LEARNINGS, MAX_GAMES
 from othello_gp.networks.network import MOVES, Network
 from othello_gp.players import PLAYERS, matches
 from othello_gp.players.network_player import NetworkPlayer
+from othello_gp.players.panel import general_score
 from othello_gp.shape_evolution.loop import Candidate, ShapeAlgorithm
 from othello_gp.shape_evolution.toolbox import ShapeSettings, learned, shape_toolbox_for
 from othello_gp.stepper import Evolution
@@ -44,6 +45,8 @@ class NetworkSettings(ShapeSettings):
     test_games: Annotated[int, Field(ge=1, le=matches.MAX_GAMES)] = 10_000
     progress_games: Annotated[int, Field(ge=1, le=matches.MAX_GAMES)] = 2000
     """Fresh games for the learning curve. They steer nothing."""
+    general_progress_games: Annotated[int, Field(ge=0, le=matches.MAX_GAMES)] = 0
+    """The same against the panel, which records the general score at each step."""
 
 
 class _WithFinalCourse(ShapeAlgorithm):
@@ -114,7 +117,8 @@ def _from_version_1(saved: bytes, toolbox: Any, seed: int) -> Evolution:
 def _add_row(run: Evolution, stage: str) -> None:
     settings, network, step = run.toolbox.setup, run.population[0].network, run.generation + 1
     judge, seed = settings.test_opponents[0], derive_seed(run.seed, "progress", step)
-    result = matches.match(NetworkPlayer(network), judge, settings.progress_games, seed=seed)
+    player = NetworkPlayer(network)
+    result = matches.match(player, judge, settings.progress_games, seed=seed)
     run.notes["rows"].append(
         {
             "generation": step,
@@ -126,3 +130,5 @@ def _add_row(run: Evolution, stage: str) -> None:
             "shapes": " ".join(network.shapes),
         }
     )
+    if games := settings.general_progress_games:
+        run.notes["rows"][-1]["best_general_score"] = general_score(player, games, seed)

@@ -136,12 +136,7 @@ def _score_measures(setup: TrialSettings) -> tuple[Measure, ...]:
         progress="best_score",
         training=("training_score", "varied_training_score"),
     )
-    general = dataclasses.replace(
-        GENERAL_SCORE,
-        start="generation_0_general_score",
-        progress="best_general_score",
-        progress_key="general_progress_games",
-    )
+    general = dataclasses.replace(GENERAL_SCORE, start="generation_0_general_score")
     others = setup.named_test_opponents.items()
     return headline, general, *(_score(f"score_vs_{name}", name, (each,)) for name, each in others)
 

@@ -3,10 +3,12 @@
 import dataclasses
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from evoplay.errors import EvoplayError
 from experiments.planning.groups import grouped
 from experiments.planning.study import Study
+from experiments.problem import find_problem
 from experiments.store.manifest import WHY_NOT_IN_PARTS, Manifest, Setup
 
 _NAMESAKE_MARK = re.compile(r" \(no\. \d+ of that name\)$")
@@ -23,8 +25,10 @@ def joined(manifests: Mapping[str, Manifest]) -> Manifest:
             raise conflict(first_name, name, difference)
     setups: dict[str, Setup] = {}
     owners: dict[str, str] = {}
+    every = [setup for manifest in manifests.values() for setup in manifest.setups]
+    defaults = _defaults(first.game, {key for setup in every for key in setup.settings})
     for name, manifest in manifests.items():
-        for setup in manifest.setups:
+        for setup in (_with_later_defaults(each, defaults) for each in manifest.setups):
             known, owner = setups.get(setup.name, setup), owners.setdefault(setup.name, name)
             if changed := setup.changes_since(known):
                 raise conflict(
@@ -36,11 +40,27 @@ def joined(manifests: Mapping[str, Manifest]) -> Manifest:
                     "unrepeatable": sorted({*known.unrepeatable, *setup.unrepeatable}),
                 }
             )
+    merged = first.model_copy(update={"setups": list(setups.values())})
+    if len({setup.scoring.general is None for setup in every}) > 1:  # Some trials lack it.
+        return without_general_measure(merged)
     if len(setups) > len(first.setups):
-        return first.model_copy(
-            update={"setups": _regrouped(list(map(_ungrouped, setups.values())))}
-        )
-    return first.model_copy(update={"setups": list(setups.values())})
+        return first.model_copy(update={"setups": _regrouped(list(map(_ungrouped, merged.setups)))})
+    return merged
+
+
+def _defaults(game: str, keys: set[str]) -> dict[str, Any]:
+    """Those of the keys whose default is a plain number, a flag or nothing."""
+    fields = find_problem(game).settings.model_fields
+    defaults = {key: fields[key].default for key in sorted(keys & fields.keys())}
+    return {key: each for key, each in defaults.items() if isinstance(each, int | float | None)}
+
+
+def _with_later_defaults(setup: Setup, defaults: Mapping[str, Any]) -> Setup:
+    """A setting that is newer than a run had its default there."""
+    if not (later := {key: each for key, each in defaults.items() if key not in setup.settings}):
+        return setup
+    update = {"settings": setup.settings | later, "stored_as": setup.fingerprint}
+    return setup.model_copy(update=update)
 
 
 def without_general_measure(manifest: Manifest) -> Manifest:
@@ -96,6 +116,8 @@ def _ungrouped(setup: Setup) -> Setup:
         dataclasses.replace(each, label=_NAMESAKE_MARK.sub("", each.label))
         for each in setup.scoring.measures
     )
+    if setup.scoring.teacher and setup.headline.is_general:  # The study did not ask for that.
+        measures = (measures[1], measures[0], *measures[2:])
     labels = [each.label for each in setup.scoring.measures if setup.group.endswith(each.label)]
     group = setup.group.removesuffix(labels[0]).removesuffix(", ") if labels else setup.group
     scoring = dataclasses.replace(setup.scoring, measures=measures)

@@ -203,7 +203,7 @@ def _resolved(
         if search := draft.ranges and Search(draft, resolver):
             unused |= search.unused
             if search.ranges:
-                searches[draft.name], resolved[draft.name] = search, search.first
+                searches[draft.name], resolved[draft.name] = search, _with_every_teacher(search)
                 continue
         try:
             resolved[draft.name] = resolver.resolve(dataclasses.replace(draft, ranges=()))
@@ -215,6 +215,17 @@ def _resolved(
     return {name: resolved[name] for name in names}, {
         name: searches[name] for name in names if name in searches
     }
+
+
+def _with_every_teacher(search: Search) -> Resolved:
+    """The setup that stands for a search. Groups are made before it has chosen an opponent."""
+    scorings, setup = [each.setup.scoring for each in search.samples], search.first.setup
+    scoring = dataclasses.replace(
+        setup.scoring,
+        teacher=" or ".join(sorted({each.teacher for each in scorings})),
+        coevolves=any(each.coevolves for each in scorings),
+    )
+    return dataclasses.replace(search.first, setup=setup.model_copy(update={"scoring": scoring}))
 
 
 def _with_game(values: Mapping[str, Any], problem: Problem[Any]) -> dict[str, Any]:

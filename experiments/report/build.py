@@ -33,7 +33,7 @@ from experiments.report.blocks import (
     with_minus,
 )
 from experiments.report.sections import all_sections
-from experiments.results import MeasureChoice, with_measures
+from experiments.results import Measure, MeasureChoice, with_measures
 from experiments.store.report_files import ReportFiles
 from experiments.store.run import Run
 from experiments.store.tables import as_parquet
@@ -120,6 +120,14 @@ def _measured_by(run: Run, measure: Measures) -> Run:
         name: setup.model_copy(update={"scoring": with_measures(setup.scoring, choices)})
         for name, setup in run.setups.items()
     }
+    # Setups that one measure could compare may differ by another, and then need a new baseline.
+    firsts: dict[tuple[str, Measure], str] = {}
+    for setup in sorted(changed.setups.values(), key=lambda each: each.baseline is not None):
+        first = firsts.setdefault((setup.group, setup.headline), setup.name)
+        if setup.baseline and first != setup.baseline:
+            group = ", ".join(filter(None, [setup.group, setup.headline.label]))
+            update = {"group": group, "baseline": None if first == setup.name else first}
+            changed.setups[setup.name] = setup.model_copy(update=update)
     return changed
 
 

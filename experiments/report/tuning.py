@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments import plots
-from experiments.analysis.best_settings import choices
+from experiments.analysis.best_settings import choices, confirmed
 from experiments.analysis.difference import p_text
 from experiments.analysis.estimates import Estimate, formatted_numbers, in_one_format
 from experiments.analysis.tables import estimate_in
@@ -75,9 +75,9 @@ def _range(stored: dict[str, float] | list[object]) -> str:
 
 
 def _scores(run: Run, chosen: pd.DataFrame) -> Table:
-    fresh = run.summary().set_index("setup").loc[chosen["setup"]]
-    confirmed = [estimate_in(row, "mean") for _, row in fresh.iterrows()]
-    texts = in_one_format([*map(Estimate, chosen["tuned"]), *confirmed])
+    fresh = confirmed(run).loc[chosen["setup"]]
+    means = [estimate_in(row, "mean") for _, row in fresh.iterrows()]
+    texts = in_one_format([*map(Estimate, chosen["tuned"]), *means])
     columns = {
         "Setup": list(chosen["setup"]),
         "Configurations": formatted_numbers(chosen["configurations"]),
@@ -95,5 +95,7 @@ def _scores(run: Run, chosen: pd.DataFrame) -> Table:
         "The chosen configuration's mean in the tuning, and on fresh seeds. The first tends to "
         "flatter it, since those trials chose it."
     )
+    if any(run.searches[name].headline != run.setups[name].headline for name in fresh.index):
+        columns["Measure"] = list(fresh["measure"])
     data = chosen.drop(columns="values").join(fresh[["mean", "mean_low", "mean_high"]], on="setup")
     return Table("tuned-scores", caption, pd.DataFrame(columns), data)

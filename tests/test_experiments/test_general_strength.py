@@ -1,5 +1,6 @@
 """The general score in a study, the players that a trial keeps, and the view of a coevolution."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from experiments.othello.champions import sampled_generations
 from experiments.othello.claims import judge_claims
 from experiments.othello.settings import Claim
 from experiments.planning.plan import plan_study
-from experiments.report import sections
+from experiments.report import build, sections
 from experiments.report.blocks import Chart
 from tests.test_experiments.helpers import run
 
@@ -269,3 +270,43 @@ def test_a_claim_can_be_about_the_trials_that_beat_an_opponent():
     claim = Claim(text="", column=SCORE, among="plain_score", setup="a", below=0.5)
     row = judge_claims(found, [claim]).iloc[0]
     assert (row["trials"], row["value"]) == (2, pytest.approx(0.3))
+
+
+def test_a_tuned_opponent_may_be_any_of_its_choices():
+    setups = {"a": {"opponent": "swh"}, "b": {"ranges": {"opponent": ["edgar", "swh"]}}}
+    planned = plan_study(study_of(setups), {"judge": "swh"}).manifest.setups
+    assert [each.headline.column for each in planned] == [GENERAL] * 2
+
+
+def test_a_tuning_is_confirmed_by_the_measure_that_it_used():
+    ranges = {"opponent": ["population", "previous-best"]}
+    found = run(study_of({"a": {"ranges": ranges}}, tuning_trials=4), "out")
+    assert found.setups["a"].headline.column == GENERAL
+    (sentence,) = (each for each in found.findings() if "was tuned" in each)
+    fresh = re.search(r"mean score against random was .* there, and ([.\d]+)", sentence)[1]
+    assert float(fresh) == pytest.approx(found.trials[SCORE].mean(), abs=0.051)
+
+
+def test_merged_runs_are_grouped_as_one_study_of_them_all():
+    setups = against("edgar", "swh", "swh", "edgar")
+    for out in "a", "b", "cd":
+        run(study_of({name: setups[name] for name in out}, trials=1), out)
+    merged = experiments.merge_runs(["a", "b", "cd"], out="all", report=False).setups.values()
+    whole = plan_study(study_of(setups)).manifest.setups
+    assert [(s.group, s.scoring) for s in merged] == [(s.group, s.scoring) for s in whole]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_released_folder_merges_with_later_trials(order):
+    run(SAMPLES / "opponents-study-format-1.toml", "new", trials=2)
+    folders = [SAMPLES / "opponents-run-format-1", "new"][::order]
+    merged = experiments.merge_runs(folders, out="all", report=False)
+    assert list(merged.summary()["trials"]) == [2, 2, 2]
+    assert list(merged.compare()["missing"]) == [0]
+
+
+def test_a_report_by_another_measure_leaves_no_setup_out():
+    found = run(study_of(against("swh", "edgar", "edgar")), "out")
+    by_score = build._measured_by(found, SCORE)
+    assert [each.baseline for each in by_score.setups.values()] == [None, None, "b"]
+    assert "The baseline “b”: mean score against edgar" in " ".join(by_score.findings())

@@ -1,12 +1,13 @@
 import gzip
 from pathlib import Path
 
+from evoplay.seeding import derive_seed
 from experiments import run_study
 from experiments.networks.game import PROBLEM
 from experiments.networks.report import shape_boards
 from experiments.networks.trial import NetworkSettings
 from experiments.problem import Checkpoint, Trial
-from othello_gp import load_player
+from othello_gp import general_score, load_player
 
 SAMPLES = Path(__file__).parent / "samples"
 TINY = {
@@ -68,3 +69,17 @@ def test_a_shape_is_drawn_with_a1_at_the_top_left():
     assert (kinds[0, 0], kinds[1, 0], kinds.sum()) == (2, 1, 3)
     assert axes.collections[1].get_offsets().tolist() == [[2.5, 0.5]]
     assert axes.yaxis_inverted()
+
+
+def test_every_trial_has_a_general_score_and_keeps_its_winner():
+    defaults = TINY | {"general_progress_games": 1, "test_games": 10, "progress_games": 2}
+    study = {
+        "game": "othello-networks",
+        "defaults": defaults,
+        "grid": {"opponent": ["swh", "edgar"]},
+    }
+    run = run_study(study, "out", trials=2, jobs=1, report=False, progress=False)
+    assert list(run.compare(budget=800)["measure"]) == ["general score at 800 games"]
+    last = run.trials.iloc[-1]
+    winner, seed = run.player(last["setup"], 1), derive_seed(int(last["seed"]), "test")
+    assert general_score(winner, 20, seed) == last["general_score"]
