@@ -55,19 +55,25 @@ def spelled_keys(table: Mapping[str, Any], place: Place) -> dict[str, Any]:
 
 def merge(layers: Iterable[Layer], settings: type[Settings]) -> dict[str, Any]:
     """Later layers win. A table without a `name` only changes options of the earlier choice."""
-    merged: dict[str, Any] = {}
+    layers, merged = list(layers), dict[str, Any]()
+    defaults = {key: field.default for key, field in settings.model_fields.items()}
+    defaults |= settings.defaults_for(dict(each for one in layers for each in one.values.items()))
     for layer in layers:
         for path, value in layer.values.items():
             key, *options = path.split(".")
             for option in reversed(options):
                 value = {option: value}
-            merged[key] = _laid_over(merged.get(key, _default(settings, key)), value)
+            merged[key] = _laid_over(merged.get(key, defaults.get(key)), value)
     return merged
 
 
-def _default(settings: type[Settings], key: str) -> Any:
-    field = settings.model_fields.get(key)
-    return field.default if field else None
+def with_defaults(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    """The values, laid over a preset's defaults."""
+    given = set(map(spelled_as_key, values))
+    laid = {
+        key: _laid_over(defaults.get(spelled_as_key(key)), each) for key, each in values.items()
+    }
+    return {key: each for key, each in defaults.items() if key not in given} | laid
 
 
 def _laid_over(earlier: Any, value: Any) -> Any:

@@ -43,6 +43,11 @@ class Settings(BaseModel):
         except ValidationError as error:
             raise explain(error) from None
 
+    @classmethod
+    def defaults_for(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that these values put in place of the usual ones, as a preset does."""
+        return {}
+
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, values: Any) -> Any:

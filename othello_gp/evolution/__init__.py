@@ -10,6 +10,7 @@ from othello_gp.evolution.operators import (
     mutations,
     picky,
     repairs,
+    sums,
     tuning,
 )
 
@@ -23,6 +24,7 @@ __all__ = [
     "mutations",
     "picky",
     "repairs",
+    "sums",
     "tuning",
     "voting",
 ]

@@ -1,18 +1,20 @@
 """Every choice that makes one run, as a study's setup or `make_toolbox` gives it."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from evoplay.errors import ConfigError, EvoplayError
+from evoplay.assignments import with_defaults
+from evoplay.errors import ConfigError, EvoplayError, unknown_name
 from evoplay.registry import Part
 from evoplay.settings import OneOrMore, Probability, as_list, folder_of, spelled_as_key
 from evoplay.traits import FitnessTraits
-from othello_gp.evolution.fitness.arena import GameCount, GameRules
+from othello_gp.evolution.fitness.arena import AnyCase, GameCount, GameRules
 from othello_gp.evolution.fitness.objectives import Objective, Objectives, main_objective
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents, fixed_players
 from othello_gp.evolution.individual import Individual, TreeSpace
+from othello_gp.evolution.presets import PRESETS
 from othello_gp.evolution.registries import (
     BREEDINGS,
     CROSSOVERS,
@@ -45,6 +47,8 @@ def _default(choice: Any) -> Any:
 class RunChoices(GameRules):
     """The keys, each checked on its own. The defaults are the reports' standard run."""
 
+    preset: Annotated[Literal["strong"], AnyCase] | None = None
+    """Other defaults: "strong" evolves a strong sum in about two minutes."""
     language: Annotated[Part, LANGUAGES] = _default("classic")
     """The functions and terminals that trees are made of."""
     primitives: list[str] | None = None
@@ -191,6 +195,15 @@ class RunChoices(GameRules):
                 raise ConfigError("is larger than max_nodes or max_depth allow", ("start", number))
         return trees
 
+    @classmethod
+    def defaults_for(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        given = {spelled_as_key(key): value for key, value in values.items()}
+        if (name := given.get("preset")) is None:
+            return {}
+        if (preset := PRESETS.get(spelled_as_key(name))) is None:
+            raise ConfigError(str(unknown_name("preset", name, PRESETS)), ("preset",))
+        return preset(given)
+
     @field_validator("selection", mode="before")
     @classmethod
     def _keep_the_default_size(cls, choice: Any, info: ValidationInfo) -> Any:
@@ -200,6 +213,7 @@ class RunChoices(GameRules):
     @classmethod
     def _set_defaults_that_follow(cls, values: Any) -> Any:
         if isinstance(values, dict):
+            values = with_defaults(values, cls.defaults_for(values))
             given = {spelled_as_key(key) for key, value in values.items() if value is not None}
             if "game_budget" in given and "generations" not in given:
                 values = values | {"generations": MAX_GENERATIONS}

@@ -1,7 +1,8 @@
 """What a toolbox of trees knows beside its operators."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +29,8 @@ class Context:
     toolbox: Any = None
     lock: Any = field(default_factory=threading.RLock)
     """For `evaluate` in a pool of threads, which share the arena."""
+    stage_start: float = 0.0
+    """The share of the run that had passed when the present stage of tuning began."""
 
     def __post_init__(self) -> None:
         """The parts that have no alias, each in its adapter."""
@@ -49,6 +52,15 @@ class Context:
         measures = [fitness for fitness, each in fitnesses if each.plays_games]
         # One of ours with an array form is a sum over games. A user's may be anything.
         return self.settings.evaluates_together or not all(each.array_form for each in measures)
+
+    @contextmanager
+    def stage_from(self, share: float) -> Iterator[None]:
+        """For a while, a tuning plans as if the run had begun at this share of its length."""
+        self.stage_start = share
+        try:
+            yield
+        finally:
+            self.stage_start = 0.0
 
     def _adapted(self, part: Part, kind: str) -> Operator:
         return Operator(part.bound(toolbox=self.toolbox), f"the {kind}")

@@ -213,7 +213,9 @@ def _compute_objectives(trees: Forest, *, context: Context) -> None:
                 raise OperatorError(f"{fitness} {_NO_SCALE}")
             totals = totals + _of_each(penalty, trees)
         if by_game is not None and cases is None and arena.conditions.common:
-            cases = by_game.cases + ((totals - costs) / settings.games)[:, np.newaxis]
+            cases = by_game.cases  # They may be positions, and so more than the games.
+            usual = settings.games * cases.shape[1] / arena.games
+            cases = cases + ((totals - costs) / usual)[:, np.newaxis]
         columns.append(totals)
     trees.facts.objectives[:] = np.column_stack(columns)
     trees.facts.cases[:] = None if cases is None else objects(cases)
@@ -255,9 +257,9 @@ def _call_fitness(fitness: Operator, trees: Forest, arena: Arena) -> GameCosts |
     trees.facts.cases[:] = None
     with trees.as_individuals(fitness) as individuals:
         found = _called_in_order(fitness, individuals, arena)
-    is_table = isinstance(found, np.ndarray) and found.shape == (len(trees), arena.games)
-    if is_table:
-        return GameCosts(checked_table(found, len(trees), str(fitness), arena.games))
+    shapes = [(len(trees), cases) for cases in arena.case_counts]
+    if isinstance(found, np.ndarray) and found.shape in shapes:
+        return GameCosts(checked_table(found, len(trees), str(fitness), found.shape[1]))
     totals, cases = checked_costs(found, len(trees), str(fitness)), trees.facts.cases.tolist()
     return GameCosts(np.array(cases)) if _add_up(cases, totals) else totals
 

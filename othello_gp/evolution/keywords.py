@@ -26,8 +26,16 @@ class Keywords(TypedDict, total=False):
     """All the trees that are evaluated together meet the same rivals and random numbers.
     Default: `False`.
     """
+    teacher: Any
+    """Whose choices the fitness `imitation` and the tuning `terms` learn to match. Default:
+    `None`.
+    """
+    positions: Any
+    """New positions for that in each generation. Default: `500`."""
     threads: Any
     """Threads for the games. They change no result. Default: `1`."""
+    preset: Any
+    """Other defaults: "strong" evolves a strong sum in about two minutes. Default: `None`."""
     language: Any
     """The functions and terminals that trees are made of. Default: `'classic'`."""
     primitives: Any

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from evoplay.errors import EvoplayError
 from evoplay.jit import lean
 from evoplay.simd import trailing_zeros
+from othello_gp.engine.games import Starts, play_games
 from othello_gp.engine.machine import Machine
 from othello_gp.engine.program import Floats, Ints, Program, Words
-from othello_gp.players.player import Evaluator, Player
+from othello_gp.players.player import Evaluator, Player, Randomised
 from othello_gp.players.searching import SearchPlayer
 from othello_gp.rules.bitboard import ONE, after_move, legal_moves
 from othello_gp.rules.board import Board, after_moves, move_counts, trail
@@ -21,8 +22,9 @@ from othello_gp.search.alphabeta import values_after
 Moves = tuple[Board, Sequence[str]]
 """A game: its start, and the squares played."""
 
-import os
-_SQUASH = float(os.environ.get("SQ", 0.5))
+_SQUASH = 0.28  # A score that leads by the usual amount gets a value of 0.64.
+_MISSED_MOVE = 0.1  # What any other move loses, where the teacher only says which is best.
+_EXPLORATION = 0.1  # The chance of a random move.
 _VALUES_AT_ONCE = 2**18  # About what the processor's cache holds.
 
 
@@ -44,7 +46,9 @@ class Positions(NamedTuple):
 
     def take(self, chosen: NDArray[np.bool_]) -> Self:
         rows = chosen.repeat(self.counts)
-        return type(self)(self.own[rows], self.opponent[rows], self.values[rows], self.counts[chosen])
+        return type(self)(
+            self.own[rows], self.opponent[rows], self.values[rows], self.counts[chosen]
+        )
 
     def regrets(self, programs: Sequence[Program]) -> Floats:
         """By program and position: how far the value of its choice is below the best move's."""
@@ -73,33 +77,68 @@ def _find_regrets(scores: Floats, values: Floats, counts: Ints, regrets: Floats)
             first += count
 
 
+def sample_games(
+    learners: Sequence[Player],
+    rivals: Sequence[Player],
+    weights: Sequence[float],
+    starts: Starts,
+    count: int,
+    rng: np.random.Generator,
+) -> list[Moves]:
+    """A learner against the rivals or, without one, the rivals against each other."""
+    one, other = rng.choice(len(rivals), (2, count), p=np.divide(weights, sum(weights)))
+    if learners:
+        one[:] = len(rivals)
+    players = [
+        Randomised(each, max(_EXPLORATION - each.strategy.epsilon, 0))
+        for each in (*rivals, *learners)
+    ]
+    as_white = np.arange(count) >= count / 2
+    other = other[np.lexsort((other, as_white))]  # A player's games are quicker side by side.
+    black, white = np.where(as_white, [other, one], [one, other])
+    seeds, begins = rng.bit_generator.random_raw(count), rng.integers(len(starts.rows), size=count)
+    played = play_games(
+        players, black, white, seeds, ties="random", record=True, starts=starts, start_of=begins
+    )
+    return [(starts.boards[start], played.squares(game)) for game, start in enumerate(begins)]
+
+
 def taught_positions(
     games: Sequence[Moves], teacher: Player | None, count: int, rng: np.random.Generator
 ) -> Positions:
     """Positions with a choice, drawn from the games. Without a teacher, the move played is best."""
-    trails = [trail(start, moves)[:-1] for start, moves in games]
-    rows = np.vstack(trails)
-    game_of = np.repeat(range(len(games)), list(map(len, trails)))
-    ply_of = np.concatenate([np.arange(len(each)) for each in trails])
+    rows, places = _drawn(games, count, rng)
     counts = move_counts(rows).astype(np.int64)
-    if not len(open_ := np.flatnonzero(counts > 1)):
-        raise EvoplayError("these games have no move at which there was a choice")
-    chosen = rng.choice(open_, count, replace=count > len(open_))
-    chosen = chosen[np.argsort(counts[chosen], kind="stable")]  # Loops of one length are quicker.
-    rows, counts = rows[chosen], counts[chosen]
     own, opponent, squares = after = np.empty((3, counts.sum()), np.uint64)
     _make_all_moves(rows, after)
+    positions, valued = Positions(own, opponent, np.zeros(len(own)), counts), _valued(teacher, rows)
+    if teacher and (moves := valued.repeat(counts)).any():
+        by_white = rows[:, 2].repeat(counts)[moves] == 1
+        scores = _scores(teacher, own[moves], opponent[moves], by_white)
+        positions.values[moves] = _squashed(scores, (own | opponent)[moves])
+    for (game, ply), first, size in zip(
+        places[~valued], positions.firsts[~valued], counts[~valued], strict=True
+    ):
+        best = list(map(index_of, _best_moves(teacher, games[game], ply)))
+        is_best = np.isin(squares[first : first + size], best)
+        positions.values[first : first + size] = _MISSED_MOVE * is_best
+    return positions
 
-    values, by_white = np.zeros(len(own)), rows[:, 2].repeat(counts) == 1
-    valued = _can_value(teacher, rows)
-    if teacher and (some := valued.repeat(counts)).any():
-        values[some] = _squashed(_scores(teacher, own[some], opponent[some], by_white[some]), own[some] | opponent[some])
-    firsts = np.cumsum(counts) - counts
-    for at in np.flatnonzero(~valued):
-        span = slice(firsts[at], firsts[at] + counts[at])
-        best = _best_moves(teacher, games[game_of[chosen[at]]], ply_of[chosen[at]])
-        values[span] = np.isin(squares[span], list(map(index_of, best)))
-    return Positions(own, opponent, values, counts)
+
+def _drawn(games: Sequence[Moves], count: int, rng: np.random.Generator) -> tuple[Words, Ints]:
+    """Rows of the games' trails, and the game and the ply of each."""
+    trails = [trail(start, moves)[:-1] for start, moves in games]
+    lengths, rows = np.array(list(map(len, trails))), np.vstack(trails)
+    game_of = np.repeat(np.arange(len(games)), lengths)
+    places = np.column_stack(
+        [game_of, np.arange(len(rows)) - (lengths.cumsum() - lengths)[game_of]]
+    )
+    counts = move_counts(rows)
+    if not len(choices := np.flatnonzero(counts > 1)):
+        raise EvoplayError("these games have no move at which there was a choice")
+    chosen = rng.choice(choices, count, replace=count > len(choices))
+    chosen = chosen[np.argsort(counts[chosen], kind="stable")]  # Loops of one length are quicker.
+    return rows[chosen], places[chosen]
 
 
 @lean
@@ -116,7 +155,7 @@ def _make_all_moves(rows: Words, after: Words) -> None:
             moves, at = moves & moves - ONE, at + 1
 
 
-def _can_value(teacher: Player | None, rows: Words) -> NDArray[np.bool_]:
+def _valued(teacher: Player | None, rows: Words) -> NDArray[np.bool_]:
     """In the other positions, the teacher only says which moves are best."""
     if isinstance(teacher, SearchPlayer):
         return 64 - np.bitwise_count(rows[:, 0] | rows[:, 1]) > teacher.endgame
@@ -128,11 +167,15 @@ def _best_moves(teacher: Player | None, game: Moves, ply: int) -> Sequence[str]:
     if teacher is None:
         return [moves[ply]]
     board = after_moves(start, moves[:ply])  # An outside engine needs the moves so far.
-    return teacher.best_moves(board) if isinstance(teacher, SearchPlayer) else [teacher.choose(board)]
+    return (
+        teacher.best_moves(board) if isinstance(teacher, SearchPlayer) else [teacher.choose(board)]
+    )
 
 
 def _scores(teacher: Player, own: Words, opponent: Words, by_white: NDArray[np.bool_]) -> Floats:
-    player, depth = (teacher.player, teacher.depth) if isinstance(teacher, SearchPlayer) else (teacher, 1)
+    player, depth = (
+        (teacher.player, teacher.depth) if isinstance(teacher, SearchPlayer) else (teacher, 1)
+    )
     assert isinstance(player, Evaluator)
     scores = np.empty(len(own))
     for is_white in False, True:
@@ -140,7 +183,9 @@ def _scores(teacher: Player, own: Words, opponent: Words, by_white: NDArray[np.b
         program = player.program.for_color("white" if is_white == depth % 2 else "black")
         machine, rows = Machine([program]), by_white == is_white
         discs = own[rows], opponent[rows]
-        scores[rows] = machine.score(*discs)[0] if depth == 1 else values_after(*discs, depth, machine)
+        scores[rows] = (
+            machine.score(*discs)[0] if depth == 1 else values_after(*discs, depth, machine)
+        )
     return scores
 
 

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field
 from evoplay.errors import EvoplayError
 from evoplay.seeding import GlobalRandom, derive_seed, draw_seed
 from evoplay.settings import Probability, Settings
-from othello_gp.engine.games import USUAL_START, Squad, Ties, play_games
+from othello_gp.engine.games import USUAL_START, Squad, Ties
 from othello_gp.evolution.fitness.fixtures import Colors, Fixtures, Indices, draw_fixtures
 from othello_gp.evolution.fitness.games import Games, Pool
 from othello_gp.evolution.fitness.leads import NOT_PLAYED
@@ -24,16 +24,15 @@ from othello_gp.evolution.fitness.teacher import Teacher
 from othello_gp.evolution.forest import Forest, keys_of, objects
 from othello_gp.evolution.individual import Individual
 from othello_gp.players import Player, Randomised, TreePlayer
-from othello_gp.players.teaching import Moves, Positions, taught_positions
+from othello_gp.players.teaching import Moves, Positions, sample_games, taught_positions
 from othello_gp.trees.language import Language
 
 MAX_GAMES = 1_000_000
 MAX_GAMES_AT_ONCE = 10_000_000
 MAX_POSITIONS, MAX_CASES = 1_000_000, 100_000_000
-_EXPLORATION = 0.1
 POSITIONS_A_GAME = 60
 """Choosing a move in so many positions counts as one game."""
-_DRAWN_FROM_A_GAME = 10
+_DRAWN_FROM_A_GAME, _MOVES_A_POSITION = 10, 8
 GameCount = Annotated[int, Field(ge=1, le=MAX_GAMES)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
@@ -112,12 +111,23 @@ class Arena:
         self._referee = Referee(self.known, rules.ties, rules.threads, self.starts, phases)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_toolbox": None}  # A pool's worker gets no toolbox.
+        return vars(self) | {"_toolbox": None, "_positions": {}}  # A pool's worker gets no toolbox.
 
     @property
     def games(self) -> int:
         """How many games a tree plays at present."""
         return self.conditions.games
+
+    @property
+    def _position_count(self) -> int:
+        """A part that asks for more or fewer games gets positions in proportion."""
+        return math.ceil(self.rules.positions * self.games / self.rules.games)
+
+    @property
+    def case_counts(self) -> list[int]:
+        """The columns that a table of costs may have: games, positions, or both side by side."""
+        positions = self._position_count if self.rules.teacher else 0
+        return [self.games, self.games + positions, positions or self.games]
 
     @contextmanager
     def under(self, **changes: Any) -> Iterator[None]:
@@ -156,7 +166,7 @@ class Arena:
 
     def imitate(self, trees: Sequence[Individual]) -> NDArray[np.float64]:
         """By tree and position: the teacher's value of its best move, less that of the tree's."""
-        count = math.ceil(self.rules.positions * self.games / self.rules.games)
+        count = self._position_count
         if len(trees) * count > MAX_CASES:
             raise EvoplayError(
                 f"{len(trees):,} trees with {count:,} positions each are too many to evaluate at "
@@ -168,51 +178,33 @@ class Arena:
         self.count_positions(len(trees) * count)
         return regrets[rows]
 
-    def count_positions(self, count: float) -> None:
+    def count_positions(self, count: int) -> None:
         self.games_played += math.ceil(count / POSITIONS_A_GAME)
 
     def positions(self, count: int) -> Positions:
-        """The same ones for the whole generation."""
+        """The same ones for the whole generation. Drawing and valuing them counts as games."""
         if (teacher := self.rules.teacher) is None:
             raise EvoplayError('positions need a `teacher`, such as teacher = "master"')
         if count not in self._positions:
             self.seed = draw_seed() if self.seed is None else self.seed
-            seed = derive_seed(self.seed, count)
-            rng, wanted = np.random.default_rng(seed), math.ceil(count / _DRAWN_FROM_A_GAME)
+            seed, wanted = derive_seed(self.seed, count), math.ceil(count / _DRAWN_FROM_A_GAME)
+            rng = np.random.default_rng(seed)
             with GlobalRandom(seed).in_force():  # So that a pool's workers get the same positions.
-                if teacher.games:
-                    recorded = teacher.games.games
-                    games = [recorded[n] for n in rng.permutation(len(recorded))[:wanted]]
-                else:
-                    games = self._sample_games(wanted, rng)
+                games = teacher.recorded(wanted, rng) or self._sample_games(wanted, rng)
                 player = teacher.player_in(self.archive, self._toolbox)
                 self._positions[count] = taught_positions(games, player, count, rng)
-            self.games_played += 0 if teacher.games else wanted
-            self.count_positions(count * bool(player))
+            if player:
+                self.games_played += wanted
+                self.count_positions(count * _MOVES_A_POSITION ** (teacher.plies - 1))
         return self._positions[count]
 
     def _sample_games(self, count: int, rng: np.random.Generator) -> list[Moves]:
-        """The last champion against the opponents, so that it learns where it gets to."""
-        pools = [self._pool(each).players for each in self.rules.opponent]
-        shares = [each.weight / len(pool) for each, pool in zip(self.rules.opponent, pools, strict=True) for _ in pool]
-        players = [player for pool in pools for player in pool]
-        own, rivals = rng.choice(len(players), (2, count), p=np.divide(shares, sum(shares)))
-        if champions := self.archive.champions[-1:]:
-            own[:], players = len(players), players + self._players_of(champions)
-        players = [_with_noise(each, max(_EXPLORATION - each.strategy.epsilon, 0), 0) for each in players]
-        as_white, starts = np.arange(count) >= count / 2, rng.integers(len(self.starts.rows), size=count)
-        rivals = np.concatenate([np.sort(rivals[~as_white]), np.sort(rivals[as_white])])
-        played = play_games(
-            players,
-            np.where(as_white, rivals, own),
-            np.where(as_white, own, rivals),
-            rng.bit_generator.random_raw(count),
-            ties="random",
-            record=True,
-            starts=self.starts,
-            start_of=starts,
-        )
-        return [(self.starts.boards[start], played.squares(n)) for n, start in enumerate(starts)]
+        """The last champion plays the opponents, so it is taught where its own play leads."""
+        pools = [(self._pool(each).players, each.weight) for each in self.rules.opponent]
+        rivals = [player for pool, _ in pools for player in pool]
+        weights = [weight / len(pool) for pool, weight in pools for _ in pool]
+        learner = self._players_of(self.archive.champions[-1:])
+        return sample_games(learner, rivals, weights, self.starts, count, rng)
 
     def squad(self, keys: Sequence[bytes]) -> Squad:
         return Squad(keys, self.language.program(()), self.rules.epsilon)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field, InstanceOf, ValidationInfo, model_serializer, model_validator
 
 from evoplay.errors import EvoplayError
@@ -27,7 +28,7 @@ class RecordedGames:
         is_file = isinstance(given, str | os.PathLike)
         games = read_games((folder or Path()) / user_path(given)) if is_file else given
         if not isinstance(games, Sequence) or not all(isinstance(g, Game) for g in games):
-            raise EvoplayError("`games` is a file of games, or a list from read_games")
+            raise EvoplayError("a teacher's games are a file, or a list from read_games")
         self.games: list[Moves] = [(g.board.start, g.board.moves) for g in games if g.board.moves]
         if not self.games:
             raise EvoplayError("these games have no moves to learn from")
@@ -47,6 +48,17 @@ class Teacher(Settings):
     @property
     def is_fixed(self) -> bool:
         return self.player is None or self.player.is_fixed
+
+    @property
+    def plies(self) -> int:
+        """How deep it searches, also if that is part of the player's name."""
+        named = self.player.name.options.get("depth", 1) if self.player else 1
+        return max(self.depth, named if isinstance(named, int) else 1)
+
+    def recorded(self, count: int, rng: np.random.Generator) -> list[Moves]:
+        """Up to so many games of the file, if the teacher is one."""
+        games = self.games.games if self.games else []
+        return [games[each] for each in rng.choice(len(games), min(count, len(games)), False)]
 
     def player_in(self, history: Archive, toolbox: Any) -> Player | None:
         """None for a file of games. Of several trees of the run, the last one teaches."""
@@ -71,11 +83,11 @@ class Teacher(Settings):
         if isinstance(choice, Teacher):
             return choice
         if isinstance(choice, list) or str(choice).lower().endswith(_FILES_OF_GAMES):
-            choice = {"games": choice}
+            choice = {"file": choice}
         table = as_table(choice)
-        if "games" in table:
-            checked_keys("key", table, {"games": Any, "digest": str})
-            return {"games": RecordedGames(table["games"], folder_of(info))}
+        if "file" in table:
+            checked_keys("key", table, {"file": Any, "digest": str})
+            return {"games": RecordedGames(table["file"], folder_of(info))}
         ours = () if table.get("name") == "search" else ("depth", "endgame")
         search = {key: table.pop(key) for key in ours if key in table}
         return {"player": Opponent.read(table, folder_of(info)), **search}
@@ -91,7 +103,7 @@ class Teacher(Settings):
     @model_serializer
     def _as_written(self) -> Any:
         if self.games:
-            return {"games": self.games.name, "digest": self.games.digest}
+            return {"file": self.games.name, "digest": self.games.digest}
         assert self.player
         written = self.player.model_dump()
         search = {"depth": self.depth, "endgame": self.endgame}

@@ -1,8 +1,10 @@
-"""What positions say about the terms of a sum.
+"""What a teacher's positions say about the terms of a sum.
 
-The sum's values give each move a probability, by a softmax, and so do the teacher's. The loss is
-the cross-entropy between the two. Near the present sum it is quadratic in the weights, so a Newton
-step is a linear regression, and the score test tells what a new term would gain.
+A softmax of the sum's values gives each move a chance. The sum should have a high expected value
+by the teacher, with a bonus for entropy that keeps its weights finite. A natural-gradient step
+towards that is a linear regression of the teacher's values on the terms, between the moves of each
+position, with those chances as weights. So the moves that the sum likes matter most, and a rare
+blunder counts by what it costs.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,68 +19,53 @@ from othello_gp.players.teaching import Positions
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
 
-import os
-_TEMPERATURE = float(os.environ.get("TE", 0.03))
+_TEMPERATURE = 0.02  # In the teacher's values, which go from 0 to 1.
 _POSITIONS_AT_ONCE = 128  # So that all the terms' values stay in the processor's cache.
-_LARGEST = 1e6  # A term with a larger value, or with NaN, would spoil the sums.
-_NEWTON_STEPS = 8
-_TINY = 1e-12
+_SMALLEST, _LARGEST = 1e-6, 1e6  # A term that varies less is noise, and more would spoil the sums.
+_STEPS_TO_THE_SCALE = 3
 
 
 class Moments(NamedTuple):
-    """Of some terms, as means over the positions."""
+    """Of terms that are scaled to variance 1. One that cannot be used has zeros."""
 
-    covariances: Floats
-    """Between the moves of a position: of the first terms with each, a row for each first term."""
-    variances: Floats
-    slopes: Floats
-    """How fast the loss falls as a term's weight grows."""
-    with_sum: Floats
-    """The covariance with the present sum."""
+    overlaps: Floats
+    """The correlations of the first terms with all: a row for each of the first."""
+    likeness: Floats
+    """Each term's covariance with the teacher."""
+    scales: Floats
+    """What each term was multiplied by."""
 
 
 class Imitation:
-    """The loss on some positions, near a sum."""
+    """The regression on some positions, weighted by the chances that one sum gives their moves."""
 
     def __init__(self, positions: Positions, tree: Sequence[Node], language: Language) -> None:
-        self.positions, self.language = positions, language
-        self._firsts = positions.firsts
-        machine = Machine([language.program(tree)])
-        values = machine.score(positions.own, positions.opponent)[0]
-        self._wanted = self._softmax(positions.values / _TEMPERATURE)
-        self._values = self._scaled(np.where(np.abs(values) < _LARGEST, values, 0))
-        chances = self._softmax(self._values)
-        # With the sum's own chances, a move that it wrongly rules out would seem to cost nothing.
-        self._chances = (self._wanted + chances) / 2
-        errors = self._wanted - chances
-        if os.environ.get("RKL"):
-            v = np.where(np.abs(values) < _LARGEST, values, 0); target = positions.values / _TEMPERATURE
-            f = 1.0
-            for _ in range(3):
-                p = self._softmax(f * v); c = v - self._for_each_move(np.add, p * v)
-                f = (p * c) @ target / max((p * c) @ c, 1e-300)
-            chances = self._softmax(f * v); mix = float(os.environ["RKL"])
-            self._chances = p = (1 - mix) * chances + mix * self._wanted
-            self._values = f * (v - self._for_each_move(np.add, p * v))
-            errors = p * (target - self._for_each_move(np.add, p * target) - self._values)
-        self._roots = np.sqrt(self._chances + _TINY)
-        errors = errors / self._roots
-        self._responses = np.array([errors, self._values * self._roots])
-        self.loss = float(-self._wanted @ np.log(chances + 1e-300)) / len(positions.counts)
+        self.positions, self._language, self._firsts = positions, language, positions.firsts
+        self._target = positions.values / _TEMPERATURE
+        values = Machine([language.program(tree)]).score(positions.own, positions.opponent)[0]
+        self._chances = self._fitted_chances(np.where(np.abs(values) < _LARGEST, values, 0))
 
     def moments(self, terms: Sequence[Sequence[Node]], first: int) -> Moments:
-        """The covariances are those of the `first` terms with all."""
-        machine = Machine([self.language.program(each) for each in terms])
-        covariances, sums = np.zeros((first, len(terms))), np.zeros((3, len(terms)))
-        for rows, counts in self._blocks():
-            values = machine.score(self.positions.own[rows], self.positions.opponent[rows])
-            roots = self._roots[rows]
-            _centre(values, counts, self._chances[rows], roots)
-            covariances += values[:first] @ values.T
-            sums[0] += np.einsum("ij,ij->i", values, values)
-            sums[1:] += self._responses[:, rows] @ values.T
-        count = len(self.positions.counts)
-        return Moments(covariances / count, *sums / count)
+        machine, roots = Machine(list(map(self._language.program, terms))), np.sqrt(self._chances)
+        covariances, (variances, likeness) = (
+            np.zeros((first, len(terms))),
+            np.zeros((2, len(terms))),
+        )
+        target = roots * self._centred(self._target, self._chances)
+        with np.errstate(all="ignore"):
+            for rows, counts in self._blocks():
+                values = machine.score(self.positions.own[rows], self.positions.opponent[rows])
+                _centre(values, counts, self._chances[rows], roots[rows])
+                covariances += values[:first] @ values.T
+                variances += np.einsum("ij,ij->i", values, values)
+                likeness += values @ target[rows]
+            count = len(self.positions.counts)
+            sizes = np.sqrt(variances / count)
+            usable = (sizes > _SMALLEST) & (sizes < _LARGEST)
+            scales = np.where(usable, 1 / sizes, 0)
+            overlaps = covariances / count * np.outer(scales[:first], scales)
+            overlaps[~np.outer(usable[:first], usable)] = 0
+            return Moments(overlaps, np.where(usable, likeness / count * scales, 0), scales)
 
     def _blocks(self) -> Iterator[tuple[slice, Ints]]:
         counts = self.positions.counts
@@ -86,26 +73,25 @@ class Imitation:
             block, start = counts[at : at + _POSITIONS_AT_ONCE], self._firsts[at]
             yield slice(start, start + block.sum()), block
 
+    def _fitted_chances(self, values: Floats) -> Floats:
+        """A sum plays the same moves at any scale, so its scale is fitted first."""
+        chances = self._softmax(np.zeros(len(values)))
+        for _ in range(_STEPS_TO_THE_SCALE):
+            centred = self._centred(values, chances)
+            if (variance := chances @ centred**2) > _SMALLEST**2 * len(values):
+                chances = self._softmax(values * ((chances * centred) @ self._target / variance))
+        return chances
+
     def _softmax(self, values: Floats) -> Floats:
-        powers = np.exp(values - self._for_each_move(np.maximum, values))
-        return powers / self._for_each_move(np.add, powers)
+        powers = np.exp(values - self._by_position(np.maximum, values))
+        return powers / self._by_position(np.add, powers)
 
-    def _for_each_move(self, reduction: np.ufunc, values: Floats) -> Floats:
-        return reduction.reduceat(values, self._firsts).repeat(self.positions.counts)
+    def _centred(self, values: Floats, chances: Floats) -> Floats:
+        return values - self._by_position(np.add, chances * values)
 
-    def _scaled(self, values: Floats) -> Floats:
-        """Times the factor with the least loss. A player's moves do not depend on its scale."""
-        values = values - self._for_each_move(np.add, self._wanted * values)
-        factor = 0.0
-        for _ in range(_NEWTON_STEPS):
-            weighted = self._softmax(factor * values) * values
-            means = np.add.reduceat(weighted, self._firsts)
-            if not (curvature := weighted @ values - means @ means) > 0:
-                break
-            factor -= (step := means.sum() / curvature)
-            if abs(step) < 0.02 * abs(factor):
-                break
-        return factor * values
+    def _by_position(self, reduction: np.ufunc, values: Floats) -> Floats:
+        """For each move, the result over the moves of its position."""
+        return np.repeat(reduction.reduceat(values, self._firsts), self.positions.counts)
 
 
 @lean

@@ -19,7 +19,6 @@ from othello_gp.trees.tree import arguments_of, span_of
 _INFLUENCE = 10  # Only the order of a tree's values matters. One scale lets trees exchange terms.
 _RIDGE = 1e-4  # Keeps the weights finite where features have the same effect.
 _NEGLIGIBLE = 1e-4
-_SPARES_TRIED = 8
 
 
 class Feature(NamedTuple):
@@ -60,7 +59,7 @@ class Fit(NamedTuple):
     chosen: list[int]
     weights: Floats
     explained: float
-    """The share of the variance of the tree's effects."""
+    """Of the target's variance."""
 
 
 def pruned(
@@ -71,10 +70,10 @@ def pruned(
     Its terms are the tree's own, simplified, or `spares` where those do better for their size.
     Empty if the tree sways no move.
     """
-    own, effect = _distinct(features_of(tree, language)), effects(tree, language)
+    own, effect = distinct_features(features_of(tree, language)), effects(tree, language)
     if not own or not size_of(effect):
         return []
-    features = _distinct([*own, *spares])
+    features = distinct_features([*own, *spares])
     directions, target = np.array([each.direction for each in features]), effect / size_of(effect)
     overlaps, likeness = directions @ directions.T, directions @ target
     regression = Regression(overlaps / len(target), likeness / len(target), features, room)
@@ -95,13 +94,36 @@ def written(
     return sum_of(terms, language)
 
 
-def _distinct(features: Sequence[Feature]) -> list[Feature]:
+def distinct_features(features: Sequence[Feature]) -> list[Feature]:
     return list({feature.nodes: feature for feature in features}.values())
 
 
 def sizes_of(features: Sequence[Sequence[Node]]) -> Ints:
     """A term brings a `*`, a constant and, unless it is the last, a `+`."""
     return np.array([len(each) + 3 for each in features], np.int64)
+
+
+def _price(weights: Floats, inverse: Floats, sizes: Ints) -> float:
+    """What a node is worth: the least that one of the terms explains for each of its nodes."""
+    return float(np.min(weights**2 / np.diag(inverse) / sizes)) if len(weights) else 0.0
+
+
+def merits(overlaps: Floats, likeness: Floats, sizes: Ints) -> Floats:
+    """What each feature would add to the first ones, less the price of its nodes.
+
+    `overlaps` has a row for each of the first. A feature may also take the place of one of them.
+    """
+    first = len(overlaps)
+    inverse = np.linalg.inv(overlaps[:, :first] + _RIDGE * np.eye(first))
+    weights, shared = inverse @ likeness[:first], inverse @ overlaps
+    novelty = np.maximum(1 + _RIDGE - (shared * overlaps).sum(axis=0), 10 * _RIDGE)
+    added = (likeness - weights @ overlaps) / novelty
+    # By first feature and by newcomer: what is lost if the one leaves once the other is there.
+    losses = (weights[:, None] - shared * added) ** 2
+    losses /= np.diag(inverse)[:, None] + shared**2 / novelty
+    price = _price(weights, inverse, sizes[:first])
+    saved = (price * sizes[:first, None] - losses).max(axis=0, initial=0)
+    return np.asarray((added**2 * novelty - price * sizes + saved).round(9))
 
 
 class Regression:
@@ -114,18 +136,30 @@ class Regression:
         features: Sequence[Feature],
         room: int,
         negligible: float = _NEGLIGIBLE,
+        spares_tried: int = 8,
     ) -> None:
         # Rounded, so that features with equal effects tie on every machine.
         self.overlaps = overlaps.round(9) + _RIDGE * np.eye(len(features))
         self.likeness, self.negligible = likeness.round(9), negligible
         self.sizes, self.room = sizes_of([each.nodes for each in features]), room + 1
+        self.spares_tried, self.price = spares_tried, 0.0
 
-    def best_fit(self, own: int) -> Fit:
-        """From the first `own` features, by one exchange after another."""
+    def best_fit(self, own: int, *, with_price: bool = False) -> Fit:
+        """From the first `own` features, by one exchange after another.
+
+        `with_price`, a sum that fills its room also takes exchanges that mainly save nodes.
+        """
         fit = self.shrunk(list(range(own)))
-        while (better := self.with_a_spare(fit)).explained > fit.explained + self.negligible:
+        sizes = self.sizes[fit.chosen]
+        if with_price and fit.chosen and sizes.sum() + sizes.max() > self.room:
+            inverse = np.linalg.inv(self.overlaps[np.ix_(fit.chosen, fit.chosen)])
+            self.price = _price(fit.weights, inverse, sizes)
+        while self.worth(better := self.with_a_spare(fit)) > self.worth(fit) + self.negligible:
             fit = better
         return fit
+
+    def worth(self, fit: Fit) -> float:
+        return fit.explained - self.price * int(self.sizes[fit.chosen].sum())
 
     def shrunk(self, chosen: list[int]) -> Fit:
         """Drop the term that is missed least for its size, until all fit and all matter."""
@@ -145,6 +179,6 @@ class Regression:
         known = (shared @ np.linalg.inv(shared[fit.chosen]) * shared).sum(axis=1)
         gains = (self.likeness - shared @ fit.weights) ** 2 / np.maximum(1 - known, 10 * _RIDGE)
         ranked = np.argsort(-(gains / self.sizes).round(12), kind="stable").tolist()
-        spares = [each for each in ranked if each not in fit.chosen][:_SPARES_TRIED]
+        spares = [each for each in ranked if each not in fit.chosen][: self.spares_tried]
         fits = (self.shrunk([*fit.chosen, each]) for each in spares)
-        return max(fits, key=lambda each: round(each.explained, 9), default=fit)
+        return max(fits, key=lambda each: round(self.worth(each), 9), default=fit)
