@@ -90,6 +90,7 @@ class Othello(Problem[TrialSettings]):
     def try_out(self, settings: TrialSettings, metrics: Metrics) -> TrialResult:
         games = dict.fromkeys(["games", "validation_games", "test_games", "progress_games"], 2)
         games["general_progress_games"] = min(settings.general_progress_games, 2)
+        games["positions"] = 2
         tiny = games | {"population": 4, "generations": 1, "elite": 0, "tuning": None}
         return run_trial(settings.model_copy(update=tiny), Trial(0, 0, metrics=metrics))
 
@@ -148,7 +149,12 @@ def _teacher(setup: TrialSettings) -> str:
     shares = defaultdict[str, float](float)
     for opponent, share in zip(opponents, _shares(opponents), strict=True):
         shares[digest(_identity(opponent))] += share
-    return digest(sorted((each, round(share, 9)) for each, share in shares.items()))[:12]
+    mixture = sorted((each, round(share, 9)) for each, share in shares.items())
+    player = setup.teacher and setup.teacher.player
+    imitated = (
+        [plain(setup.teacher.model_dump()), player and _identity(player)] if setup.teacher else []
+    )
+    return digest([*mixture, *imitated])[:12]
 
 
 def _score(column: str, whom: str, opponents: Opponents) -> Measure:

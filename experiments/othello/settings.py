@@ -36,7 +36,7 @@ class TrialSettings(RunSettings):
 
     @property
     def coevolves(self) -> bool:
-        return not all(each.is_fixed for each in self.training_opponents)
+        return not all(each.is_fixed for each in (*self.training_opponents, self.teacher) if each)
 
     @property
     def named_test_opponents(self) -> dict[str, Opponent]:

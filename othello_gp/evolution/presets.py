@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 _BUDGET = 7_000_000  # About two minutes of one core.
-_NODES = 300
 
 _SETS = ["own", "opponent", "empty", "frontier", "stable", "own_moves", "opponent_moves"]
 _SQUARES = ["corners", "edges", "centre", "a_squares", "b_squares", "c_squares", "x_squares"]
 _INNER_SQUARES = ["c2_squares", "d2_squares", "c3_squares", "d3_squares"]
 _NUMBERS = ["constant", "count", "balance", "phase", "parity", "own_mobility", "opponent_mobility"]
-_FUNCTIONS = ["+", "*", "neighbours", "union", "intersection", "difference"]
+_FUNCTIONS = ["+", "*", "/", "neighbours", "union", "intersection", "difference"]
 _MUTATIONS = [*["insert"] * 3, "point", "point", "shrink", {"name": "subtree", "depth": 3}]
 
 
@@ -20,24 +19,26 @@ def strong(given: Mapping[str, Any]) -> dict[str, Any]:
 
     A larger budget buys more generations, and more work in each.
     """
-    budget, nodes = (_whole(given, *each) for each in (("game_budget", _BUDGET), ("max_nodes", 0)))
+    budget = given.get("game_budget")
+    if not (isinstance(budget, int | float) and 1 <= budget < math.inf):
+        budget = _BUDGET  # A wrong one is refused later, with the other settings.
     work = min(max(math.sqrt(budget / _BUDGET), 0.05), 10)
-    games = {"steps": math.ceil(4 * work), "samples": 64, "games": 128}
+    games = {"steps": math.ceil(4 * work), "samples": 64, "games": math.ceil(128 * work)}
     settings = {
         "language": "rich",
         "primitives": [*_SETS, *_SQUARES, *_INNER_SQUARES, *_NUMBERS, *_FUNCTIONS],
-        "functions": ["sqrt"],
+        "functions": ["sqrt", "log"],
         "population": 1,
         "initial_depth": [1, 4],
-        "max_nodes": _NODES * 6 // 5,  # Room to spare at first.
+        "max_nodes": 300,
         "max_depth": 40,
         "game_budget": budget,
         "crossover_rate": 0.25,
         "mutation": {"name": "mixture", "of": _MUTATIONS},
         "mutation_rate": 0.85,
         "teacher": {"name": "master", "depth": 2},  # At one ply it does not see wipeouts.
-        "positions": round(20_000 * work),
-        "opponent": ["master", "champion", "edgar", "swh"],
+        "positions": round(36_000 * work),
+        "opponent": [{"name": "master", "weight": 2}, "champion", "edgar", "swh"],
         "fitness": {"name": "disc-difference", "cap": 10},
         "games": math.ceil(400 * work),
         "color": "both",
@@ -46,9 +47,8 @@ def strong(given: Mapping[str, Any]) -> dict[str, Any]:
         "tuning": {
             "name": "terms",
             "candidates": round(1800 * work),
-            "imitate": 0.85,
-            "term_nodes": 10,
-            "final_nodes": nodes or _NODES,
+            "imitate": 0.8,
+            "term_nodes": 12,
             "strategy": {"name": "es", "scale": "influence", "sigma": 0.25, "rate": 0.4, **games},
         },
     }
@@ -57,12 +57,6 @@ def strong(given: Mapping[str, Any]) -> dict[str, Any]:
     if given.get("language", "rich") != "rich":
         del settings["primitives"]
     return settings
-
-
-def _whole(given: Mapping[str, Any], key: str, default: int) -> int:
-    """A value that is no count is refused later, with the other settings."""
-    value = given.get(key)
-    return int(value) if isinstance(value, int | float) and 1 <= value < math.inf else default
 
 
 PRESETS = {"strong": strong}

@@ -158,7 +158,7 @@ def _make_all_moves(rows: Words, after: Words) -> None:
 def _valued(teacher: Player | None, rows: Words) -> NDArray[np.bool_]:
     """In the other positions, the teacher only says which moves are best."""
     if isinstance(teacher, SearchPlayer):
-        return 64 - np.bitwise_count(rows[:, 0] | rows[:, 1]) > teacher.endgame
+        return np.asarray(np.bitwise_count(~(rows[:, 0] | rows[:, 1])) > teacher.endgame)
     return np.full(len(rows), isinstance(teacher, Evaluator))
 
 

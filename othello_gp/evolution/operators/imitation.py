@@ -19,7 +19,7 @@ from othello_gp.players.teaching import Positions
 from othello_gp.trees.language import Language
 from othello_gp.trees.nodes import Node
 
-_TEMPERATURE = 0.02  # In the teacher's values, which go from 0 to 1.
+_TEMPERATURE = 0.015  # In the teacher's values, which go from 0 to 1.
 _POSITIONS_AT_ONCE = 128  # So that all the terms' values stay in the processor's cache.
 _SMALLEST, _LARGEST = 1e-6, 1e6  # A term that varies less is noise, and more would spoil the sums.
 _STEPS_TO_THE_SCALE = 3

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from othello_gp.engine.program import Floats, Ints
 from othello_gp.evolution.operators.influence import effects, is_multiple, size_of
@@ -103,7 +104,7 @@ def sizes_of(features: Sequence[Sequence[Node]]) -> Ints:
     return np.array([len(each) + 3 for each in features], np.int64)
 
 
-def _price(weights: Floats, inverse: Floats, sizes: Ints) -> float:
+def _price(weights: Floats, inverse: NDArray[np.floating], sizes: Ints) -> float:
     """What a node is worth: the least that one of the terms explains for each of its nodes."""
     return float(np.min(weights**2 / np.diag(inverse) / sizes)) if len(weights) else 0.0
 

@@ -4,12 +4,14 @@ Each generation breeds terms, and a stepwise regression chooses those that fit i
 regression's evidence comes from a teacher's positions, or else from weights tuned on games.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
+from threadpoolctl import threadpool_limits
 
 from evoplay.registry import Part
 from evoplay.settings import Probability
@@ -46,7 +48,8 @@ _USUAL_STRATEGY: Any = {"name": "es", "scale": "influence", "sigma": 0.35}
 _TRIES, _SPARES = 50, 10  # For each new term.
 _SHRINKING = (0.4, 0.85)  # From when to when.
 
-_ROUNDS = 3  # Of breeding in a generation. The best of one round are parents in the next.
+_ROUNDS = 6  # Of breeding in a generation. The best of one round are parents in the next.
+_SHARE_OF_POSITIONS = (0.1, 1)  # At first, few are enough. Later gains are small, and need more.
 _SHORTLIST = 40
 _SCREENED_ON_EVERY = 5  # Candidates are first judged on every fifth position.
 _CHANCE_GAIN = 2  # Over the number of positions: a smaller gain may be luck.
@@ -84,8 +87,10 @@ def evolve_terms(
     if not (toolbox.setup.teacher and imitate):
         nodes = _by_games(tree, toolbox, new, term_nodes, final_nodes, strategy)
     elif progress(toolbox, 0) < imitate or len(tree) > final_nodes:
-        room = _room(toolbox, final_nodes, imitate)
-        nodes = _by_positions(tree, toolbox, candidates, term_nodes, room)
+        room, share = _room(toolbox, final_nodes, imitate), progress(toolbox, 1) / imitate
+        count = math.ceil(toolbox.setup.positions * np.interp(share, (0, 1), _SHARE_OF_POSITIONS))
+        with threadpool_limits(1):  # More threads gain little, and on busy cores they lose much.
+            nodes = _by_positions(tree, toolbox, count, candidates, term_nodes, room)
     else:
         with toolbox.context.stage_from(imitate):
             nodes = _tuned(tree, toolbox, strategy)
@@ -113,9 +118,9 @@ def _by_games(
 
 
 def _by_positions(
-    tree: Individual, toolbox: TreeToolbox, candidates: int, nodes: int, room: int
+    tree: Individual, toolbox: TreeToolbox, count: int, candidates: int, nodes: int, room: int
 ) -> list[Node]:
-    language, count = toolbox.language, toolbox.setup.positions
+    language = toolbox.language
     positions, own = toolbox.arena.positions(count), distinct_features(features_of(tree, language))
     some = Imitation(positions.take(np.arange(count) % _SCREENED_ON_EVERY == 0), tree, language)
     spares = as_features(_shortlist(own, some, toolbox, candidates, nodes), language)
@@ -160,6 +165,6 @@ def _room(toolbox: TreeToolbox, final_nodes: int, share: float = 1.0) -> int:
     settings, arena = toolbox.setup, toolbox.arena
     # A budget drops the generation that overruns it, so any that may be the last must fit.
     tunings = earlier_tunings(toolbox) + 1
-    is_late = arena.games_played * (1 + 2 / tunings) > (settings.game_budget or np.inf)
+    is_late = arena.games_played * (1 + 2 / tunings) > (settings.game_budget or math.inf)
     ends = settings.max_nodes, min(final_nodes, settings.max_nodes)
     return int(np.interp(1 if is_late else progress(toolbox, 1) / share, _SHRINKING, ends))
