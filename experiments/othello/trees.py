@@ -1,5 +1,6 @@
 """The trees themselves: each setup's best winners, a sample game, and who passed a gauntlet."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -10,6 +11,7 @@ from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
+from evoplay.plugins import is_built_in
 from experiments.plots.canvas import Canvas, canvas
 from experiments.report.blocks import (
     Block,
@@ -28,10 +30,18 @@ from experiments.wording import counted
 from othello_gp import Board, Game, game_html, infix, tree_svg
 from othello_gp.drawing.tree_svg import BOX_HEIGHT, LETTER, Layout, StoredNode, lay_out
 from othello_gp.drawing.tree_text import short_label
+from othello_gp.explanation.explaining import MAX_TERMS, explain
+from othello_gp.explanation.terms import Sum
+from othello_gp.explanation.views import as_html
+from othello_gp.export.exporting import tree_player
+from othello_gp.players.saving import player_from_json
+from othello_gp.trees.languages import LANGUAGES
 from othello_gp.trees.parts import spans_of, titles_of
 
 _WINNERS_SHOWN = 3
 _SETUPS_SHOWN = 40
+_GAMES_A_TERM = 3000
+_LARGEST_TERM = 30  # Nodes. The words for a larger one help nobody.
 
 _POINTS = 8
 _PIXELS_AN_INCH = 72 * 12 / _POINTS  # A layout's letters are 12 pixels high.
@@ -104,12 +114,28 @@ def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
             caption += "" if whole else " On paper, …N stands for a subtree of N nodes."
             suffix = f"--{number}" if title else ""
             yield Chart(f"tree-{slug}{suffix}", caption, figure, tree_svg(part))
-    yield Links("The first of these as a player file:", [f"players/{slug}.json"])
-    game = run.details(name, best["trial"].iloc[0])["game"]
+    first, file = run.details(name, best["trial"].iloc[0]), f"players/{slug}.json"
+    yield Links("The first of these as a player file:", [file])
+    yield from _term_by_term(first["player"], file)
+    game = first["game"]
     yield Text("A game of the first of these against its judge, with no random moves added:")
     yield Html(
         game_html(Game(Board.from_transcript(game["transcript"]), game["black"], game["white"]))
     )
+
+
+def _term_by_term(stored: str, file: str) -> Iterator[Block]:
+    """Nothing, unless the player is a sum of short terms."""
+    document = json.loads(stored)
+    language = LANGUAGES.get(document["language"])
+    if "terminals" in document or "functions" in document or not is_built_in(language):
+        return  # Even to load it would run the user's code.
+    player = tree_player(player_from_json(stored, file))
+    sizes = [len(term.formula.nodes()) for term in Sum(player).terms if term.feature]
+    if player.language.phases < len(sizes) <= MAX_TERMS and max(sizes) <= _LARGEST_TERM:
+        more = f"For smaller margins or other opponents: python -m othello_gp explain {file}"
+        table = Html(as_html(explain(player, _GAMES_A_TERM)))
+        yield Folded("The first of these, term by term", [table, Text(more)])
 
 
 def _sizes(details: dict[str, Any], shown: list[StoredNode]) -> str:

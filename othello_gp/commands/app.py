@@ -173,6 +173,34 @@ def show(
 
 
 @app.command()
+def explain(
+    player: options.PlayerText,
+    against: Annotated[
+        list[str] | None,
+        Option(
+            metavar="OPPONENT",
+            help="Measure the losses against this player. May be repeated.  "
+            "[default: swh, edgar and the player itself]",
+        ),
+    ] = None,
+    games: Annotated[
+        int, Option(metavar="N", help="Games for each term, shared among the opponents.")
+    ] = 12_000,
+    seed: options.Seed = 0,
+    written_for: options.WrittenFor = "black",
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a .html page with the boards instead.")
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Show a sum term by term: its words, weights, squares and worth."""
+    from othello_gp.commands import arguments, viewing
+
+    shown, *opponents = (arguments.player(each, written_for) for each in [player, *(against or [])])
+    viewing.explain(player, shown, opponents, games, seed, new_file(out, force, ".html"))
+
+
+@app.command()
 def replay(
     moves: Annotated[
         str, Argument(metavar="MOVES", help="A transcript such as f5d6c3, a position, or a file.")

@@ -1,8 +1,9 @@
-"""`show`, `replay` and `players`."""
+"""`show`, `explain`, `replay` and `players`."""
 
 import sys
 from collections import Counter
 from dataclasses import replace
+from html import escape
 from pathlib import Path
 
 from evoplay.errors import EvoplayError
@@ -11,6 +12,8 @@ from evoplay.registry import needs_no_options, purpose_of
 from othello_gp.commands.output import print_board, print_table, short
 from othello_gp.drawing import game_html, infix, tree_svg, tree_text
 from othello_gp.drawing.words import captions, positions
+from othello_gp.explanation import explaining, views
+from othello_gp.export.exporting import tree_player
 from othello_gp.players import PLAYERS, Player, TreePlayer, VotingPlayer
 from othello_gp.players.searching import SearchPlayer
 from othello_gp.rules.board import UNKNOWN, Game
@@ -65,6 +68,16 @@ def _show_tree(tree: Tree, language: Language, out: Path | None) -> None:
     if out:
         write_atomically(out, tree_svg(tree))
     print(f"Drawing:  {out}" if out else f"\n{tree_text(tree)}")
+
+
+def explain(
+    name: str, player: Player, opponents: list[Player], games: int, seed: int, out: Path | None
+) -> None:
+    explanation = explaining.explain(tree_player(player), games, opponents, seed)
+    if out:
+        title = f'<h1 style="font-family:system-ui">{escape(short(name))}, term by term</h1>'
+        write_atomically(out, _PAGE.format(title + views.as_html(explanation)))
+    print(f"Page: {out}" if out else views.as_text(explanation))
 
 
 def replay(game: Game, move: int | None, out: Path | None) -> None:

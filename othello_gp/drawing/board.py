@@ -9,10 +9,11 @@ from rich.text import Text
 from othello_gp.drawing.svg import label, picture
 from othello_gp.drawing.words import captions, edgar_note, positions
 from othello_gp.rules.board import UNKNOWN, Board, Game
-from othello_gp.rules.squares import READING_ORDER
+from othello_gp.rules.squares import READING_ORDER, names_of
 
 _CELL, _MARGIN = 40, 20
 _SIDE = 8 * _CELL
+_SMALL_CELL = 14
 
 # What a square shows, by its mark: a circle's radius and fill. A capital is the last move.
 _CIRCLES = {
@@ -74,6 +75,30 @@ def board_text(board: Board) -> Text:
             letter, style = _LETTERS.get(mark.lower(), (".", "#005f00"))
             text.append(f"[{letter}]" if mark.isupper() else f" {letter} ", f"{style} on #00875f")
     return text
+
+
+def squares_text(board: Board, squares: int) -> list[str]:
+    """Eight lines that show only these squares: X, O, or + if empty. The others are dots."""
+    chosen, discs = names_of(squares), board.to_text().replace("-", "+")
+    shown = [disc if at in chosen else "." for at, disc in zip(READING_ORDER, discs, strict=False)]
+    return [" ".join(shown[start : start + 8]) for start in range(0, 64, 8)]
+
+
+def squares_svg(board: Board, squares: int) -> str:
+    """A small board on which these squares are green, with their discs. The others are blank."""
+    size, shapes = _SMALL_CELL, []
+    for row, line in enumerate(squares_text(board, squares)):
+        for column, mark in enumerate(line.lower().split()):
+            x, y = column * size + 1, row * size + 1
+            if mark != ".":
+                shapes.append(f'<path d="M{x} {y}h{size}v{size}h-{size}z" fill="#2e8b57"/>')
+            if mark in "xo":
+                centre = f'cx="{x + size // 2}" cy="{y + size // 2}"'
+                shapes.append(f'<circle {centre} r="5" fill="{_CIRCLES[mark][1]}"/>')
+    grid = "".join(f"M{at} 1v{8 * size}M1 {at}h{8 * size}" for at in range(1, 9 * size, size))
+    shapes.append(f'<path d="{grid}" stroke="#bbb" stroke-width="1"/>')
+    description = " ".join(sorted(names_of(squares))) or "No squares"
+    return picture(8 * size + 2, 8 * size + 2, description, shapes, shrinks=False)
 
 
 def _empty_board() -> list[str]:

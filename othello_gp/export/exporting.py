@@ -33,7 +33,7 @@ def simplify(player: Any) -> TreePlayer:
         >>> print(simplify("+ * black / white white - white_edges white_edges").tree)
         black
     """
-    player = _tree_player(player)
+    player = tree_player(player)
     smaller = simplified(nested(player.tree), player.language)
     name = None if player.name == str(player.tree) else player.name
     return TreePlayer(Tree(smaller.nodes()), player.language, name)
@@ -60,7 +60,7 @@ def export_tree(player: Any, format: Format = "python", *, simplify: bool = Fals
     """
     if format not in get_args(Format):
         raise unknown_name("format", format, get_args(Format))
-    player = _tree_player(player)
+    player = tree_player(player)
     tree = nested(player.tree)
     if simplify:
         tree = simplified(tree, player.language, any_number=True)
@@ -69,7 +69,7 @@ def export_tree(player: Any, format: Format = "python", *, simplify: bool = Fals
     return {"latex": as_latex, "sympy": as_sympy, "dot": _as_dot}[format](tree)
 
 
-def _tree_player(choice: Any) -> TreePlayer:
+def tree_player(choice: Any) -> TreePlayer:
     player = as_player(choice)
     if isinstance(player, SearchPlayer):
         player = player.player

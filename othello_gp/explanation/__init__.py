@@ -1,0 +1,1 @@
+"""A tree explained as a sum: its terms in words, their weights, squares and worth in games."""
