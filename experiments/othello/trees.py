@@ -27,7 +27,7 @@ from experiments.report.blocks import (
 )
 from experiments.store.run import Run
 from experiments.wording import counted
-from othello_gp import Board, Game, game_html, infix, tree_svg
+from othello_gp import Board, Game, PlayerFileError, TreePlayer, game_html, infix, tree_svg
 from othello_gp.drawing.tree_svg import BOX_HEIGHT, LETTER, Layout, StoredNode, lay_out
 from othello_gp.drawing.tree_text import short_label
 from othello_gp.explanation.explaining import MAX_TERMS, explain
@@ -41,7 +41,7 @@ from othello_gp.trees.parts import spans_of, titles_of
 _WINNERS_SHOWN = 3
 _SETUPS_SHOWN = 40
 _GAMES_A_TERM = 3000
-_LARGEST_TERM = 30  # Nodes. The words for a larger one help nobody.
+_READABLE = 30  # Nodes. The words for more help nobody.
 
 _POINTS = 8
 _PIXELS_AN_INCH = 72 * 12 / _POINTS  # A layout's letters are 12 pixels high.
@@ -125,17 +125,30 @@ def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
 
 
 def _term_by_term(stored: str, file: str) -> Iterator[Block]:
-    """Nothing, unless the player is a sum of short terms."""
     document = json.loads(stored)
-    language = LANGUAGES.get(document["language"])
-    if "terminals" in document or "functions" in document or not is_built_in(language):
-        return  # Even to load it would run the user's code.
-    player = tree_player(player_from_json(stored, file))
-    sizes = [len(term.formula.nodes()) for term in Sum(player).terms if term.feature]
-    if player.language.phases < len(sizes) <= MAX_TERMS and max(sizes) <= _LARGEST_TERM:
+    if "terminals" in document or "functions" in document:  # Even loading it would run them.
+        if document["trees"][0].startswith(("+ ", "- ")):
+            command = f"python -m othello_gp --import MODULE explain {file}"
+            yield Text(f"It uses your own primitives. To see it term by term: {command}")
+        return
+    if (language := document["language"]) not in LANGUAGES or not is_built_in(LANGUAGES[language]):
+        return
+    try:
+        player = tree_player(player_from_json(stored, file))
+    except PlayerFileError:  # A user's own language may have the name of one of ours.
+        return
+    if _is_readable_sum(player):
         more = f"For smaller margins or other opponents: python -m othello_gp explain {file}"
         table = Html(as_html(explain(player, _GAMES_A_TERM)))
         yield Folded("The first of these, term by term", [table, Text(more)])
+
+
+def _is_readable_sum(player: TreePlayer) -> bool:
+    """A large tree without evolved weights is a sum only by accident."""
+    if len(player.tree) > _READABLE and not any(node.weights for node in player.tree):
+        return False
+    sizes = [len(term.feature.nodes()) for term in Sum(player).terms if term.feature]
+    return player.language.phases < len(sizes) < MAX_TERMS and max(sizes) <= _READABLE
 
 
 def _sizes(details: dict[str, Any], shown: list[StoredNode]) -> str:

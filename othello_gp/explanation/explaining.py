@@ -27,7 +27,7 @@ MAX_TERMS = 500
 MIN_GAMES, MAX_GAMES = 100, 1_000_000
 
 # Black has just moved. Each side has a corner and stable discs, and two corners are open.
-_TRANSCRIPT = "d3e3f4g3g4c3f5g6g5h4h3h6f3f2f1d6e2g2h5f6e6f7h1h2b2a1h7d2c2d1f8b3e7"
+_TRANSCRIPT = "d3c3e6d6b3f6c4b2d7a3a1e3a2d8f7f8g6h6g7f5c7h8f3g3a4b5f2c6f4f1h2e2g8h3b7"
 _Z = 1.96
 
 

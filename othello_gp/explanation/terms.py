@@ -16,7 +16,7 @@ from othello_gp.export.subtree import Subtree, nested
 from othello_gp.players import TreePlayer
 from othello_gp.players.matches import play_game
 from othello_gp.players.positions import score_positions
-from othello_gp.trees.nodes import Function, Number, constant
+from othello_gp.trees.nodes import Function, Number, arithmetic, constant
 from othello_gp.trees.parts import Root, phase_of
 from othello_gp.trees.tree import Tree, span_of
 
@@ -26,12 +26,13 @@ ROUNDING = 1e-13
 
 _GAMES = 100
 _ONE = Subtree(constant(1))
-_MINUS = Function("-", [Number], Number, Op.NEG, "the number with the other sign")
+_PLUS, _MINUS = arithmetic("+-", [Number, Number], Number)
+_NEGATE = Function("-", [Number], Number, Op.NEG, "the number with the other sign")
 
 
 @dataclass(frozen=True)
 class Term:
-    place: Subtree
+    places: tuple[Subtree, ...]
     """Where it stands in the tree. With 0 there, the term is gone."""
     formula: Subtree
     """With the sign and the factors that it takes from the tree around it."""
@@ -55,13 +56,14 @@ class Sum:
             self.terms = [
                 replace(term, moves=[move for move in MOVES if phase_of(move + 4, phases) == phase])
                 for phase, tree in enumerate(parts[:phases])
-                for term in self._split(tree)
+                for term in _merged(self._split(tree))
             ]
 
     def without(self, term: Term) -> TreePlayer:
-        nodes = self._tree.nodes()
-        span = span_of(nodes, list(self._tree.walk()).index(term.place))
-        nodes[span] = [constant(0, term.place.node.ret)]
+        nodes, places = self._tree.nodes(), set(term.places)
+        for at, subtree in reversed(list(enumerate(self._tree.walk()))):
+            if subtree in places:
+                nodes[span_of(nodes, at)] = [constant(0, subtree.node.ret)]
         return TreePlayer(Tree(nodes), self._language, "the rest")
 
     def values(self, subtree: Subtree, discs: Words) -> Floats:
@@ -79,7 +81,7 @@ class Sum:
     def _split(self, tree: Subtree) -> list[Term]:
         values = self._sampled(tree)
         if np.allclose(values, values[0], ROUNDING, 0, equal_nan=True):
-            return [Term(tree, tree, values[0].copy(), None)]
+            return [Term((tree,), tree, values[0].copy(), None)]
         if tree.word in ("+", "-", "neg"):
             *first, last = map(self._split, tree.arguments)
             signed = last if tree.word == "+" else map(_negated, last)
@@ -101,11 +103,28 @@ class Sum:
         if x.feature is None and tree.word == "*":
             return [_scaled(term, x, Subtree(tree.node, (a, term.formula))) for term in right]
         feature = Subtree(tree.node, (x.feature or _ONE, y.feature))
-        return [Term(tree, tree, x.weights * y.weights, feature)]
+        return [Term((tree,), tree, x.weights * y.weights, feature)]
+
+
+def _merged(terms: list[Term]) -> list[Term]:
+    """Terms with one feature are one term. Apart, each would hide the loss of the other."""
+    found: dict[tuple[str, ...], Term] = {}
+    for term in terms:
+        key = tuple(node.label for node in term.feature.nodes()) if term.feature else ()
+        found[key] = _added(found[key], term) if key in found else term
+    return list(found.values())
+
+
+def _added(a: Term, b: Term) -> Term:
+    if b.formula.node is _NEGATE:
+        formula = Subtree(_MINUS, (a.formula, *b.formula.arguments))
+    else:
+        formula = Subtree(_PLUS, (a.formula, b.formula))
+    return Term(a.places + b.places, formula, a.weights + b.weights, a.feature)
 
 
 def _unweighted(tree: Subtree) -> Term:
-    return Term(tree, tree, np.ones(len(MOVES)), tree)
+    return Term((tree,), tree, np.ones(len(MOVES)), tree)
 
 
 def _as_one(terms: list[Term], tree: Subtree) -> Term:
@@ -118,7 +137,7 @@ def _scaled(term: Term, factor: Term, formula: Subtree) -> Term:
 
 def _negated(term: Term) -> Term:
     old = term.formula
-    formula = old.arguments[0] if old.node is _MINUS else Subtree(_MINUS, (old,))
+    formula = old.arguments[0] if old.node is _NEGATE else Subtree(_NEGATE, (old,))
     return replace(term, weights=-term.weights, formula=formula)
 
 

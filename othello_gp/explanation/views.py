@@ -14,6 +14,7 @@ from othello_gp.rules.squares import ALL
 _WIDTH = 80
 _BOARDS_A_LINE, _BOARD_WIDTH = 4, 21
 _MOST_BOARDS = 4  # Of one term.
+_BREAK = re.compile(r"(?<=[(,])(?! )")  # Where a formula without spaces may go on in a new line.
 _HEADINGS = ("", "loss", "±", "early", "late")
 _CELL = "padding:6px 8px;vertical-align:top;border-top:1px solid #ddd;"
 _FIGURE = _CELL + "text-align:right;white-space:nowrap"
@@ -36,8 +37,8 @@ def _wrapped(text: str, width: int = _WIDTH, indent: str = "") -> list[str]:
 
 
 def _wrapped_formula(formula: str, width: int) -> list[str]:
-    """A tab stands for a break that leaves no space: after a bracket, or among a table's weights."""
-    text = "= " + re.sub(r"[(,](?! )", "\\g<0>\t", formula)
+    """A tab stands for a break that leaves no space."""
+    text = "= " + _BREAK.sub("\t", formula)
     keep_tabs = textwrap.TextWrapper(width, "", "  ", expand_tabs=False, replace_whitespace=False)
     return [line.replace("\t", "") for line in keep_tabs.wrap(text)]
 
@@ -133,8 +134,9 @@ def _html_row(explanation: Explanation, place: int, row: Row) -> str:
         f"<div>{squares_svg(explanation.board, squares)}<div>{caption}</div></div>"
         for caption, squares in _boards(row)
     )
+    formula = _BREAK.sub("<wbr>", escape(row.formula))
     return (
         f'<tr>{figures}<td style="{_CELL}min-width:14em">{escape(row.words)}'
-        f'<code style="display:block;margin-top:4px;color:#595959">{escape(row.formula)}</code></td>'
+        f'<code style="display:block;margin-top:4px;color:#595959">{formula}</code></td>'
         f'<td style="{_CELL}"><div style="display:flex;gap:6px">{boards}</div></td></tr>'
     )

@@ -20,6 +20,8 @@ from experiments.othello.trees import tree_sections
 from experiments.othello.trial import size_front
 from experiments.planning.plan import plan_study
 from experiments.problem import Trial
+from experiments.report.blocks import Html, Text, all_blocks
+from othello_gp.players.saving import player_to_json
 from tests.test_othello_gp.evolution.helpers import small_toolbox, tree
 
 STUDY = """
@@ -132,6 +134,42 @@ def test_the_report_shows_trees_games_and_who_passed(run):
     assert all(text in page for text in passed)
     for name in ("strength-by-games", "size-front", "variety", "published-1"):
         assert (run.folder / "figures" / f"{name}.png").is_file()
+
+
+def explained_in_the_report(run, monkeypatch, player):
+    """The blocks of text and HTML, if every winner were this player."""
+    details = type(run).details
+    stored = {"player": player_to_json(player)}
+    monkeypatch.setattr(type(run), "details", lambda *given: details(*given) | stored)
+    monkeypatch.setattr("experiments.othello.trees._SETUPS_SHOWN", 1)
+    return str([each for each in all_blocks(tree_sections(run)) if isinstance(each, Text | Html)])
+
+
+@pytest.mark.parametrize(
+    ("expression", "is_explained"),
+    [
+        ("- black_corners white", True),
+        ("* black_corners white", False),
+        ("+ black " * 20 + "white", False),
+        ("+ * 2 own_mobility " * 10 + "balance corners", True),
+    ],
+)
+def test_the_report_explains_a_winner_that_is_a_sum(run, monkeypatch, expression, is_explained):
+    shown = explained_in_the_report(run, monkeypatch, othello_gp.load_player(expression))
+    assert ("othello-terms" in shown) == is_explained
+
+
+def test_the_report_does_not_run_a_winners_own_primitive(run, monkeypatch):
+    calls = []
+
+    def mine(own, opponent):
+        return calls.append(own) or 1
+
+    monkeypatch.setitem(othello_gp.TERMINALS.functions, "mine", mine)
+    player = othello_gp.load_player("+ mine - black white")
+    calls.clear()
+    assert "--import MODULE explain players/" in explained_in_the_report(run, monkeypatch, player)
+    assert not calls
 
 
 def test_each_setups_best_winner_is_saved_as_a_player(run):

@@ -53,6 +53,16 @@ def test_help_imports_nothing_heavy(python):
     assert not [name for name in ("numpy", "numba", "deap") if name in done.stderr]
 
 
+def test_explain_prints_a_table_or_writes_a_page(run, tmp_path):
+    command = "explain", "+ black_corners 10", "--games", "100", "--against", "swh"
+    text = run(*command)
+    assert "100 league games against swh." in text
+    assert "the number of own discs on the corners" in text
+    assert run(*command) == text != run(*command, "--seed", "1")
+    assert run(*command, "--out", "terms.html") == "Page: terms.html\n"
+    assert 'aria-label="a1 a8 h1 h8"' in (tmp_path / "terms.html").read_text(encoding="utf-8")
+
+
 def test_an_expression_may_start_with_a_minus(python):
     done = python("-m", "othello_gp", "match", "- white black", "-1", "--seed", "-1")
     assert f"scores {score(match('- white black', '-1', seed=-1))} against -1" in done.stdout
@@ -72,6 +82,10 @@ def test_bad_input_gets_one_line_and_status_2(python):
         ("match swh random@2", "random cannot search"),
         ("match swh swh@99", "depth: .* 14"),
         ("match swh swh --games 0", "from 1 to"),
+        ("explain master", "'master' is not a tree"),
+        ("explain greedy --games 2", "from 100 to"),
+        ("explain greedy --against edgr", "did you mean 'edgar'"),
+        ("explain greedy --out terms.svg", "ends in .html"),
         ("match swh swh --ties last", "tie rule"),
         ("match swh swh --games 200000 --out g.txt", "at most 100,000"),
         ("match swh swh --out .", "name of a file"),
