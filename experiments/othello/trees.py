@@ -138,7 +138,7 @@ def _term_by_term(stored: str, file: str) -> Iterator[Block]:
     except PlayerFileError:  # A user's own language may have the name of one of ours.
         return
     if _is_readable_sum(player):
-        more = f"For smaller margins or other opponents: python -m othello_gp explain {file}"
+        more = f"For more games or other opponents, run: python -m othello_gp explain {file}"
         table = Html(as_html(explain(player, _GAMES_A_TERM)))
         yield Folded("The first of these, term by term", [table, Text(more)])
 

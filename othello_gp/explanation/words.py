@@ -108,8 +108,8 @@ def _pattern(node: Pattern) -> str:
         discs = ", ".join(("empty", "own", "opponent's")[digit] for digit in digits)
         return f"{discs} = {weight:.3g}"
 
-    best, worst = filling(max(node.weights)), filling(min(node.weights))
-    return f"a table for {', '.join(names)} and their images [best: {best}; worst: {worst}]"
+    high, low = filling(max(node.weights)), filling(min(node.weights))
+    return f"a table for {', '.join(names)} and their images [highest: {high}; lowest: {low}]"
 
 
 def meanings(trees: Iterable[Subtree]) -> dict[str, str]:

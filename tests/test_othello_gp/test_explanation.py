@@ -125,9 +125,9 @@ def test_different_nestings_get_different_words():
     )
 
 
-def test_a_pattern_names_its_best_and_worst_filling():
+def test_a_pattern_names_its_highest_and_lowest_filling():
     said = words("a1b1[0,-64,0,0,0,32,0,0,0]")
-    assert said.endswith("[best: own, opponent's = 1; worst: empty, own = -2]")
+    assert said.endswith("[highest: own, opponent's = 1; lowest: empty, own = -2]")
 
 
 def test_a_tree_written_for_white_is_explained_as_its_black_twin():
