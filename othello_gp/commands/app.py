@@ -55,6 +55,10 @@ def evolve(
             "`python -m experiments.othello_compare --list` lists them.",
         ),
     ] = None,
+    preset: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Other defaults: `strong` makes a strong sum in two minutes."),
+    ] = None,
     seed: options.Seed = 0,
     out: Annotated[
         Path | None,
@@ -69,7 +73,8 @@ def evolve(
     """Evolve a player, and save it."""
     from othello_gp.commands.training import evolve_and_save
 
-    evolve_and_save(assignments or [], seed, out, force, checkpoint)
+    chosen = [] if preset is None else [f"preset={preset}"]
+    evolve_and_save([*chosen, *(assignments or [])], seed, out, force, checkpoint)
 
 
 @app.command()

@@ -25,7 +25,8 @@ from othello_gp.trees.tree import Tree
 
 _TEST_GAMES = 2000
 _SECONDS_BETWEEN_CHECKPOINTS = 30
-_ROW = "{:>10}  {:>12}  {:>12}  {:>7}  {:>9}  {:>13}"
+_COLUMNS = "generation", "best fitness", "mean fitness", "variety", "mean size", "games", "done"
+_ROW = "{:>10}  {:>12}  {:>12}  {:>7}  {:>9}  {:>13}  {:>4}"
 
 
 def evolve_and_save(
@@ -80,13 +81,11 @@ def _run_from(checkpoint: Path | None, toolbox: TreeToolbox, seed: int) -> Evolu
 def _finish(run: Evolution, checkpoint: Path | None) -> None:
     passed, saved = run.notes.setdefault("passed", {}), time.monotonic()
     notify("Lower fitness is better.")
-    print(
-        _ROW.format("generation", "best fitness", "mean fitness", "variety", "mean size", "games")
-    )
+    print(_ROW.format(*_COLUMNS))
     try:
         for record in run:
             passed |= dict.fromkeys(map(str, record.passed))
-            _print_generation(record)
+            _print_generation(record, run.toolbox.setup)
             if checkpoint and time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
                 run.save(checkpoint)
                 saved = time.monotonic()
@@ -106,10 +105,11 @@ def _voters_file(out: Path) -> Path:
     return out.with_stem(f"{out.stem}.voters")
 
 
-def _print_generation(record: Generation) -> None:
+def _print_generation(record: Generation, setup: RunSettings) -> None:
     fitness = (f"{value:.5g}" for value in (record.best_fitness, record.mean_fitness))
     others = f"{record.variety:.2f}", f"{record.mean_size:.1f}", f"{record.games:,}"
-    print(_ROW.format(record.generation, *fitness, *others), flush=True)
+    done = f"{setup.share_done(record.generation, record.games):.0%}"
+    print(_ROW.format(record.generation, *fitness, *others, done), flush=True)
 
 
 def _save(run: Evolution, tree: Tree, out: Path, notes: str) -> list[Player]:

@@ -1,5 +1,6 @@
 """Every choice that makes one run, as a study's setup or `make_toolbox` gives it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -162,6 +163,11 @@ class RunChoices(GameRules):
             for stage in as_list(stages) if objective.plays_games else ():
                 yield from getattr(stage, "opponent", None) or objective.opponent or self.opponent
 
+    def share_done(self, generation: int, games: int) -> float:
+        """Of the run, by whichever of its two limits is nearer."""
+        by_generations = generation / self.generations if self.generations else 1
+        return min(max(by_generations, games / (self.game_budget or math.inf)), 1)
+
     def with_default(self, key: str, value: Any) -> Self:
         """A copy with another value for a key, unless the user gave that key."""
         if key in self.model_fields_set:
@@ -219,6 +225,8 @@ class RunChoices(GameRules):
                 values = values | {"generations": MAX_GENERATIONS}
             if "openings" in given and "color" not in given:
                 values = values | {"color": "both"}
+            if "teacher" in given and not given & {"fitness", "objectives"}:
+                values = values | {"fitness": "imitation"}
         return values
 
     @model_validator(mode="after")

@@ -47,3 +47,7 @@ def one_objective(part: Part, settings: Any) -> str:
     if len(settings.objectives) > 1:
         return f"{part.name} ranks trees by one number, so it would ignore the other objectives"
     return ""
+
+
+def needs_a_teacher(part: Part, settings: Any) -> str:
+    return "" if settings.teacher else f'{part.name} needs a `teacher`, such as "master"'

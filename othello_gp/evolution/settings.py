@@ -12,11 +12,12 @@ from pydantic import model_validator
 from evoplay.adapter import Operator
 from evoplay.errors import ConfigError, EvoplayError
 from evoplay.plugins import is_built_in
+from evoplay.registry import Part
 from evoplay.traits import SchemeTraits, SelectionTraits, Traits
 from evoplay.wrappers import name_of
 from othello_gp.evolution.choices import RunChoices
 from othello_gp.evolution.fitness.arena import MAX_GAMES_AT_ONCE
-from othello_gp.evolution.rules import evaluates_apart, sets_games
+from othello_gp.evolution.rules import evaluates_apart, needs_a_teacher, sets_games
 from othello_gp.trees.language import Language
 
 Refusals = Iterator[tuple[str, str]]
@@ -109,6 +110,9 @@ def _unused(settings: RunChoices) -> Refusals:
         for key in "fitness", "penalty":
             if key in named and getattr(settings, key):
                 yield key, 'would never be used, since "fitness" is not one of the `objectives`'
+    learners = [*settings.measures, *(part for _, part in settings.parts(*SCHEMES))]
+    if settings.teacher and not settings.preset and not any(map(_may_imitate, learners)):
+        yield "teacher", 'would never be asked: choose fitness = "imitation", or tuning = "terms"'
     tuning = settings.tuning
     kept = settings.elite + (bool(tuning) and settings.tune_every == 1)
     tuning_breeds = tuning and SchemeTraits.of(tuning).may_breed
@@ -117,3 +121,8 @@ def _unused(settings: RunChoices) -> Refusals:
             # A study that compares tuning alone with breeding names our parts in its defaults.
             if not (tuning and is_built_in(getattr(settings, key).function)):
                 yield key, "would never run: the elite and the tuned tree take every place"
+
+
+def _may_imitate(part: Part) -> bool:
+    declares_it = needs_a_teacher in Traits.of(part).rules or part.options.get("imitate")
+    return bool(declares_it) or not is_built_in(part.function)

@@ -1,18 +1,18 @@
 """Fitness measures that are sums over a tree's games, and penalties. Lower is better."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from evoplay.adapter import from_array_form, with_array_form
-from evoplay.registry import Part
 from evoplay.traits import declare
 from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.games import GameCosts, totals
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.preference import favours_opponent
+from othello_gp.evolution.rules import needs_a_teacher
 from othello_gp.evolution.registries import FITNESSES, PENALTIES
 from othello_gp.evolution.rules import needs_preference
 
@@ -50,16 +50,18 @@ def disc_difference(
     return played.costs(lambda games: np.clip(games.opponent_discs - games.own_discs, -cap, cap))
 
 
-def _needs_a_teacher(part: Part, settings: Any) -> str:
-    return "" if settings.teacher else f'{part.name} needs a `teacher`, such as "master"'
-
-
 @FITNESSES.register("imitation")
-@declare(rules=[_needs_a_teacher])
+@declare(rules=[needs_a_teacher])
 @from_array_form(totals)
-def imitation(trees: Sequence[Individual], arena: Arena) -> GameCosts:
-    """What the tree's choices lose by the `teacher`'s values, summed over the positions."""
-    return GameCosts(arena.imitate(trees))
+def imitation(trees: Sequence[Individual], arena: Arena, *, lost_game: Weight = 0.0) -> GameCosts:
+    """What the tree's choices lose by the `teacher`'s values, summed over the positions.
+
+    With a cost for a `lost_game`, the tree plays its games too, and they are further cases.
+    """
+    regrets = arena.imitate(trees)
+    if lost_game:
+        return GameCosts(np.hstack([regrets, lost_game * (1 - arena.play(trees).points)]))
+    return GameCosts(regrets)
 
 
 @PENALTIES.register("size")
