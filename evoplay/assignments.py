@@ -68,12 +68,12 @@ def merge(layers: Iterable[Layer], settings: type[Settings]) -> dict[str, Any]:
 
 
 def with_defaults(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """The values, laid over a preset's defaults."""
-    given = set(map(spelled_as_key, values))
-    laid = {
-        key: _laid_over(defaults.get(spelled_as_key(key)), each) for key, each in values.items()
-    }
-    return {key: each for key, each in defaults.items() if key not in given} | laid
+    """The values, laid over a preset's defaults. TOML has no None, so `false` takes one away."""
+    left, laid = dict(defaults), {}
+    for key, value in values.items():
+        default = left.pop(spelled_as_key(key), None)
+        laid[key] = None if default and value is False else _laid_over(default, value)
+    return left | laid
 
 
 def _laid_over(earlier: Any, value: Any) -> Any:
