@@ -1,4 +1,4 @@
-"""Our three players against published ones and the named ones; and master's size and loading time.
+"""Our players against published ones and the named ones; and master's size and loading time.
 
 The published players are not ours to ship. Give the folder that holds their files, from
 wjaskowski/TCIAIG-2015-Co-CMA-ES on GitHub.
@@ -63,8 +63,7 @@ if __name__ == "__main__":
         scores(SHIPPED, files, options.games)
     else:
         print(f"There is no folder {options.folder}, so the published players are left out.")
-    scores(
-        ["master"], {name: name for name in ("champion", "league", "edgar", "swh")}, options.games
-    )
+    named = {name: name for name in ("champion", "league", "edgar", "swh")}
+    scores(["master", "formula"], named, options.games)
     panel_levels()
     loading()

@@ -13,7 +13,7 @@ from evoplay.seeding import GlobalRandom
 GAMES = 200_000
 SEED = 2026  # No training or choice of a player has used it.
 OPPONENTS = ["swh", "edgar", "random"]
-SHIPPED = ["master", "champion", "league"]
+SHIPPED = ["master", "formula", "champion", "league"]
 
 
 def score(result):

@@ -71,6 +71,13 @@ def champion() -> Player:
     return _shipped("champion")
 
 
+@PLAYERS.register("formula")
+@functools.cache
+def formula() -> Player:
+    """Our strongest tree: an evolved sum that learnt from `master`, by the study `formula`."""
+    return _shipped("formula")
+
+
 @PLAYERS.register("league")
 @functools.cache
 def league() -> Player:

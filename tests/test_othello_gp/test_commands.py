@@ -32,6 +32,7 @@ from tests.test_othello_gp.engines import left_behind, mock_command
 from tests.test_othello_gp.test_formats import CASES
 
 SMALL = ["--set", "population=20", "--set", "generations=2"]
+TINY_PRESET = ["--set=positions=100", "--set=tuning.candidates=60", "--set=judge=swh"]
 
 
 @pytest.fixture
@@ -130,6 +131,13 @@ def test_evolve_saves_the_librarys_winner_and_replaces_nothing(run, tmp_path):
     assert str(load_player("winner.json").tree) == str(winner)
     run(*arguments, "--out", "winner.json", "--force")
     assert json.loads((tmp_path / "winner.json").read_text())["notes"].endswith("--seed 0")
+
+
+def test_evolve_takes_a_preset_and_shows_how_far_it_is(run, tmp_path):
+    output = run("evolve", "--preset", "strong", "--set", "generations=2", *TINY_PRESET)
+    assert [line.split()[-1] for line in output.splitlines()[:4]] == ["done", "0%", "50%", "100%"]
+    assert load_player("winner.json").language.name == "rich"
+    assert "--set preset=strong" in json.loads((tmp_path / "winner.json").read_text())["notes"]
 
 
 def test_a_voting_run_also_saves_its_population(run):

@@ -12,9 +12,8 @@ from othello_gp.evolution.fitness.arena import Arena
 from othello_gp.evolution.fitness.games import GameCosts, totals
 from othello_gp.evolution.individual import Individual
 from othello_gp.evolution.preference import favours_opponent
-from othello_gp.evolution.rules import needs_a_teacher
 from othello_gp.evolution.registries import FITNESSES, PENALTIES
-from othello_gp.evolution.rules import needs_preference
+from othello_gp.evolution.rules import needs_a_teacher, needs_preference
 
 Weight = Annotated[float, Field(ge=0, le=1e9)]
 

@@ -62,6 +62,8 @@ def settings_for(key, name, choice=None):
     if key == "tuning":
         settings["start"] = "+ * 1 balance corners * 2 own_mobility"
         table |= {"new": 2, "strategy": {"name": "es", **_SHORT}} if name == "terms" else _SHORT
+    if name == "imitation":
+        settings |= {"teacher": "swh", "positions": 30}
     if name == "nsga2":
         settings["objectives"] = ["fitness", "size"]
     if name == "directed":
