@@ -71,8 +71,9 @@ def with_defaults(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dic
     """The values, laid over a preset's defaults. TOML has no None, so `false` takes one away."""
     left, laid = dict(defaults), {}
     for key, value in values.items():
-        default = left.pop(spelled_as_key(key), None)
-        laid[key] = None if default and value is False else _laid_over(default, value)
+        if value is not False or spelled_as_key(key) not in left:
+            laid[key] = _laid_over(left.get(spelled_as_key(key)), value)
+        left.pop(spelled_as_key(key), None)
     return left | laid
 
 

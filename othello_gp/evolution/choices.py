@@ -206,6 +206,8 @@ class RunChoices(GameRules):
         given = {spelled_as_key(key): value for key, value in values.items()}
         if (name := given.get("preset")) is None:
             return {}
+        if name is False:  # So that one setup can do without its study's.
+            return {"preset": None}
         if (preset := PRESETS.get(spelled_as_key(name))) is None:
             raise ConfigError(str(unknown_name("preset", name, PRESETS)), ("preset",))
         return preset(given)
@@ -225,12 +227,12 @@ class RunChoices(GameRules):
                 values = values | {"generations": MAX_GENERATIONS}
             if "openings" in given and "color" not in given:
                 values = values | {"color": "both"}
-            if "teacher" in given and not given & {"fitness", "objectives"}:
-                values = values | {"fitness": "imitation"}
         return values
 
     @model_validator(mode="after")
     def _make_named_parts_run_and_games_vary(self) -> Self:
+        if self.teacher and "fitness" not in self.model_fields_set:
+            object.__setattr__(self, "fitness", FITNESSES.part("imitation"))
         defaults: dict[str, float] = {}
         if self.relative_measure:  # Or it would compare the trees on unlike games.
             defaults["common_games"] = True

@@ -4,6 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from pydantic import PositiveInt, TypeAdapter, ValidationError
+
+from evoplay.settings import as_table, spelled_as_key
+
 _BUDGET = 7_000_000  # About two minutes of one core.
 
 _SETS = ["own", "opponent", "empty", "frontier", "stable", "own_moves", "opponent_moves"]
@@ -19,10 +23,8 @@ def strong(given: Mapping[str, Any]) -> dict[str, Any]:
 
     A larger budget buys more generations, and more work in each.
     """
-    budget = given.get("game_budget")
-    if not (isinstance(budget, int | float) and 1 <= budget < math.inf):
-        budget = _BUDGET  # A wrong one is refused later, with the other settings.
-    work = min(max(math.sqrt(budget / _BUDGET), 0.05), 10)
+    budget = _budget(given)
+    work = max(math.sqrt(min(budget, 100 * _BUDGET) / _BUDGET), 0.05)
     games = {"steps": math.ceil(4 * work), "samples": 64, "games": math.ceil(128 * work)}
     settings = {
         "language": "rich",
@@ -54,9 +56,16 @@ def strong(given: Mapping[str, Any]) -> dict[str, Any]:
     }
     if "generations" in given:
         del settings["game_budget"]
-    if given.get("language", "rich") != "rich":
+    if spelled_as_key(as_table(given.get("language", "rich")).get("name", "rich")) != "rich":
         del settings["primitives"]
     return settings
+
+
+def _budget(given: Mapping[str, Any]) -> int:
+    try:
+        return TypeAdapter(PositiveInt).validate_python(given.get("game_budget") or _BUDGET)
+    except ValidationError:  # It is refused later, with the other settings.
+        return _BUDGET
 
 
 PRESETS = {"strong": strong}

@@ -104,15 +104,18 @@ def _parts(settings: RunChoices, language: Language) -> Refusals:
 def _unused(settings: RunChoices) -> Refusals:
     """Parts that were named, and would never run."""
     named = settings.model_fields_set
+    or_remove = ". `false` takes the preset's away" if settings.preset else ""
     if settings.tuning and 0 < settings.generations < settings.tune_every:
         yield "tune_every", "is more than `generations`, so nothing would be tuned"
     if all(each.name for each in settings.objectives):
         for key in "fitness", "penalty":
             if key in named and getattr(settings, key):
-                yield key, 'would never be used, since "fitness" is not one of the `objectives`'
+                why = '"fitness" is not one of the `objectives`'
+                yield key, f"would never be used, since {why}{or_remove}"
     learners = [*settings.measures, *(part for _, part in settings.parts(*SCHEMES))]
-    if settings.teacher and not settings.preset and not any(map(_may_imitate, learners)):
-        yield "teacher", 'would never be asked: choose fitness = "imitation", or tuning = "terms"'
+    if settings.teacher and not any(map(_may_imitate, learners)):
+        remedy = 'choose fitness = "imitation" or tuning = "terms"'
+        yield "teacher", f"would never be asked: {remedy}{or_remove}"
     tuning = settings.tuning
     kept = settings.elite + (bool(tuning) and settings.tune_every == 1)
     tuning_breeds = tuning and SchemeTraits.of(tuning).may_breed

@@ -24,6 +24,7 @@ from othello_gp.evolution.fitness.teacher import Teacher
 from othello_gp.evolution.forest import Forest, keys_of, objects
 from othello_gp.evolution.individual import Individual
 from othello_gp.players import Player, Randomised, TreePlayer
+from othello_gp.players.searching import SearchPlayer
 from othello_gp.players.teaching import Moves, Positions, sample_games, taught_positions
 from othello_gp.trees.language import Language
 
@@ -195,7 +196,8 @@ class Arena:
                 self._positions[count] = taught_positions(games, player, count, rng)
             if player:
                 self.games_played += wanted
-                self.count_positions(count * _MOVES_A_POSITION ** (teacher.plies - 1))
+                depth = player.depth if isinstance(player, SearchPlayer) else 1
+                self.count_positions(count * _MOVES_A_POSITION ** (depth - 1))
         return self._positions[count]
 
     def _sample_games(self, count: int, rng: np.random.Generator) -> list[Moves]:

@@ -49,12 +49,6 @@ class Teacher(Settings):
     def is_fixed(self) -> bool:
         return self.player is None or self.player.is_fixed
 
-    @property
-    def plies(self) -> int:
-        """How deep it searches, also if that is part of the player's name."""
-        named = self.player.name.options.get("depth", 1) if self.player else 1
-        return max(self.depth, named if isinstance(named, int) else 1)
-
     def recorded(self, count: int, rng: np.random.Generator) -> list[Moves]:
         """Up to so many games of the file, if the teacher is one."""
         games = self.games.games if self.games else []
@@ -69,8 +63,12 @@ class Teacher(Settings):
         else:
             tree = self.player.trees(history, toolbox)[-1]
             player = TreePlayer(tree, tree.space.language)
-        searches = self.depth > 1 or self.endgame
-        return SearchPlayer(player, self.depth, self.endgame) if searches else player
+        if self.depth == 1 and not self.endgame:
+            return player
+        if isinstance(player, SearchPlayer):  # As in "master@2", with one option changed.
+            depth = self.depth if self.depth > 1 else player.depth
+            return SearchPlayer(player.player, depth, self.endgame or player.endgame)
+        return SearchPlayer(player, self.depth, self.endgame)
 
     def __str__(self) -> str:
         search = f"@{self.depth}" * (self.depth > 1 or self.endgame > 0)
@@ -82,11 +80,12 @@ class Teacher(Settings):
     def _check_keys(cls, choice: Any, info: ValidationInfo) -> Any:
         if isinstance(choice, Teacher):
             return choice
-        if isinstance(choice, list) or str(choice).lower().endswith(_FILES_OF_GAMES):
+        if isinstance(choice, list | tuple) or str(choice).lower().endswith(_FILES_OF_GAMES):
             choice = {"file": choice}
         table = as_table(choice)
         if "file" in table:
-            checked_keys("key", table, {"file": Any, "digest": str})
+            if "name" not in table:  # With one, the file was laid over an earlier teacher.
+                checked_keys("key", table, {"file": Any, "digest": str})
             return {"games": RecordedGames(table["file"], folder_of(info))}
         ours = () if table.get("name") == "search" else ("depth", "endgame")
         search = {key: table.pop(key) for key in ours if key in table}
@@ -96,6 +95,8 @@ class Teacher(Settings):
     def _check_player(self) -> "Teacher":
         if self.player and (self.player.epsilon or self.player.opening_moves):
             raise EvoplayError("a teacher makes no random moves")
+        if self.player and self.player.weight != 1:
+            raise EvoplayError("there is one teacher, so it has no weight")
         if self.is_fixed:
             self.player_in(Archive(), None)  # Not every player can search.
         return self

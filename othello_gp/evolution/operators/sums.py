@@ -81,13 +81,14 @@ def evolve_terms(
     The terms are the population, and their weights select them, much as in evolutionary feature
     synthesis (Arnaldo, O'Reilly and Veeramachaneni, 2015). Without a `teacher`, `strategy` tunes
     `new` terms on games. With one, its positions judge `candidates` terms, for the share `imitate`
-    of the run, and after that `strategy` tunes the weights. From 40% to 85% of the time in which
-    terms are bred, the room shrinks from `max_nodes` to `final_nodes`.
+    of the run, and after that `strategy` tunes the weights. The sum ends with at most
+    `final_nodes`. On games it may have `max_nodes` until 40% of the run, and shrinks until 85%.
     """
+    room = min(final_nodes, toolbox.setup.max_nodes)
     if not (toolbox.setup.teacher and imitate):
-        nodes = _by_games(tree, toolbox, new, term_nodes, final_nodes, strategy)
-    elif progress(toolbox, 0) < imitate or len(tree) > final_nodes:
-        room, share = _room(toolbox, final_nodes, imitate), progress(toolbox, 1) / imitate
+        nodes = _by_games(tree, toolbox, new, term_nodes, room, strategy)
+    elif progress(toolbox, 0) < imitate or len(tree) > room:
+        share = progress(toolbox, 1) / imitate
         count = math.ceil(toolbox.setup.positions * np.interp(share, (0, 1), _SHARE_OF_POSITIONS))
         with threadpool_limits(1):  # More threads gain little, and on busy cores they lose much.
             nodes = _by_positions(tree, toolbox, count, candidates, term_nodes, room)
@@ -160,11 +161,10 @@ def _is_sum(term: Term) -> bool:
     return len(terms_of(term)) > 1
 
 
-def _room(toolbox: TreeToolbox, final_nodes: int, share: float = 1.0) -> int:
-    """For a run that breeds terms for this share of its length."""
+def _room(toolbox: TreeToolbox, final_nodes: int) -> int:
     settings, arena = toolbox.setup, toolbox.arena
     # A budget drops the generation that overruns it, so any that may be the last must fit.
     tunings = earlier_tunings(toolbox) + 1
     is_late = arena.games_played * (1 + 2 / tunings) > (settings.game_budget or math.inf)
-    ends = settings.max_nodes, min(final_nodes, settings.max_nodes)
-    return int(np.interp(1 if is_late else progress(toolbox, 1) / share, _SHRINKING, ends))
+    ends = settings.max_nodes, final_nodes
+    return int(np.interp(1 if is_late else progress(toolbox, 1), _SHRINKING, ends))

@@ -1,5 +1,7 @@
 """Learning from a teacher's positions, and the preset that rests on it."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -25,6 +27,7 @@ from tests.test_othello_gp.evolution.helpers import small_toolbox, story, tree
 from tests.test_othello_gp.test_search import minimax
 
 CORNERS = "+ * 10 black_corners - black_edges black_near_corners"
+GAMES = str(Path(__file__).parents[1] / "data" / "games" / "two-games.pgn")
 TINY = {"preset": "strong", "game_budget": 12_000, "max_nodes": 60}
 
 
@@ -122,7 +125,15 @@ def test_each_position_is_a_case_and_games_are_further_ones():
             assert sum(each.cases) == pytest.approx(each.cost)
 
 
-@pytest.mark.parametrize(("teacher", "searched"), [("swh", 120), ("swh@3", 120 * 64)])
+@pytest.mark.parametrize(
+    ("teacher", "searched"),
+    [
+        ("swh", 120),
+        ("swh@3", 120 * 64),
+        (SearchPlayer("swh", 2), 120 * 8),
+        ({"name": "swh@3", "depth": 2}, 120 * 8),
+    ],
+)
 def test_sixty_positions_count_as_one_game(teacher, searched):
     first = Evolution(small_toolbox(teacher=teacher, positions=120), 0).step()
     sampled_games = 12
@@ -174,6 +185,8 @@ def test_a_run_with_a_teacher_goes_on_exactly_from_a_checkpoint(settings, tmp_pa
         ({"teacher": {"name": "random", "depth": 2}}, "search"),
         ({"teacher": "missing.pgn"}, "missing.pgn"),
         ({"teacher": ["swh", "edgar"]}, "teacher"),
+        ({"teacher": {"name": "swh", "weight": 2}}, "no weight"),
+        ({"preset": "strong", "tuning": False}, "teacher: would never be asked.*`false`"),
         ({"preset": "strnog"}, "did you mean 'strong'"),
         ({"preset": "strong", "game_budget": -1}, "game_budget"),
     ],
@@ -193,6 +206,32 @@ def test_any_setting_of_the_preset_can_be_overridden():
     plain = make_toolbox(preset="strong", tuning=False, teacher=False, population=9).setup
     assert (plain.tuning, plain.teacher, plain.max_nodes) == (None, None, 300)
     assert make_toolbox(preset="strong", generations=3).setup.game_budget is None
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"language": "Rich"}, {}),
+        ({"language": {"name": "rich"}}, {}),
+        ({"game_budget": "50000"}, {"game_budget": 50_000}),
+        ({"functions": False}, {"functions": []}),
+        ({"teacher": {"file": GAMES}}, {"teacher": GAMES}),
+    ],
+)
+def test_the_preset_does_not_depend_on_how_a_setting_is_written(one, other):
+    first, second = (make_toolbox(preset="strong", **each).setup for each in (one, other))
+    assert first.model_dump() == second.model_dump()
+
+
+def test_no_preset_is_the_usual_defaults_and_a_teacher_brings_its_fitness():
+    assert make_toolbox(preset=False).setup.model_dump() == make_toolbox().setup.model_dump()
+    several = make_toolbox(teacher="swh", objectives=["fitness", "size"], selection="nsga2")
+    assert several.setup.fitness.name == "imitation"
+
+
+def test_a_sum_keeps_to_its_final_nodes_whenever_the_budget_ends():
+    toolbox = make_toolbox(**TINY, tuning={"final_nodes": 20, "imitate": 1})
+    assert max(len(record.best) for record in othello_gp.evolve(toolbox, 0)) in range(10, 21)
 
 
 def test_a_small_budget_of_the_preset_already_plays_well():
