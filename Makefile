@@ -4,7 +4,7 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 BENCHMARKS ?= othello_games othello_evolution othello_release othello_methods othello_primitives \
 	othello_players othello_positions othello_search othello_profile othello_files othello_interrupts ratings \
-	general_score mastermind_ga mastermind_knuth mastermind_profile studies default_study tables tuning startup
+	general_score mastermind_ga mastermind_knuth mastermind_profile mastermind_variants studies default_study tables tuning startup
 
 .PHONY: run test lint site test-lowest test-platforms bench
 

@@ -84,6 +84,16 @@ class PlayerTraits(Traits):
     """It reads the secret, and so cannot be compared with players."""
     most_codes: int | None = None
     """It lists every code, and so plays no game that has more than this."""
+    allows_lies: bool = False
+    """It still finds the secret if `history.rules.lies` of the answers are false."""
+
+
+@dataclass(frozen=True)
+class MakerTraits(Traits):
+    kinds = ("maker",)
+    no_secret: bool = False
+    """It keeps no secret, and only sees to it that some code fits its answers."""
+    most_codes: int | None = None
 
 
 class _Declaration(NamedTuple):

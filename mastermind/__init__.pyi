@@ -3,6 +3,7 @@ from .evolution.fitness import FITNESSES
 from .evolution.mutation import MUTATIONS
 from .evolution.population import Individual, Population
 from .history import ContradictionError, History
+from .makers import MAKERS
 from .players import PLAYERS
 from .players.evolving import SELECTIONS
 from .records import DemonstrationRecord, Game, Generation
@@ -14,6 +15,7 @@ from .strategy import guess_counts
 __all__ = [
     "CROSSOVERS",
     "FITNESSES",
+    "MAKERS",
     "MUTATIONS",
     "PLAYERS",
     "SELECTIONS",

@@ -14,6 +14,7 @@ _NUMBERS = re.compile(rf"\+?\s*{_NUMBER}\s*(?:\"?[,;/|\s]\s*\"?-?|-)\s*{_NUMBER}
 _LABELS_AFTER = re.compile(rf"{_NUMBER}\s*{_LABEL}{_AND}{_NUMBER}\s*{_LABEL}")
 _LABELS_BEFORE = re.compile(rf"{_LABEL}[\s=:]*{_NUMBER}{_AND}{_LABEL}[\s=:]*{_NUMBER}")
 _ONE_LABEL = re.compile(rf"{_NUMBER}(?:\s*(?=\w\w))?{_LABEL}")
+_EXACT_ALONE = re.compile(rf"\+?\s*{_NUMBER}\s*(?:{_EXACT}|b|correct|right|hits?)?")
 
 _BLACK_KEYS, _WHITE_KEYS, _HOLES = "b●⚫", "wc○⚪", r"·._\-"
 _KEY = f"[{_BLACK_KEYS}{_WHITE_KEYS}{_HOLES}]"
@@ -26,6 +27,7 @@ def _at_end(*patterns: str) -> re.Pattern[str]:
 
 NUMBERS_AT_END = _at_end(_NUMBERS.pattern)
 COUNTS_AT_END = _at_end(*(p.pattern for p in (_NUMBERS, _LABELS_AFTER, _LABELS_BEFORE, _ONE_LABEL)))
+EXACT_AT_END = _at_end(_EXACT_ALONE.pattern)
 KEYS_AT_END = _at_end(rf"(?<=[\s,;:=|<(\[\"'])(?:{_KEY}+|{_KEY}(?: {_KEY})+|none|nothing)")
 
 
@@ -34,9 +36,19 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(_DASHES).strip().lower()
 
 
+def _bare(text: str) -> str:
+    return " ".join(re.sub("[<>()\\[\\]\"'“”\ufe0f]", " ", plain(text)).split()).strip(" ,;|")
+
+
+def exact_in(text: str) -> int | None:
+    """The answer of a game that tells only the exact pegs, as in `2` or `2 correct`."""
+    found = _EXACT_ALONE.fullmatch(_bare(text)[: _LONGEST + 1].strip(" ,;|."))
+    return int(found[1]) if found else None
+
+
 def counts_in(text: str) -> tuple[int, int] | None:
     """The exact and the misplaced pegs, or None if the text is no answer or is ambiguous."""
-    bare = " ".join(re.sub("[<>()\\[\\]\"'“”\ufe0f]", " ", plain(text)).split()).strip(" ,;|")
+    bare = _bare(text)
     if len(bare) > _LONGEST:
         return None
     if _KEYS.fullmatch(bare):

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evoplay.errors import EvoplayError
 from mastermind.kernels.blocks import BLOCK
-from mastermind.kernels.codes import Codes
-from mastermind.kernels.scoring import distances
+from mastermind.kernels.codes import Codes, distinct
+from mastermind.kernels.scoring import Numbers, Weights, distances, distances_by_turn, forgive
 from mastermind.kernels.search import search
 from mastermind.rules import MAX_TURNS, Answer, AnswerError, Code, CodeError, CodeLike, Rules, Turn
 
 PROOF_STEPS = 20_000_000
 """The usual budget of a search."""
+_CODES_AT_ONCE = 4096
+_LEAST_STEPS = 2000  # What starting a search takes.
+_PATIENCE = 30
 
 
 class ContradictionError(AnswerError):
@@ -24,13 +30,16 @@ class ContradictionError(AnswerError):
     Args:
         suspects: The turns, counted from 0, that may be the one wrong: without any one of them,
             some code might fit. Empty if several answers must be wrong.
+        lies: How many false answers were allowed for already.
     """
 
-    def __init__(self, suspects: tuple[int, ...]) -> None:
-        super().__init__(suspects)
-        self.suspects = suspects
+    def __init__(self, suspects: tuple[int, ...], lies: int = 0) -> None:
+        super().__init__(suspects, lies)
+        self.suspects, self.lies = suspects, lies
 
     def __str__(self) -> str:
+        if self.lies:
+            return f"no code fits the answers; more than {self.lies} of them must be false"
         if not self.suspects:
             return "no code fits the answers; more than one of them is wrong"
         *others, last = (str(turn + 1) for turn in self.suspects)
@@ -58,9 +67,9 @@ class History:
     """What a player knows: an immutable sequence of turns. It may hold any guess, repeats or not.
 
     Args:
-        rules: The size of the game.
+        rules: The size of the game, and what its answers tell.
         turns: Pairs of a guess and its answer. An answer is `(exact, misplaced)`, or text such as
-            "1A2B" or "BWW".
+            "1A2B" or "BWW". Where `feedback` is "exact", it may be one number.
 
     Example:
         >>> history = History(Rules(4, 6), [("0011", (1, 0)), ("0233", "0A1B")])
@@ -83,8 +92,8 @@ class History:
         self.answers = np.array([turn.answer for turn in turns], np.uint8).reshape(-1, 2)
         return self
 
-    def _with(self, turns: tuple[Turn, ...]) -> History:
-        return History.__new__(History)._fill(self.rules, turns)
+    def _with(self, turns: tuple[Turn, ...], rules: Rules | None = None) -> History:
+        return History.__new__(History)._fill(rules or self.rules, turns)
 
     def __len__(self) -> int:
         return len(self.turns)
@@ -100,7 +109,7 @@ class History:
         """Whether the last guess was right."""
         return bool(self.turns) and self.turns[-1].answer.exact == self.rules.pegs
 
-    def after(self, guess: CodeLike, answer: Answer | tuple[int, int]) -> History:
+    def after(self, guess: CodeLike, answer: Answer | tuple[int, int] | int) -> History:
         """Add a turn, and leave this history as it is.
 
         Args:
@@ -120,7 +129,7 @@ class History:
             code: A sequence of colours, or text in 0-9 and a-z.
 
         Returns:
-            True if, as the secret, it would have given every answer so far.
+            True if, as the secret, it would have given every answer so far, but for the lies.
         """
         return len(self.keep_fitting(np.array([self.rules.check_code(code)], np.uint8))) > 0
 
@@ -128,8 +137,23 @@ class History:
         """The rows of an array of codes that could still be the secret."""
         if codes.shape[1:] != (self.rules.pegs,):
             raise CodeError(f"codes of {self.rules.pegs} pegs cannot have the shape {codes.shape}")
-        errors = distances(codes, self.rules.colors, self.guesses, self.answers, (1.0, 1.0, 0.0))
-        return codes.compress(errors == 0, axis=0)
+        return codes.compress(self.errors(codes, (1.0, 1.0, 0.0)) == 0, axis=0)
+
+    def errors(self, codes: Codes, weights: Weights) -> Numbers:
+        """How far each code is from fitting. Its largest errors do not count, one for each lie."""
+        rules = self.rules
+        if not rules.lies:
+            return distances(codes, rules.counted_colors, self.guesses, self.answers, weights)
+        batches = np.split(codes, range(_CODES_AT_ONCE, len(codes), _CODES_AT_ONCE))
+        return np.concatenate([self.errors_by_turn(each, weights).sum(axis=0) for each in batches])
+
+    def errors_by_turn(self, codes: Codes, weights: Weights) -> Numbers:
+        """The terms of `errors`, with a row for each turn and a column for each code."""
+        rules, turns = self.rules, (self.guesses, self.answers)
+        errors = distances_by_turn(codes, rules.counted_colors, *turns, weights)
+        if rules.lies:
+            forgive(errors, codes, *turns, rules.lies)
+        return errors
 
     def find(self, limit: int, steps: int = PROOF_STEPS) -> Found:
         """Search exactly for the codes that fit.
@@ -146,14 +170,48 @@ class History:
             >>> found.codes.tolist(), found.complete
             ([[1, 0]], True)
         """
+        return (
+            self._find_despite_lies(limit, steps) if self.rules.lies else self._find(limit, steps)
+        )
+
+    def find_patiently(self, limit: int, steps: int = PROOF_STEPS) -> Found:
+        """With exact pegs alone, codes that fit are hard to find in any other way."""
+        found = self.find(limit, steps)
+        if found.complete or len(found.codes) or self.rules.feedback == "full":
+            return found
+        longer = self.find(1, _PATIENCE * steps)
+        return longer._replace(steps=found.steps + longer.steps)
+
+    def _find(self, limit: int, steps: int) -> Found:
         # The kernel checks only the first `BLOCK` turns, so later ones may reject what it finds.
         unseen = len(self) > BLOCK
-        room = max(limit, steps // 100) if unseen else limit
-        rules = self.rules
+        room = max(limit, min(steps, PROOF_STEPS) // 100) if unseen else limit
+        rules, exact_only = self.rules, self.rules.feedback == "exact"
         codes, complete, taken = search(
-            self.guesses, self.answers, rules.colors, rules.repeats, room, steps
+            self.guesses,
+            self.answers,
+            rules.colors,
+            rules.repeats,
+            room,
+            steps,
+            exact_only=exact_only,
         )
         codes = self.keep_fitting(codes) if unseen else codes
+        return Found(codes[:limit], complete and len(codes) <= limit, taken)
+
+    def _find_despite_lies(self, limit: int, steps: int) -> Found:
+        """One search for each choice of the turns that are true."""
+        honest, count = replace(self.rules, lies=0), max(len(self) - self.rules.lies, 0)
+        codes, complete, taken = self.guesses[:0], True, 0
+        share = max(steps // math.comb(len(self), count), _LEAST_STEPS)
+        for turns in itertools.combinations(self.turns, count):
+            if taken >= steps or len(codes) > limit:
+                return Found(codes[:limit], False, taken)
+            # With room for the guesses themselves, which only a search without their turn finds.
+            found = self._with(turns, honest)._find(limit + len(self), share)
+            if len(found.codes):
+                codes = distinct(np.vstack([codes, self.keep_fitting(found.codes)]))
+            complete, taken = complete and found.complete, taken + max(found.steps, _LEAST_STEPS)
         return Found(codes[:limit], complete and len(codes) <= limit, taken)
 
     def check(self, steps: int = PROOF_STEPS) -> Code | None:
@@ -165,7 +223,7 @@ class History:
 
     def contradiction(self) -> ContradictionError:
         """The error for a history that nothing fits."""
-        return ContradictionError(self.suspects())
+        return ContradictionError(self.suspects(), self.rules.lies)
 
     def suspects(self) -> tuple[int, ...]:
         """The turns that may be the one wrong: without it, no search proves a contradiction."""

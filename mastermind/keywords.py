@@ -10,6 +10,8 @@ class Keywords(TypedDict, total=False):
     """The number of colours, or digits: the coursework's N. Default: `16`."""
     repeats: Any
     """False is the coursework's "digits used once". Default: `True`."""
+    feedback: Any
+    """Or "exact": an answer gives only the exact pegs. Default: `'full'`."""
     player: Any
     """Who guesses: one of `PLAYERS`, "demonstration", or a function. Its options are keys too.
     Default: `'ga'`.
@@ -24,6 +26,8 @@ class Keywords(TypedDict, total=False):
     """
     max_guesses: Any
     """A game that reaches this limit ends unsolved. Default: `100`."""
+    maker: Any
+    """Who answers: "honest", "adversary", "liar", or a function. Default: `'honest'`."""
     population: Any
     """How many codes a generation has. For ga, berghman (150), random-search, demonstration
     (50). Default: `200`.

@@ -71,7 +71,7 @@ class Game:
     """A game's turns, the winning one included. It draws itself in a notebook."""
 
     rules: Rules
-    """The size of the game."""
+    """The size of the game, and what its answers tell."""
     turns: tuple[Turn, ...]
     """Each guess with its answer."""
     evaluations: int = 0
@@ -96,7 +96,8 @@ class Game:
 
     def __str__(self) -> str:
         """The game as a history file."""
-        return "\n".join(format_turn(turn, Alphabet.of(self.rules)) for turn in self.turns)
+        alphabet, feedback = Alphabet.of(self.rules), self.rules.feedback
+        return "\n".join(format_turn(turn, alphabet, feedback) for turn in self.turns)
 
     def _repr_html_(self) -> str:
-        return game_html(self.turns, Alphabet.of(self.rules))
+        return game_html(self.turns, Alphabet.of(self.rules), feedback=self.rules.feedback)

@@ -5,18 +5,22 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast, get_args
 
-from evoplay.errors import EvoplayError, checked_whole, is_whole, quoted
-from mastermind.answers import counts_in
+from evoplay.errors import EvoplayError, checked_whole, is_whole, quoted, unknown_name
+from mastermind.answers import counts_in, exact_in
 
 SYMBOLS = string.digits + string.ascii_lowercase
 MAX_PEGS = 16
 MAX_TURNS = 1000
 MAX_COLORS = len(SYMBOLS)
+MAX_LIES = 10
 
 Code = tuple[int, ...]
 CodeLike = str | Sequence[int]
+Feedback = Literal["full", "exact"]
+
+ONE_NUMBER = ". One number is an answer only with --feedback exact"
 
 
 class CodeError(EvoplayError):
@@ -33,7 +37,7 @@ class Answer(NamedTuple):
     exact: int
     """Pegs of the right colour in the right place."""
     misplaced: int
-    """Further pegs of a right colour."""
+    """Further pegs of a right colour. It is 0 in a game whose `feedback` is "exact"."""
 
 
 class Turn(NamedTuple):
@@ -82,14 +86,25 @@ def as_code(code: Any) -> Code:
     return tuple(map(int, code))
 
 
-def read_answer(text: str) -> Answer:
+def _read_answer(text: str, feedback: Feedback) -> tuple[int, int]:
     """An answer as people write it, such as `<+1,-2>`, `1 2`, `1A2B`, `1B2C` or `BWW`."""
-    if (counts := counts_in(text)) is None:
-        raise AnswerError(
-            f"{quoted(text)} is not an answer; give the exact pegs and then the misplaced, as in "
-            "`1 2` or `1A2B`, or the key pegs, as in `BWW` or `-` for none"
-        )
-    return Answer(*counts)
+    exact = exact_in(text)
+    if counts := (exact, 0) if feedback == "exact" and exact is not None else counts_in(text):
+        return counts
+    if feedback == "exact":
+        raise AnswerError(f"{quoted(text)} is not an answer; give the number of exact pegs")
+    raise AnswerError(
+        f"{quoted(text)} is not an answer; give the exact pegs and then the misplaced, as in "
+        "`1 2` or `1A2B`, or the key pegs, as in `BWW` or `-` for none"
+        + (ONE_NUMBER if exact is not None else "")
+    )
+
+
+def checked_feedback(typed: Any) -> Feedback:
+    for known in get_args(Feedback):
+        if isinstance(typed, str) and typed.strip().lower() == known:
+            return cast(Feedback, known)
+    raise unknown_name("feedback", typed, get_args(Feedback))
 
 
 def spelled(code: Sequence[int]) -> str:
@@ -98,12 +113,14 @@ def spelled(code: Sequence[int]) -> str:
 
 @dataclass(frozen=True)
 class Rules:
-    """The size of a game.
+    """The size of a game, and what its answers tell.
 
     Args:
         pegs: The length of a code, from 1 to 16.
         colors: From 2 to 36.
         repeats: If false, secrets and players use each colour at most once.
+        feedback: "full", or "exact" if an answer gives only the exact pegs.
+        lies: How many answers may be false, up to 10. A win is never denied or made up.
 
     Example:
         >>> Rules(4, 6).size, Rules(4, 10, repeats=False).size
@@ -113,10 +130,17 @@ class Rules:
     pegs: int
     colors: int
     repeats: bool = True
+    feedback: Feedback = "full"
+    lies: int = 0
 
     def __post_init__(self) -> None:
-        for name, least, most in ("pegs", 1, MAX_PEGS), ("colors", 2, MAX_COLORS):
+        for name, least, most in (
+            ("pegs", 1, MAX_PEGS),
+            ("colors", 2, MAX_COLORS),
+            ("lies", 0, MAX_LIES),
+        ):
             object.__setattr__(self, name, checked_whole(name, getattr(self, name), least, most))
+        object.__setattr__(self, "feedback", checked_feedback(self.feedback))
         if not self.repeats and self.pegs > self.colors:
             raise EvoplayError(
                 f"without repeats, {self.pegs} pegs need at least {self.pegs} colours, "
@@ -124,7 +148,19 @@ class Rules:
             )
 
     def __str__(self) -> str:
-        return f"{self.pegs}×{self.colors}" + ("" if self.repeats else ", digits once")
+        lies = f", {self.lies} lie{'s' * (self.lies > 1)}" * (self.lies > 0)
+        variant = ", exact pegs only" * (self.feedback == "exact") + lies
+        return f"{self.pegs}×{self.colors}" + ("" if self.repeats else ", digits once") + variant
+
+    @property
+    def ordinary(self) -> "Rules":
+        """The same codes, with full and true answers."""
+        return Rules(self.pegs, self.colors, self.repeats)
+
+    @property
+    def counted_colors(self) -> int:
+        """What the scoring kernels take as `colors`. With none to count, no peg is misplaced."""
+        return self.colors if self.feedback == "full" else 0
 
     @property
     def size(self) -> int:
@@ -147,6 +183,19 @@ class Rules:
             code.append(free[place] if self.repeats else free.pop(place))
         return tuple(code)
 
+    def score(self, secret: CodeLike, guess: CodeLike) -> Answer:
+        """Answer a guess truly, with as much as these rules tell.
+
+        Args:
+            secret: A sequence of colours from 0, or text in 0-9 and then a-z.
+            guess: Likewise.
+
+        Returns:
+            The exact pegs, and the misplaced ones if the `feedback` has them.
+        """
+        answer = score(secret, guess)
+        return answer if self.feedback == "full" else Answer(answer.exact, 0)
+
     def check_code(self, code: Any, *, any_repeats: bool = False) -> Code:
         """Raise `CodeError` unless these rules allow the code.
 
@@ -168,14 +217,21 @@ class Rules:
         return checked
 
     def check_answer(self, answer: Any) -> Answer:
-        """A pair or a text such as `1A2B` as an `Answer`. Raises if no secret could give it."""
-        answer = read_answer(answer) if isinstance(answer, str) else answer
+        """A pair or a text such as `1A2B` as an `Answer`. Raises if no secret could give it.
+
+        Where `feedback` is "exact", one number will do, and misplaced pegs are dropped.
+        """
+        if isinstance(answer, str):
+            answer = _read_answer(answer, self.feedback)
+        elif self.feedback == "exact" and is_whole(answer):
+            answer = answer, 0
         if not hasattr(answer, "__len__") or len(answer) != 2 or not all(map(is_whole, answer)):
             raise AnswerError(f"an answer is (exact, misplaced), not {quoted(answer)}")
         exact, misplaced = map(int, answer)
-        impossible = f"{exact} exact and {misplaced} misplaced is an impossible answer"
+        told = f" and {misplaced} misplaced" if misplaced or self.feedback == "full" else ""
+        impossible = f"{exact} exact{told} is an impossible answer"
         if min(exact, misplaced) < 0 or exact + misplaced > self.pegs:
             raise AnswerError(f"{impossible} with {self.pegs} pegs")
         if (exact, misplaced) == (self.pegs - 1, 1):
             raise AnswerError(f"{impossible}: the last peg has no other place to go")
-        return Answer(exact, misplaced)
+        return Answer(exact, misplaced if self.feedback == "full" else 0)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, Unpack
 
 from pydantic import (
+    BeforeValidator,
     Field,
     ModelWrapValidatorHandler,
     SerializerFunctionWrapHandler,
@@ -24,12 +25,23 @@ from evoplay.plugins import is_built_in, load_function
 from evoplay.registry import Part, Registry, options_of
 from evoplay.settings import Settings, folder_of, spelled_as_key
 from evoplay.toolboxes import Key, keys_of, takes_keys
-from evoplay.traits import PlayerTraits
+from evoplay.traits import MakerTraits, PlayerTraits
 from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.keywords import Keywords
+from mastermind.makers import MAKERS
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.players.registry import BUILDERS, PLAYERS
-from mastermind.rules import MAX_COLORS, MAX_PEGS, MAX_TURNS, CodeError, Rules, as_code, spelled
+from mastermind.rules import (
+    MAX_COLORS,
+    MAX_PEGS,
+    MAX_TURNS,
+    CodeError,
+    Feedback,
+    Rules,
+    as_code,
+    checked_feedback,
+    spelled,
+)
 
 DEFAULT_PLAYER = PLAYERS.part("ga")
 
@@ -45,6 +57,8 @@ class PlayerSettings(Settings):
     """The number of colours, or digits: the coursework's N."""
     repeats: bool = True
     """False is the coursework's "digits used once"."""
+    feedback: Annotated[Feedback, BeforeValidator(checked_feedback)] = "full"
+    """Or "exact": an answer gives only the exact pegs."""
     player: Annotated[Part, PLAYERS] = DEFAULT_PLAYER
     """Who guesses: one of `PLAYERS`, "demonstration", or a function. Its options are keys too."""
     record_generations: bool = True
@@ -52,7 +66,7 @@ class PlayerSettings(Settings):
 
     @property
     def rules(self) -> Rules:
-        return Rules(self.pegs, self.colors, self.repeats)
+        return Rules(self.pegs, self.colors, self.repeats, self.feedback)
 
     @model_validator(mode="before")
     @classmethod
@@ -100,10 +114,8 @@ class PlayerSettings(Settings):
     def _check_size(self) -> Self:
         rules, player = self.rules, self.player
         if (most := PlayerTraits.of(player).most_codes) is not None and rules.size > most:
-            raise ConfigError(
-                f"{player.name} lists every code, and {rules} has {rules.size:,}; its limit is "
-                f"{most:,}. The players champion and ga play any size"
-            )
+            problem = _too_many_codes(player, rules, most)
+            raise ConfigError(f"{problem}. The players champion and ga play any size")
         return self
 
     @model_validator(mode="wrap")
@@ -136,6 +148,10 @@ class PlayerSettings(Settings):
         return table | {"player": options.pop("name")} | dict(options)
 
 
+def _too_many_codes(part: Part, rules: Rules, most: int) -> str:
+    return f"{part.name} lists every code, and {rules} has {rules.size:,}; its limit is {most:,}"
+
+
 def _keys_given(choice: Any) -> set[str]:
     """The keys of a setup, with those that come inside its choice of a player."""
     if isinstance(choice, Part):
@@ -155,6 +171,28 @@ class GuesserSettings(PlayerSettings):
     """The opening, in 0-9 and a-z. Without one the player chooses, and ga does so at random."""
     max_guesses: Annotated[int, Field(ge=1, le=MAX_TURNS)] = 100
     """A game that reaches this limit ends unsolved."""
+    maker: Annotated[Part, MAKERS] = MAKERS.part("honest")
+    """Who answers: "honest", "adversary", "liar", or a function."""
+
+    @property
+    def rules(self) -> Rules:
+        lies = self.maker.options.get("lies", 0)
+        return Rules(self.pegs, self.colors, self.repeats, self.feedback, lies)
+
+    @model_validator(mode="after")
+    def _check_maker(self) -> Self:
+        rules, maker, player = self.rules, self.maker, self.player
+        if (most := MakerTraits.of(maker).most_codes) is not None and rules.size > most:
+            raise ConfigError(_too_many_codes(maker, rules, most), ("maker",))
+        if rules.lies and not PlayerTraits.of(player).allows_lies:
+            able = [name for name, each in PLAYERS.items() if PlayerTraits.of(each).allows_lies]
+            advice = (
+                f"choose one of {', '.join(able)}"
+                if is_built_in(player.function)
+                else "if it can, give it `@evoplay.declare(allows_lies=True)`"
+            )
+            raise ConfigError(f"{player.name} cannot allow for lies; {advice}", ("player",))
+        return self
 
     @field_validator("first_guess", mode="plain")
     @classmethod

@@ -6,26 +6,38 @@ from typing import Any, TypeVar
 
 from evoplay.errors import EvoplayError, OperatorError
 from evoplay.plugins import is_built_in
+from evoplay.registry import Part
 from evoplay.seeding import GlobalRandom
+from mastermind.answering import Answerer, Answering, answering
 from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.history import History
 from mastermind.players.registry import Moves
 from mastermind.records import DemonstrationRecord, Game, Generation, Progress, Work
-from mastermind.rules import AnswerError, Code, CodeError, CodeLike, Turn, as_code, spelled
+from mastermind.rules import (
+    AnswerError,
+    Code,
+    CodeError,
+    CodeLike,
+    Feedback,
+    Turn,
+    as_code,
+    spelled,
+)
 from mastermind.settings import DemonstrationSettings, GuesserSettings, make_toolbox
 
-Answerer = Callable[[Code], Any]
 Record = TypeVar("Record")
 
 _QUICK_PROOF = 100_000  # The steps of a quick search for a contradiction.
 
 
 def solve(
-    answer: Answerer,
+    answer: Answerer = None,
     pegs: int | None = None,
     colors: int | None = None,
     *,
     repeats: bool | None = None,
+    feedback: Feedback | None = None,
+    maker: Any = None,
     player: Any = None,
     toolbox: PlayerToolbox | None = None,
     seed: int = 0,
@@ -33,14 +45,18 @@ def solve(
 ) -> Game:
     """Play a game against whoever holds the secret.
 
-    A toolbox supplies the size, the player and `max_guesses`, so you need not give them.
+    A toolbox supplies all the settings, so you need not give them.
 
     Args:
         answer: Takes a guess, a tuple of colours from 0. Returns `(exact, misplaced)`, or text
-            such as "1A2B" or "BWW".
+            such as "1A2B" or "BWW". Or it is the secret, and `maker` answers. By default the
+            secret is drawn from the seed.
         pegs: The length of a code; by default 8.
         colors: The number of colours; by default 16.
         repeats: If false, each colour is used at most once. By default true.
+        feedback: "exact" if an answer gives only the exact pegs. By default "full".
+        maker: A name from `MAKERS`, a function, or a table of `name` and options. If `answer` is a
+            function, it takes the maker's place, and may tell as many lies.
         player: A name from `PLAYERS`, a function from a `History` to a guess, or a table of `name`
             and options. By default "ga".
         toolbox: From `make_toolbox`, for any other setting and for operators of your own.
@@ -58,8 +74,8 @@ def solve(
         >>> game.solved, game.guesses[-1]
         (True, (3, 1, 0, 5))
     """
-    given = {"pegs": pegs, "colors": colors, "repeats": repeats, "player": player}
-    toolbox = _toolbox_for(given, toolbox)
+    rules = {"pegs": pegs, "colors": colors, "repeats": repeats, "feedback": feedback}
+    toolbox = _toolbox_for(rules | {"maker": maker, "player": player}, toolbox)
     if max_guesses is not None:
         max_guesses = GuesserSettings.read({"max_guesses": max_guesses}).max_guesses
     return play_out(answer, toolbox, seed, max_guesses=max_guesses)
@@ -75,7 +91,7 @@ def play_out(
     """The loop of `solve`, for arguments that are already checked."""
     setup, turns, progress, evaluations = toolbox.setup, [], [], 0
     with GlobalRandom(seed).in_force():
-        for record in _game(answer, toolbox, max_guesses):
+        for record in _game(answering(answer, setup, seed), toolbox, max_guesses):
             if type(record) is Generation:
                 if setup.record_generations:
                     progress.append(Progress(*record[:5]))
@@ -95,7 +111,7 @@ def watch(
     """Play the game that `solve` would, a record at a time.
 
     Args:
-        answer: Takes a guess, and returns `(exact, misplaced)`.
+        answer: As for `solve`: a function that answers a guess, the secret, or None.
         toolbox: From `make_toolbox`.
         seed: The same seed and answers give the same game, even if you use `random` meanwhile.
 
@@ -107,7 +123,8 @@ def watch(
         >>> [each for each in records if isinstance(each, Turn)][-1].guess
         (3, 1, 0, 5)
     """
-    records = _game(answer, _toolbox_for({}, toolbox))
+    toolbox = _toolbox_for({}, toolbox)
+    records = _game(answering(answer, toolbox.setup, seed), toolbox)
     return (record for record in _seeded(records, seed) if not isinstance(record, Work))
 
 
@@ -130,8 +147,12 @@ def suggest(
         (0, 0, 1, 1)
     """
     rules = history.rules
-    given = {"pegs": rules.pegs, "colors": rules.colors, "repeats": rules.repeats}
+    given = {key: getattr(rules, key) for key in ("pegs", "colors", "repeats", "feedback")}
+    if toolbox is None and rules.lies:
+        given["maker"] = {"name": "liar", "lies": rules.lies}
     toolbox = _toolbox_for(given | {"player": player}, toolbox)
+    if toolbox.setup.rules != rules:
+        raise EvoplayError(f"the toolbox was made for {toolbox.setup.rules}, not for {rules}")
     with GlobalRandom(seed).in_force(), closing(_guesses(toolbox, history)) as records:
         return next(each for each in records if not isinstance(each, Generation | Work))
 
@@ -180,14 +201,15 @@ def _toolbox_for(settings: dict[str, Any], toolbox: PlayerToolbox | None) -> Pla
     if not isinstance(getattr(toolbox, "setup", None), GuesserSettings):
         raise EvoplayError("start a toolbox with mastermind.make_toolbox, then register your own")
     for key, value in given.items():
-        own = toolbox.setup.player.name if key == "player" else getattr(toolbox.setup, key)
+        own = getattr(toolbox.setup, key)
+        own = own.name if isinstance(own, Part) else own
         if value != own:
             raise EvoplayError(f"the toolbox was made for {key}={own!r}, not {key}={value!r}")
     return toolbox
 
 
 def _game(
-    answer: Answerer, toolbox: PlayerToolbox, max_guesses: int | None = None
+    answer: Answering, toolbox: PlayerToolbox, max_guesses: int | None = None
 ) -> Iterator[Generation | Work | Turn]:
     history, max_guesses = History(toolbox.setup.rules), max_guesses or toolbox.setup.max_guesses
     moves = _guesses(toolbox, history)
@@ -196,7 +218,7 @@ def _game(
         while isinstance(record, Generation | Work):
             yield record
             record = next(moves)
-        given = answer(record)
+        given = answer(record, history)
         try:
             history = history.after(record, given)
         except AnswerError as error:

@@ -10,10 +10,13 @@ from mastermind.kernels.codes import Codes
 from mastermind.kernels.scoring import split
 from mastermind.players.exhaustive import best_guess, codes_of
 from mastermind.players.registry import PLAYERS
+from mastermind.rules import Feedback
 from mastermind.settings import GuesserSettings
 
 
-def guess_counts(player: str, pegs: int, colors: int, *, repeats: bool = True) -> dict[int, int]:
+def guess_counts(
+    player: str, pegs: int, colors: int, *, repeats: bool = True, feedback: Feedback = "full"
+) -> dict[int, int]:
     """Play a one-step rule against every secret, by walking its tree of answers.
 
     Args:
@@ -21,6 +24,7 @@ def guess_counts(player: str, pegs: int, colors: int, *, repeats: bool = True) -
         pegs: The length of a code.
         colors: The number of colours. The game may have at most 100,000 codes.
         repeats: If false, each colour is used at most once.
+        feedback: "exact" if an answer gives only the exact pegs.
 
     Returns:
         How many secrets take 1, 2, ... guesses.
@@ -30,7 +34,7 @@ def guess_counts(player: str, pegs: int, colors: int, *, repeats: bool = True) -
         {1: 1, 2: 6, 3: 62, 4: 533, 5: 694}
     """
     setup = GuesserSettings.read(
-        {"player": player, "pegs": pegs, "colors": colors, "repeats": repeats}
+        {"player": player, "pegs": pegs, "colors": colors, "repeats": repeats, "feedback": feedback}
     )
     if not hasattr(setup.player.function, "criterion"):
         names = ", ".join(
@@ -38,7 +42,9 @@ def guess_counts(player: str, pegs: int, colors: int, *, repeats: bool = True) -
         )
         raise EvoplayError(f"guess_counts takes one of {names}; for {player}, run a study")
     criterion, rules = vars(setup.player.function)["criterion"], setup.rules
-    return walk(lambda codes: best_guess(criterion, rules, codes)[0], codes_of(rules), rules.colors)
+    return walk(
+        lambda codes: best_guess(criterion, rules, codes)[0], codes_of(rules), rules.counted_colors
+    )
 
 
 def walk(choose: Callable[[Codes], Codes], secrets: Codes, colors: int) -> dict[int, int]:

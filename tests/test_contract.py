@@ -60,6 +60,7 @@ KINDS = {
             "mutation": [mastermind.MUTATIONS],
             "fitness": [mastermind.FITNESSES],
             "player": [mastermind.PLAYERS, DEMONSTRATIONS],
+            "maker": [mastermind.MAKERS],
         },
     ),
     "trees": Kind(

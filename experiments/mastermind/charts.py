@@ -259,4 +259,5 @@ def setups_of(run: Run, counted_in: str) -> list[str]:
 
 
 def rules_of(settings: Mapping[str, Any]) -> Rules:
-    return Rules(settings["pegs"], settings["colors"], settings["repeats"])
+    size = settings["pegs"], settings["colors"], settings["repeats"]
+    return Rules(*size, settings.get("feedback", "full"), settings.get("maker", {}).get("lies", 0))

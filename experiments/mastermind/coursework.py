@@ -151,7 +151,13 @@ def _parameter_block(settings: Mapping[str, Any], marks: Mapping[str, str]) -> d
         "First guess": settings.get("first_guess")
         or ("random" if "transfer" in settings else "own"),
         "Player": shown("player"),
-    }
+    } | _variant(settings, marks)
+
+
+def _variant(settings: Mapping[str, Any], marks: Mapping[str, str]) -> dict[str, str]:
+    maker = _text(settings.get("maker", "honest")) + marks.get("maker", "")
+    answers = "exact pegs only" if settings.get("feedback") == "exact" else "full"
+    return {"Answers": answers + f", by {maker}" * (maker != "honest")}
 
 
 def _text(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,10 +12,11 @@ from pydantic import Field, field_validator
 from evoplay.plugins import is_built_in
 from evoplay.registry import Part
 from evoplay.selection import SELECTIONS
+from evoplay.traits import MakerTraits
 from experiments.own_code.metrics import Metrics
 from experiments.problem import PaperOptions, Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
-from mastermind import CROSSOVERS, FITNESSES, MUTATIONS, PLAYERS, demonstrate, score
+from mastermind import CROSSOVERS, FITNESSES, MAKERS, MUTATIONS, PLAYERS, demonstrate
 from mastermind.players.demonstration import DEMONSTRATIONS
 from mastermind.records import Generation
 from mastermind.rules import Code, Rules, spelled
@@ -71,6 +71,7 @@ class Mastermind(Problem[PlayerSettings]):
         "crossover": CROSSOVERS,
         "mutation": MUTATIONS,
         "fitness": FITNESSES,
+        "maker": MAKERS,
     }
 
     def read_settings(self, values: Mapping[str, Any], folder: Path | None) -> PlayerSettings:
@@ -82,7 +83,8 @@ class Mastermind(Problem[PlayerSettings]):
 
     def scoring(self, settings: PlayerSettings) -> Scoring:
         headline = GENERATIONS if isinstance(settings, DemonstrationSettings) else GUESSES
-        return Scoring((headline,), "evaluations", success="solved", cases=str(settings.rules))
+        cases = str(settings.rules.ordinary)  # Variants of one size meet the same secrets.
+        return Scoring((headline,), "evaluations", success="solved", cases=cases)
 
     def why_not_extendable(self, settings: PlayerSettings) -> str:
         if isinstance(settings, DemonstrationSettings):
@@ -93,8 +95,11 @@ class Mastermind(Problem[PlayerSettings]):
         return settings.rules.size
 
     def run_trial(self, settings: PlayerSettings, trial: Trial) -> TrialResult:
-        play = _demonstration if isinstance(settings, DemonstrationSettings) else _game
-        return play(settings, secret_of(settings.rules, trial), trial.seed, trial.metrics)
+        secret = secret_of(settings.rules, trial)
+        if not isinstance(settings, GuesserSettings):
+            return _demonstration(settings, secret, trial.seed, trial.metrics)
+        kept = None if MakerTraits.of(settings.maker).no_secret else secret
+        return _game(settings, kept, trial.seed, trial.metrics)
 
     def try_out(self, settings: PlayerSettings, metrics: Metrics) -> TrialResult:
         player = settings.player
@@ -142,7 +147,7 @@ def secret_of(rules: Rules, trial: Trial) -> Code:
     return rules.code_at(trial.number) if trial.exhaustive else drawn_secret(rules, trial.seed)
 
 
-def _game(setup: PlayerSettings, secret: Code, seed: int, metrics: Metrics) -> TrialResult:
+def _game(setup: GuesserSettings, secret: Code | None, seed: int, metrics: Metrics) -> TrialResult:
     measured = []
 
     def measure(record: Generation) -> None:
@@ -150,10 +155,9 @@ def _game(setup: PlayerSettings, secret: Code, seed: int, metrics: Metrics) -> T
 
     if metrics.parts:
         setup = setup.model_copy(update={"record_generations": True})
-    answer = functools.partial(score, secret)
-    game = play_out(answer, toolbox_of(setup), seed, measure if metrics.parts else None)
+    game = play_out(secret, toolbox_of(setup), seed, measure if metrics.parts else None)
     row = {
-        "secret": spelled(secret),
+        "secret": spelled(secret or (game.guesses[-1] if game.solved else ())),
         "guesses": len(game.turns),
         "solved": game.solved,
         "evaluations": game.evaluations,
@@ -171,7 +175,10 @@ def _game(setup: PlayerSettings, secret: Code, seed: int, metrics: Metrics) -> T
         generations |= {"normalized_best": best / scale, "normalized_mean": mean / scale}
         if measured:
             generations |= {name: [each[name] for each in measured] for name in measured[0]}
-    return TrialResult(row, generations, {"guesses": [spelled(guess) for guess in game.guesses]})
+    details: dict[str, Any] = {"guesses": [spelled(guess) for guess in game.guesses]}
+    if setup.rules.lies or not secret:  # Otherwise the secret tells them.
+        details["answers"] = list(map(list, game.answers))
+    return TrialResult(row, generations, details)
 
 
 def _demonstration(setup: PlayerSettings, secret: Code, seed: int, metrics: Metrics) -> TrialResult:

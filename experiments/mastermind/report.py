@@ -15,9 +15,9 @@ from experiments.store.run import Run
 from experiments.wording import listed
 from mastermind import Rules
 from mastermind.records import Ending
-from mastermind.rules import Turn, as_code, score
+from mastermind.rules import Answer, Turn, as_code
 from mastermind.text.drawing import code_html, game_html
-from mastermind.text.notation import COLOR_NAMES, Alphabet, format_turn
+from mastermind.text.notation import COLOR_NAMES, Alphabet, format_turn, lies_told
 
 _MOST_SHOWN = 12
 _MOST_COLUMNS = 14
@@ -73,13 +73,18 @@ def _guesses(run: Run, names: list[str]) -> Iterator[Block]:
     caption = "How many games were won at each guess."
     table = Table("games-by-guesses", caption, _distribution(games))
     yield table if len(names) <= _MOST_SHOWN else Folded("Games won at each guess", [table])
-    sizes = dict.fromkeys(rules_of(run.setups[name].settings) for name in names)
+    with_secret = (name for name in names if _maker_of(run, name) == "honest")
+    sizes = dict.fromkeys(rules_of(run.setups[name].settings) for name in with_secret)
     if known := {str(size): _PUBLISHED_MEANS[size] for size in sizes if size in _PUBLISHED_MEANS}:
         rows = [
             [size, *(f"{m:.3f}" if m else NOT_USED for m in means)] for size, means in known.items()
         ]
         frame = pd.DataFrame(rows, columns=["Size", *_PUBLISHED_COLUMNS])
         yield Table("published", f"Published mean guesses. {_PUBLISHED_CREDIT}", frame)
+
+
+def _maker_of(run: Run, name: str) -> str:
+    return str(run.setups[name].settings.get("maker", {}).get("name", "honest"))
 
 
 def _distribution(games: pd.DataFrame) -> pd.DataFrame:
@@ -167,21 +172,28 @@ def _samples(run: Run, names: list[str]) -> Iterator[Block]:
         "digits are in their exact place (black keys) and d are misplaced (white keys)."
     )
     for place, name in enumerate(names[:_MOST_SHOWN]):
-        setup, row = run.setups[name], run.finished[run.finished["setup"] == name].iloc[0]
-        rules, secret = rules_of(setup.settings), as_code(row["secret"])
-        sees_secret = name in setups_of(run, "generations")
-        named = sees_secret and rules.colors <= len(COLOR_NAMES)
-        alphabet = Alphabet.of(rules, "colors" if named else "digits")
-        codes = [as_code(code) for code in run.details(name, row["trial"])["guesses"][:100]]
-        turns = [Turn(code, score(secret, code)) for code in codes]
-        note = "<p>The best individual of each generation:</p>" if sees_secret else ""
-        pegs = game_html(turns, alphabet, 0 if sees_secret else 1)
-        board = f'<p>Secret: {code_html(secret, alphabet)}</p>{note}<div class="pegs">{pegs}</div>'
-        lines = [alphabet.format(secret), *(format_turn(turn, alphabet) for turn in turns)]
-        blocks: list[Block] = (
-            [Html(board)] if sees_secret else [Code("\n".join(lines)), Html(board)]
-        )
+        blocks = _first_game(run, name)
         if place:
             yield Folded(name, blocks)
         else:
             yield from (Text(f"{name}:"), *blocks)
+
+
+def _first_game(run: Run, name: str) -> list[Block]:
+    rules = rules_of(run.setups[name].settings)
+    row = run.finished[run.finished["setup"] == name].iloc[0]
+    sees_secret, details = name in setups_of(run, "generations"), run.details(name, row["trial"])
+    named = sees_secret and rules.colors <= len(COLOR_NAMES)
+    alphabet = Alphabet.of(rules, "colors" if named else "digits")
+    secret = as_code(row["secret"]) if row["secret"] else ()
+    codes = [as_code(code) for code in details["guesses"][:100]]
+    answers = details.get("answers") or [rules.score(secret, code) for code in codes]
+    turns = [Turn(code, Answer(*answer)) for code, answer in zip(codes, answers, strict=False)]
+    note = "The best individual of each generation:" if sees_secret else ""
+    if secret and (lies := lies_told(rules, secret, turns)):
+        note = lies
+    pegs = game_html(turns, alphabet, 0 if sees_secret else 1, rules.feedback)
+    shown = code_html(secret, alphabet) or "none was kept"
+    board = Html(f'<p>Secret: {shown}</p>{note and f"<p>{note}</p>"}<div class="pegs">{pegs}</div>')
+    lines = [alphabet.format(secret), *(format_turn(t, alphabet, rules.feedback) for t in turns)]
+    return [board] if sees_secret else [Code("\n".join(lines).strip()), board]

@@ -8,20 +8,21 @@ from typer import Argument, Option
 from evoplay.cli import new_app, new_file, notify, run_app
 from mastermind import rules
 from mastermind.commands.assisting import assist
-from mastermind.commands.options import AlphabetName
+from mastermind.commands.options import AlphabetName, FeedbackName
 from mastermind.commands.playing import play, solve
-from mastermind.text.notation import Alphabet, format_answer
+from mastermind.text.notation import Alphabet, answer_in_words, format_answer
 
 
 def score(
     secret: Annotated[str, Argument(metavar="SECRET")],
     guess: Annotated[str, Argument(metavar="GUESS")],
     alphabet: AlphabetName = "digits",
+    feedback: FeedbackName = None,
 ) -> None:
     """Answer one guess."""
-    names = Alphabet.named(alphabet)
+    names, told = Alphabet.named(alphabet), rules.checked_feedback(feedback or "full")
     answer = rules.score(names.parse(secret), names.parse(guess))
-    print(f"{format_answer(answer)}  {answer.exact} exact, {answer.misplaced} misplaced")
+    print(f"{format_answer(answer, told)}  {answer_in_words(answer, told)}")
 
 
 def players() -> None:

@@ -1,6 +1,7 @@
 """`assist`: a person holds the secret, or plays a game elsewhere."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from evoplay.cli import notify
 from evoplay.errors import EvoplayError, quoted
 from evoplay.files import read_text
 from mastermind.commands import options
-from mastermind.rules import SYMBOLS, Code, CodeError, Rules, Turn
+from mastermind.rules import SYMBOLS, Code, CodeError, Feedback, Rules, Turn, checked_feedback
 from mastermind.text import history_file
 from mastermind.text.notation import Alphabet
 
@@ -29,6 +30,9 @@ def assist(
     pegs: options.Pegs = None,
     colors: options.Colors = None,
     repeats: options.Repeats = True,
+    feedback: options.FeedbackName = None,
+    maker: options.Maker = None,
+    lies: options.Lies = None,
     alphabet: Annotated[str | None, options.ALPHABET] = None,
     player: options.Player = "champion",
     assignments: options.Assignments = None,
@@ -41,19 +45,24 @@ def assist(
     ] = False,
 ) -> None:
     """Get guesses for a secret that you hold, or for a history file."""
+    from mastermind.answering import check_replaceable
     from mastermind.commands.dialogue import Assistant
 
     if listed and (go_on or not history):
         raise EvoplayError("--list takes a history file, and ends; at the prompt, type `list`")
     text = read_text(history, "history", history_file.MAX_BYTES) if history else ""
+    settings = options.chosen(assignments, feedback, maker, lies)
+    told = checked_feedback(settings.get("feedback", "full"))
     try:
-        rules, names, turns, numbers = read_history(text, pegs, colors, repeats, alphabet)
+        rules, names, turns, numbers = read_history(text, pegs, colors, repeats, alphabet, told)
     except EvoplayError as error:
         place = f"{history}, " if str(error).startswith("line ") else ""
         raise EvoplayError(f"{place}{error}") from None
     if history and not turns:
         notify(f"{history} holds no turns, so the game starts here.")
-    assistant = Assistant(options.toolbox_for(rules, player, assignments), names, turns, seed)
+    toolbox = options.toolbox_for(rules, player, settings)
+    check_replaceable(toolbox.setup)
+    assistant = Assistant(toolbox, names, turns, seed)
     if history and not go_on:
         assistant.advise(numbers, listed=listed)
     else:
@@ -61,19 +70,25 @@ def assist(
 
 
 def read_history(
-    text: str, pegs: int | None, colors: int | None, repeats: bool, alphabet: str | None
+    text: str,
+    pegs: int | None,
+    colors: int | None,
+    repeats: bool,
+    alphabet: str | None,
+    feedback: Feedback = "full",
 ) -> tuple[Rules, Alphabet, list[Turn], list[int]]:
     """The game that a file and the options describe, and the line of each turn."""
-    above, lines = history_file.turn_lines(text)
+    above, lines = history_file.turn_lines(text, feedback, pegs)
     choice = "digits" if alphabet is None else alphabet
     every_name = Alphabet.named(choice)
-    codes = [history_file.parse_guess(line, every_name) for line in lines]
+    codes = [history_file.parse_guess(line, every_name, feedback) for line in lines]
     if alphabet is None and codes:
         _refuse_initials(codes)
     rules, names = options.rules_for(pegs, colors, repeats, choice, codes)
+    rules = replace(rules, feedback=feedback)
     turns = history_file.parse_turns(lines, rules, names)
     if turns:
-        history_file.check_headings(above, lines[0], turns, names)
+        history_file.check_headings(above, lines[0], turns, rules, names)
     if turns and turns[-1].answer.exact < rules.pegs:
         if alphabet is None:
             _refuse_without_zero(codes, colors)

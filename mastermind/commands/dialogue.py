@@ -9,15 +9,19 @@ from evoplay.seeding import derive_seed
 from mastermind.commands import screen
 from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.history import ContradictionError, Found, History
-from mastermind.rules import AnswerError, Code, Turn, read_answer
+from mastermind.rules import AnswerError, Code, Turn
 from mastermind.solver import suggest
 from mastermind.text.history_file import parse_turn, split_turn
 from mastermind.text.notation import Alphabet, format_turn
 
+_ANSWERS = {
+    "full": "the exact pegs and then the misplaced, as in `1 2`, `1A2B` or `BWW`",
+    "exact": "the number of exact pegs",
+}
 _HELP = (
-    "Answer with the exact pegs and then the misplaced, as in `1 2`, `1A2B` or `BWW`. If you "
-    "played another guess, type `GUESS --> 1 2`.\n`fix 3 1 2` corrects the answer to guess 3; "
-    "`undo` takes back the last; `list` shows the codes that fit; `quit` ends."
+    "Answer with {}. If you played another guess, type `GUESS --> ANSWER`.\n`fix 3 ANSWER` "
+    "corrects the answer to guess 3; `undo` takes back the last; `list` shows the codes that fit; "
+    "`quit` ends."
 )
 _MOST_COUNTED = 100_000
 _MOST_SHOWN_UNASKED = 50
@@ -30,6 +34,7 @@ class Assistant:
         self.toolbox, self.alphabet, self.seed = toolbox, alphabet, seed
         self.rules = toolbox.setup.rules
         self.history = History(self.rules, turns)
+        self.help = _HELP.format(_ANSWERS[self.rules.feedback])
 
     def advise(self, lines: Sequence[int], *, listed: bool = False) -> None:
         """Print the next guess, or the codes that fit, for a file with turns on these lines."""
@@ -45,7 +50,7 @@ class Assistant:
 
     def converse(self) -> None:
         notify(f"The game is {self.rules}, and the colours are: {' '.join(self.alphabet.names)}")
-        notify(_HELP)
+        notify(self.help)
         while True:
             try:
                 if (guess := self._proposal()) is None:
@@ -76,7 +81,7 @@ class Assistant:
         return guess
 
     def _search(self) -> Found:
-        found = self.history.find(_MOST_COUNTED)
+        found = self.history.find_patiently(_MOST_COUNTED)
         if found.proves_none:
             raise self.history.contradiction()
         return found
@@ -91,7 +96,7 @@ class Assistant:
 
     def _listen(self, guess: Code | None) -> bool:
         """Ask until the history changes. False if the person quits."""
-        prompt = "Answer: " if guess else "Type `fix GUESS_NUMBER EXACT MISPLACED` or `undo`: "
+        prompt = "Answer: " if guess else "Type `fix GUESS_NUMBER ANSWER` or `undo`: "
         while (typed := screen.ask(prompt)) is not None:
             try:
                 if typed.lower() == "list":
@@ -106,7 +111,7 @@ class Assistant:
     def _edited(self, typed: str, guess: Code | None) -> list[Turn]:
         turns = list(self.history)
         if typed in ("help", "?"):
-            raise EvoplayError(_HELP.removesuffix("."))
+            raise EvoplayError(self.help.removesuffix("."))
         if typed == "undo":
             if not turns:
                 raise EvoplayError("there is nothing to undo")
@@ -114,22 +119,26 @@ class Assistant:
         if fix := re.fullmatch(r"fix\s+([0-9]{1,4})[\s:,]+(.*)", typed):
             if not 1 <= (number := int(fix[1])) <= len(turns):
                 raise EvoplayError(f"guess {number} has no answer to correct")
-            turns[number - 1] = turns[number - 1]._replace(answer=read_answer(fix[2]))
+            turns[number - 1] = turns[number - 1]._replace(answer=self.rules.check_answer(fix[2]))
             return turns[:number] if turns[number - 1].answer.exact == self.rules.pegs else turns
         if guess is None:
             raise EvoplayError("an earlier answer must be corrected first")
         try:
-            return [*turns, Turn(guess, read_answer(typed))]
+            return [*turns, Turn(guess, self.rules.check_answer(typed))]
         except AnswerError:
-            if not split_turn(typed):
+            if not split_turn(typed, self.rules.feedback):
                 raise
             return [*turns, parse_turn(typed, self.rules, self.alphabet)]
 
     def _doubts(self, error: ContradictionError, unit: str, numbers: Sequence[int]) -> str:
         shown = error.suspects or range(len(self.history))
-        turns = (format_turn(self.history.turns[turn], self.alphabet) for turn in shown)
+        told = self.rules.feedback
+        turns = (format_turn(self.history.turns[turn], self.alphabet, told) for turn in shown)
         listed = (f"  {unit} {numbers[i]}: {text}" for i, text in zip(shown, turns, strict=True))
-        cause = "If just one is wrong, it is among these" if error.suspects else "Several are wrong"
+        one = "one more" if self.rules.lies else "one"
+        cause = (
+            f"If just {one} is wrong, it is among these" if error.suspects else "Several are wrong"
+        )
         return "\n".join([f"no code fits these answers ({self.rules}). {cause}:", *listed])
 
     def _ending(self) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -41,6 +41,19 @@ ALPHABET = Option(
     "1-6 or A-F, or your own names, such as R,G,B,Y.  [default: digits]",
 )
 AlphabetName = Annotated[str, ALPHABET]
+FeedbackName = Annotated[
+    str | None,
+    Option(
+        "--feedback", metavar="KIND", help="full, or exact: only the exact pegs.  [default: full]"
+    ),
+]
+Maker = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Who answers: honest, adversary or liar.  [default: honest]"),
+]
+Lies = Annotated[
+    int | None, Option(metavar="N", help="Up to so many answers are false: the maker is a liar.")
+]
 Player = Annotated[str, Option(metavar="NAME", help="The command `players` lists them.")]
 Assignments = Annotated[
     list[str] | None,
@@ -79,12 +92,23 @@ def rules_for(
     return rules, Alphabet.of(rules, alphabet)
 
 
-def toolbox_for(rules: Rules, player: str, assignments: list[str] | None) -> PlayerToolbox:
+def chosen(
+    assignments: list[str] | None, feedback: str | None, maker: str | None, lies: int | None
+) -> dict[str, Any]:
+    """The settings that `--set` and the options of the variants give."""
     from evoplay.assignments import read_assignments
-    from mastermind.settings import GuesserSettings, make_toolbox
+    from mastermind.settings import GuesserSettings
+
+    maker = "liar" if maker is None and lies is not None else maker
+    flags = {"feedback": feedback, "maker": maker, "maker.lies": lies}
+    texts = [f"{key}={value}" for key, value in flags.items() if value is not None]
+    return read_assignments([*texts, *(assignments or [])], GuesserSettings)
+
+
+def toolbox_for(rules: Rules, player: str, settings: dict[str, Any]) -> PlayerToolbox:
+    from mastermind.settings import make_toolbox
 
     given = {"pegs": rules.pegs, "colors": rules.colors, "repeats": rules.repeats, "player": player}
-    options = read_assignments(assignments or [], GuesserSettings)
-    for key in given.keys() & options.keys():
+    for key in given.keys() & settings.keys():
         raise EvoplayError(f"{key} has an option of its own, --{key}; --set is for the player's")
-    return make_toolbox(**given, **options)
+    return make_toolbox(**given, **settings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import random
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,11 +11,12 @@ from typer import Argument, Option
 from evoplay.cli import notify
 from evoplay.traits import PlayerTraits
 from mastermind.commands import options, screen
-from mastermind.rules import Code, CodeError, Rules, Turn, score
-from mastermind.text.notation import Alphabet
+from mastermind.rules import Code, CodeError, Turn
+from mastermind.text.notation import Alphabet, lies_told
 
 if TYPE_CHECKING:
     from mastermind.evolution.toolbox import PlayerToolbox
+    from mastermind.history import History
 
 UNSOLVED = 1
 
@@ -27,43 +28,49 @@ def solve(
     pegs: options.Pegs = None,
     colors: options.Colors = None,
     repeats: options.Repeats = True,
+    feedback: options.FeedbackName = None,
+    maker: options.Maker = None,
+    lies: options.Lies = None,
     alphabet: options.AlphabetName = "digits",
     player: options.Player = "champion",
     assignments: options.Assignments = None,
     seed: options.Seed = 0,
 ) -> None:
     """Watch a player break a code. The status is 1 if it fails to."""
-    from mastermind.secrets import drawn_secret
     from mastermind.settings import DEMONSTRATION_RULES, sees_secret
 
     given = [] if secret is None else [Alphabet.named(alphabet).parse(secret)]
     usual = DEMONSTRATION_RULES if sees_secret(player) else None
     rules, names = options.rules_for(pegs, colors, repeats, alphabet, given, usual)
-    code = drawn_secret(rules, seed) if secret is None else names.parse_for(rules, secret)
-    toolbox = options.toolbox_for(rules, player, assignments)
+    code = None if secret is None else names.parse_for(rules, secret)
+    toolbox = options.toolbox_for(rules, player, options.chosen(assignments, feedback, maker, lies))
     show = _demonstration if PlayerTraits.of(toolbox.setup.player).sees_secret else _game
     if not show(code, toolbox, names, seed):
         raise typer.Exit(UNSOLVED)
 
 
-def _game(secret: Code, toolbox: PlayerToolbox, alphabet: Alphabet, seed: int) -> bool:
+def _game(given: Code | None, toolbox: PlayerToolbox, alphabet: Alphabet, seed: int) -> bool:
+    from mastermind.answering import secret_for
     from mastermind.solver import watch
 
     setup = toolbox.setup
-    print(
-        f"# {setup.player.name} plays {setup.rules}. The secret is {screen.pegs(secret, alphabet)}"
-    )
+    rules, secret = setup.rules, secret_for(setup, given, seed)
+    kept = f"The secret is {screen.pegs(secret, alphabet)}" if secret else "There is no secret."
+    print(f"# {setup.player.name} plays {rules}. {kept}")
     turns, bests = [], list[float]()
-    for record in watch(functools.partial(score, secret), toolbox, seed=seed):
+    for record in watch(secret, toolbox, seed=seed):
         if isinstance(record, Turn):
             turns.append(record)
-            print(screen.turn_line(len(turns), record, alphabet) + _progress(bests), flush=True)
+            line = screen.turn_line(len(turns), record, alphabet, rules.feedback)
+            print(line + _progress(bests), flush=True)
             bests.clear()
         else:
             bests.append(record.best_fitness)
-    solved = turns[-1].guess == secret
+    solved: bool = turns[-1].answer.exact == rules.pegs
     count = screen.counted(len(turns), "guess", "guesses")
     print(f"# Solved in {count}." if solved else f"# Unsolved at the limit of {count}.")
+    if lies := lies_told(rules, secret, turns):
+        print(f"# {lies}")
     return solved
 
 
@@ -74,9 +81,13 @@ def _progress(bests: list[float]) -> str:
     return f"  {change} in {screen.counted(len(bests) - 1, 'generation', 'generations')}"
 
 
-def _demonstration(secret: Code, toolbox: PlayerToolbox, alphabet: Alphabet, seed: int) -> bool:
+def _demonstration(
+    given: Code | None, toolbox: PlayerToolbox, alphabet: Alphabet, seed: int
+) -> bool:
+    from mastermind.secrets import drawn_secret
     from mastermind.solver import demonstrate
 
+    secret = given or drawn_secret(toolbox.setup.rules, seed)
     print(f"The demonstration's fitness reads the secret, which is {screen.pegs(secret, alphabet)}")
     for record in demonstrate(secret, toolbox, seed=seed):
         if size := len(record.population.codes):
@@ -94,40 +105,50 @@ def play(
     pegs: options.Pegs = None,
     colors: options.Colors = None,
     repeats: options.Repeats = True,
+    feedback: options.FeedbackName = None,
+    maker: options.Maker = None,
+    lies: options.Lies = None,
     alphabet: options.AlphabetName = "digits",
     guesses: Annotated[int, Option(metavar="N", min=1, max=1000, help="How many you get.")] = 20,
     seed: Annotated[int | None, Option(metavar="S", help="Fixes the secret.")] = None,
 ) -> None:
     """Break a code yourself. At the prompt, type a guess, `hint` or `quit`."""
-    from mastermind.secrets import drawn_secret
+    from mastermind.answering import answering, secret_for
+    from mastermind.history import History
 
-    rules, names = options.rules_for(pegs, colors, repeats, alphabet)
-    secret, turns = drawn_secret(rules, seed), list[Turn]()
+    size, names = options.rules_for(pegs, colors, repeats, alphabet)
+    toolbox = options.toolbox_for(size, "champion", options.chosen(None, feedback, maker, lies))
+    setup, seed = toolbox.setup, random.SystemRandom().getrandbits(63) if seed is None else seed
+    rules, secret = setup.rules, secret_for(setup, None, seed)
+    history, answer = History(rules), answering(secret, setup, seed)
     notify(f"The game is {rules}, and the colours are: {' '.join(names.names)}")
-    notify(f"● is an exact peg, and ○ a misplaced one. {_COMMANDS}")
-    while len(turns) < guesses and (guess := _next_guess(rules, names, turns)):
-        turns.append(Turn(guess, score(secret, guess)))
-        print(screen.turn_line(len(turns), turns[-1], names), flush=True)
-        if guess == secret:
-            print(f"Solved in {screen.counted(len(turns), 'guess', 'guesses')}.")
-            return
-    print(f"The secret was {screen.pegs(secret, names)}")
+    notify(
+        f"● is an exact peg{', and ○ a misplaced one' * (rules.feedback == 'full')}. {_COMMANDS}"
+    )
+    while len(history) < guesses and not history.solved:
+        if not (guess := _next_guess(history, names)):
+            break
+        history = history.after(guess, answer(guess, history))
+        print(screen.turn_line(len(history), history.turns[-1], names, rules.feedback), flush=True)
+    if history.solved:
+        print(f"Solved in {screen.counted(len(history), 'guess', 'guesses')}.")
+    elif secret:
+        print(f"The secret was {screen.pegs(secret, names)}")
+    elif code := history.check():
+        print(f"There was no secret. One code that still fits is {screen.pegs(code, names)}")
+    if told := lies_told(rules, secret, history):
+        print(told)
 
 
-def _next_guess(rules: Rules, alphabet: Alphabet, turns: list[Turn]) -> Code | None:
-    while (typed := screen.ask(f"Guess {len(turns) + 1}: ")) is not None:
+def _next_guess(history: History, alphabet: Alphabet) -> Code | None:
+    from mastermind.solver import suggest
+
+    while (typed := screen.ask(f"Guess {len(history) + 1}: ")) is not None:
         if typed.lower() == "hint":
-            notify(f"Try {alphabet.format(_hint(rules, turns))}")
+            notify(f"Try {alphabet.format(suggest(history, player='champion'))}")
             continue
         try:
-            return alphabet.parse_for(rules, typed)
+            return alphabet.parse_for(history.rules, typed)
         except CodeError as error:
             screen.refuse(error, _COMMANDS)
     return None
-
-
-def _hint(rules: Rules, turns: list[Turn]) -> Code:
-    from mastermind.history import History
-    from mastermind.solver import suggest
-
-    return suggest(History(rules, turns), player="champion")

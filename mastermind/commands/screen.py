@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import typer
 
 from evoplay.cli import notify
-from mastermind.rules import Code, Turn
+from mastermind.rules import Code, Feedback, Turn
 from mastermind.text.drawing import paint
 from mastermind.text.notation import Alphabet, format_answer
 
@@ -31,10 +31,11 @@ def pegs(code: Code, alphabet: Alphabet) -> str:
     return capture.get()
 
 
-def turn_line(number: int, turn: Turn, alphabet: Alphabet) -> str:
+def turn_line(number: int, turn: Turn, alphabet: Alphabet, feedback: Feedback) -> str:
     """A numbered line that also reads as one of a history file."""
     keys = ("●" * turn.answer.exact + "○" * turn.answer.misplaced).ljust(len(turn.guess), "·")
-    return f"{number:>2}. {pegs(turn.guess, alphabet)} --> {format_answer(turn.answer)}  # {keys}"
+    answer = format_answer(turn.answer, feedback)
+    return f"{number:>2}. {pegs(turn.guess, alphabet)} --> {answer}  # {keys}"
 
 
 def sparkline(values: Sequence[float]) -> str:

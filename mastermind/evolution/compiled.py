@@ -41,6 +41,8 @@ _GAME: dict[str, Callable[[History], Any]] = {
     "pegs": lambda history: history.rules.pegs,
     "colors": lambda history: history.rules.colors,
     "repeats": lambda history: history.rules.repeats,
+    "feedback": lambda history: history.rules.feedback,
+    "lies": lambda history: history.rules.lies,
 }
 _ARITY = {"evaluate": 1, "mutate": 1, "mate": 2, "select": 2}
 

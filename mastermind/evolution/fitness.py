@@ -15,12 +15,11 @@ from evoplay.wrappers import unwrapped, without_partials
 from mastermind.evolution.population import Individual, Population, unpacked
 from mastermind.history import History
 from mastermind.kernels.codes import Codes
-from mastermind.kernels.scoring import distances, distances_by_turn
+from mastermind.kernels.scoring import Weights
 
 FITNESSES = Registry("fitness")
 
 Weight = Annotated[float, Field(gt=0, le=1e6)]
-Weights = tuple[float, float, float]
 
 ONE_OBJECTIVE = (
     "Mastermind has one objective; return `(cost,)`, or for lexicase `(costs,)` with a cost for "
@@ -38,12 +37,10 @@ class Distance(NamedTuple):
     weights: Weights
 
     def totals(self, codes: Codes, history: History) -> Costs:
-        colors = history.rules.colors
-        return distances(codes, colors, history.guesses, history.answers, self.weights)
+        return history.errors(codes, self.weights)
 
     def by_turn(self, codes: Codes, history: History) -> Cases:
-        colors = history.rules.colors
-        return distances_by_turn(codes, colors, history.guesses, history.answers, self.weights).T
+        return history.errors_by_turn(codes, self.weights).T
 
     def of(self, individual: Individual) -> tuple[float]:
         """Its fitness. Its `cases` are set too."""
@@ -53,15 +50,18 @@ class Distance(NamedTuple):
 
     def worst(self, history: History) -> float:
         """The cost of a code that would give the farthest answer to every guess."""
-        pegs = history.rules.pegs
+        pegs, lies = history.rules.pegs, history.rules.lies
+        most_misplaced = pegs if history.rules.feedback == "full" else 0
 
         def cost(exact: int, misplaced: int) -> float:
             errors = exact, misplaced, exact + misplaced
             return sum(w * abs(error) for w, error in zip(self.weights, errors, strict=True))
 
-        return sum(
-            max(cost(e, m), cost(e - pegs, m), cost(e, m - pegs)) for _, (e, m) in history.turns
-        )
+        costs = [
+            max(cost(e, m), cost(e - pegs, m), cost(e, m - most_misplaced))
+            for _, (e, m) in history.turns
+        ]
+        return sum(costs) - sum(sorted(costs)[:lies])  # Whichever are lies, no less is forgiven.
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 A block holds its codes by column: a vector for the colour at each peg, then a vector for the
 number of pegs of each colour. Answering one more code then takes two comparisons a peg.
+Where answers give only the exact pegs, `colors` is 0, and a block has no vectors for them.
 """
 
 import numpy as np
@@ -66,6 +67,11 @@ def matches(block: Codes, codes: Codes, copies: Codes, row: int) -> tuple[Lanes,
     """Between one code and each of the block: the exact pegs, and the exact or misplaced ones."""
     pegs = codes.shape[1]
     exact = common = load_row(block, 0) & 0
+    if len(block) == pegs:
+        for peg in range(np.uint64(pegs)):
+            color = codes[np.uint64(row), peg]
+            exact = tally(exact, load_row(block, np.int64(peg) * BLOCK) == color)
+        return exact, exact
     for peg in range(np.uint64(pegs)):
         color, before = codes[np.uint64(row), peg], copies[np.uint64(row), peg]
         exact = tally(exact, load_row(block, np.int64(peg) * BLOCK) == color)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evoplay.jit import kernel, lean_inlined
+from evoplay.jit import kernel, lean, lean_inlined
 from evoplay.simd import Lanes, mask_bits, store
 from mastermind.kernels.blocks import (
     BLOCK,
@@ -19,6 +19,7 @@ from mastermind.kernels.codes import Codes, Rows
 
 Numbers = NDArray[np.float64]
 Sizes = NDArray[np.int32]
+Weights = tuple[float, float, float]
 
 # Sums are kept in bytes, and moved to wider numbers before they can overflow.
 _TURNS_A_BYTE = 15
@@ -28,7 +29,7 @@ _PAIRS_A_CALL = 100_000_000  # Python sees Ctrl-C only between calls of a kernel
 
 @kernel
 def distances(
-    codes: Codes, colors: int, guesses: Codes, answers: Codes, weights: tuple[float, float, float]
+    codes: Codes, colors: int, guesses: Codes, answers: Codes, weights: Weights
 ) -> Numbers:
     """How far each code, as the secret, would be from giving these answers to these guesses.
 
@@ -55,7 +56,7 @@ def distances(
 
 @kernel
 def distances_by_turn(
-    codes: Codes, colors: int, guesses: Codes, answers: Codes, weights: tuple[float, float, float]
+    codes: Codes, colors: int, guesses: Codes, answers: Codes, weights: Weights
 ) -> Numbers:
     """The terms of `distances`, with a row for each guess and a column for each code."""
     costs, errors = np.empty((len(guesses), len(codes))), np.empty((3, BLOCK), np.uint8)
@@ -72,8 +73,30 @@ def distances_by_turn(
     return costs
 
 
+@lean
+def forgive(costs: Numbers, codes: Codes, guesses: Codes, answers: Codes, lies: int) -> None:
+    """Clear each code's largest `distances_by_turn`, as the answers that may have been lies."""
+    for row in range(len(codes)):
+        for _ in range(lies):
+            worst, largest = -1, 0.0
+            for turn in range(len(guesses)):
+                if costs[turn, row] > largest and _may_lie(codes, row, guesses, answers, turn):
+                    worst, largest = turn, costs[turn, row]
+            if worst >= 0:
+                costs[worst, row] = 0
+
+
 @lean_inlined
-def _weighed(errors: Codes, lane: int, weights: tuple[float, float, float]) -> float:
+def _may_lie(codes: Codes, row: int, guesses: Codes, answers: Codes, turn: int) -> bool:
+    """A win is never denied, and never made up."""
+    differs = False
+    for peg in range(codes.shape[1]):
+        differs |= codes[row, peg] != guesses[turn, peg]
+    return bool(differs and answers[turn, 0] < codes.shape[1])
+
+
+@lean_inlined
+def _weighed(errors: Codes, lane: int, weights: Weights) -> float:
     exact, misplaced, common = errors[0, lane], errors[1, lane], errors[2, lane]
     return weights[0] * exact + weights[1] * misplaced + weights[2] * common  # type: ignore[no-any-return]
 

@@ -14,6 +14,7 @@ from evoplay.jit import kernel, lean_inlined
 from evoplay.simd import mask_bits, store, trailing_zeros, where
 from mastermind.kernels.blocks import BLOCK, lay_out, load_row, new_block, tally
 from mastermind.kernels.codes import Codes
+from mastermind.kernels.placing import place_within
 
 Counts = NDArray[np.int64]
 
@@ -21,16 +22,23 @@ _STEPS_WITHOUT_A_THREAD = 50_000_000
 
 
 def search(
-    guesses: Codes, answers: Codes, colors: int, repeats: bool, limit: int, steps: int
+    guesses: Codes,
+    answers: Codes,
+    colors: int,
+    repeats: bool,
+    limit: int,
+    steps: int,
+    *,
+    exact_only: bool = False,
 ) -> tuple[Codes, bool, int]:
     """Return up to `limit` codes, whether they are all, and how many of the `steps` it took."""
-    budget = np.array([steps], np.int64)
+    within, budget = place_within if exact_only else search_within, np.array([steps], np.int64)
+    arguments = guesses, answers, colors, repeats, limit, budget
     if steps <= _STEPS_WITHOUT_A_THREAD:
-        return search_within(guesses, answers, colors, repeats, limit, budget)
+        return within(*arguments)
     with ThreadPoolExecutor(1) as helper:  # A thread inside a kernel cannot see Ctrl-C.
         try:
-            arguments = guesses, answers, colors, repeats, limit, budget
-            return helper.submit(search_within, *arguments).result()
+            return helper.submit(within, *arguments).result()
         finally:
             budget[0] = 0
 

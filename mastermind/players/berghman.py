@@ -21,6 +21,7 @@ from pydantic import Field
 from evoplay.rng import new_state
 from evoplay.seeding import draw_seed
 from evoplay.selection import SELECTIONS
+from evoplay.traits import declare
 from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
@@ -48,6 +49,7 @@ _PARTS = {
 
 
 @PLAYERS.register("berghman")
+@declare(allows_lies=True)
 @from_toolbox
 def berghman(
     rules: Rules,
@@ -118,7 +120,7 @@ def _collect(
 
 
 def _best_splitter(found: Codes, history: History) -> Code:
-    sizes = part_sizes(found, found, history.rules.colors)
+    sizes = part_sizes(found, found, history.rules.counted_colors)
     return tuple(found[np.square(sizes).sum(axis=0).argmin()].tolist())
 
 

@@ -50,7 +50,9 @@ _RETRIES = 10  # A child that is still not new after so many mutations is droppe
 def _weighted_pegs(codes: Codes, history: History, exact: float, misplaced: float) -> Costs:
     """A weighted sum of each code's exact and misplaced pegs: its distance from (0, 0)."""
     nothing = np.zeros_like(history.answers)
-    return distances(codes, history.rules.colors, history.guesses, nothing, (exact, misplaced, 0.0))
+    return distances(
+        codes, history.rules.counted_colors, history.guesses, nothing, (exact, misplaced, 0.0)
+    )
 
 
 def _points(codes: Codes, history: History) -> Costs:

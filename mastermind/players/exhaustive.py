@@ -35,14 +35,14 @@ def codes_of(rules: Rules) -> Codes:
 
 
 @PLAYERS.register("first-consistent")
-@declare(most_codes=MOST_FILTERED)
+@declare(most_codes=MOST_FILTERED, allows_lies=True)
 def first_consistent(history: History) -> Moves:
     """The lexicographically first code that fits the answers."""
     return _among_fitting(history, lambda _count: 0)
 
 
 @PLAYERS.register("random-consistent")
-@declare(most_codes=MOST_FILTERED)
+@declare(most_codes=MOST_FILTERED, allows_lies=True)
 def random_consistent(history: History) -> Moves:
     """A uniformly random code that fits the answers."""
     state = new_state(draw_seed())
@@ -123,11 +123,11 @@ def best_guess(criterion: Criterion, rules: Rules, fitting: Codes) -> tuple[Code
         return fitting[0], 0
     if len(fitting) <= (rules.pegs + 1) * (rules.pegs + 2) // 2:
         # No rule can do better than a fitting code that tells all the others apart.
-        largest = part_sizes(fitting, fitting, rules.colors).max(axis=0)
+        largest = part_sizes(fitting, fitting, rules.counted_colors).max(axis=0)
         if largest[first := largest.argmin()] == 1:
             return fitting[first], len(fitting)
     guesses = _openings(rules) if len(fitting) == rules.size else codes_of(rules)
-    sizes = part_sizes(guesses, fitting, rules.colors)
+    sizes = part_sizes(guesses, fitting, rules.counted_colors)
     costs = criterion(sizes)
     best = np.flatnonzero(costs == costs.min())
     return guesses[best[sizes[-1, best].argmax()]], len(guesses)

@@ -16,6 +16,7 @@ from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
 from evoplay.selection import SELECTIONS
 from evoplay.settings import Probability
+from evoplay.traits import declare
 from mastermind.evolution.crossover import CROSSOVERS
 from mastermind.evolution.fitness import FITNESSES
 from mastermind.evolution.mutation import MUTATIONS
@@ -44,6 +45,7 @@ from mastermind.rules import Rules
 
 
 @PLAYERS.register("ga")
+@declare(allows_lies=True)
 @from_toolbox
 def ga(
     rules: Rules,
@@ -90,6 +92,7 @@ def ga(
 
 
 @PLAYERS.register("random-search")
+@declare(allows_lies=True)
 @from_toolbox
 def random_search(
     rules: Rules,

@@ -4,8 +4,8 @@ import colorsys
 from collections.abc import Iterable
 from html import escape
 
-from mastermind.rules import Code, Turn
-from mastermind.text.notation import COLOR_NAMES, Alphabet
+from mastermind.rules import Code, Feedback, Turn
+from mastermind.text.notation import COLOR_NAMES, Alphabet, answer_in_words
 
 _NAMED_FILLS = (
     *("#ffffff", "#222222", "#1b7f3b", "#2563d9", "#f7d417", "#d22f27", "#f58a1f", "#7a4a21"),
@@ -41,7 +41,9 @@ def code_html(code: Code, alphabet: Alphabet) -> str:
     return "".join(pegs)
 
 
-def game_html(turns: Iterable[Turn], alphabet: Alphabet, first: int = 1) -> str:
+def game_html(
+    turns: Iterable[Turn], alphabet: Alphabet, first: int = 1, feedback: Feedback = "full"
+) -> str:
     """A table of guesses, each with a black key for an exact peg and a white for a misplaced."""
     rows = []
     for number, (guess, answer) in enumerate(turns, first):
@@ -50,8 +52,7 @@ def game_html(turns: Iterable[Turn], alphabet: Alphabet, first: int = 1) -> str:
             f'background:{fill}"></span>'
             for fill in ["#222"] * answer.exact + ["#fff"] * answer.misplaced
         )
-        words = f"{answer.exact} exact, {answer.misplaced} misplaced"
-        cells = (number, code_html(guess, alphabet), keys, words)
+        cells = (number, code_html(guess, alphabet), keys, answer_in_words(answer, feedback))
         rows.append("".join(f'<td style="{_CELL}">{cell}</td>' for cell in cells))
     body = "".join(f'<tr style="background:none">{row}</tr>' for row in rows)
     return f'<table style="border-collapse:collapse;width:auto">{body}</table>'

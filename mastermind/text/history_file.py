@@ -1,47 +1,40 @@
 """History files: a guess and its answer on each line, as in `045894 --> <+0,-2>`."""
 
 import contextlib
-import csv
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from evoplay.errors import EvoplayError, quoted
-from mastermind.answers import COUNTS_AT_END, KEYS_AT_END, NUMBERS_AT_END, plain
-from mastermind.rules import MAX_TURNS, AnswerError, Code, Rules, Turn, read_answer, score
+from mastermind.answers import COUNTS_AT_END, EXACT_AT_END, KEYS_AT_END, NUMBERS_AT_END, plain
+from mastermind.rules import MAX_TURNS, ONE_NUMBER, AnswerError, Code, Feedback, Rules, Turn
+from mastermind.text.history_tables import ARROW, COLUMN_NAME, Line, rows_under_comment, table_rows
 from mastermind.text.notation import Alphabet, words_in
 
 MAX_BYTES = 1_000_000
 _LONGEST_LINE = 400
 _MOST_HEADINGS = 100
 
-_ARROW = re.compile(r"-+ ?>|=+>|[→⟶⇒]")
 _NUMBERING = re.compile(r"^(?:(?:guess|move|turn) ?[0-9]+ ?[.):]|[0-9]{1,3}[.)] |[-*•] )")
+_LEADING_NUMBER = re.compile(
+    r"[|\s]*(?P<label>[a-z]{3,}\.? ?)?[(\[]?(?P<number>0|[1-9][0-9]{0,2})"
+    r"(?P<gap>[\s.):\],;|=-]+)(?P<rest>[^>].*)"
+)
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A).*")  # A spreadsheet's #VALUE! is no comment.
+_LABELS_HASH = re.compile(r"^([A-Za-z]{3,10}) ?#(?=[0-9]{1,3}\b)", re.M)  # As in `Round #2`.
+_NUMBERS_HASH = re.compile(r"^#(?=[0-9]{1,3}\b)", re.M)
 _REMARK = re.compile(r"(?<=[0-9][>)]).*")
 _BETWEEN = " \t,;:=|<([\"'"
-_GUESS_COLUMN = r"guess$|code$"
-_ANSWER_COLUMNS = [
-    (r"exact|black|bull", r"misplaced|white|cow"),
-    (r"a$", r"b$"),
-    (r"b$", r"[wc]$"),
-    (r"(?:answer|feedback|result|response|key)",),
-]
 
 
-class Line(NamedTuple):
-    number: int
-    text: str
-
-
-def split_turn(text: str) -> tuple[str, str] | None:
+def split_turn(text: str, feedback: Feedback) -> tuple[str, str] | None:
     """A line's guess and its answer, still as text, or None if it holds no such pair."""
     text = _NUMBERING.sub("", plain(text))
     if len(text) > _LONGEST_LINE:
         raise EvoplayError(f"a line has at most {_LONGEST_LINE} characters")
-    if arrow := _ARROW.search(text):
+    if arrow := ARROW.search(text):
         return text[: arrow.start()], _REMARK.sub("", text[arrow.end() :])
-    answer = COUNTS_AT_END.search(text) or KEYS_AT_END.search(text)
+    answer = EXACT_AT_END.search(text) if feedback == "exact" and ",-" not in text else None
+    answer = answer or COUNTS_AT_END.search(text) or KEYS_AT_END.search(text)
     if not answer or not (guess := text[: answer.start()].strip(_BETWEEN)):
         return None
     # In `R G B W` nothing says where the pegs end and the key pegs begin.
@@ -51,36 +44,83 @@ def split_turn(text: str) -> tuple[str, str] | None:
     return guess, answer[0]
 
 
-def turn_lines(text: str) -> tuple[list[Line], list[Line]]:
+def turn_lines(text: str, feedback: Feedback, pegs: int | None) -> tuple[list[Line], list[Line]]:
     """The lines above the first turn, such as a title, and the others. `#` starts a comment."""
-    lines = []
+    lines, comments = _lines_and_comments(_LABELS_HASH.sub(r"\1 ", text))
+    for place, line in enumerate(lines):
+        # A forum's table may head its column of numbers with `#`.
+        for heading in [each for each in comments if each.number < line.number][-1:]:
+            if rows := rows_under_comment(heading.text, lines[place:], feedback):
+                return lines[:place], rows
+        if (rows := table_rows(line.text, lines[place + 1 :], feedback)) is not None:
+            return lines[:place], rows
+        with _naming(line):
+            is_turn = _is_turn(line.text, lines[-1].text, feedback)
+        if is_turn:
+            return lines[:place], _unnumbered(lines[place:], feedback, pegs)
+    if re.search(r"^#1\b", text, re.M):  # With no other turns, `#1` numbers the first.
+        return turn_lines(_NUMBERS_HASH.sub("", text), feedback, pegs)
+    # Without a single turn it is some other kind of file, and reading will say so.
+    return [], lines
+
+
+def _lines_and_comments(text: str) -> tuple[list[Line], list[Line]]:
+    lines, comments = list[Line](), list[Line]()
     for number, whole in enumerate(text.split("\n"), 1):
         said = _COMMENT.sub("", whole).strip(" ") if whole else ""
         if not any(map(str.isalnum, said)):
+            if (
+                len(lines) < _MOST_HEADINGS
+                and len(whole) <= _LONGEST_LINE
+                and COLUMN_NAME.search(whole)
+            ):
+                comments.append(Line(number, whole.strip(" ")))
             continue
         if len(said) > _LONGEST_LINE:
             raise EvoplayError(f"line {number}: a line has at most {_LONGEST_LINE} characters")
         lines.append(Line(number, said))
         if len(lines) > MAX_TURNS + _MOST_HEADINGS:
             raise EvoplayError(f"line {number}: a history holds at most {MAX_TURNS:,} turns")
-    for place, line in enumerate(lines):
-        if (rows := _table_rows(line, lines[place + 1 :])) is not None:
-            return lines[:place], rows
-        with _naming(line):
-            if _is_turn(line.text, lines[-1].text):
-                return lines[:place], lines[place:]
-    # Without a single turn it is some other kind of file, and reading will say so.
-    return [], lines
+    return lines, comments[-_MOST_HEADINGS:]
 
 
-def _is_turn(text: str, last: str) -> bool:
-    if _ARROW.search(text) or "<" in text or NUMBERS_AT_END.search(plain(text)):
+def _is_turn(text: str, last: str, feedback: Feedback) -> bool:
+    if ARROW.search(text) or "<" in text or NUMBERS_AT_END.search(plain(text)):
         return True
-    if not (parts := split_turn(text)):
+    if not (parts := split_turn(text, feedback)):
         return False
     # A title may end like an answer, as `Notes on 1A2B` does.
-    model = (split_turn(last[:_LONGEST_LINE]) or parts)[0]
-    return any(map(str.isdigit, parts[0])) or _pegs_in(parts[0]) == _pegs_in(model)
+    model = (split_turn(last[:_LONGEST_LINE], feedback) or parts)[0]
+    if _has_digits(parts[0]):
+        return True
+    is_like_game_2 = feedback == "exact" and _has_digits(model)
+    return _pegs_in(parts[0]) == _pegs_in(model) and not is_like_game_2
+
+
+def _has_digits(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _unnumbered(lines: list[Line], feedback: Feedback, pegs: int | None) -> list[Line]:
+    """Without the numbers of the turns, if each line begins with the next."""
+    found = [each for line in lines if (each := _LEADING_NUMBER.match(plain(line.text)))]
+    if len(found) < len(lines) or len({int(m["number"]) - i for i, m in enumerate(found)}) > 1:
+        return lines
+    first, turn = found[0], split_turn(found[0]["rest"], feedback)
+    if not (turn and words_in(guess := turn[0].strip(_BETWEEN))):
+        return lines
+    length, several = _pegs_in(guess), len(lines) > 1
+    stands_apart = length > 2 and (first["gap"].strip(" ") or " ") not in guess
+    looks_like_no_peg = stands_apart or (several and not _has_digits(guess))
+    if first["label"] or (length == pegs if pegs else looks_like_no_peg):
+        return [Line(line.number, each["rest"]) for line, each in zip(lines, found, strict=True)]
+    # Two guesses of the usual four pegs begin with 1 and 2 often enough.
+    if not pegs and first["number"] == "1" and len(lines) >= (2 if length > 3 else 3):
+        raise EvoplayError(
+            f"line {lines[0].number}: the lines begin with 1, 2 and so on, which may number the "
+            "turns or be their first pegs. Give the length of a code with --pegs"
+        )
+    return lines
 
 
 def _pegs_in(guess: str) -> int:
@@ -88,63 +128,26 @@ def _pegs_in(guess: str) -> int:
     return len(words[0]) if len(words) == 1 else len(words)
 
 
-def _table_rows(heading: Line, rows: list[Line]) -> list[Line] | None:
-    """If the line names a spreadsheet's columns, in any order: its rows, as ordinary lines."""
-    for delimiter in ",;\t| ":
-        names = [plain(name) for name in _cells(heading.text, delimiter)]
-        # Words such as `Guess and answer` are a title, and the turns below it are not in columns.
-        if (places := _columns(names)) and (delimiter != " " or len(places) == 3):
-            table = ([*_cells(row.text, delimiter), *[""] * len(names)] for row in rows)
-            picked = ([cells[place] for place in places] for cells in table)
-            return [
-                Line(row.number, f"{guess} --> {','.join(map(_as_count, answer))}")
-                for row, (guess, *answer) in zip(rows, picked, strict=True)
-            ]
-    return None
-
-
-def _as_count(cell: str) -> str:
-    """A spreadsheet may write 2 as 2.00E+00."""
-    return f"{float(cell):g}" if re.fullmatch(r"[0-9](\.[0-9]+)?[eE]\+?0[01]?", cell) else cell
-
-
-def _columns(names: list[str]) -> list[int] | None:
-    """Where the guess stands, and then the answer or its two numbers."""
-
-    def find(pattern: str) -> int | None:
-        return max((i for i, name in enumerate(names) if re.match(pattern, name)), default=None)
-
-    guess = find(_GUESS_COLUMN)
-    for patterns in _ANSWER_COLUMNS:
-        places = [place for place in map(find, patterns) if place is not None]
-        if len(places) == len(patterns) and guess is not None:
-            return [guess, *places]
-        if places == [2, 1] and len(names) == 3:  # Read in the usual order, it would be swapped.
-            return [0, *places]
-    return None
-
-
-def _cells(text: str, delimiter: str) -> list[str]:
-    return next(csv.reader([text.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True))
-
-
-def check_headings(above: Sequence[Line], first: Line, turns: list[Turn], names: Alphabet) -> None:
+def check_headings(
+    above: Sequence[Line], first: Line, turns: list[Turn], rules: Rules, names: Alphabet
+) -> None:
     """Refuse a line above the first turn that begins with a guess, since a turn would be lost.
 
     The coursework writes the secret there.
     """
-    pegs = len(turns[0].guess)
+    pegs = rules.pegs
     for line in above:
         text = _NUMBERING.sub("", plain(line.text))
         with contextlib.suppress(EvoplayError):
             secret = names.parse(text)
             if "<+" in first.text.replace(" ", "") and len(secret) == pegs:
                 continue
-            if all(score(secret, guess) == answer for guess, answer in turns):
+            if all(rules.score(secret, guess) == answer for guess, answer in turns):
                 continue
         if _begins_with_a_guess(words_in(text), pegs, names):
             raise AnswerError(
-                f"line {line.number}: {_no_turn(line.text)}. If it is a heading, put # before it"
+                f"line {line.number}: {_no_turn(line.text, rules.feedback)}. "
+                "If it is a heading, put # before it"
             )
 
 
@@ -161,16 +164,16 @@ def _begins_with_a_guess(words: list[str], pegs: int, alphabet: Alphabet) -> boo
     return False
 
 
-def parse_guess(line: Line, alphabet: Alphabet) -> Code:
+def parse_guess(line: Line, alphabet: Alphabet, feedback: Feedback) -> Code:
     """A line's guess, before the size of the game is known."""
     with _naming(line):
-        return alphabet.parse(_both_parts(line.text)[0])
+        return alphabet.parse(_both_parts(line.text, feedback)[0])
 
 
 def parse_turn(text: str, rules: Rules, alphabet: Alphabet) -> Turn:
-    guess, answer = _both_parts(text)
+    guess, answer = _both_parts(text, rules.feedback)
     code = alphabet.parse_for(rules, guess.strip(), any_repeats=True)
-    return Turn(code, rules.check_answer(read_answer(answer.strip())))
+    return Turn(code, rules.check_answer(answer.strip()))
 
 
 def parse_turns(lines: list[Line], rules: Rules, alphabet: Alphabet) -> list[Turn]:
@@ -191,14 +194,13 @@ def _naming(line: Line) -> Iterator[None]:
         raise type(error)(f"line {line.number}: {error}") from None
 
 
-def _both_parts(text: str) -> tuple[str, str]:
-    if parts := split_turn(text):
+def _both_parts(text: str, feedback: Feedback) -> tuple[str, str]:
+    if parts := split_turn(text, feedback):
         return parts
-    raise AnswerError(_no_turn(text))
+    raise AnswerError(_no_turn(text, feedback) + ONE_NUMBER * bool(split_turn(text, "exact")))
 
 
-def _no_turn(text: str) -> str:
-    return (
-        f"{quoted(text)} is not a guess and its answer, as in `0123 --> 1 2`, `0123 1A2B`, "
-        "`0123 --> BWW` or, for no key pegs, `0123 --> -`"
-    )
+def _no_turn(text: str, feedback: Feedback) -> str:
+    full = "`0123 --> 1 2`, `0123 1A2B`, `0123 --> BWW` or, for no key pegs, `0123 --> -`"
+    examples = full if feedback == "full" else "`0123 --> 1` or `0123 1`"
+    return f"{quoted(text)} is not a guess and its answer, as in {examples}"

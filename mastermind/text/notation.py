@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import string
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evoplay.errors import EvoplayError, quoted
@@ -14,6 +15,7 @@ from mastermind.rules import (
     Answer,
     Code,
     CodeError,
+    Feedback,
     Rules,
     Turn,
 )
@@ -128,10 +130,23 @@ def words_in(text: str) -> list[str]:
     return [word for word in _SEPARATORS.split(text) if word]
 
 
-def format_answer(answer: Answer) -> str:
-    return f"<+{answer.exact},-{answer.misplaced}>"
+def format_answer(answer: Answer, feedback: Feedback = "full") -> str:
+    return f"<+{answer.exact},-{answer.misplaced}>" if feedback == "full" else str(answer.exact)
 
 
-def format_turn(turn: Turn, alphabet: Alphabet) -> str:
+def answer_in_words(answer: Answer, feedback: Feedback) -> str:
+    return f"{answer.exact} exact" + f", {answer.misplaced} misplaced" * (feedback == "full")
+
+
+def format_turn(turn: Turn, alphabet: Alphabet, feedback: Feedback = "full") -> str:
     """A line of a history file, in the coursework's notation."""
-    return f"{alphabet.format(turn.guess)} --> {format_answer(turn.answer)}"
+    return f"{alphabet.format(turn.guess)} --> {format_answer(turn.answer, feedback)}"
+
+
+def lies_told(rules: Rules, secret: Code | None, turns: Iterable[Turn]) -> str:
+    if not (rules.lies and secret):
+        return ""
+    lies = [
+        str(n) for n, turn in enumerate(turns, 1) if rules.score(secret, turn.guess) != turn.answer
+    ]
+    return f"False answers: to guess {', '.join(lies)}." if lies else "No answer was false."

@@ -217,3 +217,41 @@ def test_assist_assumes_six_colours_only_if_the_notes_show_the_sixth(run, tmp_pa
     assert run("assist", tmp_path / "game", "--colors=4", "--list")[1].split() == ["2222", "3333"]
     (tmp_path / "game").write_text("0123 1 0\n0055 0 0")
     assert run("assist", tmp_path / "game")[0] == 0
+
+
+BULLS_AND_COWS = "1407 1460 1506 1570 4016 4071 5017 5061"
+
+
+@pytest.mark.parametrize(
+    ("file", "flags", "fitting"),
+    [
+        ("forum-table.txt", ["--colors=10", "--no-repeats"], BULLS_AND_COWS),
+        ("numbered-turns.txt", ["--colors=10", "--no-repeats"], BULLS_AND_COWS),
+        ("labelled-turns.txt", [], "2023 5004 5024 5051 5132"),
+    ],
+)
+def test_pasted_notes_give_the_codes_that_fit(run, file, flags, fitting):
+    status, out, _ = run("assist", NOTES / file, "--list", *flags)
+    assert (status, out.split()) == (0, fitting.split())
+
+
+@pytest.mark.parametrize(
+    "flags", [["--feedback=exact"], ["--set=feedback=exact"], ["--lies=2"], ["--maker=liar"]]
+)
+def test_what_solve_prints_of_a_variant_is_a_history_of_it(run, tmp_path, flags):
+    status, out, _ = run("solve", "0512", *flags)
+    (tmp_path / "game.txt").write_text(out, encoding="utf-8")
+    assert (status, "<+" in out) == (0, "exact" not in flags[0])
+    assert run("assist", tmp_path / "game.txt", *flags, "--list")[:2] == (0, "0512\n")
+
+
+def test_the_variants_at_the_prompt(run):
+    assert run("score", "1234", "1325", "--feedback=exact")[1] == "1  1 exact\n"
+    typed = "1\n0\nfix 2 2\n"
+    _, out, _ = run("assist", "--pegs=2", "--colors=3", "--feedback=exact", typed=typed)
+    assert "Solved in 2 guesses" in out
+    _, out, _ = run("play", "--maker=adversary", typed="0011\n")
+    assert "<+0,-0>" in out
+    assert "There was no secret" in out
+    assert "False answers: to guess" in run("play", "--lies=1", "--seed=1", typed="0011\n" * 9)[1]
+    assert "never be asked" in run("assist", "--maker=adversary")[2]

@@ -147,3 +147,59 @@ def test_damaged_notes_give_nothing_but_our_own_errors():
 def test_an_unusable_alphabet_is_refused(name):
     with pytest.raises(EvoplayError, match="alphabet"):
         Alphabet.of(RULES, name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 0123 0 2\n2 4511 1 0",
+        "1,0123,0,2\n2,4511,1,0",
+        "7\t0 1 2 3\t0\t2\n8\t4 5 1 1\t1\t0",
+        "(1) 0123 0A2B\n(2) 4511 1A0B",
+        "Try 1 - 0123 - 0 2\nTry 2 - 4511 - 1 0",
+        "Round #1: 0123 WW\nRound #2: 4511 B",
+        "Guess 1: 0123 0 black 2 white\nGuess 2: 4511 1 black 0 white",
+        "#1 0123 0 2\n#2 4511 1 0",
+        "| 1 | 0123 | 0 | 2 |\n| 2 | 4511 | 1 | 0 |",
+        "| # | **Guess** | Cows | Bulls |\n|--|--|--|--|\n"
+        "| 1 | `0123` | 2 | 0 |\n| 2 | 4511 | 0 | 1 |",
+        "#1 2 3 4 0 0\n0123 0 2\n4511 1 0",
+        "#\tguess\tcows\tbulls\n1\t0123\t2\t0\n2\t4511\t0\t1",
+        "# guess misplaced exact\n0123 2 0\n4511 0 1",
+        "# guess, then exact and misplaced\n0123 --> 0 2\n4511 --> 1 0",
+    ],
+)
+def test_numbers_and_labels_round_the_turns_are_no_pegs(text):
+    turns = read_history(text, None, 6, True, "digits")[2]
+    assert turns == [((0, 1, 2, 3), (0, 2)), ((4, 5, 1, 1), (1, 0))]
+
+
+def test_numbers_that_may_be_pegs_are_never_guessed():
+    text = "1 0 1 2 3 0 2\n2 4 5 1 1 1 0"
+    with pytest.raises(EvoplayError, match="--pegs"):
+        read_history(text, None, 6, True, "digits")
+    for pegs in 4, 5:
+        assert read_history(text, pegs, 6, True, "digits")[2][0].guess == (1, 0, 1, 2, 3)[-pegs:]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0123 1\n4511 0",
+        "0 1 2 3 1\n4 5 1 1 0",
+        "Game 2\nPuzzle 185\n\n0123 ;1 correct\n4511 ;0 correct",
+        "1. 0123 --> 1\n2. 4511 --> 0",
+        "1\t0123\t1\n2\t4511\t0",
+        "correct,guess\n1,0123\n0,4511",
+        "0123 <+1,-2>\n4511 <+0,-1>",
+    ],
+)
+def test_an_answer_of_exact_pegs_is_one_number(text):
+    turns = read_history(text, None, 6, True, "digits", "exact")[2]
+    assert turns == [((0, 1, 2, 3), (1, 0)), ((4, 5, 1, 1), (0, 0))]
+
+
+@pytest.mark.parametrize("text", ["0123 1\n4511 0", "0123 --> 1", "0123 ;2 correct"])
+def test_one_number_in_the_ordinary_game_points_to_the_variant(text):
+    with pytest.raises(EvoplayError, match="--feedback exact"):
+        read(text)

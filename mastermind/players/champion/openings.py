@@ -66,7 +66,7 @@ def shipped_table() -> dict[str, Any]:
 def opening_for(history: History) -> Code | None:
     """The table's guess, if the game is still in the table."""
     entry = shipped_table().get(size_key(history.rules))
-    if entry is None or len(history) > 1:
+    if entry is None or len(history) > 1 or history.rules != history.rules.ordinary:
         return None
     if not history:
         return as_code(entry["first"])

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from evoplay.rng import State, new_state
 from evoplay.seeding import draw_seed
+from evoplay.traits import declare
 from mastermind.evolution.population import draw_codes
 from mastermind.evolution.toolbox import PlayerToolbox, evolve
 from mastermind.history import History
@@ -29,6 +30,7 @@ from mastermind.rules import Rules
 
 
 @PLAYERS.register("champion")
+@declare(allows_lies=True)
 @from_toolbox
 def champion(
     rules: Rules,
@@ -87,7 +89,7 @@ def _new_sample(
         return draw_codes(history.rules, budget.final, state), False, walkers
     listed = known[:0]
     if budget.uses("enumeration"):
-        found = history.find(budget.listed, budget.effort * STEPS_AN_EVALUATION)
+        found = history.find_patiently(budget.listed, budget.effort * STEPS_AN_EVALUATION)
         yield Work(found.steps // STEPS_AN_EVALUATION)
         if found.proves_none:
             raise history.contradiction()

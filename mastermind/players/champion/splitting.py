@@ -57,7 +57,7 @@ class SampledHistory(History):
 def _guesses_left(codes: Codes, sampled: SampledHistory) -> Costs:
     rules, count = sampled.rules, len(sampled.sample)
     table = _part_costs(1 << count.bit_length(), rules.pegs)
-    return _mean_cost(part_sizes(codes, sampled.sample, rules.colors), table, count)
+    return _mean_cost(part_sizes(codes, sampled.sample, rules.counted_colors), table, count)
 
 
 @with_array_form(_guesses_left)
@@ -128,6 +128,8 @@ def _first_guesses(
     rules, sample = sampled.rules, sampled.sample
     if not budget.uses("evolution"):
         return sample[: budget.guesses], 0
+    if rules.feedback == "exact":  # Evolved guesses do no better, and a puzzle wants one that fits.
+        return sample[: max(POPULATION, budget.guesses // 16)], 0
     if rules.size <= 2 * budget.guesses:
         return codes_of(rules), 0
     fitting = sample[-POPULATION:]
@@ -138,5 +140,5 @@ def _first_guesses(
 def _is_perfect(guesses: Population, sample: Codes) -> bool:
     """Whether the best guess can win, and tells all the other codes apart."""
     best = guesses.codes[[guesses.costs.argmin()]]
-    sizes = part_sizes(best, sample, guesses.history.rules.colors)
+    sizes = part_sizes(best, sample, guesses.history.rules.counted_colors)
     return bool(sizes[-1, 0] == 1 == sizes.max())
