@@ -16,7 +16,7 @@ BRIEF = {"population": 12, "generations": 3, "stop_early": False, "max_guesses":
 def story(toolbox):
     """All that the records of a seeded run hold."""
     if hasattr(toolbox, "play"):
-        records = mastermind.watch(holder("4102"), toolbox, seed=5)
+        records = mastermind.watch(None, toolbox, seed=5)
     else:
         records = mastermind.demonstrate("4102", toolbox, seed=5)
     return [[plain(field) for field in record] for record in records]
