@@ -1,5 +1,7 @@
 """How long `read_games` takes over 100,000 games in each format, and the memory that it needs.
 
+Then the same for refusing a file that has one game more than the limit.
+
 python -m benchmarks.othello_files [GAMES]
 """
 
@@ -11,8 +13,8 @@ import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 
-from othello_gp import Game, read_games
-from othello_gp.formats import ggf, lists, pgn
+from othello_gp import Board, Game, NotationError, read_games
+from othello_gp.formats import files, ggf, lists, pgn
 from othello_gp.formats.entries import turns
 from othello_gp.players.matches import Match, Terms
 
@@ -45,12 +47,40 @@ FORMATS: dict[str, tuple[bytes, Callable[[Game], bytes]]] = {
 }
 
 
-def peak_bytes(path: Path) -> int:
+def peak_bytes(path: Path, read: Callable[[Path], object] = read_games) -> int:
     tracemalloc.start()
-    read_games(path)
+    read(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
+
+
+def refuse(path: Path) -> None:
+    try:
+        read_games(path)
+    except NotationError as error:
+        if "holds at most" in str(error):
+            return
+    raise AssertionError(f"{path.name} was not refused for its number of games")
+
+
+def refusals(folder: str, whole_game: Game) -> None:
+    """Most formats get short games, since whole ones would be refused for the file's size."""
+    print(f"format  MB  CPU s to refuse {files.MAX_GAMES + 1:,} games  peak MB")
+    opening = Game(Board.from_transcript("f5d6c3"), "a", "b")
+    games = {suffix: (header, write(opening)) for suffix, (header, write) in FORMATS.items()}
+    games["ggf"] = b"", b"(;GM[Othello]PB[a]PW[b]TY[8]B[f5]W[d6]B[c3];)\n"
+    games["whole.txt"] = b"", f"{whole_game.transcript}\n".encode()
+    games["paragraphs.txt"] = b"", b"1. f5 d6\n2. c3\n\n"
+    games["obf"] = b"", f"{opening.board.to_text()}; D3:+0;\n".encode()
+    for suffix, (header, game) in games.items():
+        path = Path(folder, f"many.{suffix}")
+        size = path.write_bytes(header + game * (files.MAX_GAMES + 1))
+        started = time.process_time()
+        refuse(path)
+        seconds, peak = time.process_time() - started, peak_bytes(path, refuse)
+        print(f"{suffix:14} {size / 1e6:3.0f}  {seconds:5.1f}  {peak / 1e6:3.0f}", flush=True)
+        path.unlink()
 
 
 def main(games: int = 100_000) -> None:
@@ -69,6 +99,7 @@ def main(games: int = 100_000) -> None:
                 path.write_bytes(header + b"".join(written[:count]))
                 peaks.append(f"{peak_bytes(path) // count:,}")
             print(f"{suffix:6} {size / 1e6:3.0f}  {seconds:5.1f}  {'  '.join(peaks)}", flush=True)
+        refusals(folder, played[0])
 
 
 if __name__ == "__main__":

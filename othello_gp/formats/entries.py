@@ -46,6 +46,15 @@ def other_size(size: str) -> NotationError:
     return NotationError(f"its board has the size {size[:20]}, and evoplay plays only 8×8")
 
 
+def fewest_discs_win() -> NotationError:
+    return NotationError("it is anti-Othello, the variant in which the fewest discs win")
+
+
+def is_ruler(line: str) -> bool:
+    """A line that only parts others, as under a table's headings."""
+    return "---" in line.replace("=", "-") and not line.strip("-=+|:,; \t")
+
+
 def tagged_game(board: Board, tags: Tags) -> Game:
     # Names and values recur in game after game, so one copy of each is kept.
     tags = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from evoplay.errors import EvoplayError, quoted
 from evoplay.files import read_bytes, read_text, user_path, write_atomically
 from othello_gp.errors import IllegalMoveError, NotationError
-from othello_gp.formats import ggf, lists, pgn, tables, wthor
+from othello_gp.formats import counting, ggf, lists, pgn, tables, wthor
 from othello_gp.formats.entries import Entry
 from othello_gp.rules.board import Board, Game
 
@@ -19,7 +19,6 @@ MAX_BROKEN = 10_000
 
 WRITERS = {".pgn": pgn.write, ".ggf": ggf.write, ".txt": lists.write}
 
-_SAMPLE_CHARACTERS = 100_000
 _NO_GAMES = "there are no moves to read: no line or column has a transcript such as f5d6c3"
 
 FileName = str | os.PathLike[str]
@@ -93,9 +92,12 @@ def entries_of(path: FileName) -> Iterator[Entry]:
     if not isinstance(path, str | os.PathLike):
         raise EvoplayError(f"a file of games is given by its path, not by {quoted(path)}")
     try:
+        too_many = NotationError(f"a file holds at most {MAX_GAMES:,} games; split it")
+        if counting.has_more_than(MAX_GAMES, user_path(path), MAX_BYTES):
+            raise too_many
         for number, entry in enumerate(_entries(user_path(path))):
-            if number == MAX_GAMES:
-                raise NotationError(f"a file holds at most {MAX_GAMES:,} games; split it")
+            if number == MAX_GAMES:  # The quick count can be too low.
+                raise too_many
             yield entry
     except NotationError as error:
         raise NotationError(f"{path}: {error}") from None
@@ -110,12 +112,8 @@ def _entries(path: Path) -> Iterator[Entry]:
 def text_entries(text: str, suffix: str = "") -> Iterator[Entry]:
     """The format is known by the text. The file's `suffix` only decides unclear cases."""
     text = text.rstrip().removesuffix("\x1a").rstrip()  # DOS ends a file with Ctrl-Z.
-    sample = text.lstrip()[:_SAMPLE_CHARACTERS]
-    tag, node = pgn.LOOKS_LIKE.search(sample), ggf.LOOKS_LIKE.search(sample)
-    if node and not (tag and tag.start() < node.start()):
-        return ggf.entries(text)
-    if tag or (suffix == ".pgn" and "1." in sample):
-        return pgn.entries(text)
+    if tagged := counting.tagged_format(text, suffix):
+        return ggf.entries(text) if tagged == "ggf" else pgn.entries(text)
     layout = tables.layout_of(text, named_csv=suffix in (".csv", ".tsv"))
     return tables.entries(text, layout) if layout else lists.entries(text)
 

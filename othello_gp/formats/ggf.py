@@ -17,6 +17,7 @@ from othello_gp.formats.entries import (
     LineCounter,
     Tags,
     broken,
+    fewest_discs_win,
     movers,
     official_score,
     other_size,
@@ -32,7 +33,7 @@ from othello_gp.rules.squares import NAMES, Color, squares
 LOOKS_LIKE = re.compile(r"\(\s*+;[\s;]*+[A-Za-z]++\s*+\[")
 
 # These come only at a game's beginning, so they also end an earlier game that was cut short.
-_ROOT = re.compile(r"\(\s*+;\s*+(?:GM|FF|CA|AP|SZ|ST)\s*+\[", re.IGNORECASE)
+ROOT = re.compile(r"\(\s*+;\s*+(?:GM|FF|CA|AP|SZ|ST)\s*+\[", re.IGNORECASE)
 _VALUE = r"[^\\\]]*+(?:\\.[^\\\]]*+)*+"
 _UP_TO_BRACKET = re.compile(rf"[^()\[]*+(?:\[{_VALUE}\][^()\[]*+)*+([()])", re.DOTALL)
 _PROPERTY = re.compile(
@@ -58,7 +59,18 @@ _TAG_NAMES = {
     "BR": "BlackRating",
     "WR": "WhiteRating",
 }
-_WRITTEN = ("PC", "DT", "PB", "PW", "RB", "RW", "TI", "TB", "TW", "TY", "KB", "KW", "KM")
+_NUMBER = r"[-+]?[0-9]++(?:\.[0-9]++)?"
+# What is written, and in which forms. NBoard refuses a whole game for one value in another form.
+_WRITTEN = {
+    **dict.fromkeys(("PC", "DT", "PB", "PW"), "(?s).*"),
+    **dict.fromkeys(("RB", "RW"), _NUMBER),
+    **dict.fromkeys(("TI", "TB", "TW"), "[0-9][0-9:/.,N]*"),
+    "TY": "[sbwk]?8k?(?:r[0-9]+k?)?",
+    **dict.fromkeys(("KB", "KW"), "[a-hA-H][1-8][-+0-9/.:]*"),
+    "KM": _NUMBER,
+}
+_ANTI = re.compile(r"[\dsbwkr]*+a[\dsbwkr]*+|.*anti.*", re.IGNORECASE)  # As in TY[8a].
+_UNFINISHED = -127  # Edax's result for a game that is not over.
 _SET_UP = ("BO", "AB", "AW", "AE", "PL")
 _NOT_TAGS = (*_SET_UP, "GM", "FF", "CA", "SZ")
 _MOVERS: dict[str, Color] = {"b": "black", "w": "white"}
@@ -73,7 +85,7 @@ Properties = dict[str, list[str]]
 
 def entries(text: str) -> Iterator[Entry]:
     lines, place = LineCounter(text), 0
-    for end in chain((root.start() for root in _ROOT.finditer(text)), [len(text)]):
+    for end in chain((root.start() for root in ROOT.finditer(text)), [len(text)]):
         while place < end:
             opening = LOOKS_LIKE.search(text, place, end)
             start = opening.start() if opening else end
@@ -105,6 +117,8 @@ def _read(text: str) -> Game:
     kind = header.get("GM", ["2"])[0].strip().lower()
     if kind not in ("2", "othello", "reversi"):
         raise NotationError(f"it is not Othello, but GM[{kind[:20]}]")
+    if _ANTI.fullmatch(header.get("TY", [""])[0].strip()):
+        raise fewest_discs_win()
     if written and written[-1][1] in _RESIGNS:
         loser, _ = written.pop()
         header.setdefault("RE", ["W+R" if loser == "b" else "B+R"])
@@ -208,7 +222,7 @@ def _result(text: str, *, komi: bool) -> str:
     text = text.strip().upper().replace("B+", "+").replace("W+", "-").replace("DRAW", "0")
     number = re.match(r"[-+]?\d{1,3}(\.\d{0,9})?", text)
     lead = float(number[0]) if number else {"+": 1, "-": -1}.get(text[:1])
-    if lead is None:
+    if lead is None or lead == _UNFINISHED:
         return "*"
     if number and number[0] == text and not komi and lead % 2 == 0 and abs(lead) <= 64:
         return f"{32 + lead / 2:.0f}-{32 - lead / 2:.0f}"
@@ -218,32 +232,40 @@ def _result(text: str, *, komi: bool) -> str:
 def write(game: Game) -> str:
     """One line. GGF has few tags and no escapes, so a comment has them all if any would be lost."""
     tags, board = tags_to_write(game), game.board
-    values = {name: tags.get(_TAG_NAMES.get(name, name)) for name in _WRITTEN}
-    values |= {"TY": tags.get("TY", "8"), "RE": _lead(tags, board)}
-    header = {
-        name: [re.sub(r"[][\\();\0\r\n]", " ", value)]
-        for name, value in values.items()
-        if value is not None
-    }
+    values = _values_to_write(tags) | {"RE": _lead(tags, board)}
+    header = {name: [re.sub(r"[][\\();\0\r\n]", " ", value)] for name, value in values.items()}
     if not tags.items() <= _tags(header, escaped=False).items():
         text = json.dumps(tags)
-        header["CO"] = [re.sub(r"[][(]", lambda mark: f"\\u{ord(mark[0]):04x}", text)]
+        header["CO"] = [re.sub(r"[][()]", lambda mark: f"\\u{ord(mark[0]):04x}", text)]
     described = "".join(f"{name}[{value}]" for name, (value,) in header.items())
     moves = "".join([f"{'B' if color == 'black' else 'W'}[{move}]" for color, move in turns(board)])
     return f"(;GM[Othello]{described}BO[8 {_rows(board.start)}]{moves};)\n"
 
 
+def _values_to_write(tags: Tags) -> Tags:
+    values = {}
+    for name, form in _WRITTEN.items():
+        value = tags.get(_TAG_NAMES.get(name, name))
+        if value is not None and re.fullmatch(form, value):
+            values[name] = value
+        elif name == "TY":
+            values[name] = "8"
+    if not values.keys() >= {"KB", "KW"}:  # NBoard checks the komi against both players' bids.
+        return {name: value for name, value in values.items() if name not in ("KB", "KW", "KM")}
+    return values
+
+
 def _lead(tags: Tags, board: Board) -> str:
     """Black's, as `RE` has it. GGF scores a resignation as the loss of every disc."""
-    if re.fullmatch(r"[-+]?[\d.]+(:\w)?|\?", tags.get("RE", "")):
-        return tags["RE"]
+    if given := re.fullmatch(rf"({_NUMBER}(?::[rt])?|\?)(?::\w)?", tags.get("RE", "")):
+        return "?" if _result(given[1], komi=False) == "*" else given[1]
     result = tags["Result"]
     if result not in ("1-0", "0-1") and (score := re.fullmatch(r"(\d\d?)-(\d\d?)", result)):
         return f"{int(score[1]) - int(score[2]):+.3f}"
     if not board.to_move:
         black, white = map(int, official_score(board).split("-"))
         return f"{black - white:+.3f}"
-    return {"1-0": "+64.000:r", "0-1": "-64.000:r", "1/2-1/2": "+0.000:s"}.get(result, "?")
+    return {"1-0": "+64.000:r", "0-1": "-64.000:r", "1/2-1/2": "+0.000"}.get(result, "?")
 
 
 @lru_cache(16)

@@ -1,27 +1,26 @@
 """Plain text: a game on each line, or in each paragraph, or one game laid out in any way."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
 from evoplay.errors import EvoplayError
-from othello_gp.errors import NotationError
-from othello_gp.formats.entries import Entry, LineCounter, tagged_game, too_long
+from othello_gp.errors import IllegalMoveError, NotationError
+from othello_gp.formats.entries import Entry, LineCounter, is_ruler, tagged_game, too_long
+from othello_gp.formats.lines import has_position, longest_run, read_line, without_comment
 from othello_gp.rules.board import Board, Game
 from othello_gp.rules.notation import MAX_CHARACTERS, ONE_LINE, SQUARE, diagram_rows, split_start
 
 _LINE = re.compile(r"[^\s,;\"][^\n]*+")  # Not a blank one, or a spreadsheet's empty row.
-_GAP = re.compile(r"\n[ \t]*+\n\s*+")
+GAP = re.compile(r"\n[ \t]*+\n\s*+")
 _COMMENT = re.compile(r"(?:#|```)[^\n]*+")
 _LIKE_MOVES = re.compile(
     r"(?<![a-z])[a-h][1-8](?!\d\d)|^\W*+[a-z]\d\d?\W*+(?:[a-z]\d|$)", re.IGNORECASE
 )
-_LIKE_A_MOVE = re.compile(r"(?<![a-z])[a-z]\d|^\s*+[a-h]\W*+$|^[a-z\d]", re.IGNORECASE)
-_FIRST_MOVE = re.compile(r"(?<![a-z])[a-h][1-8]", re.IGNORECASE)
-_UP_TO_LAST_MOVE = re.compile(r".*(?<![a-z])[a-h][1-8]", re.IGNORECASE | re.DOTALL)
-_JOINED_MOVES = re.compile(r"(?:[-+]?[a-h][1-8]){2,}+", re.IGNORECASE)
-_RESULT = re.compile(r"\d\d? ?[-–:] ?\d\d?|1/2-1/2|\*")
+_LIKE_A_PAIR = re.compile(r"[\W\d]*+\w{1,4}(?<!\d\w\d)(?:\W++\w{1,4})?\W*+")
+_MOVE_ONE = re.compile(r"1[.)]\s*+(?:d3|c4|f5|e6)", re.IGNORECASE)
 _FIRST_SQUARES = ("d3", "c4", "f5", "e6")
 _MOST_MOVES = 64
 _LONGEST_TITLE = 20_000  # In characters, with any comments.
@@ -48,7 +47,7 @@ def entries(text: str) -> Iterator[Entry]:
         for line in _LINE.finditer(text, start, end):
             if len(line[0].rstrip()) > MAX_CHARACTERS:
                 yield too_long(lines.at(line.start()))
-            elif line[0].startswith(("#", "%", "```")):
+            elif line[0].startswith(("#", "%", "```")) or is_ruler(line[0]):
                 continue
             elif begun or line.start() > _LONGEST_TITLE or _has_play(line[0]):
                 begun = True  # Only before the first game can words be a title.
@@ -57,19 +56,19 @@ def entries(text: str) -> Iterator[Entry]:
 
 def _paragraphs(text: str) -> Iterator[tuple[int, int]]:
     start = 0
-    for gap in _GAP.finditer(text):
+    for gap in GAP.finditer(text):
         yield start, gap.start()
         start = gap.end()
     yield start, len(text)
 
 
 def _has_play(line: str) -> bool:
-    line = line.partition("#")[0]
-    return bool(_LIKE_MOVES.search(line) or split_start(line)[0])
+    line = "" if line.startswith("#") else without_comment(line)
+    return bool(_LIKE_MOVES.search(unicodedata.normalize("NFKC", line))) or has_position(line)
 
 
 def _is_remark(text: str) -> bool:
-    return not (ONE_LINE.search(text) or any(map(_has_play, text.splitlines())))
+    return not any(map(_has_play, text.splitlines()))
 
 
 def _one_game(text: str, start: int, end: int, lines: LineCounter) -> Entry | None:
@@ -77,30 +76,57 @@ def _one_game(text: str, start: int, end: int, lines: LineCounter) -> Entry | No
     if end - start > MAX_CHARACTERS or text.find("\n", start, end) < 0:
         return None
     found = [line for line in _LINE.finditer(text, start, end) if _has_play(line[0])]
-    if not 2 <= len(found) <= _MOST_MOVES or any(split_start(each[0])[0] for each in found[1:]):
+    if not 2 <= len(found) <= _MOST_MOVES or any(has_position(each[0]) for each in found[1:]):
         return None
     moves = _COMMENT.sub("", text[found[0].start() : end])
-    if split_start(moves)[0] and not split_start(moves)[1]:  # An OBF line, which ends a game.
+    if has_position(found[0][0]) and not split_start(moves)[1]:  # An OBF line, which ends a game.
         return None
     if any(islice(SQUARE.finditer(moves), _MOST_MOVES, None)):
         return None
-    # Lines that do not join up are one broken game only if they do not look like games themselves.
-    beginnings = sum(_begins_a_game(line[0], found[0][0]) for line in found[1:])
-    if not _board(moves) and (2 * beginnings >= len(found) - 1 or _is_finished(found[0][0])):
+    played = [without_comment(line[0]) for line in found]
+    if not all(map(_has_play, _COMMENT.sub("", "\n".join(played)).split("\n"))):  # "Game #1 f5d6"
         return None
-    return Entry(lines.at(found[0].start()), partial(read_line, moves))
+    if not _belong_together(played, moves):
+        return None
+    first, last = lines.at(found[0].start()), text.count("\n", found[0].start(), found[-1].start())
+    return Entry(first, partial(_read_lines, moves, first, first + last))
+
+
+def _read_lines(text: str, first: int, last: int) -> Game:
+    try:
+        return read_line(text)
+    except (NotationError, IllegalMoveError) as error:
+        raise type(error)(f"{error} (lines {first} to {last} are taken as one game)") from None
+
+
+def _belong_together(lines: list[str], moves: str) -> bool:
+    """Whether lines are one game, legal or not. `moves` is all of them, with what is between."""
+    if any(map(_MOVE_ONE.match, lines[1:])):
+        return False
+    if not _board(moves):
+        return not GAP.search(moves) and _is_broken_game(lines)
+    # Openings can join up by chance, where the value after each looks like a move's number.
+    return "Comment" not in read_line(moves).tags or not all(map(_board, lines))
+
+
+def _is_broken_game(lines: list[str]) -> bool:
+    """Whether lines that do not join up were meant to. If not, each is read or skipped alone."""
+    first, *rest = lines
+    if 2 * sum(_begins_a_game(line, first) for line in rest) >= len(rest):
+        return False
+    if all(map(_LIKE_A_PAIR.fullmatch, lines)):
+        return True
+    square = SQUARE.search(rest[0])
+    return bool(square and _board(f"{first}\n{rest[0][: square.end()]}"))
 
 
 def _begins_a_game(line: str, first_line: str) -> bool:
     """Whether it begins with two legal moves, or with an opening move that `first_line` has."""
-    first = _FIRST_MOVE.findall(line.lower())[:2]
+    run = longest_run(line.lower())
+    first = SQUARE.findall(run[0])[:2] if run else []
     if not first or first[0] not in _FIRST_SQUARES:
         return False
     return first[0] in first_line.lower() or bool(_board("".join(first)))
-
-
-def _is_finished(line: str) -> bool:
-    return (board := _board(line)) is not None and not board.to_move
 
 
 def _board(text: str) -> Board | None:
@@ -108,39 +134,6 @@ def _board(text: str) -> Board | None:
         return read_line(text).board
     except EvoplayError:
         return None
-
-
-def read_line(text: str) -> Game:
-    """A transcript. A number or a name may stand before it, and a result or a name after it."""
-    position, moves = split_start(text)
-    try:
-        board = Board.from_transcript(text)
-        remark = text[len(position) :] if position and not moves else text.partition("#")[2]
-    except NotationError as error:
-        board, remark = _among_remarks(position, moves, error)
-    if not (position or board.moves):
-        raise NotationError("there are no moves to read")
-    remark = " ".join(remark.split()).strip(' ,;:"')
-    tags = {"Result": remark} if _RESULT.fullmatch(remark) else {"Comment": remark}
-    return tagged_game(board, tags if remark else {})
-
-
-def _among_remarks(position: str, text: str, error: NotationError) -> tuple[Board, str]:
-    """The moves and the remarks around them. If a remark may be a mistyped move, raise `error`."""
-    text, _, comment = text.partition("#")
-    first, last = _FIRST_MOVE.search(text), _UP_TO_LAST_MOVE.match(text)
-    if not (first and last):
-        raise error
-    before, moves, after = text[: first.start()], last[0][first.start() :], text[last.end() :]
-    if _LIKE_A_MOVE.search(after) or _LIKE_A_MOVE.search(f" {before}"):
-        raise error
-    if not position and re.search(r"[-xo*.]{16}", before, re.IGNORECASE):
-        raise NotationError("its set-up start is not 64 squares and the side to move")
-    board = Board.from_transcript(f"{position};{moves}")
-    remark = " ".join(each.strip(' \t\n,;:"()') for each in (before, after, comment))
-    if board.to_move and not (_JOINED_MOVES.fullmatch(moves) or _RESULT.fullmatch(remark.strip())):
-        raise error
-    return board, remark
 
 
 def write(game: Game) -> str:

@@ -10,6 +10,7 @@ from othello_gp.formats.entries import (
     Entry,
     LineCounter,
     Tags,
+    fewest_discs_win,
     other_size,
     position_tags,
     tagged_game,
@@ -19,7 +20,7 @@ from othello_gp.formats.entries import (
     turns,
 )
 from othello_gp.rules.board import START, Board, Game, after_moves
-from othello_gp.rules.notation import MAX_CHARACTERS, SQUARE, read_moves
+from othello_gp.rules.notation import MAX_CHARACTERS, PASS, SQUARE, read_moves
 
 LOOKS_LIKE = re.compile(r'^[ \t]*+\[[ \t]*+\w++[ \t]++["“\']', re.MULTILINE)
 
@@ -34,6 +35,7 @@ _ANNOTATION = re.compile(r"\{[^{}]*+\}|[;#][^\n]*+|\n%[^\n]*+|\$\d++|[!?]++")
 _RESULT = re.compile(r"(?<!\S)(\d\d? ?[-–:] ?\d\d?(?![.\w])|1/2[-–]1/2|½[-–]½|\*)")
 _NEXT_GAME = re.compile(r"\n[ \t]*+\n(?=[ \t]*+1\.[ \t]*+[a-hA-H][1-8])")
 _SIZE = re.compile(r"(?<!\d)\d\d? ?[x×] ?\d\d?")
+_ANTI = re.compile(r"\banti(?:\b|oth|rev)|mis[eè]re", re.IGNORECASE)
 _ESCAPED = re.compile(r'\\(["\\])')
 
 
@@ -108,6 +110,8 @@ def _read(found: list[re.Match[str]], moves: str, result: str) -> Game:
             raise other_size(value)
         elif name.lower() == "variant" and (size := _other_size_in(value)):
             raise other_size(size)
+        elif name.lower() == "variant" and _ANTI.search(value):
+            raise fewest_discs_win()
         elif name.lower() == "setup" and len(value) < 2:  # It says only whether there is a FEN.
             is_set_up = value == "1"
         else:
@@ -155,7 +159,7 @@ def write(game: Game) -> str:
     words: list[str] = []
     for ply, (color, move) in enumerate(turns(game.board), 2 + (start.to_move == "white")):
         number = f"{ply // 2}. " if color == "black" else "" if words else "1... "
-        words.append(number + move)
+        words.append(number + ("--" if move == PASS else move))  # Edax takes "pass" for a move.
     words.append(result)
     rows = "\n".join(" ".join(words[at : at + 14]) for at in range(0, len(words), 14))
     return f"{_tag_lines(tags)}\n{rows}\n\n"

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from evoplay.errors import quoted
 from othello_gp.errors import NotationError
-from othello_gp.formats.entries import Entry, broken, tagged_game, take_start
-from othello_gp.formats.lists import read_line
+from othello_gp.formats.entries import Entry, broken, is_ruler, tagged_game, take_start
+from othello_gp.formats.lines import LONE_SQUARE, has_position, read_line
 from othello_gp.rules.board import Game
+from othello_gp.rules.notation import SCORED_MOVES
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 50, 100_000
@@ -45,7 +46,9 @@ def _layout(sample: str, separator: str, named_csv: bool) -> Layout | None:
     if not games or (width := len(games[0][1])) < 2:
         return None
     first_line, games = games[0][0], [(line, row) for line, row in games if len(row) > 1]
-    above = [(line, row) for line, row in rows if line < first_line and _is_header(row, width)]
+    above = [
+        (line, row) for line, row in rows if line < first_line and _is_header(row, games[0][1])
+    ]
     # A row of numbers and names whose game is broken may stand between the header and the first.
     named = [each for each in above if any(map(_MOVES_HEADING.search, each[1]))]
     if not (above or named_csv):
@@ -64,11 +67,17 @@ def _layout(sample: str, separator: str, named_csv: bool) -> Layout | None:
 
 
 def _is_transcript(cell: str) -> bool:
-    return bool(_TRANSCRIPT.fullmatch(cell))
+    return bool(_TRANSCRIPT.fullmatch(cell)) and not SCORED_MOVES.match(cell)
 
 
-def _is_header(row: list[str], width: int) -> bool:
-    return sum(bool(cell.strip()) for cell in row) >= 2 and len(row) >= width - 1
+def _is_header(row: list[str], game: list[str]) -> bool:
+    """A row with a position, or with a square above the moves of `game`, is a game too."""
+    if any(map(has_position, row)):
+        return False
+    pairs = zip(row, game, strict=False)
+    if any(LONE_SQUARE.search(cell) and _is_transcript(below) for cell, below in pairs):
+        return False
+    return sum(bool(cell.strip()) for cell in row) >= 2 and len(row) >= len(game) - 1
 
 
 def _column(lengths: Counter[int], headings: list[str]) -> int:
@@ -95,7 +104,8 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str] | None]]:
         )
         try:
             for row in reader:
-                if any(map(str.strip, row)) and not row[0].startswith(("# ", "```")):
+                content = "".join(row).strip()
+                if content and not (row[0].startswith(("# ", "```")) or is_ruler(content)):
                     yield number, row
                 place, number = ends[-1], number + len(ends)
                 ends.clear()

@@ -14,6 +14,7 @@ _HEADER = struct.Struct("<4xI2xHB3x")  # The number of games, their year, the bo
 _GAME = struct.Struct("<3H2B60s")
 _SQUARES = {10 * int(name[1]) + "abcdefgh".index(name[0]) + 1: name for name in NAMES}
 _MOST_NAMES = 2**16
+_LIST_NAMES = ("wthor", "WTHOR", "Wthor", "WThor", "wth", "WTH", "Wth")
 
 
 def entries(data: bytes, folder: Path) -> Iterator[Entry]:
@@ -23,7 +24,7 @@ def entries(data: bytes, folder: Path) -> Iterator[Entry]:
     promised, year, size = _HEADER.unpack_from(data)
     if size not in (0, 8):
         raise other_size(str(size))
-    players, events = _names(folder, "wthor.jou", 20), _names(folder, "wthor.trn", 26)
+    players, events = _names(folder, "jou", 20), _names(folder, "trn", 26)
     held, left_over = divmod(len(data) - _HEADER.size, _GAME.size)
     for place in range(_HEADER.size, len(data) - left_over, _GAME.size):
         record = data[place : place + _GAME.size]
@@ -31,6 +32,11 @@ def entries(data: bytes, folder: Path) -> Iterator[Entry]:
             yield Entry(0, partial(_read, record, year, players, events))
     if held < promised:
         yield broken(0, f"the file is cut short: it has {held:,} of its {promised:,} games")
+
+
+def games_in(size: int) -> int:
+    """How many a file of so many bytes holds."""
+    return (size - _HEADER.size) // _GAME.size
 
 
 def _read(record: bytes, year: int, players: list[str], events: list[str]) -> Game:
@@ -49,8 +55,8 @@ def _read(record: bytes, year: int, players: list[str], events: list[str]) -> Ga
     return tagged_game(after_moves(START, moves), tags)
 
 
-def _names(folder: Path, file_name: str, width: int) -> list[str]:
-    spellings = (file_name, file_name.upper(), file_name[:5].upper() + file_name[5:])
+def _names(folder: Path, suffix: str, width: int) -> list[str]:
+    spellings = (f"{stem}.{each}" for stem in _LIST_NAMES for each in (suffix, suffix.upper()))
     path = next((folder / each for each in spellings if (folder / each).is_file()), None)
     if path is None:
         return []

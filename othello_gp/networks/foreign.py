@@ -19,6 +19,22 @@ _SQUARES = [index_of(name) for name in READING_ORDER]
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _BRACES_AND_MINUS = str.maketrans("{}−", "  -")
 _SEPARATORS = ";\t|, "
+_LIKE_A_NETWORK = re.compile(r"\s*+[1-9]\d*+\s++(?:1[0-2]|[1-9])\s++[1-9]\d*+\s++\d++\s")
+_LIKE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def read_league_player(text: str) -> Network:
+    """A network, or the 64 weights of the squares."""
+    try:
+        return read_league_network(text)
+    except EvoplayError as error:
+        if len(text) > MAX_CSV_BYTES or len(_NUMBER.findall(text)) != len(_SQUARES):
+            raise
+        plain = text.translate(_BRACES_AND_MINUS)
+        if _LIKE_A_NETWORK.match(plain):
+            advice = "if its 64 numbers are the squares' weights, end its name in .csv"
+            raise EvoplayError(f"{error}; {advice}") from None
+    return read_square_weights(plain)
 
 
 def read_league_network(text: str) -> Network:
@@ -93,15 +109,17 @@ Row = tuple[int, list[str]]
 
 def read_square_weights(text: str) -> Network:
     """Eight rows of eight weights, a1 first. A title and the board's coordinates may be there."""
-    rows = max((_rows(text, mark) for mark in _SEPARATORS), key=_numbers_in)
-    heading = []
+    separator = max(_SEPARATORS, key=lambda each: _numbers_in(_rows(text, each)))
+    rows, heading = _in_eights(_rows(text, separator)), []
     while rows and (_numbers_in(rows[:1]) < 4 or _is_numbered_heading(rows)):
         heading = [cell.lower() for cell in rows.pop(0)[1][-8:]]
     while rows and not _numbers_in(rows[-1:]):
         rows.pop()
-    weights = np.array([_weights(row) for row in _without_labels(rows)])
+    rows = _without_labels(rows)
+    weights = np.array([_weights(row) for row in rows])
     if len(weights) != 8:
         raise EvoplayError(f"it must have 8 rows of 8 weights, and has {len(weights)} rows")
+    _check_thousands(rows, separator)
     if sorted(heading) == list("abcdefgh"):
         weights = weights[:, np.argsort(heading)]
     images = tuple(((square,),) for square in _SQUARES)
@@ -109,19 +127,31 @@ def read_square_weights(text: str) -> Network:
 
 
 def _rows(text: str, separator: str) -> list[Row]:
-    """Without comments, empty rows and empty margins, and with points for decimal commas."""
+    """Without comments, empty rows and empty margins."""
     rows = []
     for number, line in enumerate(text.replace("−", "-").split("\n"), 1):
         [cells] = csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True)
-        cells = [cell.strip().replace(",", ".") for cell in cells]
+        cells = [cell.strip() for cell in cells]
         filled = [place for place, cell in enumerate(cells) if cell]
         if filled and not cells[filled[0]].startswith("#"):
             rows.append((number, cells[filled[0] : filled[-1] + 1]))
     return rows
 
 
+def _in_eights(rows: list[Row]) -> list[Row]:
+    """The 64 weights may also be one row, or one column."""
+    cells = [cell for _, row in rows for cell in row]
+    if len(cells) != 64 or len(rows) not in (1, 64):
+        return rows
+    return [(rows[at % len(rows)][0], cells[at : at + 8]) for at in range(0, 64, 8)]
+
+
+def _weight(cell: str) -> float:
+    return _number(cell.replace(",", "."))
+
+
 def _numbers_in(rows: list[Row]) -> int:
-    return sum(not math.isnan(_number(cell)) for _, cells in rows for cell in cells)
+    return sum(not math.isnan(_weight(cell)) for _, cells in rows for cell in cells)
 
 
 def _is_numbered_heading(rows: list[Row]) -> bool:
@@ -141,6 +171,26 @@ def _weights(row: Row) -> list[float]:
     if len(cells) != 8:
         raise EvoplayError(f"it must have 8 rows of 8 weights, and line {line} has {len(cells)}")
     for cell in cells:
-        if not math.isfinite(_number(cell)):
+        if not math.isfinite(_weight(cell)):
             raise EvoplayError(f"line {line} has {quoted(cell)} where a weight should be")
-    return [float(cell) for cell in cells]
+    return [_weight(cell) for cell in cells]
+
+
+def _check_thousands(rows: list[Row], separator: str) -> None:
+    """Refuse a table in which 1,792 or 1.792 may be either a whole number or a fraction."""
+    cells = [(line, cell) for line, row in rows for cell in row]
+    marks = {mark for _, cell in cells for mark in ".," if mark in cell}
+    # Where commas part the cells, a point is always a decimal point.
+    for mark in sorted(marks - {"."} if separator == "," else marks):
+        marked = [(line, cell) for line, cell in cells if mark in cell]
+        is_usual = marks == {"," if separator == ";" else "."}
+        has_hundreds = any(re.fullmatch(r"[-+]?\d{3}", cell) for _, cell in cells)
+        if all(_LIKE_THOUSANDS.fullmatch(cell) for _, cell in marked) and (
+            has_hundreds or not is_usual
+        ):
+            line, cell = marked[0]
+            whole, fraction = cell.replace(mark, ""), cell.replace(mark, ".")
+            raise EvoplayError(
+                f"line {line} has {quoted(cell)}, which may be {whole} or {fraction}; write the "
+                "weights without thousands separators, or with four decimals"
+            )

@@ -16,7 +16,7 @@ from othello_gp.errors import PlayerFileError
 from othello_gp.networks.foreign import (
     MAX_CSV_BYTES,
     MAX_LEAGUE_BYTES,
-    read_league_network,
+    read_league_player,
     read_square_weights,
 )
 from othello_gp.networks.network import White
@@ -78,7 +78,7 @@ def _player_in(file: _File) -> Player:
     if file.kind == "json":
         return _playing_white(player_from_json(file.text, file.path), file.white)
     try:
-        read = read_league_network if file.kind == "player" else read_square_weights
+        read = read_league_player if file.kind == "player" else read_square_weights
         network = read(file.text)
     except EvoplayError as error:
         raise PlayerFileError(f"cannot load the player file {file.path}: {error}") from None

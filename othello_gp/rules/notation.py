@@ -18,18 +18,19 @@ _OWNERS: dict[str, Color | None] = {
     **dict.fromkeys(["white", *"ow0○⚪"], "white"),
     **dict.fromkeys("-._·–", None),
 }
-_MARK = "[-xb*●⚫ow0○⚪._·–]"
-_DISC = r"(?<![a-z\d])(black|white|[xb*●⚫ow○⚪])"
+MARK = "[-xb*●⚫ow0○⚪._·–]"
+SIDE = "black|white|[xb*●⚫ow○⚪]"
+_DISC = rf"(?<![a-z\d])({SIDE})"
 _BITS = [squares(name) for name in READING_ORDER]
 
-ONE_LINE = re.compile(rf"\s*+(?:{_MARK} *+){{64}}\s*+{_DISC}(?![a-z\d])", re.IGNORECASE)
+ONE_LINE = re.compile(rf"\s*+(?:{MARK} *+){{64}}\s*+({SIDE})(?![a-z\d])", re.IGNORECASE)
 """64 squares and the side to move, as a line of an OBF file begins."""
 
 FEN = re.compile(r"\s*+((?:[pP1-8]{1,8}/){7}[pP1-8]{1,8})\s++([bwBW])\b(?: - -(?: \d+ \d+)?)?")
 _ROW = re.compile(
     rf"""[ \t]*+(?P<number>[1-8])?[ \t|:\[,;]*+
-    (?P<marks>(?:{_MARK}[ \t|\[\],;]*+){{7}}{_MARK})
-    (?![ \t|,;]*+{_MARK}(?![ac-np-vyz]|:|'s|[ ]to[ ]))  # No ninth square, but words.
+    (?P<marks>(?:{MARK}[ \t|\[\],;]*+){{7}}{MARK})
+    (?![ \t|,;]*+{MARK}(?![ac-np-vyz]|:|'s|[ ]to[ ]))  # No ninth square, but words.
     (?P<rest>.*)""",
     re.VERBOSE,
 )
@@ -75,6 +76,11 @@ def turn_by_count(black: int, white: int) -> Color:
     return "white" if (black | white).bit_count() % 2 else "black"
 
 
+def stated_turns(text: str) -> set[Color]:
+    """The sides that lower-case text gives the move to: "o to move", or a line with only "o"."""
+    return {side for found in _TURN.findall(text) if (side := _OWNERS["".join(found)])}
+
+
 def diagram_rows(text: str) -> list[re.Match[str]]:
     """If some rows have their numbers, lines without one are a frame."""
     rows = [row for line in text.lower().splitlines() if (row := _ROW.match(line))]
@@ -89,10 +95,10 @@ def _from_diagram(rows: list[re.Match[str]], text: str) -> Position:
         if "".join(row["number"] for row in rows) != "12345678":
             raise NotationError("a diagram's rows are numbered 1 to 8, each number once")
     step = -1 if re.search(r"h\W*+g\W*+f\W*+e\W*+d\W*+c", text) else 1
-    marks = "".join("".join(re.findall(_MARK, row["marks"])[::step]) for row in rows)
+    marks = "".join("".join(re.findall(MARK, row["marks"])[::step]) for row in rows)
     # Where Black is X, a star is a legal move, as in our own terminal.
     black, white = _discs(marks.replace("*", "-") if "x" in marks else marks)
-    turns = {_OWNERS["".join(found)] for found in _TURN.findall(text)}
+    turns = stated_turns(text)
     if len(turns) > 1:
         raise NotationError("this diagram gives the move to both Black and White")
     turn = turns.pop() if turns else None
@@ -119,20 +125,20 @@ def _discs(marks: str) -> tuple[int, int]:
 PASS = "pass"
 SQUARE = re.compile("[a-h][1-8]", re.IGNORECASE)
 
-_BETWEEN_MOVES = r"""(?:
+BETWEEN_MOVES = r"""(?:
       [\s,;.:)+\-–"'\ufeff\u200b](?<!-(?=-))  # not the first half of --
     | \d{1,2}(?=[.):]|\s*+(?:[a-h][1-8]|pa))  # a move number
     | \#[^\n]*+
 )*+"""
 _MOVE = re.compile(
-    rf"""{_BETWEEN_MOVES}(?:
+    rf"""{BETWEEN_MOVES}(?:
         ([a-h][1-8])(?!\d(?!\d?[.):]|\d?\s*+[a-h][1-8]))  # not the a1 of a10
       | (pass|pa(?![1-8])|ps|--|@@+)
       | (.+|$)  # what cannot be read, or the end
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_SCORED_MOVES = re.compile(r"[\s;]*+(?:%|(?:[a-h][1-8]|p[as]|pass)\s*+:\s*+[-+]?\d)", re.IGNORECASE)
+SCORED_MOVES = re.compile(r"[\s;]*+(?:%|(?:[a-h][1-8]|p[as]|pass)\s*+:\s*+[-+]?\d)", re.IGNORECASE)
 
 
 def split_start(transcript: str) -> tuple[str, str]:
@@ -145,7 +151,7 @@ def split_start(transcript: str) -> tuple[str, str]:
     if not (position := ONE_LINE.match(transcript) or FEN.match(transcript)):
         return "", transcript
     rest = transcript[position.end() :]
-    return position[0], "" if _SCORED_MOVES.match(rest) else rest
+    return position[0], "" if SCORED_MOVES.match(rest) else rest
 
 
 def read_moves(text: str) -> list[str]:
