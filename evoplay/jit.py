@@ -134,7 +134,14 @@ class _Locator(caching._CacheLocator):  # type: ignore[misc]
 
 
 class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        # numba's own __init__ lets NUMBA_CACHE_LOCATOR_CLASSES replace our locator. Its folder
+        # would then not change with the sources, and an edited kernel would run its old code.
+        file = inspect.getfile(function)
+        self._lineno = function.__code__.co_firstlineno
+        self._locator = _Locator.from_function(function, file)
+        name = f"{Path(file).stem}.{function.__qualname__}"
+        self._filename_base = self.get_filename_base(name, getattr(sys, "abiflags", ""))
 
 
 class _CheckedFiles:

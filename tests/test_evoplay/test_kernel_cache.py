@@ -12,9 +12,9 @@ def run_caller(python, tmp_path):
         KERNEL.format("from callee import inner", "outer", "inner()")
     )
 
-    def run(cache=tmp_path / "cache"):
+    def run(cache=tmp_path / "cache", **variables):
         code = "import caller; print(caller.outer())"
-        done = python("-B", "-c", code, env={"EVOPLAY_CACHE_DIR": str(cache)})
+        done = python("-B", "-c", code, env={"EVOPLAY_CACHE_DIR": str(cache), **variables})
         return done.stdout.strip(), done.stderr.count("Compiling")
 
     return run
@@ -25,6 +25,13 @@ def test_kernels_compile_once_and_again_when_a_callee_in_another_file_changes(ru
     assert run_caller() == ("1", 0)
     (tmp_path / "callee.py").write_text(KERNEL.format("", "inner", 2))
     assert run_caller() == ("2", 1)
+
+
+def test_numbas_choice_of_locator_does_not_bring_back_old_code(run_caller, tmp_path):
+    chosen = {"NUMBA_CACHE_LOCATOR_CLASSES": "InTreeCacheLocator"}
+    assert run_caller(**chosen) == ("1", 1)
+    (tmp_path / "callee.py").write_text(KERNEL.format("", "inner", 2))
+    assert run_caller(**chosen) == ("2", 1)
 
 
 def cut_short(content):
