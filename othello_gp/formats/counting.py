@@ -7,11 +7,11 @@ something that a game has only once. An odd layout makes the count too low, whic
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate, chain
+from itertools import accumulate, chain, groupby
 from pathlib import Path
 from typing import Literal
 
-from othello_gp.formats import ggf, lists, pgn, wthor
+from othello_gp.formats import ggf, pgn, wthor
 
 _SAMPLE_CHARACTERS = 100_000
 _BLOCK_BYTES = 2**20
@@ -20,8 +20,8 @@ _NOT_ASCII = bytes([0, *range(128, 256)])
 _LOWER_CASE = bytes(range(256)).lower().replace(b"\r", b"\n")
 
 _ONCE_IN_PGN = ("[event ", "[black ", "[result ", "\n1.")
-# A line's first square, or the first squares of its position.
-_PLAY = re.compile(r"^[^\n#%]*?([a-h][1-8]|[-.xo*bw]{8}|/[p1-8]++/)[^\n]*+\n?", re.MULTILINE)
+# Gives a line's first square, or the first squares of its position. A blank line gives "".
+_PLAY = re.compile(r"\n(?:[ \t]*+(?=\n)|[^\n#%]*?([a-h][1-8]|[-.xo*bw]{8}|/[p1-8]++/))")
 
 
 def tagged_format(text: str, suffix: str) -> Literal["ggf", "pgn"] | None:
@@ -71,7 +71,9 @@ def _count_pgn(text: str) -> int:
 
 def _count_lines(text: str) -> int:
     """A game plays no square twice. So where two lines begin alike, each line is a game."""
-    paragraphs = filter(None, map(_PLAY.findall, lists.GAP.split(text)))
+    paragraphs = (
+        list(lines) for filled, lines in groupby(_PLAY.findall("\n" + text), bool) if filled
+    )
     return sum(len(lines) if len(set(lines)) < len(lines) else 1 for lines in paragraphs)
 
 

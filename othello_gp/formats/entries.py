@@ -52,7 +52,7 @@ def fewest_discs_win() -> NotationError:
 
 def is_ruler(line: str) -> bool:
     """A line that only parts others, as under a table's headings."""
-    return "---" in line.replace("=", "-") and not line.strip("-=+|:,; \t")
+    return not line.strip("-=+|:,; \t") and "---" in line.replace("=", "-")
 
 
 def tagged_game(board: Board, tags: Tags) -> Game:

@@ -33,8 +33,8 @@ def read_games(path: FileName, *, skipped: Skipped | None = None) -> list[Game]:
     Args:
         path: The file, of at most 256 MB and 2 million games. A WTHOR file's name ends in .wtb;
             the other formats are known by what the file holds.
-        skipped: Is given a sentence that names each game that is left out, because it is broken or
-            is not on an 8×8 board, and the cause. By default each is a warning.
+        skipped: Is given a sentence that names each game that is left out, because it is broken,
+            anti-Othello or not on an 8×8 board, and the cause. By default each is a warning.
 
     Returns:
         The games, in the file's order.

@@ -27,6 +27,7 @@ _FLAGS = re.IGNORECASE | re.VERBOSE
 _COMMENT = re.compile(r"#(?!\d)")  # "Game #3" is a label.
 _RESULT = re.compile(r"\d\d? ?[-–:] ?\d\d?|1/2-1/2|\*")
 
+# 64 squares in one word, in eight rows, or one by one. Then the side, or at least no more squares.
 _POSITION = re.compile(
     rf"""(?:(?:BO)?\[8[ ]++)?(?<!{MARK})  # GGF's brackets may be there.
     (?P<squares>{MARK}{{64}} | (?:{MARK}{{8}}[ /]++){{7}}{MARK}{{8}}
@@ -35,6 +36,8 @@ _POSITION = re.compile(
     _FLAGS,
 )
 _FEN = re.compile(rf"(?<![\s/]){FEN.pattern}")
+_EIGHT_SQUARES = re.compile(rf"{MARK}(?: *+{MARK}){{7}}")
+# Signs of a position with too few or too many squares.
 _MANY_SQUARES = re.compile(rf"(?<!{MARK})(?=[-._·–]*+[xbow*●⚫○⚪]){MARK}{{16}}", re.IGNORECASE)
 _SIDE_LIKE_A_SQUARE = re.compile(rf"(?:{MARK}{{2}}|(?: {MARK}){{2}})$", re.IGNORECASE)
 _MORE_SQUARES = re.compile(rf"{MARK}{{2}}|{MARK}?\s*+(?:{SIDE})(?![a-z\d]| to )", re.IGNORECASE)
@@ -44,13 +47,15 @@ _NO_POSITION = "its set-up start is not 64 squares and the side to move"
 # What may stand after a position, beside its best moves: "+38 a2", "38, a2", "a2 +38", "a2=38".
 _SCORE = re.compile(r"[-+]\d|\d[,;|\t]")
 _SCORE_AFTER = re.compile(r"[\s(]++[-+]\d|\s*+=")
-_NUMBER_AFTER = re.compile(r"""[\s=(,;|"]++[-+]?\d++(?! ?[-–:] ?\d|/2)""")  # Not a result.
+# Not a result, and not the next move's number.
+_NUMBER_AFTER = re.compile(r"""[\s=(,;|"]++[-+]?\d++(?! ?[-–:] ?\d|/2|\.\s)""")
 _MISTYPED_FIRST_MOVE = re.compile(r"\s*+;\s*+[a-z]\d\d?(?![\w.:])", re.IGNORECASE)
 
 _PASSES = re.compile("pass|pa|ps|--|@@++", re.IGNORECASE)
+# Joined squares are tried first, for speed.
 _RUN = re.compile(
     rf"""(?<![a-z])[a-h][1-8]
-    (?:{BETWEEN_MOVES}(?:(?:{_PASSES.pattern}){BETWEEN_MOVES})*+[a-h][1-8])*+""",
+    (?:[a-h][1-8] | {BETWEEN_MOVES}(?:(?:{_PASSES.pattern}){BETWEEN_MOVES})*+[a-h][1-8])*+""",
     _FLAGS,
 )
 _JOINED = re.compile(r"(?:[-+]?[a-h][1-8]){2,}+", re.IGNORECASE)
@@ -59,6 +64,7 @@ _JOINED_AMONG_SQUARES = re.compile(
     r"(?:[a-h][1-8]\W++)*?(?P<moves>(?:[a-h][1-8]){2,}+)(?:\W++(?P<next>[a-h][1-8]))?",
     re.IGNORECASE,
 )
+# What follows moves and may be one: the "x" of "f5d6x", or " z9", or " c" at the end.
 _MISTYPED = re.compile(r"[a-z\d]|[\s,!?]*+(?:[a-z]\d|[a-h]\W*+$)", re.IGNORECASE)
 _MISTYPED_WHEN_SPACED = re.compile(r"[ ,]++(?:\d|\d[a-z]|[a-h][a-z])\s*+$", re.IGNORECASE)
 LONE_SQUARE = re.compile(r"(?<![a-z])[a-h][1-8](?!\d)", re.IGNORECASE)
@@ -69,13 +75,7 @@ _CELL_END = re.compile(r'[|\t;:="]')
 
 def read_line(text: str) -> Game:
     """The game in a line, or in a paragraph. Its label becomes the tag `Comment` or `Result`."""
-    try:
-        board, label = after_moves(START, read_moves(text)), text.partition("#")[2]
-    except (NotationError, IllegalMoveError) as error:
-        board, label = _labelled(text, error)
-    else:
-        if not board.moves:
-            raise NotationError("there are no moves to read")
+    board, label = _obf_line(text) or _any_line(text)
     label = " ".join(label.split()).strip(' ,;:"')
     tags = {"Result": label} if _RESULT.fullmatch(label) else {"Comment": label}
     return tagged_game(board, tags if label else {})
@@ -87,6 +87,8 @@ def without_comment(line: str) -> str:
 
 def has_position(line: str) -> bool:
     """Even a damaged one."""
+    if "/" not in line and not _EIGHT_SQUARES.search(line.lower()):  # Quick, for lines of moves.
+        return False
     found = _POSITION.search(line)
     if found and found["squares"].strip("-._·– /"):  # Not a line of dashes under a title.
         return True
@@ -95,45 +97,68 @@ def has_position(line: str) -> bool:
 
 def longest_run(line: str) -> re.Match[str] | None:
     """Squares that have only passes, move numbers and punctuation between them."""
-    return max(_RUN.finditer(line), key=lambda run: len(SQUARE.findall(run[0])), default=None)
+    runs = list(_RUN.finditer(line))
+    if len(runs) == 1:
+        return runs[0]
+    return max(runs, key=lambda run: len(SQUARE.findall(run[0])), default=None)
+
+
+def _obf_line(text: str) -> tuple[Board, str] | None:
+    """The usual line of a long list of positions, which needs no search."""
+    found = _POSITION.match(text)
+    if found and found["side"] and SCORED_MOVES.match(text, found.end()):
+        return _position(found["squares"], found["side"]), text[found.end() :]
+    return None
+
+
+def _any_line(text: str) -> tuple[Board, str]:
+    try:
+        board = after_moves(START, read_moves(text))
+    except (NotationError, IllegalMoveError) as error:
+        return _labelled(text, error)
+    if not board.moves:
+        raise NotationError("there are no moves to read")
+    return board, text.partition("#")[2]
 
 
 def _labelled(text: str, error: Exception) -> tuple[Board, str]:
     """`error` says why the text is not only moves."""
     line = without_comment(text)
     comment = text[len(line) + 1 :]
-    if found := _position_in(line):
-        before, start, after = found
-        if SCORED_MOVES.match(after):
-            return start, f"{_joined(before)} {after}{text[len(line) :]}"
-        board, after = _after_position(start, after)
-    elif has_position(line):
-        raise NotationError(_NO_POSITION)
-    else:
+    if not has_position(line):
         before, board, after = _moves_in(line, START, error)
-    return board, _joined(before, after, comment)
+        return board, _label(before, after, comment)
+    before, start, after = _position_in(line)
+    if SCORED_MOVES.match(after):
+        return start, f"{_label(before)} {after}{text[len(line) :]}"
+    board, after = _after_position(start, after)
+    return board, _label(before, after, comment)
 
 
-def _joined(*labels: str) -> str:
-    return " ".join(label.strip(' \t\n,;:"()|') for label in labels)
+def _label(*parts: str) -> str:
+    return " ".join(part.strip(' \t\n,;:"()|') for part in parts)
 
 
-def _position_in(line: str) -> tuple[str, Board, str] | None:
+def _position_in(line: str) -> tuple[str, Board, str]:
     """What stands before it, the position, and what stands after it."""
     found = _POSITION.search(line) or _FEN.search(line) or ONE_LINE.match(line)
     if not found:
-        return None
-    before, position, after = line[: found.start()], found[0], line[found.end() :]
-    goes_on = _SIDE_LIKE_A_SQUARE.search(position[-4:]) and _MORE_SQUARES.match(after)
+        raise NotationError(_NO_POSITION)
+    before, after = line[: found.start()], line[found.end() :]
+    goes_on = _SIDE_LIKE_A_SQUARE.search(found[0][-4:]) and _MORE_SQUARES.match(after)
     if goes_on or _ANOTHER_ROW.fullmatch(before[-9:]):
         raise NotationError(_NO_POSITION)
     if has_position(before) or has_position(after):
         raise NotationError("it has two positions; give each its own line")
     if moves := _JOINED.search(before):
         raise NotationError(f"it has the moves {quoted(moves[0])} before a position; keep only one")
-    if found.re is _POSITION:
-        position = f"{found['squares'].replace('/', '')} {_side(found['side'], before, after)}"
-    return before, Board.from_text(position), after
+    if found.re is not _POSITION:
+        return before, Board.from_text(found[0]), after
+    return before, _position(found["squares"], _side(found["side"], before, after)), after
+
+
+def _position(squares: str, side: str) -> Board:
+    return Board.from_text(f"{squares.replace('/', '')} {side}")
 
 
 def _side(written: str | None, before: str, after: str) -> str:
@@ -160,13 +185,15 @@ def _after_position(start: Board, text: str) -> tuple[Board, str]:
         return after_moves(start, read_moves(text)), ""
     except NotationError as error:
         before, board, after = _moves_in(text, start, error)
-        return board, _joined(before, after)
+        return board, _label(before, after)
 
 
 def _is_advice(run: re.Match[str]) -> bool:
     """Whether squares after a position are its best moves. Scores or words stand beside those."""
     before, after = run.string[: run.start()], run.string[run.start() + 2 :]
     has_words, is_single = bool(_WORD.search(_PASSES.sub("", before))), len(run[0]) == 2
+    if before[-1:].isalnum():  # The end of a word, which may be mistyped moves.
+        return False
     if not (has_words or _SCORE.search(before)):
         return bool((_NUMBER_AFTER if is_single else _SCORE_AFTER).match(after))
     if not is_single and (has_words or _JOINED.fullmatch(run[0])):
@@ -181,8 +208,8 @@ def _moves_in(line: str, start: Board, error: Exception) -> tuple[str, Board, st
         raise error
     first, last = _span_of_moves(run, start)
     before, moves, after = line[:first], line[first:last], line[last:]
-    board = after_moves(start, read_moves(moves))
     is_joined = bool(_JOINED.fullmatch(moves))
+    board = after_moves(start, read_moves(moves))
     if last == run.end() and _may_be_mistyped(after, spaced=bool(board.to_move) and not is_joined):
         raise _doubt(after, "may be a mistyped move") if _WORD.search(before) else error
     if len(moves) == 2 and _WORD.search(_CELL_END.split(before)[-1] + _CELL_END.split(after)[0]):

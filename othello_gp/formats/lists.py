@@ -13,12 +13,13 @@ from othello_gp.formats.lines import has_position, longest_run, read_line, witho
 from othello_gp.rules.board import Board, Game
 from othello_gp.rules.notation import MAX_CHARACTERS, ONE_LINE, SQUARE, diagram_rows, split_start
 
-_LINE = re.compile(r"[^\s,;\"][^\n]*+")  # Not a blank one, or a spreadsheet's empty row.
-GAP = re.compile(r"\n[ \t]*+\n\s*+")
-_COMMENT = re.compile(r"(?:#|```)[^\n]*+")
+_LINE = re.compile(r"[^\s,;|\"][^\n]*+")  # Not a blank one, or a spreadsheet's empty row.
+_GAP = re.compile(r"\n[ \t]*+\n\s*+")
+_COMMENT = re.compile(r"(?:#(?!\d)|```)[^\n]*+")
 _LIKE_MOVES = re.compile(
     r"(?<![a-z])[a-h][1-8](?!\d\d)|^\W*+[a-z]\d\d?\W*+(?:[a-z]\d|$)", re.IGNORECASE
 )
+# One or two moves, which may be mistyped, as in "2. c3 d9". Not joined ones: those are openings.
 _LIKE_A_PAIR = re.compile(r"[\W\d]*+\w{1,4}(?<!\d\w\d)(?:\W++\w{1,4})?\W*+")
 _MOVE_ONE = re.compile(r"1[.)]\s*+(?:d3|c4|f5|e6)", re.IGNORECASE)
 _FIRST_SQUARES = ("d3", "c4", "f5", "e6")
@@ -56,7 +57,7 @@ def entries(text: str) -> Iterator[Entry]:
 
 def _paragraphs(text: str) -> Iterator[tuple[int, int]]:
     start = 0
-    for gap in GAP.finditer(text):
+    for gap in _GAP.finditer(text):
         yield start, gap.start()
         start = gap.end()
     yield start, len(text)
@@ -83,13 +84,10 @@ def _one_game(text: str, start: int, end: int, lines: LineCounter) -> Entry | No
         return None
     if any(islice(SQUARE.finditer(moves), _MOST_MOVES, None)):
         return None
-    played = [without_comment(line[0]) for line in found]
-    if not all(map(_has_play, _COMMENT.sub("", "\n".join(played)).split("\n"))):  # "Game #1 f5d6"
+    if not _belong_together([without_comment(line[0]) for line in found], moves):
         return None
-    if not _belong_together(played, moves):
-        return None
-    first, last = lines.at(found[0].start()), text.count("\n", found[0].start(), found[-1].start())
-    return Entry(first, partial(_read_lines, moves, first, first + last))
+    first, last = lines.at(found[0].start()), lines.at(found[-1].start())
+    return Entry(first, partial(_read_lines, moves, first, last))
 
 
 def _read_lines(text: str, first: int, last: int) -> Game:
@@ -103,10 +101,12 @@ def _belong_together(lines: list[str], moves: str) -> bool:
     """Whether lines are one game, legal or not. `moves` is all of them, with what is between."""
     if any(map(_MOVE_ONE.match, lines[1:])):
         return False
-    if not _board(moves):
-        return not GAP.search(moves) and _is_broken_game(lines)
-    # Openings can join up by chance, where the value after each looks like a move's number.
-    return "Comment" not in read_line(moves).tags or not all(map(_board, lines))
+    has_gap = bool(_GAP.search(moves))
+    if not (game := _game(moves)):
+        return not has_gap and _is_broken_game(lines)
+    # Openings can join up by chance, and a value after each can look like a move's number.
+    stand_apart = has_gap and not all(map(_LIKE_A_PAIR.fullmatch, lines))
+    return not ((stand_apart or "Comment" in game.tags) and all(map(_game, lines)))
 
 
 def _is_broken_game(lines: list[str]) -> bool:
@@ -117,7 +117,7 @@ def _is_broken_game(lines: list[str]) -> bool:
     if all(map(_LIKE_A_PAIR.fullmatch, lines)):
         return True
     square = SQUARE.search(rest[0])
-    return bool(square and _board(f"{first}\n{rest[0][: square.end()]}"))
+    return bool(square and _game(f"{first}\n{rest[0][: square.end()]}"))
 
 
 def _begins_a_game(line: str, first_line: str) -> bool:
@@ -126,12 +126,12 @@ def _begins_a_game(line: str, first_line: str) -> bool:
     first = SQUARE.findall(run[0])[:2] if run else []
     if not first or first[0] not in _FIRST_SQUARES:
         return False
-    return first[0] in first_line.lower() or bool(_board("".join(first)))
+    return first[0] in first_line.lower() or bool(_game("".join(first)))
 
 
-def _board(text: str) -> Board | None:
+def _game(text: str) -> Game | None:
     try:
-        return read_line(text).board
+        return read_line(text)
     except EvoplayError:
         return None
 
