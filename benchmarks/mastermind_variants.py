@@ -19,7 +19,7 @@ WORKER = """
 import sys, time, mastermind as m
 for player in map(str.strip, sys.stdin):
     toolbox, start = m.make_toolbox(pegs=8, colors=12, player=player), time.process_time()
-    games = [m.solve(lambda g: m.score("0123456b", g), toolbox=toolbox, seed=s) for s in range(10)]
+    games = [m.solve(lambda g: m.score("0123456b", g), toolbox=toolbox, seed=s) for s in range(30)]
     print(time.process_time() - start, sum(game.evaluations for game in games), flush=True)
 """
 
@@ -82,10 +82,10 @@ def evaluations():
     print_table("ga at 8×16", ["", "evaluations a second", "over the ordinary game's"], rows)
 
 
-def beside_the_release(rounds=15):
+def beside_the_release():
     rows = []
     with unpacked() as folder, worker(WORKER, folder) as release, worker(WORKER, ROOT) as ours:
-        for player in "ga", "champion":
+        for player, rounds in ("ga", 101), ("champion", 9):
             pairs = [(ask(release, player), ask(ours, player)) for _ in range(rounds + 1)][1:]
             times = [now[0] / before[0] for before, now in pairs]
             rows.append((player, spread(times, ".2f"), all(a[1] == b[1] for a, b in pairs)))

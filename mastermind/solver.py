@@ -11,6 +11,7 @@ from evoplay.seeding import GlobalRandom
 from mastermind.answering import Answerer, Answering, answering
 from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.history import History
+from mastermind.makers import MAKERS
 from mastermind.players.registry import Moves
 from mastermind.records import DemonstrationRecord, Game, Generation, Progress, Work
 from mastermind.rules import (
@@ -202,6 +203,8 @@ def _toolbox_for(settings: dict[str, Any], toolbox: PlayerToolbox | None) -> Pla
         raise EvoplayError("start a toolbox with mastermind.make_toolbox, then register your own")
     for key, value in given.items():
         own = getattr(toolbox.setup, key)
+        if key == "maker" and MAKERS.part(value) == own:
+            continue
         own = own.name if isinstance(own, Part) else own
         if value != own:
             raise EvoplayError(f"the toolbox was made for {key}={own!r}, not {key}={value!r}")

@@ -2,40 +2,52 @@
 
 import contextlib
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from evoplay.errors import EvoplayError, quoted
-from mastermind.answers import COUNTS_AT_END, EXACT_AT_END, KEYS_AT_END, NUMBERS_AT_END, plain
+from mastermind.answers import (
+    COUNTS_AT_END,
+    EXACT_AT_END,
+    KEYS_AT_END,
+    NUMBERS_AT_END,
+    counts_in,
+    exact_in,
+    plain,
+)
 from mastermind.rules import MAX_TURNS, ONE_NUMBER, AnswerError, Code, Feedback, Rules, Turn
-from mastermind.text.history_tables import ARROW, COLUMN_NAME, Line, rows_under_comment, table_rows
+from mastermind.text.history_tables import ARROW, Line, rows_under_comment, table_rows
 from mastermind.text.notation import Alphabet, words_in
 
 MAX_BYTES = 1_000_000
 _LONGEST_LINE = 400
 _MOST_HEADINGS = 100
 
-_NUMBERING = re.compile(r"^(?:(?:guess|move|turn) ?[0-9]+ ?[.):]|[0-9]{1,3}[.)] |[-*•] )")
-_LEADING_NUMBER = re.compile(
-    r"[|\s]*(?P<label>[a-z]{3,}\.? ?)?[(\[]?(?P<number>0|[1-9][0-9]{0,2})"
-    r"(?P<gap>[\s.):\],;|=-]+)(?P<rest>[^>].*)"
+# What can only be a turn's number, as in `Guess 3:`, `(3)` and `3.`, or a bullet.
+_NUMBERING = re.compile(
+    r"^[|\s]*(?:[a-z]{3,}\.? ?[0-9]{1,3}[\s.):|-]+(?=\S)|\(?[0-9]{1,3}[.)] |[-*•] )"
 )
+_BARE_NUMBER = re.compile(
+    r'[|\s"]*(?P<number>0|[1-9][0-9]{0,2})"?(?P<gap>[\s:,;|=-]+)(?P<rest>[^>].*)'
+)
+_HASH_NUMBER = re.compile(r"^(\w*) ?#(?=[0-9]{1,3}\b)")
+_SWAPPED = re.compile(r"(?:cows?|whites?|misplaced)\W+(?:bulls?|blacks?|reds?|exact)\b(?!.*green)")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A).*")  # A spreadsheet's #VALUE! is no comment.
-_LABELS_HASH = re.compile(r"^([A-Za-z]{3,10}) ?#(?=[0-9]{1,3}\b)", re.M)  # As in `Round #2`.
-_NUMBERS_HASH = re.compile(r"^#(?=[0-9]{1,3}\b)", re.M)
 _REMARK = re.compile(r"(?<=[0-9][>)]).*")
 _BETWEEN = " \t,;:=|<([\"'"
 
 
 def split_turn(text: str, feedback: Feedback) -> tuple[str, str] | None:
     """A line's guess and its answer, still as text, or None if it holds no such pair."""
-    text = _NUMBERING.sub("", plain(text))
+    text = plain(text)
     if len(text) > _LONGEST_LINE:
         raise EvoplayError(f"a line has at most {_LONGEST_LINE} characters")
     if arrow := ARROW.search(text):
-        return text[: arrow.start()], _REMARK.sub("", text[arrow.end() :])
-    answer = EXACT_AT_END.search(text) if feedback == "exact" and ",-" not in text else None
-    answer = answer or COUNTS_AT_END.search(text) or KEYS_AT_END.search(text)
-    if not answer or not (guess := text[: answer.start()].strip(_BETWEEN)):
+        return _NUMBERING.sub("", text[: arrow.start()]), _REMARK.sub("", text[arrow.end() :])
+    one = _one_number(text) if feedback == "exact" else None
+    if not (answer := one or COUNTS_AT_END.search(text) or KEYS_AT_END.search(text)):
+        return None
+    if not (guess := _NUMBERING.sub("", text[: answer.start()]).strip(_BETWEEN)):
         return None
     # In `R G B W` nothing says where the pegs end and the key pegs begin.
     around = text[: answer.start() + 2]
@@ -44,44 +56,76 @@ def split_turn(text: str, feedback: Feedback) -> tuple[str, str] | None:
     return guess, answer[0]
 
 
+def _one_number(text: str) -> re.Match[str] | None:
+    """Unless it is the second of two, as in `0123 1 2`."""
+    if ",-" in text or not (answer := EXACT_AT_END.search(text)):
+        return None
+    words = words_in(_NUMBERING.sub("", text[: answer.start()]))
+    return None if len(words) > 1 and len(words[0]) > 2 and words[-1][0].isdigit() else answer
+
+
 def turn_lines(text: str, feedback: Feedback, pegs: int | None) -> tuple[list[Line], list[Line]]:
     """The lines above the first turn, such as a title, and the others. `#` starts a comment."""
-    lines, comments = _lines_and_comments(_LABELS_HASH.sub(r"\1 ", text))
+    lines, comments = _lines_and_comments(text, feedback)
     for place, line in enumerate(lines):
         # A forum's table may head its column of numbers with `#`.
-        for heading in [each for each in comments if each.number < line.number][-1:]:
-            if rows := rows_under_comment(heading.text, lines[place:], feedback):
-                return lines[:place], rows
+        above = [each for each in comments if each.number < line.number][-1:]
+        if above and (rows := rows_under_comment(above[0].text, lines[place:], feedback)):
+            return lines[:place], rows
         if (rows := table_rows(line.text, lines[place + 1 :], feedback)) is not None:
             return lines[:place], rows
         with _naming(line):
             is_turn = _is_turn(line.text, lines[-1].text, feedback)
         if is_turn:
+            _check_order(max([*above, *lines[:place]], default=line), line)
             return lines[:place], _unnumbered(lines[place:], feedback, pegs)
-    if re.search(r"^#1\b", text, re.M):  # With no other turns, `#1` numbers the first.
-        return turn_lines(_NUMBERS_HASH.sub("", text), feedback, pegs)
+    if turns := [turn for each in comments if (turn := _after_hash(each, feedback))]:
+        return lines, _unnumbered(turns, feedback, pegs)  # Where there are no others, as `#1 ...`.
     # Without a single turn it is some other kind of file, and reading will say so.
     return [], lines
 
 
-def _lines_and_comments(text: str) -> tuple[list[Line], list[Line]]:
-    lines, comments = list[Line](), list[Line]()
+def _lines_and_comments(text: str, feedback: Feedback) -> tuple[list[Line], list[Line]]:
+    """A comment is given whole. Only the last ones are kept."""
+    lines, comments = list[Line](), deque[Line](maxlen=MAX_TURNS)
     for number, whole in enumerate(text.split("\n"), 1):
         said = _COMMENT.sub("", whole).strip(" ") if whole else ""
+        if said != whole.strip(" ") and len(whole) <= _LONGEST_LINE and not ARROW.search(said):
+            comment = Line(number, whole.strip(" "))
+            if said.isalpha() and (turn := _after_hash(comment, feedback)):  # As in `Round #2`.
+                said = turn.text
+            elif not (said and split_turn(said, feedback)):
+                comments.append(comment)
         if not any(map(str.isalnum, said)):
-            if (
-                len(lines) < _MOST_HEADINGS
-                and len(whole) <= _LONGEST_LINE
-                and COLUMN_NAME.search(whole)
-            ):
-                comments.append(Line(number, whole.strip(" ")))
             continue
         if len(said) > _LONGEST_LINE:
             raise EvoplayError(f"line {number}: a line has at most {_LONGEST_LINE} characters")
         lines.append(Line(number, said))
         if len(lines) > MAX_TURNS + _MOST_HEADINGS:
             raise EvoplayError(f"line {number}: a history holds at most {MAX_TURNS:,} turns")
-    return lines, comments[-_MOST_HEADINGS:]
+    return lines, list(comments)
+
+
+def _after_hash(comment: Line, feedback: Feedback) -> Line | None:
+    """The turn, if the line's first `#` is only part of its number."""
+    if not _HASH_NUMBER.match(comment.text):
+        return None
+    text = _COMMENT.sub("", _HASH_NUMBER.sub(r"\1 ", comment.text))
+    guess, answer = split_turn(text, feedback) or ("", "")
+    counts = counts_in(answer) or [exact_in(answer) or 0]
+    words = words_in(guess)
+    is_possible = bool(words) and max(len(words), len(words[-1])) >= max(sum(counts), 3)
+    return Line(comment.number, text.strip()) if is_possible else None
+
+
+def _check_order(heading: Line, first: Line) -> None:
+    """Two bare numbers are exact and then misplaced, unless a table's heading is understood."""
+    is_bare = "<" not in first.text and NUMBERS_AT_END.search(plain(first.text))
+    if heading != first and is_bare and _SWAPPED.search(plain(heading.text)):
+        raise AnswerError(
+            f"line {heading.number}: this heading puts the misplaced pegs before the exact ones. "
+            "Name the columns `guess`, `misplaced` and `exact`, and give every column a name"
+        )
 
 
 def _is_turn(text: str, last: str, feedback: Feedback) -> bool:
@@ -103,7 +147,7 @@ def _has_digits(text: str) -> bool:
 
 def _unnumbered(lines: list[Line], feedback: Feedback, pegs: int | None) -> list[Line]:
     """Without the numbers of the turns, if each line begins with the next."""
-    found = [each for line in lines if (each := _LEADING_NUMBER.match(plain(line.text)))]
+    found = [each for line in lines if (each := _BARE_NUMBER.match(plain(line.text)))]
     if len(found) < len(lines) or len({int(m["number"]) - i for i, m in enumerate(found)}) > 1:
         return lines
     first, turn = found[0], split_turn(found[0]["rest"], feedback)
@@ -112,7 +156,7 @@ def _unnumbered(lines: list[Line], feedback: Feedback, pegs: int | None) -> list
     length, several = _pegs_in(guess), len(lines) > 1
     stands_apart = length > 2 and (first["gap"].strip(" ") or " ") not in guess
     looks_like_no_peg = stands_apart or (several and not _has_digits(guess))
-    if first["label"] or (length == pegs if pegs else looks_like_no_peg):
+    if length == pegs if pegs else looks_like_no_peg:
         return [Line(line.number, each["rest"]) for line, each in zip(lines, found, strict=True)]
     # Two guesses of the usual four pegs begin with 1 and 2 often enough.
     if not pegs and first["number"] == "1" and len(lines) >= (2 if length > 3 else 3):

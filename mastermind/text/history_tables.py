@@ -10,10 +10,9 @@ from mastermind.rules import Feedback
 
 ARROW = re.compile(r"-+ ?>|=+>|[→⟶⇒]")
 _DELIMITERS = ",;\t| "
-_GUESS_COLUMN = r"guess$|code$"
-COLUMN_NAME = re.compile(r"exact|black|bull|correct|answer|feedback|result|response|guess", re.I)
+_GUESS_COLUMN = r"guess$|code$|attempt$"
 _ANSWER_COLUMNS = [
-    (r"exact|black|bull", r"misplaced|white|cow"),
+    (r"exact|black|bull|reds?$", r"misplaced|white|cow"),
     (r"a$", r"b$"),
     (r"b$", r"[wc]$"),
     (r"(?:answer|feedback|result|response|key)",),
@@ -44,11 +43,13 @@ def table_rows(heading: str, rows: list[Line], feedback: Feedback) -> list[Line]
 
 
 def rows_under_comment(comment: str, rows: list[Line], feedback: Feedback) -> list[Line] | None:
-    """A comment heads a table only if it has a name for each cell of the row below."""
+    """A comment heads a table only if it has a name for each cell of every row."""
     for heading, delimiter in itertools.product([comment, comment.lstrip("# ")], _DELIMITERS):
-        names, cells = (_cells(each.rstrip("\r |"), delimiter) for each in (heading, rows[0].text))
-        if len(names) == len(cells) > 1 and not ARROW.search(rows[0].text):
-            return table_rows(heading, rows, feedback)
+        texts = itertools.chain([heading], (row.text for row in rows))
+        widths = (len(_cells(text.rstrip("\r |"), delimiter)) for text in texts)
+        if (width := next(widths)) > 1 and all(each == width for each in widths):
+            is_table = not any(ARROW.search(row.text) for row in rows)
+            return table_rows(heading, rows, feedback) if is_table else None
     return None
 
 

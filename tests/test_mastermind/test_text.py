@@ -164,6 +164,11 @@ def test_an_unusable_alphabet_is_refused(name):
         "| # | **Guess** | Cows | Bulls |\n|--|--|--|--|\n"
         "| 1 | `0123` | 2 | 0 |\n| 2 | 4511 | 0 | 1 |",
         "#1 2 3 4 0 0\n0123 0 2\n4511 1 0",
+        "Game #2 (4/6)\nPuzzle #3, 2024-05-01\n0123 0 2\n4511 1 0",
+        "# guess exact misplaced\n0123 0 2\n4511 --> 1 0",
+        '"1"\t"0123"\t"0"\t"2"\n"2"\t"4511"\t"1"\t"0"',
+        "Turn | Attempt | White | Red\n1 | 0123 | 2 | 0\n2 | 4511 | 0 | 1",
+        "Guess #|Guess|White|Black\n1|0123|2|0\n2|4511|0|1",
         "#\tguess\tcows\tbulls\n1\t0123\t2\t0\n2\t4511\t0\t1",
         "# guess misplaced exact\n0123 2 0\n4511 0 1",
         "# guess, then exact and misplaced\n0123 --> 0 2\n4511 --> 1 0",
@@ -190,6 +195,7 @@ def test_numbers_that_may_be_pegs_are_never_guessed():
         "Game 2\nPuzzle 185\n\n0123 ;1 correct\n4511 ;0 correct",
         "1. 0123 --> 1\n2. 4511 --> 0",
         "1\t0123\t1\n2\t4511\t0",
+        "0123 1 2\n4511 1w 0b",
         "correct,guess\n1,0123\n0,4511",
         "0123 <+1,-2>\n4511 <+0,-1>",
     ],
@@ -203,3 +209,22 @@ def test_an_answer_of_exact_pegs_is_one_number(text):
 def test_one_number_in_the_ordinary_game_points_to_the_variant(text):
     with pytest.raises(EvoplayError, match="--feedback exact"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "# | Guess | Cows | Bulls | Note",
+        "Turn | Number | Cows | Bulls",
+        "| Turn | # White | # Black |",
+    ],
+)
+def test_a_heading_that_is_not_understood_never_swaps_the_numbers(heading):
+    with pytest.raises(EvoplayError, match="line 1: this heading puts the misplaced"):
+        read(f"{heading}\n1 | 0123 | 2 | 0\n2 | 4501 | 1 | 0")
+
+
+def test_a_guess_in_letters_is_no_label_and_a_comment_no_turn():
+    turns = read_history("WORD 1 bull 2 cows", None, None, True, "A-Z")[2]
+    assert turns == [((22, 14, 17, 3), (1, 2))]
+    assert read("#1 try of the day") == []
