@@ -24,7 +24,7 @@ from othello_gp.rules.notation import (
 )
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
-_COMMENT = re.compile(r"#(?!\d)")  # "Game #3" is a label.
+COMMENT = re.compile(r"#(?!\d)")  # "Game #3" is a label.
 _RESULT = re.compile(r"\d\d? ?[-–:] ?\d\d?|1/2-1/2|\*")
 
 # 64 squares in one word, in eight rows, or one by one. Then the side, or at least no more squares.
@@ -43,12 +43,19 @@ _SIDE_LIKE_A_SQUARE = re.compile(rf"(?:{MARK}{{2}}|(?: {MARK}){{2}})$", re.IGNOR
 _MORE_SQUARES = re.compile(rf"{MARK}{{2}}|{MARK}?\s*+(?:{SIDE})(?![a-z\d]| to )", re.IGNORECASE)
 _ANOTHER_ROW = re.compile(rf"{MARK}{{8}}[ /]", re.IGNORECASE)
 _NO_POSITION = "its set-up start is not 64 squares and the side to move"
+# After a colour, these show that it may be the winner: "White wins", or a second colour's cell.
+WINS = re.compile(r" *+(?:has )?(?:wins?|won|loses|lost)\b", re.IGNORECASE)
+_COLOUR_CELL = re.compile(rf"""(?:^|[,;|\t])[ "']*+(?!\*)(?:{SIDE})[ "']*+(?:[,;|\t]|$)""", _FLAGS)
 
 # What may stand after a position, beside its best moves: "+38 a2", "38, a2", "a2 +38", "a2=38".
 _SCORE = re.compile(r"[-+]\d|\d[,;|\t]")
+_UNSIGNED_SCORE = re.compile(r"\d\s++$|\(\d++\)")
+_ARROW = re.compile("[>→]")
 _SCORE_AFTER = re.compile(r"[\s(]++[-+]\d|\s*+=")
 # Not a result, and not the next move's number.
 _NUMBER_AFTER = re.compile(r"""[\s=(,;|"]++[-+]?\d++(?! ?[-–:] ?\d|/2|\.\s)""")
+# One semicolon makes no cell: our own transcripts have it.
+_SQUARE_IN_A_CELL = re.compile(rf'(?:[,|\t]|;[ "]*+(?:{SIDE})[ "]*+;)[ "]*+([a-h][1-8])', _FLAGS)
 _MISTYPED_FIRST_MOVE = re.compile(r"\s*+;\s*+[a-z]\d\d?(?![\w.:])", re.IGNORECASE)
 
 _PASSES = re.compile("pass|pa|ps|--|@@++", re.IGNORECASE)
@@ -66,8 +73,9 @@ _JOINED_AMONG_SQUARES = re.compile(
 )
 # What follows moves and may be one: the "x" of "f5d6x", or " z9", or " c" at the end.
 _MISTYPED = re.compile(r"[a-z\d]|[\s,!?]*+(?:[a-z]\d|[a-h]\W*+$)", re.IGNORECASE)
-_MISTYPED_WHEN_SPACED = re.compile(r"[ ,]++(?:\d|\d[a-z]|[a-h][a-z])\s*+$", re.IGNORECASE)
+_MISTYPED_WHEN_SPACED = re.compile(r"[ ,]++(?:\d[a-z]|[a-h][a-z])\s*+$", re.IGNORECASE)
 LONE_SQUARE = re.compile(r"(?<![a-z])[a-h][1-8](?!\d)", re.IGNORECASE)
+_SCORED_CELL = re.compile(r"[|\t] *+[a-h][1-8] *+[|\t] *+[-+]?\d", re.IGNORECASE)  # A best move.
 _WIDE_SQUARE = re.compile("[\uff41-\uff48][\uff11-\uff18]", re.IGNORECASE)  # Japanese.
 _WORD = re.compile(r"[^\W\d]")
 _CELL_END = re.compile(r'[|\t;:="]')
@@ -82,7 +90,7 @@ def read_line(text: str) -> Game:
 
 
 def without_comment(line: str) -> str:
-    return _COMMENT.split(line, maxsplit=1)[0]
+    return COMMENT.split(line, maxsplit=1)[0]
 
 
 def has_position(line: str) -> bool:
@@ -116,8 +124,8 @@ def _any_line(text: str) -> tuple[Board, str]:
         board = after_moves(START, read_moves(text))
     except (NotationError, IllegalMoveError) as error:
         return _labelled(text, error)
-    if not board.moves:
-        raise NotationError("there are no moves to read")
+    if not board.moves:  # To `read_moves`, a line that begins with "#41" is all comment.
+        return _labelled(text, NotationError("there are no moves to read"))
     return board, text.partition("#")[2]
 
 
@@ -132,6 +140,8 @@ def _labelled(text: str, error: Exception) -> tuple[Board, str]:
     if SCORED_MOVES.match(after):
         return start, f"{_label(before)} {after}{text[len(line) :]}"
     board, after = _after_position(start, after)
+    if len(board.moves) == 1 and (cell := _SQUARE_IN_A_CELL.search(line, len(before))):
+        raise _doubt(cell[1], "may be the best move or a move that was played")
     return board, _label(before, after, comment)
 
 
@@ -152,9 +162,16 @@ def _position_in(line: str) -> tuple[str, Board, str]:
         raise NotationError("it has two positions; give each its own line")
     if moves := _JOINED.search(before):
         raise NotationError(f"it has the moves {quoted(moves[0])} before a position; keep only one")
+    if found.re is not _FEN and (WINS.match(after) or _has_second_colour(found, after)):
+        raise NotationError("its colour may be the winner; give only the side to move")
     if found.re is not _POSITION:
         return before, Board.from_text(found[0]), after
     return before, _position(found["squares"], _side(found["side"], before, after)), after
+
+
+def _has_second_colour(position: re.Match[str], after: str) -> bool:
+    has_side = position.re is ONE_LINE or position["side"]
+    return bool(has_side and _COLOUR_CELL.search(after.partition("%")[0]))
 
 
 def _position(squares: str, side: str) -> Board:
@@ -191,11 +208,17 @@ def _after_position(start: Board, text: str) -> tuple[Board, str]:
 def _is_advice(run: re.Match[str]) -> bool:
     """Whether squares after a position are its best moves. Scores or words stand beside those."""
     before, after = run.string[: run.start()], run.string[run.start() + 2 :]
-    has_words, is_single = bool(_WORD.search(_PASSES.sub("", before))), len(run[0]) == 2
+    has_words = bool(_WORD.search(_PASSES.sub("", before)) or _ARROW.search(before))
+    is_single = len(run[0]) == 2
     if before[-1:].isalnum():  # The end of a word, which may be mistyped moves.
         return False
     if not (has_words or _SCORE.search(before)):
-        return bool((_NUMBER_AFTER if is_single else _SCORE_AFTER).match(after))
+        if (_NUMBER_AFTER if is_single else _SCORE_AFTER).match(after):
+            return True
+        has_score = bool(_UNSIGNED_SCORE.search(before))
+        if has_score and not is_single and re.findall(r"\d+", before) != ["1"]:  # Not "1 e3 2 f4".
+            raise _doubt(run[0], "may be the best moves or moves that were played")
+        return has_score and is_single
     if not is_single and (has_words or _JOINED.fullmatch(run[0])):
         raise _doubt(run[0], "may be moves that were played")
     return True
@@ -238,15 +261,28 @@ def _may_be_mistyped(after: str, *, spaced: bool) -> bool:
 
 
 def _check_label(before: str, board: Board, after: str, *, is_joined: bool) -> None:
-    """A label may name squares that were played. Other squares may be the rest of the moves."""
+    """A label may name squares that were played, but no further move and no other game."""
     if "\n" in before + after and (other := LONE_SQUARE.search(f"{before} {after}")):
         raise _doubt(other[0], "may be a move")
     runs = [run for run in _RUN.findall(f"{before}|{after}") if len(run) > 2]
     if not is_joined:
         runs += LONE_SQUARE.findall(f"{_CELL_END.split(before)[-1]} {after}")
+    elif lone := LONE_SQUARE.findall(_SCORED_CELL.sub("|", after)):
+        runs += [square for square in lone if square.lower() in board.legal_moves()]
     for run in runs:
         if not set(SQUARE.findall(run.lower())) <= set(board.moves):
             raise _doubt(run, "may be more moves")
+        if len(run) > 2 and _is_another_game(run, board):
+            raise NotationError(
+                f"it has two games, {quoted(run[:20])} and a longer one; put # before a remark"
+            )
+
+
+def _is_another_game(run: str, board: Board) -> bool:
+    try:
+        return after_moves(board.start, read_moves(run)).moves != board.moves
+    except (NotationError, IllegalMoveError):
+        return False
 
 
 def _doubt(text: str, doubt: str) -> NotationError:

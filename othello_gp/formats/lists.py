@@ -9,13 +9,20 @@ from itertools import islice
 from evoplay.errors import EvoplayError
 from othello_gp.errors import IllegalMoveError, NotationError
 from othello_gp.formats.entries import Entry, LineCounter, is_ruler, tagged_game, too_long
-from othello_gp.formats.lines import has_position, longest_run, read_line, without_comment
+from othello_gp.formats.lines import (
+    COMMENT,
+    WINS,
+    has_position,
+    longest_run,
+    read_line,
+    without_comment,
+)
 from othello_gp.rules.board import Board, Game
 from othello_gp.rules.notation import MAX_CHARACTERS, ONE_LINE, SQUARE, diagram_rows, split_start
 
 _LINE = re.compile(r"[^\s,;|\"][^\n]*+")  # Not a blank one, or a spreadsheet's empty row.
 _GAP = re.compile(r"\n[ \t]*+\n\s*+")
-_COMMENT = re.compile(r"(?:#(?!\d)|```)[^\n]*+")
+_COMMENT_OR_FENCE = re.compile(rf"(?:{COMMENT.pattern}|```)[^\n]*+")
 _LIKE_MOVES = re.compile(
     r"(?<![a-z])[a-h][1-8](?!\d\d)|^\W*+[a-z]\d\d?\W*+(?:[a-z]\d|$)", re.IGNORECASE
 )
@@ -48,7 +55,7 @@ def entries(text: str) -> Iterator[Entry]:
         for line in _LINE.finditer(text, start, end):
             if len(line[0].rstrip()) > MAX_CHARACTERS:
                 yield too_long(lines.at(line.start()))
-            elif line[0].startswith(("#", "%", "```")) or is_ruler(line[0]):
+            elif _is_comment(line[0]) or is_ruler(line[0]):
                 continue
             elif begun or line.start() > _LONGEST_TITLE or _has_play(line[0]):
                 begun = True  # Only before the first game can words be a title.
@@ -63,13 +70,18 @@ def _paragraphs(text: str) -> Iterator[tuple[int, int]]:
     yield start, len(text)
 
 
+def _is_comment(line: str) -> bool:
+    """A number such as #41 is a label only if a position or moves follow."""
+    return line.startswith(("%", "```")) or (line.startswith("#") and not _has_play(line))
+
+
 def _has_play(line: str) -> bool:
-    line = "" if line.startswith("#") else without_comment(line)
+    line = without_comment(line)
     return bool(_LIKE_MOVES.search(unicodedata.normalize("NFKC", line))) or has_position(line)
 
 
 def _is_remark(text: str) -> bool:
-    return not any(map(_has_play, text.splitlines()))
+    return not WINS.match(text) and not any(map(_has_play, text.splitlines()))
 
 
 def _one_game(text: str, start: int, end: int, lines: LineCounter) -> Entry | None:
@@ -79,7 +91,9 @@ def _one_game(text: str, start: int, end: int, lines: LineCounter) -> Entry | No
     found = [line for line in _LINE.finditer(text, start, end) if _has_play(line[0])]
     if not 2 <= len(found) <= _MOST_MOVES or any(has_position(each[0]) for each in found[1:]):
         return None
-    moves = _COMMENT.sub("", text[found[0].start() : end])
+    if any(each[0].startswith("#") for each in found):  # A numbered list.
+        return None
+    moves = _COMMENT_OR_FENCE.sub("", text[found[0].start() : end])
     if has_position(found[0][0]) and not split_start(moves)[1]:  # An OBF line, which ends a game.
         return None
     if any(islice(SQUARE.finditer(moves), _MOST_MOVES, None)):

@@ -19,8 +19,9 @@ _SQUARES = [index_of(name) for name in READING_ORDER]
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _BRACES_AND_MINUS = str.maketrans("{}−", "  -")
 _SEPARATORS = ";\t|, "
+_PLACES = {str(place) for place in range(65)}
 _LIKE_A_NETWORK = re.compile(r"\s*+[1-9]\d*+\s++(?:1[0-2]|[1-9])\s++[1-9]\d*+\s++\d++\s")
-_LIKE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_LIKE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 def read_league_player(text: str) -> Network:
@@ -109,7 +110,7 @@ Row = tuple[int, list[str]]
 
 def read_square_weights(text: str) -> Network:
     """Eight rows of eight weights, a1 first. A title and the board's coordinates may be there."""
-    separator = max(_SEPARATORS, key=lambda each: _numbers_in(_rows(text, each)))
+    separator = _separator(text)
     rows, heading = _in_eights(_rows(text, separator)), []
     while rows and (_numbers_in(rows[:1]) < 4 or _is_numbered_heading(rows)):
         heading = [cell.lower() for cell in rows.pop(0)[1][-8:]]
@@ -126,6 +127,15 @@ def read_square_weights(text: str) -> Network:
     return Network(images, np.outer(weights, [-1, 0, 1]).reshape(1, -1)).rounded()
 
 
+def _separator(text: str) -> str:
+    """The one that gives the most numbers. But in a column of 64, a comma is a decimal comma."""
+    column = [row[0] for _, row in _rows(text, ";") if len(row) == 1 and _NUMBER.match(row[0])]
+    is_numbered = len({cell.partition(",")[0] for cell in column} & _PLACES) == 64  # As in "0,100".
+    if len(column) == 64 and not is_numbered and not any(map(math.isnan, map(_weight, column))):
+        return ";"
+    return max(_SEPARATORS, key=lambda each: _numbers_in(_rows(text, each)))
+
+
 def _rows(text: str, separator: str) -> list[Row]:
     """Without comments, empty rows and empty margins."""
     rows = []
@@ -139,7 +149,9 @@ def _rows(text: str, separator: str) -> list[Row]:
 
 
 def _in_eights(rows: list[Row]) -> list[Row]:
-    """The 64 weights may also be one row, or one column."""
+    """The 64 weights may also be one row, or one column under any title."""
+    if not _numbers_in(rows[:-64]):
+        rows = rows[-64:]
     cells = [cell for _, row in rows for cell in row]
     if len(cells) != 64 or len(rows) not in (1, 64):
         return rows
@@ -177,20 +189,16 @@ def _weights(row: Row) -> list[float]:
 
 
 def _check_thousands(rows: list[Row], separator: str) -> None:
-    """Refuse a table in which 1,792 or 1.792 may be either a whole number or a fraction."""
+    """Refuse a table in which 1,792 may be either a whole number or a fraction."""
     cells = [(line, cell) for line, row in rows for cell in row]
-    marks = {mark for _, cell in cells for mark in ".," if mark in cell}
-    # Where commas part the cells, a point is always a decimal point.
-    for mark in sorted(marks - {"."} if separator == "," else marks):
-        marked = [(line, cell) for line, cell in cells if mark in cell]
-        is_usual = marks == {"," if separator == ";" else "."}
-        has_hundreds = any(re.fullmatch(r"[-+]?\d{3}", cell) for _, cell in cells)
-        if all(_LIKE_THOUSANDS.fullmatch(cell) for _, cell in marked) and (
-            has_hundreds or not is_usual
-        ):
-            line, cell = marked[0]
-            whole, fraction = cell.replace(mark, ""), cell.replace(mark, ".")
-            raise EvoplayError(
-                f"line {line} has {quoted(cell)}, which may be {whole} or {fraction}; write the "
-                "weights without thousands separators, or with four decimals"
-            )
+    marked = [(line, cell) for line, cell in cells if "," in cell]
+    if not marked or not all(_LIKE_THOUSANDS.fullmatch(cell) for _, cell in marked):
+        return
+    # Decimal commas are usual between semicolons, unless other cells look unlike them.
+    if separator != ";" or any(re.search(r"\.|^[-+]?\d{3}$", cell) for _, cell in cells):
+        line, cell = marked[0]
+        whole, fraction = cell.replace(",", ""), cell.replace(",", ".")
+        raise EvoplayError(
+            f"line {line} has {quoted(cell)}, which may be {whole} or {fraction}; write the "
+            "weights without thousands separators, or with four decimals"
+        )
