@@ -71,7 +71,7 @@ def correlations(folder, games):
 
 
 def strong_players(games=24_000):
-    names = ["random", "greedy", "swh", "edgar", "league", "champion", "master"]
+    names = ["random", "greedy", "swh", "edgar", "league", "champion", "formula", "master"]
     rows = [(name, f"{othello_gp.general_score(name, games, SEED):.3f}") for name in names]
     print_table(f"General scores, {games:,} games (± 0.006)", ["", "general score"], rows)
 
