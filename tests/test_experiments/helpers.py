@@ -91,3 +91,7 @@ def assert_same_tables(first, second):
         frames = [getattr(each, name).filter(regex="(?<!_seconds)$") for each in (first, second)]
         assert len(frames[0]) or (name == "generations" and first.game == "own")
         pd.testing.assert_frame_equal(*frames, check_exact=True)
+
+
+def slow(*values, **options):
+    return pytest.param(*values, marks=pytest.mark.slow, **options)

@@ -10,7 +10,14 @@ import pytest
 
 from evoplay import EvoplayError
 from experiments.running import worker
-from tests.test_experiments.helpers import assert_same_tables, posix_only, run, wait_for, write
+from tests.test_experiments.helpers import (
+    assert_same_tables,
+    posix_only,
+    run,
+    slow,
+    wait_for,
+    write,
+)
 
 TINY = {"population": 10, "generations": 2, "games": 2, "validation_games": 2, "test_games": 2}
 TINY |= {"progress_games": 2, "test_opponents": "random"}
@@ -54,10 +61,10 @@ def assert_as_fresh(result, source):
 @pytest.mark.parametrize(
     "method",
     [
-        {},
+        slow({}),
         {"crossover": "picky", "opponent": "champions"},
-        {"fitness": "voting"},
-        {"selection": "nsga2", "objectives": ["fitness", "size"]},
+        slow({"fitness": "voting"}),
+        slow({"selection": "nsga2", "objectives": ["fitness", "size"]}),
     ],
     ids=str,
 )

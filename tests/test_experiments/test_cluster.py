@@ -73,6 +73,7 @@ def test_a_users_files_travel_and_a_lost_scheduler_is_reported(tmp_path, cluster
     assert_same_tables(run(study, "out"), run(study, "unbroken"))
 
 
+@pytest.mark.slow
 def test_checkpoints_come_back_from_a_worker_and_go_out_again(tmp_path, cluster, monkeypatch):
     monkeypatch.setattr("experiments.running.worker.SECONDS_BETWEEN_CHECKPOINTS", 0)
     cluster.add_workers(1, total=1)

@@ -18,7 +18,7 @@ from experiments.planning.plan import plan_study
 from experiments.running.runner import running
 from tests.test_experiments.corpus import COPIES, CORPUS, DESCEND
 from tests.test_experiments.dask_cluster import Cluster
-from tests.test_experiments.helpers import assert_same_tables, posix_only, trial_files, write
+from tests.test_experiments.helpers import assert_same_tables, posix_only, slow, trial_files, write
 
 pytestmark = pytest.mark.filterwarnings("ignore:A class named")
 
@@ -82,7 +82,7 @@ def cluster(tmp_path_factory):
 
 
 @posix_only
-@pytest.mark.parametrize("form", [as_file, as_imported, as_cell])
+@pytest.mark.parametrize("form", [slow(as_file), slow(as_imported), as_cell])
 def test_the_corpus_gives_the_same_right_tables_with_one_job_two_jobs_and_dask(
     form, cluster, capfd
 ):
@@ -94,7 +94,7 @@ def test_the_corpus_gives_the_same_right_tables_with_one_job_two_jobs_and_dask(
     assert "follow its seed" not in capfd.readouterr().err
 
 
-@pytest.mark.parametrize("form", [as_file, as_cell])
+@pytest.mark.parametrize("form", [as_file, slow(as_cell)])
 def test_where_there_is_no_safe_fork_the_tables_are_the_same(form, monkeypatch):
     # One script of them all, since each trial now starts a Python.
     names = ["generators_outside", "class_cache", "set_of_strings", "top_of_file"]

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from tests.test_experiments.helpers import slow
+
 nbformat = pytest.importorskip("nbformat")
 refresh = pytest.importorskip("notebooks.refresh")
 
@@ -16,7 +18,11 @@ def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-@each_notebook
+@pytest.mark.parametrize(
+    "file",
+    [slow(file) if file.stem.startswith(("2", "3")) else file for file in refresh.NOTEBOOKS],
+    ids=lambda file: file.stem,
+)
 @pytest.mark.timeout(600)
 def test_it_runs_from_top_to_bottom(file):
     outputs = [output for cell in code_cells(refresh.executed(file)) for output in cell.outputs]

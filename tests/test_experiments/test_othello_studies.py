@@ -207,7 +207,7 @@ def test_the_front_holds_the_trees_that_no_smaller_one_beats():
 @pytest.mark.parametrize("path", BUNDLED, ids=lambda path: path.name)
 def test_a_bundled_study_is_valid_and_its_claims_name_its_setups(path):
     study = tomllib.loads(path.read_text(encoding="utf-8"))
-    assert len(plan_study(path).manifest.setups) >= len(study["setups"])
+    assert len(plan_study(path).manifest.setups) >= len(study.get("setups", ["default"]))
     options = ReportOptions.read(study.get("report", {}))
     named = {name for claim in options.claims for name in (claim.setup, claim.minus) if name}
     named |= {name for curve in options.published for name in curve.setups + curve.like}

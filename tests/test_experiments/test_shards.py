@@ -67,6 +67,7 @@ def test_a_shard_that_cannot_be_is_refused(shard):
 
 @posix_only
 @pytest.mark.parametrize("folders", [["shared"] * 3, ["one", "two", "three"]], ids=lambda f: f[0])
+@pytest.mark.slow
 def test_shards_that_are_killed_and_resumed_equal_one_run(folders, tmp_path, start):
     def shard(number):
         return start("--out", folders[number - 1], "--jobs", 1, "--shard", f"{number}/3")

@@ -50,6 +50,7 @@ def test_each_bundled_study_is_valid_and_compares_something(name):
     assert any(setup.baseline for setup in plan_study(name, {}, "mastermind").manifest.setups)
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_result_for_any_number_of_jobs(run, study, tmp_path):
     again = experiments.run_study(study, out=tmp_path / "two", jobs=2)
     pd.testing.assert_frame_equal(untimed(again.trials), untimed(run.trials))

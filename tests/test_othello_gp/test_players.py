@@ -209,6 +209,7 @@ print(LANES, match({tree!r}, "edgar", 300))
 """
 
 
+@pytest.mark.slow
 def test_games_do_not_depend_on_the_width_of_the_processors_vectors(python, tmp_path):
     tree = "+ a1b1[0,9,-9,40,60,5,-70,-8,-50] / balance stable opponent_mobility"
     done = python("-c", OTHER_WIDTH.format(tree=tree), env={"EVOPLAY_CACHE_DIR": str(tmp_path)})

@@ -244,7 +244,7 @@ def test_a_checkpoint_of_version_2_opens():
 
 
 def test_ctrl_c_in_evolve_saves_the_validated_winner(tmp_path, monkeypatch):
-    def stop_after_generation_3(record):
+    def stop_after_generation_3(record, setup):
         if record.generation == 3:
             raise KeyboardInterrupt
 
