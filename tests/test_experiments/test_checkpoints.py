@@ -77,6 +77,7 @@ def test_more_generations_extend_a_run(method, capsys):
     assert_as_fresh(longer, study(**method, generations=4))
 
 
+@pytest.mark.slow
 def test_a_larger_budget_extends_a_run_and_a_smaller_one_is_a_change():
     run(study(generations=99, game_budget=50), "out")
     assert generations_run() == [0, 1] * 2

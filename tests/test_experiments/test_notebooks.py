@@ -20,7 +20,7 @@ def code_cells(notebook):
 
 @pytest.mark.parametrize(
     "file",
-    [slow(file) if file.stem.startswith(("2", "3")) else file for file in refresh.NOTEBOOKS],
+    [file if file.stem == "4-play" else slow(file) for file in refresh.NOTEBOOKS],
     ids=lambda file: file.stem,
 )
 @pytest.mark.timeout(600)

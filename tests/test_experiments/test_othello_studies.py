@@ -211,7 +211,7 @@ def test_a_bundled_study_is_valid_and_its_claims_name_its_setups(path):
     options = ReportOptions.read(study.get("report", {}))
     named = {name for claim in options.claims for name in (claim.setup, claim.minus) if name}
     named |= {name for curve in options.published for name in curve.setups + curve.like}
-    assert named <= set(study["setups"])
+    assert named <= set(study.get("setups", ()))
 
 
 def test_the_command_refuses_a_senseless_combination(python):
