@@ -112,6 +112,8 @@ def _parameter_blocks(run: Run, names: list[str]) -> dict[str, dict[str, str]]:
         for fitness in setup.built_in("fitness"):
             if formula := described(FITNESSES, fitness["name"]):
                 block["Fitness function"] += f": {formula}"
+                if setup.settings.get("maker", {}).get("lies"):
+                    block["Fitness function"] += " The largest error is left out for each lie."
     return blocks
 
 
