@@ -145,7 +145,8 @@ DATA = """
 
 
 def test_data_is_named_with_its_hash_and_never_kept(project, monkeypatch):
-    numbers = {"data/base.txt": "70001", "step.txt": "80002", "own.txt": "90003"}
+    # Long, since a short one can turn up by chance among the digits of a trial's seconds.
+    numbers = {"data/base.txt": "7" * 12, "step.txt": "31" * 6, "own.txt": "52" * 6}
     for name, text in numbers.items():
         write(Path(name), text)
     write(Path("code/mine.py"), DATA)
