@@ -126,7 +126,7 @@ def play(
         f"● is an exact peg{', and ○ a misplaced one' * (rules.feedback == 'full')}. {_COMMANDS}"
     )
     while len(history) < guesses and not history.solved:
-        if not (guess := _next_guess(history, names)):
+        if not (guess := _next_guess(history, names, toolbox)):
             break
         history = history.after(guess, answer(guess, history))
         print(screen.turn_line(len(history), history.turns[-1], names, rules.feedback), flush=True)
@@ -140,12 +140,12 @@ def play(
         print(told)
 
 
-def _next_guess(history: History, alphabet: Alphabet) -> Code | None:
+def _next_guess(history: History, alphabet: Alphabet, toolbox: PlayerToolbox) -> Code | None:
     from mastermind.solver import suggest
 
     while (typed := screen.ask(f"Guess {len(history) + 1}: ")) is not None:
         if typed.lower() == "hint":
-            notify(f"Try {alphabet.format(suggest(history, player='champion'))}")
+            notify(f"Try {alphabet.format(suggest(history, toolbox=toolbox))}")
             continue
         try:
             return alphabet.parse_for(history.rules, typed)
