@@ -130,7 +130,7 @@ def sequential_tables(studies):
                 holds,
             )
         )
-    headings = ["differences", "true verdicts", "trials", "fixed design", "share", "intervals hold"]
+    headings = ["differences", "true verdicts", "trials", "fixed design", "share", "least coverage"]
     print_table(f"Trials of {studies:,} sequential studies, with a margin of 0.4", headings, rows)
 
 

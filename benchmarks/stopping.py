@@ -6,7 +6,7 @@ import functools
 import numpy as np
 from scipy import stats
 
-from experiments.analysis.difference import difference, holm, p_equivalent
+from experiments.analysis.difference import difference, holm, holm_levels, p_equivalent
 from experiments.analysis.estimates import ALPHA
 from experiments.analysis.looks import Look
 from experiments.planning.study import Sequential
@@ -73,30 +73,25 @@ def false_equivalences(*case):
 
 
 def covered(studies, draw, draw_baseline, effects, margin, most):
-    """The studies in which all the intervals hold their true differences."""
-    sizes, hits = tuple(Sequential(least=10, most=most).looks), 0
-    results = outcomes(studies, draw, draw_baseline, effects, margin, most).transpose(1, 2, 0)
-    for (baseline, others), rows in zip(
-        _drawn(studies, draw, draw_baseline, effects, most), results, strict=True
-    ):
-        holds = []
-        for other, effect, (trials, sign, equivalent) in zip(others, effects, rows, strict=True):
-            look = Look(sizes, size := int(trials))
-            found = difference(other[:size], baseline[:size], paired=True, test="t", look=look)
-            gap = found.interval(look.level(ALPHA / len(effects)))
-            holds.append(
-                gap.low <= effect <= gap.high
-                and _is_right(effect, margin, sign, equivalent, both=True)
-            )
-        hits += all(holds)
-    return hits
+    """The studies whose interval holds the true difference, for the comparison with the fewest."""
+    sizes, hits = tuple(Sequential(least=10, most=most).looks), np.zeros(len(effects), int)
+    trials, _, equivalent = outcomes(studies, draw, draw_baseline, effects, margin, most)
+    for study, (baseline, others) in enumerate(_drawn(studies, draw, draw_baseline, effects, most)):
+        looks = [Look(sizes, int(each)) for each in trials[study]]
+        found = [
+            difference(other[: look.trials], baseline[: look.trials], paired=True, look=look)
+            for other, look in zip(others, looks, strict=True)
+        ]
+        for each, level in enumerate(holm_levels([one.p for one in found])):
+            gap = found[each].interval(looks[each].level(level))
+            gap = gap.within(-margin, margin) if equivalent[study, each] else gap
+            hits[each] += gap.low <= effects[each] <= gap.high
+    return int(hits.min())
 
 
-def _is_right(effects, margin, signs, equivalent, *, both=False):
-    """Whether a verdict is true. With `both`, whether none is false."""
+def _is_right(effects, margin, signs, equivalent):
+    """Whether a verdict is true."""
     has_sign, is_within = signs == np.sign(effects), np.abs(effects) < margin
-    if both:
-        return (has_sign or not signs) and (is_within or not equivalent)
     return (has_sign & (signs != 0)) | (is_within & (equivalent == 1))
 
 

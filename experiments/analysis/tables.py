@@ -17,6 +17,7 @@ from experiments.analysis.difference import (
     Test,
     difference,
     holm,
+    holm_levels,
     p_equivalent,
 )
 from experiments.analysis.estimates import (
@@ -138,8 +139,11 @@ def compare(
                 else 1.0
             )
             tested.append(_Tested(setup, other, label, measure.better, paired, found, p, look))
-    adjusted = holm([each.found.p for each in tested])
-    rows = [_row(each, p, test, len(tested)) for each, p in zip(tested, adjusted, strict=True)]
+    raw = [each.found.p for each in tested]
+    rows = [
+        _row(*each, test, len(tested))
+        for each in zip(tested, holm(raw), holm_levels(raw), strict=True)
+    ]
     table = pd.DataFrame(rows, columns=_COMPARISON_COLUMNS)
     return table if margin is None else _with_equivalence(table, tested, margin)
 
@@ -197,17 +201,17 @@ def _baselines(run: Run, names: Sequence[str]) -> dict[str, Setup]:
     return chosen
 
 
-def _row(tested: _Tested, p_holm: float, test: Test, tests: int) -> dict[str, Any]:
+def _row(tested: _Tested, p_holm: float, level: float, test: Test, tests: int) -> dict[str, Any]:
     setup, baseline, label, better, paired, found, _, look = tested
-    # With looks, the intervals hold for all the comparisons at once, by Bonferroni's correction.
-    risk = look.level(ALPHA / tests) if look.sizes else ALPHA
+    risk = look.level(level)  # The test's own, so that the interval agrees with the verdict.
     gap = found.interval(risk)
     chance = rate_interval(found.superiority.value * found.count, found.count, risk)
     if better == "lower":
         chance = Estimate(1 - chance.value, 1 - chance.high, 1 - chance.low)
     verdict = _verdict(found, better, p_holm, test, tests)
-    if look.sizes and verdict in ("better", "worse") and test != "rank":
-        gap = gap.within(0, None) if gap.value > 0 else gap.within(None, 0)  # Holm's is sharper.
+    if p_holm > ALPHA and test != "rank" and gap.low <= gap.high:
+        # The exact test, or missing results, may leave 0 possible where the t test does not.
+        gap = Estimate(gap.value, min(gap.low, 0), max(gap.high, 0))
     needs_more = verdict in (NO_DIFFERENCE, TOO_FEW) and test != "rank"
     return (
         {"setup": setup.name, "baseline": baseline.name, "group": setup.group}
@@ -250,9 +254,8 @@ def _with_equivalence(table: pd.DataFrame, tested: list[_Tested], margin: float)
     settled = table["equivalent"] & table["verdict"].isin([NO_DIFFERENCE, TOO_FEW])
     table.loc[settled, "verdict"] = EQUIVALENT
     table.loc[settled, "trials_needed"] = math.nan
-    if any(each.look.sizes for each in tested):
-        bounds = table["equivalent"], ["difference_low", "difference_high"]
-        table.loc[bounds] = table.loc[bounds].clip(-margin, margin)
+    bounds = table["equivalent"], ["difference_low", "difference_high"]
+    table.loc[bounds] = table.loc[bounds].clip(-margin, margin)
     return table
 
 

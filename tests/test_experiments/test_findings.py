@@ -4,6 +4,7 @@ import math
 import random
 
 import pytest
+from scipy import stats
 
 import experiments
 from evoplay import EvoplayError
@@ -40,6 +41,23 @@ def test_verdicts_follow_the_true_effects():
     assert "“up” is better than “base”: mean score higher by 0." in text
     assert "“down” is worse than “base”: mean score lower by 0." in text
     assert "no detectable difference between “base” and “same” or “elsewhere”" in text
+
+
+@pytest.mark.parametrize("trials", [4, 12, {"least": 10, "most": 20}])
+def test_every_interval_agrees_with_its_verdict(trials):
+    """The effects are graded, so some are significant only before the correction."""
+    setups = {f"s{n}": {"shift": 0.06 * n * (-1) ** n, "stream": n} for n in range(1, 13)}
+    result = run(study(trials, **setups) | {"margin": 0.45}, "out")
+    table = result.compare()
+    assert ((table.p <= 0.05) & (table.p_holm > 0.05)).any() or trials == 4
+    assert list(table.difference_low > 0) == list(table.verdict == "better")
+    assert list(table.difference_high < 0) == list(table.verdict == "worse")
+    assert (table[table.equivalent].filter(regex="^difference").abs() <= 0.45).all(axis=None)
+    scores = result.trials.pivot(index="trial", columns="setup", values="score")
+    for row in table[~table.equivalent].itertuples():
+        pairs = scores[[row.setup, "base"]].dropna().to_numpy().T
+        plain = stats.ttest_rel(*pairs).confidence_interval()
+        assert row.difference_low - 1e-9 <= plain.low < plain.high <= row.difference_high + 1e-9
 
 
 @pytest.mark.parametrize(("others", "needed"), [(1, 6), (3, 7)])

@@ -61,7 +61,7 @@ def test_each_comparison_stops_at_its_first_verdict():
     assert list(table.verdict) == ["better", "worse", "equivalent", "no detectable difference"]
     assert counts["far"] < counts["near"] < counts["open"] == counts["base"] == 100
     assert (list(table.trials), result.missing) == (list(counts[table.index]), 0)
-    assert table.difference_low["far"] >= 0 >= table.difference_high["near"]
+    assert table.difference_low["far"] > 0 > table.difference_high["near"]
     assert -0.6 <= table.difference_low["same"] < table.difference_high["same"] <= 0.6
 
     every = run(STUDY, "fixed", trials=100).trials.pivot(
