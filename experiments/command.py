@@ -118,7 +118,6 @@ def run_command(
 
 def finish(run: Run, folder: Path, **report_options: Any) -> None:
     """Write the report, and print the summary and warnings. The status tells of failed trials."""
-    from experiments.listing import warning_lines
     from experiments.report.build import write_report
     from experiments.report.terminal import print_summary
 
@@ -126,10 +125,7 @@ def finish(run: Run, folder: Path, **report_options: Any) -> None:
     with warnings.catch_warnings():  # Python's own form would add a line of our source.
         warnings.showwarning = lambda message, *_, **__: notify(f"Warning: {message}")
         page = write_report(run, **report_options)
-    print_summary(run)
-    print(f"\nReport: {folder / page.name}")
-    for line in warning_lines(run.warnings()):
-        print(line)
+    print_summary(run, folder / page.name)
     if len(run.finished) < len(run.trials):
         raise typer.Exit(TRIALS_FAILED)
 

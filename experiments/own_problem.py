@@ -23,6 +23,7 @@ from experiments.own_code.observing import state_hashes
 from experiments.own_results import COUNTERS, Rows, read_result
 from experiments.problem import Problem, Trial
 from experiments.results import Scoring, TrialResult
+from experiments.wording import named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,6 +98,13 @@ class OwnProblem(Problem[OwnSettings]):
 
     def topic(self) -> str:
         return ""
+
+    def describe(self, run: Run) -> str:
+        names = dict.fromkeys(str(setup.settings["trial"]) for setup in run.setups.values())
+        text = f"A trial is one call of the function {named(names, 'or')}, with a seed of its own."
+        if len(run.generations):
+            text += " Its result is the last row that it recorded, and generation 0 is the first."
+        return text
 
     def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
         return {}

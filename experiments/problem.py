@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -63,6 +63,14 @@ class Trial:
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
 
 
+class Bought(NamedTuple):
+    """What a setup got for its budget."""
+
+    budget: str
+    """Such as "40,000 training games"."""
+    generations: list[int]
+
+
 class PaperOptions(Settings):
     """The keys that every study's `[report]` table has."""
 
@@ -71,7 +79,7 @@ class PaperOptions(Settings):
     columns: dict[str, list[str]] = Field(default_factory=dict)
     """For a table's name, the headings that its LaTeX and Markdown files keep."""
     methods: dict[str, str] = Field(default_factory=dict)
-    """For a method's name, the sentence with which the findings introduce it."""
+    """For a method's name, the sentence with which the report introduces it."""
 
     def setups_named(self) -> Iterable[tuple[Place, str]]:
         """The setups that these options speak of, each with its place, to be checked early."""
@@ -156,6 +164,14 @@ class Problem(ABC, Generic[ProblemSettings]):
     def topic(self) -> str:
         """For the head of the report. It may be empty."""
         return f"Topic: {self.name.capitalize()} game"
+
+    def describe(self, run: Run) -> str:
+        """For a reader who has only the report: what a trial is, and what is measured."""
+        return ""
+
+    def bought(self, setup: Setup, trials: pd.DataFrame) -> Bought | None:
+        """None unless the setup has a budget. `trials` are its finished ones."""
+        return None
 
     def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
         """What the report shows in place of a stored setting. None marks an unused setting."""

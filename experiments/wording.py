@@ -23,6 +23,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def span(counts: Iterable[float]) -> str:
+    """Such as "15" or "18 to 56"."""
+    counts = list(counts)
+    least, most = min(counts), max(counts)
+    return f"{least:,.0f}" if least == most else f"{least:,.0f} to {most:,.0f}"
+
+
 def capitalized(text: str) -> str:
     """Unlike `str.capitalize`, it leaves the other letters as they are."""
     return text[:1].upper() + text[1:]

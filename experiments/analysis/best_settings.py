@@ -97,7 +97,7 @@ def _best_cell(run: Run, cells: pd.DataFrame, better: str) -> str:
     leads = pd.Series({name: (values[name] - longest).mean() for name in cells.index})
     row = cells.iloc[int(leads.argmin() if better == "lower" else leads.argmax())]
     return (
-        f" “{row['setup']}” did best, with a mean {row['measure']} of {estimate_in(row, 'mean')}. "
+        f" “{row['setup']}” did best: mean {row['measure']} {estimate_in(row, 'mean')}. "
         f"As the best of {len(cells):,} cells, it may have been lucky."
     )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -84,37 +84,52 @@ def _not_numbers(run: Run, trials: Trials) -> Iterator[str]:
         )
 
 
+def _touched(run: Run, names: Collection[str]) -> str:
+    """The conclusions that rest on these setups."""
+    compared = [each for each in run.setups.values() if each.baseline]
+    touched = [each.name for each in compared if {each.name, each.baseline} & set(names)]
+    if not touched:
+        return "" if not compared else " No verdict rests on this."
+    if len(touched) == len(compared):
+        return f" This weakens {'every' if len(touched) > 1 else 'the'} verdict."
+    if set(touched) == set(names):
+        whose = "their verdicts" if len(touched) > 1 else "its verdict"
+    else:
+        whose = f"the verdict{'s' * (len(touched) > 1)} on {named(touched, most=_MOST_NAMED)}"
+    return f" This weakens {whose}, and no other."
+
+
 def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
     """We warn unless a one-sided t test shows a gain since generation 0."""
-    stuck = []
+    stuck = {}
     for name, (measure, starts) in at_the_start(run, trials).items():
         ends, starts = numbers(trials[name], measure.column).align(starts, join="inner")
         found = difference(ends, starts, paired=True, test="t")
         gain = found.mean if measure.better == "higher" else -found.mean
-        if gain.value <= 0 or (gain.standard_error > 0 and gain.p_above(0) > ALPHA):
-            means = f"{number(ends.mean())} against {number(starts.mean())}"
-            stuck.append(f"“{name}” ({means})")
+        is_stuck = gain.value <= 0 or (gain.standard_error > 0 and gain.p_above(0) > ALPHA)
+        if is_stuck and not run.setups[name].is_control:
+            means = f"{number(starts.mean())} in generation 0, {number(ends.mean())} at the end"
+            stuck[name] = f"“{name}” (mean {measure.label} {means})"
     if stuck:
         yield (
-            "These setups end no better than generation 0, or by no more than chance explains: "
-            f"{listed(stuck, most=_MOST_NAMED)}. They may have learnt nothing, so their results "
-            "say little about what their methods can do."
+            "These setups end no better than generation 0, beyond chance, and may have learnt "
+            f"nothing: {listed(stuck.values(), most=_MOST_NAMED)}.{_touched(run, stuck)}"
         )
 
 
 def _overfitted(run: Run, trials: Trials) -> Iterator[str]:
-    ahead = []
+    ahead = {}
     for name, setup in run.setups.items():
         for columns in filter(None, (measure.training for measure in setup.scoring.measures)):
             trained, fresh = (numbers(trials[name], column).mean() for column in columns)
             if trained - fresh > _FAR_AHEAD:
-                ahead.append(f"“{name}” ({number(trained)} against {number(fresh)})")
+                scores = f"{number(trained)} as in training, {number(fresh)} in varied games"
+                ahead[name] = f"“{name}” (a mean score of {scores})"
     if ahead:
         yield (
-            f"Training fitness is far ahead of what fresh games show. These setups' winners score "
-            f"much more in games like those of their training than in varied ones: "
-            f"{listed(ahead, most=_MOST_NAMED)}. They have probably learnt a few games by heart; "
-            "vary the training games, with `epsilon = 0.1` for example."
+            "Training fitness is far ahead of what fresh games show, so these setups have probably "
+            f"learnt a few games by heart: {listed(ahead.values(), most=_MOST_NAMED)}."
+            f"{_touched(run, ahead)} Vary the training games, with `epsilon = 0.1` for example."
         )
 
 
@@ -141,12 +156,13 @@ def _unequal_budgets(run: Run, trials: Trials) -> Iterator[str]:
             if extra.p > ALPHA or extra.value * lead < 0:
                 continue
         used = f"{number(ours.mean())} {scoring.cost} to the {number(theirs.mean())}"
-        unequal.append((more / less, f"“{name}” used {used} of “{baseline}”"))
+        unequal.append((more / less, f"“{name}” used {used} of “{baseline}”", name))
     if unequal:
-        worst_first = [text for _, text in sorted(unequal, key=lambda each: -each[0])]
+        worst_first = [text for _, text, _ in sorted(unequal, key=lambda each: -each[0])]
         yield (
             f"Compared setups had very different budgets: {listed(worst_first)}. A difference "
             "between them may come from the budget, and not from the method."
+            f"{_touched(run, [name for *_, name in unequal])}"
         )
 
 

@@ -130,7 +130,7 @@ def holm_levels(p_values: ArrayLike) -> Sample:
     """The level that each p must meet in Holm's method. Past its last step, that of the last."""
     raw = np.asarray(p_values, dtype=float)
     smaller = np.searchsorted(np.sort(raw), raw)
-    return ALPHA / (len(raw) - smaller.clip(max=np.sum(holm(raw) <= ALPHA)))
+    return np.asarray(ALPHA / (len(raw) - smaller.clip(max=np.sum(holm(raw) <= ALPHA))))
 
 
 def _of_known(first: Sample, second: Sample, paired: bool, test: Test) -> Difference:

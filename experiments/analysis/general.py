@@ -12,7 +12,7 @@ from experiments.analysis.ranks import can_rank, ranks, ranks_text
 from experiments.analysis.tables import EQUIVALENT, NO_DIFFERENCE, compare, estimate_in, summary
 from experiments.results import Measure
 from experiments.store.run import Run
-from experiments.wording import listed
+from experiments.wording import listed, named
 
 _MOST_GROUPS = 12
 _MOST_NAMED = 12
@@ -37,7 +37,7 @@ def general_comparisons(run: Run, headlines: pd.DataFrame) -> pd.DataFrame:
 
 
 def general_findings(run: Run, headlines: pd.DataFrame) -> Iterator[str]:
-    """A sentence for each group, and one for the comparisons on which the measures disagree."""
+    """Each baseline's general score, and the comparisons on which the two measures disagree."""
     if (measure := second_opinion(run)) is None:
         return
     means, table = summary(run, measure.column), general_comparisons(run, headlines)
@@ -45,35 +45,18 @@ def general_findings(run: Run, headlines: pd.DataFrame) -> Iterator[str]:
     rows = means[means["setup"].isin(baselines) & means["mean"].notna()]
     for _, row in rows.head(_MOST_GROUPS).iterrows():
         start = f", from {estimate_in(row, 'start')} in generation 0" * pd.notna(row["start"])
-        mean = f"By {measure.label}, “{row['setup']}” has {estimate_in(row, 'mean')}{start}."
-        yield " ".join([mean, *_verdicts(table[table["baseline"] == row["setup"]])])
-    if differing := [_both(row) for _, row in table.iterrows() if _disagree(row)]:
-        more = len(differing) - _MOST_NAMED
-        rest = [f"The tables show {more:,} more."] * (more > 0)
-        yield " ".join(["The two measures disagree.", *differing[:_MOST_NAMED], *rest])
-
-
-def _verdicts(table: pd.DataFrame) -> Iterator[str]:
-    """Each setup's difference from the baseline, sorted by verdict."""
-    for verdict, rows in table.groupby("verdict"):
-        heading = str(verdict) + " than it" * (verdict in _CLEAR)
-        gaps = (f"“{r['setup']}” ({estimate_in(r, 'difference')})" for _, r in rows.iterrows())
-        yield f"{heading.capitalize()}: {listed(gaps, most=_MOST_NAMED)}."
+        yield f"By {measure.label}, “{row['setup']}” has {estimate_in(row, 'mean')}{start}."
+    if differing := [row["setup"] for _, row in table.iterrows() if _disagree(row)]:
+        yield (
+            f"The two measures disagree on {named(differing, most=_MOST_NAMED)}. The "
+            f"{measure.label} is the better guide to play against other opponents."
+        )
 
 
 def _disagree(row: Any) -> bool:
     verdicts = {row["verdict"], row["headline_verdict"]}
     both_given = verdicts <= {*_CLEAR, *_NOT_CLEAR}
     return both_given and len(verdicts) == 2 and not verdicts.isdisjoint(_CLEAR)
-
-
-def _both(row: Any) -> str:
-    def clause(verdict: str, measure: str) -> str:
-        return f"{'shows' if verdict == NO_DIFFERENCE else 'is'} {verdict} by {measure}"
-
-    first = clause(row["headline_verdict"], row["headline_measure"])
-    second = clause(row["verdict"], row["measure"])
-    return f"Beside “{row['baseline']}”, “{row['setup']}” {first}, but {second}."
 
 
 def general_ranks(run: Run) -> Iterator[str]:

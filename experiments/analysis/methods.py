@@ -39,7 +39,8 @@ def _short_names(members: Sequence[Setup]) -> dict[str, str]:
     start = _shared_start(words)
     end = _shared_start([each[start:][::-1] for each in words])
     stems = ["".join(each[start : len(each) - end]) for each in words]
-    return _grid_names(members, stems) if all(stems) else _grid_names(members)
+    is_one_grid = len(members) > 1 and not any(stems)
+    return _grid_names(members, stems) if all(stems) or is_one_grid else _grid_names(members)
 
 
 def _shared_start(lists: Sequence[Sequence[str]]) -> int:

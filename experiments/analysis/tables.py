@@ -48,6 +48,7 @@ EQUIVALENT = "equivalent"
 DISAGREE = "ranks and means disagree"
 NOT_FINITE = "infinite values"
 MISSING = "missing results"
+NO_TRIALS = "no trials"
 
 Pairs = Literal["baseline", "all"]
 
@@ -146,6 +147,34 @@ def compare(
     ]
     table = pd.DataFrame(rows, columns=_COMPARISON_COLUMNS)
     return table if margin is None else _with_equivalence(table, tested, margin)
+
+
+def verdicts(run: Run) -> pd.DataFrame:
+    """Each setup's row of `summary`, joined to its row of `compare` if it has one."""
+    means, compared = summary(run), compare(run).rename(columns={"trials": "compared_trials"})
+    table = means.merge(compared.drop(columns=["group", "measure"]), on="setup", how="left")
+    others = (
+        table["setup"].isin(compared["baseline"]).map({True: "baseline", False: "not compared"})
+    )
+    table["verdict"] = (
+        table["verdict"].fillna(others).mask(table["compared_trials"] == 0, NO_TRIALS)
+    )
+    return table.sort_values(
+        "group", key=lambda each: pd.Series(pd.factorize(each)[0]), kind="stable"
+    )
+
+
+def most_telling(table: pd.DataFrame, most: int) -> list[int]:
+    """Some of the rows of `verdicts`, in their order: the clearest gains, and their baselines."""
+    rank = table["verdict"].map({"better": 0, "worse": 1}).fillna(2)
+    order = table.assign(rank=rank).sort_values(["rank", "superiority"], ascending=[True, False])
+    chosen: set[str] = set()
+    for setup, baseline in zip(
+        order["setup"], order["baseline"].fillna(order["setup"]), strict=True
+    ):
+        if len(chosen | {setup, baseline}) <= most:
+            chosen |= {setup, baseline}
+    return list(table.index[table["setup"].isin(chosen)])
 
 
 def is_open(row: Any) -> bool:

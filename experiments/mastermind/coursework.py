@@ -21,6 +21,7 @@ from experiments.report.blocks import (
 )
 from experiments.report.glossary import described
 from experiments.report.markdown import escape
+from experiments.report.overview import ANSWER, EXPERIMENT
 from experiments.report.repeating import REPEATING
 from experiments.report.sections import PROVENANCE, SUMMARY, WARNINGS
 from experiments.report.tables import NOT_USED
@@ -54,8 +55,9 @@ def editable_report(run: Run, sections: Sequence[Section]) -> ExtraFile:
         escape(run.question),
     ]
     others = {each.title: each for each in sections if each.title not in (PROVENANCE, REPEATING)}
-    if warnings := others.pop(WARNINGS, None):
-        parts += [f"## {WARNINGS}", *markdown.paragraphs(warnings.blocks, numbers)]
+    for title in (ANSWER, EXPERIMENT, WARNINGS):
+        if section := others.pop(title, None):
+            parts += [f"## {title}", *markdown.paragraphs(section.blocks, numbers)]
     if parameters := others.pop(_PARAMETERS, None):
         parts += ["## GA Parameters", *_parameters_as_markdown(parameters, numbers)]
     parts.append("## Results")

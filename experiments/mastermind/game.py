@@ -14,7 +14,7 @@ from evoplay.registry import Part
 from evoplay.selection import SELECTIONS
 from evoplay.traits import MakerTraits
 from experiments.own_code.metrics import Metrics
-from experiments.problem import PaperOptions, Problem, Trial
+from experiments.problem import Bought, PaperOptions, Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
 from mastermind import CROSSOVERS, FITNESSES, MAKERS, MUTATIONS, PLAYERS, demonstrate
 from mastermind.players.demonstration import DEMONSTRATIONS
@@ -109,6 +109,19 @@ class Mastermind(Problem[PlayerSettings]):
         return self.run_trial(
             settings.model_copy(update={"player": brief}), Trial(0, 0, metrics=metrics)
         )
+
+    def describe(self, run: Run) -> str:
+        from experiments.mastermind.report import description
+
+        return description(run)
+
+    def bought(self, setup: Setup, trials: pd.DataFrame) -> Bought | None:
+        if (
+            not setup.built_in("player")
+            or (bred := generations_within_budget(setup.settings)) is None
+        ):
+            return None
+        return Bought(f"{setup.settings['evaluation_budget']:,} evaluations a move", [bred])
 
     def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
         settings, found = setup.settings, super().settings_in_force(setup, trials)

@@ -12,7 +12,7 @@ from experiments.mastermind.coursework import parameter_section
 from experiments.report.blocks import Block, Chart, Code, Folded, Html, Section, Table, Text
 from experiments.report.tables import NOT_USED
 from experiments.store.run import Run
-from experiments.wording import listed
+from experiments.wording import listed, span
 from mastermind import Rules
 from mastermind.records import Ending
 from mastermind.rules import Answer, Turn, as_code
@@ -58,6 +58,24 @@ def sections(run: Run) -> Iterator[Section]:
     if demonstrations:
         yield Section("The demonstration", list(_demonstration(run, demonstrations)))
     yield Section("Sample games", list(_samples(run, players + demonstrations)))
+
+
+def description(run: Run) -> str:
+    pegs, colors = (
+        span(s.settings[key] for s in run.setups.values()) for key in ("pegs", "colors")
+    )
+    text = (
+        f"A trial is one game of Mastermind: a player must find a secret code of {pegs} pegs, each "
+        f"in one of {colors} colours."
+    )
+    if setups_of(run, "guesses"):
+        text += " After each guess it is told how many pegs are right, and its guesses are counted."
+    if any("generations" in setup.settings for setup in run.setups.values()):
+        text += (
+            " A genetic algorithm (GA) searches by breeding a population of codes. Generation 0 is "
+            "that population before any breeding, and an evaluation is one check of one code."
+        )
+    return text
 
 
 def _guesses(run: Run, names: list[str]) -> Iterator[Block]:

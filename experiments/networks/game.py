@@ -76,6 +76,14 @@ class Networks(Problem[NetworkSettings]):
     def player(self, details: Mapping[str, Any], name: str, generation: int | None) -> Any:
         return stored_player(details, name, generation)
 
+    def describe(self, run: Run) -> str:
+        return (
+            "A trial makes one Othello player: a network, which scores a position by looking up "
+            "small shapes of squares in tables. Evolution chooses the shapes, and games against "
+            "itself fill the tables. Its score is the share of fresh games that it wins, with a "
+            "draw as half."
+        )
+
     def sections(self, run: Run) -> Iterable[Section]:
         from experiments.networks.report import sections
 

@@ -32,7 +32,7 @@ def strength_by_generation(
     """
     if "best_score" not in run.generations:
         raise EvoplayError("this run has no scores by generation: its progress_games is 0")
-    frame, y = run.generations.dropna(subset="best_score"), {"best_score": "Score on fresh games"}
+    frame, y = run.generations.dropna(subset="best_score"), {"best_score": "Fittest tree's score"}
     xlabel, at = ("Training games", "games") if by_games else (None, None)
     return plots.curves(run, frame, y=y, xlabel=xlabel, at=at, width=width, ax=ax)
 

@@ -16,10 +16,11 @@ from experiments.othello.trial import run_trial
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.paths import with_portable_players
 from experiments.own_code.survey import UNCHANGING_TYPES, fingerprint
-from experiments.problem import Problem, Trial
+from experiments.problem import Bought, Problem, Trial
 from experiments.results import Measure, Scoring, TrialResult
 from experiments.store.plain import digest, plain
 from experiments.strength import GENERAL_SCORE, stored_player
+from experiments.wording import span
 from othello_gp.drawing.words import edgar_note
 from othello_gp.evolution.choices import MAX_GENERATIONS
 from othello_gp.evolution.fitness.opponents import Opponent, Opponents
@@ -96,6 +97,21 @@ class Othello(Problem[TrialSettings]):
 
     def player(self, details: Mapping[str, Any], name: str, generation: int | None) -> Any:
         return stored_player(details, name, generation)
+
+    def describe(self, run: Run) -> str:
+        return (
+            "A trial is one run of evolution, on a population of "
+            f"{_span_of(run, 'population')}. It evolves trees: formulas that score an Othello "
+            "position. A tree plays the move with the best score. Generation 0 is the first "
+            "population, before any breeding. At the end, the trial's best tree, its winner, plays "
+            f"{_span_of(run, 'test_games')} fresh games against each opponent. Its score is the "
+            "share that it wins, with a draw as half."
+        )
+
+    def bought(self, setup: Setup, trials: pd.DataFrame) -> Bought | None:
+        if (games := setup.settings.get("game_budget")) and "generations" in trials:
+            return Bought(f"{games:,} training games a trial", list(trials["generations"]))
+        return None
 
     def settings_in_force(self, setup: Setup, trials: pd.DataFrame) -> dict[str, object]:
         settings, found = setup.settings, super().settings_in_force(setup, trials)
@@ -180,12 +196,15 @@ def _identity(opponent: Opponent) -> list[object]:
     return [str(opponent), plain(opponent.name.as_table()), fingerprint(opponent.name)]
 
 
+def _span_of(run: Run, key: str) -> str:
+    return span(setup.settings[key] for setup in run.setups.values())
+
+
 def _generations_bred(limit: int, trials: pd.DataFrame) -> str:
     if trials.empty or "generations" not in trials:
         return "until game_budget" if limit == MAX_GENERATIONS else f"at most {limit}"
-    least, most = int(trials["generations"].min()), int(trials["generations"].max())
-    span = str(least) if least == most else f"{least} to {most}"
-    return f"{span}, ended by game_budget" if least < limit else span
+    bred = trials["generations"]
+    return span(bred) + ", ended by game_budget" * bool(bred.min() < limit)
 
 
 def _built_in(setup: Setup, key: str, registry: Registry) -> Callable[..., Any] | None:

@@ -128,14 +128,16 @@ def _progress_sections(run: Run, published: Sequence[Published]) -> Iterator[Sec
 def _strength_charts(run: Run) -> Iterator[Block]:
     if "best_general_score" in run.generations:
         frame = run.generations.dropna(subset="best_general_score")
-        figure = plots.curves(run, frame, y={"best_general_score": "General score"})
+        figure = plots.curves(run, frame, y={"best_general_score": "Fittest tree's general score"})
         caption = f"The general score of each generation's fittest tree. {_BANDS}"
         yield Chart("general-by-generation", caption, figure)
     if "best_score" not in run.generations:
         return
     yield Chart(
         "strength",
-        f"The score of each generation's fittest tree against its judge. {_BANDS}",
+        "The score of each generation's fittest tree against its judge. That tree is chosen by "
+        "its training games alone, so it tends to score less than a winner, which is chosen on "
+        f"further games. {_BANDS}",
         charts.strength_by_generation(run),
     )
     yield Chart(

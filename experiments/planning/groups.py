@@ -13,22 +13,28 @@ from experiments.store.plain import label
 from experiments.wording import namesake_marks
 
 _ABSENT = object()
+_ALWAYS_CONTROLS = [{"breeding": "random-search"}, {"player": "random-search"}]
 
 
 def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
-    """The setups with their final `group` and their `baseline`."""
+    """The setups with their final `group`, their `baseline`, and whether they are controls."""
     setups = _with_distinct_labels(setups)
     for key in study.group_by:
         _check_key(key, setups, "group_by")
-    for choice in study.baseline:
-        _check_choice(choice, setups)
+    for place, choices in (("baseline", study.baseline), ("controls", study.controls)):
+        for choice in choices:
+            _check_choice(choice, setups, place)
     groups = _groups(setups, study.group_by, study.baseline)
     final = {}
     for group, members in groups.items():
         baseline = _baseline(members, study.baseline)
         for setup in members:
             name = None if setup is baseline else baseline.name
-            final[setup.name] = setup.model_copy(update={"group": group, "baseline": name})
+            is_control = setup.is_control or any(
+                _matches(setup, each) for each in [*study.controls, *_ALWAYS_CONTROLS]
+            )
+            update = {"group": group, "baseline": name, "is_control": is_control}
+            final[setup.name] = setup.model_copy(update=update)
     return [final[setup.name] for setup in setups]
 
 
@@ -101,18 +107,18 @@ def _baseline(members: Sequence[Setup], choices: Sequence[Any]) -> Setup:
     return chosen[0] if chosen else members[0]
 
 
-def _check_choice(choice: Any, setups: Sequence[Setup]) -> None:
+def _check_choice(choice: Any, setups: Sequence[Setup], place: str) -> None:
     if isinstance(choice, Mapping):
         for key in choice:
-            _check_key(key, setups, "baseline")
+            _check_key(key, setups, place)
     elif not isinstance(choice, str):
         problem = f"should be a setup's name or a table of settings, not {quoted(choice)}"
-        raise ConfigError(problem, ("baseline",))
+        raise ConfigError(problem, (place,))
     if not any(_matches(setup, choice) for setup in setups):
         problem = f"no setup has the settings {label(choice)}"
         if isinstance(choice, str):
             problem = str(unknown_name("setup", choice, [setup.name for setup in setups]))
-        raise ConfigError(problem, ("baseline",))
+        raise ConfigError(problem, (place,))
 
 
 def _check_key(key: str, setups: Sequence[Setup], place: str) -> None:

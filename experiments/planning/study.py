@@ -40,6 +40,7 @@ _CHANGE_NO_TRIAL = (
     "question",
     "trials",
     "baseline",
+    "controls",
     "group_by",
     "measure",
     "report",
@@ -93,6 +94,11 @@ class Study(Settings):
     tuning_trials: int = Field(400, ge=1, le=MAX_TUNING_TRIALS)
     seed: int = Field(0, ge=-(2**63), lt=2**64)
     baseline: Annotated[list[Any], OneOrMore] = Field(default_factory=list)
+    controls: Annotated[list[Any], OneOrMore] = Field(default_factory=list)
+    """The setups that are not meant to learn, named as for `baseline`. They get no warning for it.
+
+    The built-in `random-search` is always a control.
+    """
     group_by: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     defaults: dict[str, Any] = Field(default_factory=dict)
     grid: dict[str, Any] = Field(default_factory=dict)

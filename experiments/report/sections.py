@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from experiments import plots
-from experiments.analysis.findings import BRACKETS, method_text
-from experiments.analysis.general import general_comparisons, second_opinion
+from experiments.analysis.findings import method_text
+from experiments.analysis.general import second_opinion
 from experiments.analysis.importance import grids_of
 from experiments.analysis.ranks import groups_are_the_sample
 from experiments.analysis.samples import measure_of
@@ -17,6 +17,7 @@ from experiments.plots.canvas import NARROW
 from experiments.problem import find_problem
 from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Section, Table, Text
 from experiments.report.glossary import with_terms_explained
+from experiments.report.overview import answer_section, experiment_section, findings_section
 from experiments.report.ranking import group_means, method_pairs, ranking
 from experiments.report.repeating import REPEATING, how_to_repeat
 from experiments.report.tables import comparison_table, settings_tables, summary_tables
@@ -42,12 +43,11 @@ def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
     """`notes` say how the report differs from the one that its folder alone would give."""
     own = list(find_problem(run.game).sections(run)) if len(run.finished) else []
     warnings = run.warnings() + [each for section in own for each in section.warnings]
-    findings = [each for each in run.findings() if each not in warnings]
     over_groups = groups_are_the_sample(run)
-    brackets = [] if over_groups else [Text(BRACKETS)]
     sections = [
+        experiment_section(run),
         Section(WARNINGS, [Bullets(warnings)] if warnings else []),
-        Section("Findings", [Bullets(findings), *brackets] if findings else []),
+        findings_section(run),
         Section("Failed trials", list(_failures(run))),
     ]
     if not len(run.finished):
@@ -67,7 +67,8 @@ def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
     origin = _table_origin(run.table) if run.table else _provenance(run)
     sections.append(Section(PROVENANCE, [*map(Text, notes), *origin]))
     sections.append(Section(REPEATING, [] if run.table else list(how_to_repeat(run))))
-    return [section for section in with_terms_explained(sections) if section.blocks]
+    explained = [section for section in with_terms_explained(sections) if section.blocks]
+    return [answer_section(run, warnings), *explained]
 
 
 def _within_groups(run: Run, leading: list[Section]) -> list[Section]:
@@ -113,6 +114,8 @@ def _results(run: Run) -> Iterator[Block]:
         )
         if data[["cost", "trial_seconds"]].notna().any(axis=None):
             caption += " Costs and seconds are means for one trial."
+        if "Generation 0 winner" in frame:
+            caption += " Generation 0's winner is chosen and tested as the final one is."
         if data["median_low"].isna().any():
             caption += " A mean's interval needs 2 trials, and a median's 6."
         if (data["median_low"] == data["median_high"]).any():
@@ -137,22 +140,9 @@ def _comparisons(run: Run, *, with_chart: bool) -> Iterator[Block]:
     frame = comparison_table(table)
     if "Trials needed" in frame:
         caption += " The trials needed give an 80% chance of detecting the difference seen."
-    data = table
-    if len(general := general_comparisons(run, table)):
-        verdicts = table["setup"].map(general.set_index("setup")["verdict"])
-        frame.insert(2, f"By {general['measure'].iloc[0]}", list(verdicts.fillna(table["verdict"])))
-        data = table.assign(general_verdict=frame.iloc[:, 2].to_numpy())
-    yield Table("comparisons", caption, frame, data)
-    caption = (
-        "Mean differences from the baseline. A filled mark is significant after the correction. "
-    )
-    caption += "The shaded band is the margin. " * bool(run.margin)
-    if run.looks:
-        caption += (
-            "The 95% intervals allow for the looks, and hold for all the comparisons at once."
-        )
-    else:
-        caption += "The 95% intervals are not corrected, so one can miss zero by chance."
+    yield Table("comparisons", caption, frame, table)
+    caption = "Mean differences from the baseline, with intervals. A filled mark is significant."
+    caption += " The shaded band is the margin." * bool(run.margin)
     if with_chart:
         yield Chart("effects", caption, plots.effects(run))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.difference import p_text
-from experiments.analysis.estimates import Estimate, formatted_numbers, in_one_format
+from experiments.analysis.estimates import Estimate, format_for, formatted_numbers, in_one_format
 from experiments.analysis.tables import estimate_in
 from experiments.problem import find_problem
 from experiments.report.blocks import Table
@@ -21,6 +21,19 @@ NOT_USED = "–"
 def summary_tables(run: Run, summary: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
     """A readable table and its numbers for each measure, since measures are not ranked together."""
     return [(_summary(run, rows), rows) for _, rows in summary.groupby("measure", sort=False)]
+
+
+def verdict_table(table: pd.DataFrame, *, with_mean_intervals: bool = True) -> pd.DataFrame:
+    """From `verdicts`. One measure has one format, so its means and differences can be compared."""
+    frame = pd.DataFrame({"Setup": table["setup"], "Verdict": table["verdict"]})
+    for _, rows in table.groupby("measure", sort=False):
+        means, gaps = _estimates(rows, "mean"), _estimates(rows, "difference")
+        form = format_for([*means, *gaps])
+        shown = means if with_mean_intervals else [Estimate(each.value) for each in means]
+        frame.loc[rows.index, "Mean"] = [each.text(form) for each in shown]
+        frame.loc[rows.index, "Difference"] = [each.text(form) for each in gaps]
+    frame["Difference"] = frame["Difference"].where(table["baseline"].notna(), "")
+    return frame.assign(Trials=formatted_numbers(table["trials"])).reset_index(drop=True)
 
 
 def comparison_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -56,7 +69,10 @@ def _summary(run: Run, table: pd.DataFrame) -> pd.DataFrame:
     # The measure's columns share one format, since the reader compares them.
     names = {"mean": f"Mean {table['measure'].iloc[0]}", "median": "Median"}
     if table["start"].notna().any():
-        names["start"] = "Generation 0"
+        # Curves show each generation's fittest, which is not the one that validation chooses.
+        setup = run.setups[table["setup"].iloc[0]]
+        is_chosen = any(each.start for each in setup.scoring.measures)
+        names["start"] = "Generation 0 winner" if is_chosen else "Generation 0"
     texts = iter(in_one_format([each for name in names for each in _estimates(table, name)]))
     frame = pd.DataFrame(
         {"Setup": list(table["setup"]), "Trials": formatted_numbers(table["trials"])}
@@ -74,8 +90,8 @@ def _summary(run: Run, table: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def settings_tables(run: Run) -> Iterator[Table]:
-    """They show what was in force, which is not always what was stored."""
+def settings_shown(run: Run) -> pd.DataFrame:
+    """As text, by setup. It is what was in force, which is not always what was stored."""
     setups, problem = list(run.setups.values()), find_problem(run.game)
     settings = pd.DataFrame([{k: label(v) for k, v in each.settings.items()} for each in setups])
     for key in settings.columns:
@@ -86,6 +102,11 @@ def settings_tables(run: Run) -> Iterator[Table]:
         for key, value in problem.settings_in_force(setup, trials).items():
             if key in setup.settings:
                 settings.loc[row, key] = NOT_USED if value is None else label(value)
+    return settings.set_axis(list(run.setups))
+
+
+def settings_tables(run: Run) -> Iterator[Table]:
+    settings = settings_shown(run).reset_index(drop=True)
     differ, dash = settings.nunique() > 1, " A dash marks one that is not used."
     if differ.any():
         varied = settings.loc[:, differ]

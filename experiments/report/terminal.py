@@ -1,53 +1,74 @@
-"""A run's summary for the terminal."""
+"""A run's summary for the terminal, on about one screen."""
 
 import textwrap
+from pathlib import Path
 
 import pandas as pd
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from experiments.analysis.findings import BRACKETS
+from experiments.analysis.answer import answer
+from experiments.analysis.findings import cautions
 from experiments.analysis.ranks import groups_are_the_sample
+from experiments.analysis.tables import most_telling, verdicts
 from experiments.report.blocks import numeric_columns
-from experiments.report.tables import ranks_frame, summary_tables
+from experiments.report.overview import measures_text
+from experiments.report.tables import ranks_frame, verdict_table
 from experiments.store.run import Run
 from experiments.wording import printable
 
-_MOST_ROWS = 40
-_WIDTH_OF_A_PIPE = 200
+WIDTH = 80
+_MOST_ROWS = 16
 
 
-def print_summary(run: Run) -> None:
+def print_summary(run: Run, page: Path) -> None:
     console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = _WIDTH_OF_A_PIPE
-    console.print(_text(run.title, "bold"))
+    console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
+
+    def say(text: str, style: str = "") -> None:
+        lines = textwrap.wrap(printable(text), console.width, break_on_hyphens=False)
+        console.print(Text("\n".join(lines), style), soft_wrap=True)
+
+    say(run.title, "bold")
+    console.print()
+    say(answer(run))
+    if len(run.finished):
+        frame, rows = _frame(run)
+        console.print()
+        for line in console.render_lines(_table(frame, console.width), pad=False):
+            console.print("".join(part.text for part in line).rstrip(), markup=False, emoji=False)
+        more = [f"The report has all {rows:,} rows."] * (rows > len(frame))
+        brackets = ["Brackets hold 95% intervals."] * (not groups_are_the_sample(run))
+        console.print()
+        say(" ".join([measures_text(run), *brackets, *more, *cautions(run)]))
+    for sentence in run.warnings():
+        console.print()
+        say(f"Warning: {sentence}")
+    console.print()
+    console.print(Text(f"Report: {printable(str(page))}"), soft_wrap=True)
+
+
+def _frame(run: Run) -> tuple[pd.DataFrame, int]:
+    """The rows to show, and how many there are in all."""
     if groups_are_the_sample(run):
-        frames, notes = [ranks_frame(run.ranks())], []
-    else:
-        tables = summary_tables(run, run.summary()) if len(run.trials) else []
-        frames, notes = [frame for frame, _ in tables], [BRACKETS]
-    for frame in frames:
-        console.print(_table(frame.head(_MOST_ROWS)))
-        if len(frame) > _MOST_ROWS:
-            console.print(f"The report has {len(frame) - _MOST_ROWS:,} more rows.\n")
-    for sentence in [*run.findings(), *notes]:
-        width = min(console.width, 100)
-        lines = textwrap.wrap(printable(sentence), width - 2, break_on_hyphens=False)
-        console.print(Text("- " + "\n  ".join(lines)))
+        frame = ranks_frame(run.ranks())
+        return frame.head(_MOST_ROWS), len(frame)
+    table = verdicts(run)
+    shown = table.loc[most_telling(table, _MOST_ROWS)]
+    is_compared = table["baseline"].notna().any()
+    frame = verdict_table(shown, with_mean_intervals=not is_compared)
+    return frame[["Setup", "Mean", *["Difference", "Verdict"] * int(is_compared)]], len(table)
 
 
-def _table(frame: pd.DataFrame) -> RichTable:
-    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+def _table(frame: pd.DataFrame, width: int) -> RichTable:
+    needed = sum(max(map(cell_len, [str(name), *cells])) + 2 for name, cells in frame.items()) - 2
+    table = RichTable(box=None, pad_edge=False, padding=(0, 2 if needed <= width else 1, 0, 0))
     for name, numeric in zip(frame.columns, numeric_columns(frame), strict=True):
-        table.add_column(_text(name), justify="right" if numeric else "left", overflow="fold")
+        table.add_column(
+            name, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+        )
     for row in frame.itertuples(index=False):
-        table.add_row(*map(_text, row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     return table
-
-
-def _text(text: str, style: str = "") -> Text:
-    """Neither markup nor control codes."""
-    return Text(printable(text), style)

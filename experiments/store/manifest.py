@@ -76,6 +76,8 @@ class Setup(BaseModel):
     """The versions that made its trials in release 0.1.0, whose trial files hold none."""
     unrepeatable: list[str] = []
     """The columns, variables and files that were seen to differ between two runs of one trial."""
+    is_control: bool = False
+    """It is there to show what happens without learning, so it is not warned about for that."""
     is_tuned: bool = False
     chosen: dict[str, int | float] | None = None
     """In `tuning/`: the configuration that this search chose, once it has ended."""

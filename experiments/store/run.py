@@ -256,7 +256,7 @@ class Run:
         """What the run shows.
 
         Returns:
-            The sentences that open the report.
+            The answer first. Then a sentence for each setup, and any notes.
         """
         from experiments.analysis.findings import findings
 
@@ -276,7 +276,8 @@ class Run:
         return f"<Run {self.title!r}: {len(self.setups)} setups, {len(self.trials):,} trials>"
 
     def _repr_html_(self) -> str:
-        sentences = dict.fromkeys([*self.warnings(), *self.findings()])
+        answer, *findings = self.findings()
+        sentences = dict.fromkeys([answer, *self.warnings(), *findings])
         items = "".join(f"<li>{html.escape(sentence)}</li>" for sentence in sentences)
         return f"<strong>{html.escape(self.title)}</strong><ul>{items}</ul>"
 
