@@ -1,5 +1,6 @@
 """Estimates with 95% intervals, and their text. No interval is random, so no report varies."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from experiments.wording import SMALLEST_WITHOUT_EXPONENT, decimals, number
 ALPHA = 0.05
 
 _SMALLEST_WITH_EXPONENT = 1e9
+_ENOUGH_DECIMALS = 3  # Only a very narrow interval gets more.
+_ROUNDING_ERROR = 1e-9  # As a share of an interval's width.
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,25 @@ class Estimate:
 
     @property
     def digits(self) -> int:
-        """The decimals that mean something, given the interval's width."""
-        whole = all(float(each).is_integer() for each in (self.value, self.low, self.high))
-        return 0 if whole else decimals(self.high - self.low)
+        """The decimals that show two significant digits of the margin of error."""
+        if all(float(each).is_integer() for each in (self.value, self.low, self.high)):
+            return 0
+        width = self.high - self.low
+        return max(decimals(width), min(decimals(width / 2), _ENOUGH_DECIMALS))
 
     def text(self, form: str) -> str:
         if math.isnan(self.value):
             return "–"
-        bounds = f" [{self.low:{form}}, {self.high:{form}}]" if self.low < self.high else ""
-        return f"{self.value:{form}}{bounds}"
+        if not self.low < self.high:
+            return f"{self.value:{form}}"
+        low, high = (self._bound_text(each, form) for each in (self.low, self.high))
+        return f"{self.value:{form}} [{low}, {high}]"
+
+    def _bound_text(self, bound: float, form: str) -> str:
+        """A bound near zero keeps one digit, since its side of zero decides a verdict."""
+        text = f"{bound:{form}}"
+        is_zero = abs(bound) <= _ROUNDING_ERROR * (self.high - self.low)
+        return text if is_zero or text.strip("+-0.") else f"{bound:.1g}"
 
     def __str__(self) -> str:
         if not self.low < self.high:
@@ -191,7 +204,15 @@ def format_for(estimates: Sequence[Estimate]) -> str:
         smallest = min(abs(value) for value in values if value)
         plain = max(decimals(largest / 10), min(decimals(smallest), decimals(largest) + 2))
         digits = int(largest < 100) if bounded else plain
+    if digits < _ENOUGH_DECIMALS and _hides_a_difference([e.value for e in bounded], digits):
+        digits += 1
     return f"z,.{digits}f"
+
+
+def _hides_a_difference(values: Sequence[float], digits: int) -> bool:
+    """Whether two values would print alike, though their difference would not print as 0."""
+    alike = itertools.groupby(sorted(map(float, values)), lambda value: round(value, digits))
+    return any(round(float(np.ptp(list(group))), digits) for _, group in alike)
 
 
 def in_one_format(estimates: Sequence[Estimate]) -> list[str]:

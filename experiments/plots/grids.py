@@ -113,7 +113,7 @@ def _draw(
     scale: tuple[float, float],
 ) -> None:
     rows, columns, upright = _names(page, table)
-    middle, precision = (scale[0] + scale[1]) / 2, (scale[1] - scale[0]) / 10
+    middle, precision = (scale[0] + scale[1]) / 2, (scale[1] - scale[0]) / 5
     form = format_for([Estimate(middle, middle - precision, middle + precision)])
     room = _cell_width(page, table) > 1.1 * max(page.letters.width(f"{n:{form}}") for n in scale)
     few = table.size <= _MOST_CELLS_LABELLED

@@ -185,6 +185,22 @@ def test_a_column_has_one_number_format(estimates):
     assert values == pytest.approx([each.value for each in estimates], rel=0.02)
 
 
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        ([(11.15, 10.4, 11.9)], ["11.15 [10.40, 11.90]"]),
+        ([(11.15, 9, 13), (11.25, 9, 14)], ["11.15 [9.00, 13.00]", "11.25 [9.00, 14.00]"]),
+        ([(11.15, 9, 13), (12.31, 9, 14)], ["11.2 [9.0, 13.0]", "12.3 [9.0, 14.0]"]),
+        ([(0.8791, 0.8722, 0.8861)], ["0.879 [0.872, 0.886]"]),
+        ([(-0.75, -1.5, 0.003)], ["-0.75 [-1.50, 0.003]"]),
+        ([(-0.75, -1.5, -0.0004)], ["-0.75 [-1.50, -0.0004]"]),
+        ([(0.75, 0, 1.5), (0.75, 1e-17, 1.5)], ["0.75 [0.00, 1.50]"] * 2),
+    ],
+)
+def test_digits_follow_the_interval_and_hide_no_difference_or_sign(column, expected):
+    assert in_one_format([Estimate(*each) for each in column]) == expected
+
+
 @pytest.mark.parametrize("width", ["column", "page"])
 def test_the_curves_of_many_groups_come_in_figures_that_fit_a_page(tmp_path, width):
     def count(seed, *, size: int = 1, pace: int = 1):
