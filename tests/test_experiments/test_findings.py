@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 
 import pytest
 from scipy import stats
@@ -37,10 +38,13 @@ def test_verdicts_follow_the_true_effects():
     flipped = result.compare("score", better="lower").set_index("setup")
     assert flipped.verdict["up"] == "worse"
     assert flipped.superiority["up"] == pytest.approx(1 - table.superiority["up"])
-    text = " ".join(result.findings())
-    assert "“up” is better than “base”: mean score higher by 0." in text
-    assert "“down” is worse than “base”: mean score lower by 0." in text
-    assert "no detectable difference between “base” and “same” or “elsewhere”" in text
+    answer, base, up, same, down, elsewhere, _ = result.findings()
+    assert answer.startswith("“up” is better than the baseline “base”, and “down” is worse.")
+    assert base.startswith("The baseline “base”: mean score")
+    assert re.match(r"“up” is better than “base”: mean score [\d.]+, higher by 0\.", up)
+    assert re.match(r"“down” is worse than “base”: mean score [-\d.]+, lower by 0\.", down)
+    assert same.startswith("“same” shows no detectable difference from “base”: mean score")
+    assert elsewhere.startswith("“elsewhere” shows no detectable difference")
 
 
 @pytest.mark.parametrize("trials", [4, 12, {"least": 10, "most": 20}])
@@ -136,7 +140,7 @@ def test_an_open_comparison_says_how_many_trials_would_settle_it():
     """The gaps are 0.5 ± 1 with a sample deviation of 1.05, so the effect is 0.474."""
     result = run(study(10, near={"step": lambda trial: 0.5 + (-1) ** trial}), "out")
     assert result.compare().trials_needed[0] == 37
-    assert "needs about 37 trials" in result.findings()[1]
+    assert "needs about 37 trials" in result.findings()[2]
 
 
 @pytest.mark.parametrize(

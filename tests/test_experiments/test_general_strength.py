@@ -16,8 +16,9 @@ from experiments.othello.champions import sampled_generations
 from experiments.othello.claims import judge_claims
 from experiments.othello.settings import Claim
 from experiments.planning.plan import plan_study
-from experiments.report import build, sections
+from experiments.report import build
 from experiments.report.blocks import Chart
+from experiments.report.overview import findings_section
 from tests.test_experiments.helpers import run
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -80,15 +81,14 @@ def test_the_findings_say_when_a_specialist_wins_the_headline():
     setups["again"] = setups["champion"]
     found = run(study_of(setups, trials=8), "out", overrides={"test_games": 100})
     assert list(found.compare()["verdict"]) == ["better", "no detectable difference"]
-    general, disagreement = found.findings()[-2:]
+    answer, _, league, _, general, disagreement = found.findings()
+    assert answer.startswith("“league” is better than the baseline “champion”.")
+    assert answer.endswith("By general score, “league” is not detectably better.")
+    assert "By general score: worse, -0." in league
     assert general.startswith("By general score, “champion” has 0.7")
-    assert "Worse than it: “league” (-0." in general.replace("−", "-")
-    assert disagreement == (
-        "The two measures disagree. Beside “champion”, “league” is better by score against swh, "
-        "but is worse by general score."
-    )
-    table = list(sections._comparisons(found, with_chart=False))[1]
-    assert list(table.frame["By general score"]) == ["worse", "no detectable difference"]
+    assert disagreement.startswith("The two measures disagree on “league”.")
+    table = findings_section(found).blocks[0].frame
+    assert list(table["By general score"]) == ["baseline", "worse", "no detectable difference"]
 
     found.trials[GENERAL] = found.trials[SCORE]
     assert not any("disagree" in each for each in found.findings())

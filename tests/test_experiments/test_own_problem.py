@@ -59,7 +59,7 @@ def test_a_study_file_names_its_function_and_resumes(command):
     experiments.run_study(file, trials=2, jobs=1, report=False)
     status, output, notices = command(file, "--jobs", 1, "--trials", 3, game=None)
     assert (status, "already holds 4 of 6" in notices) == (0, True)
-    assert output.splitlines()[-1].startswith("Warning: ")
+    assert "\nWarning: " in output
     run = experiments.load_run("runs/dice")
     assert (list(run.trials.N), len(run.generations)) == ([6] * 3 + [20] * 3, 0)
     write(Path("dice.py"), code.replace("(1,", "(0,"))

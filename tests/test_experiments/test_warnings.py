@@ -2,6 +2,8 @@
 
 import pytest
 
+import experiments
+from evoplay import EvoplayError
 from experiments.analysis.power import too_few_trials
 from experiments.planning.plan import plan_study
 from tests.test_experiments.helpers import run
@@ -62,7 +64,7 @@ def test_a_measure_that_is_no_finite_number_is_not_lost_in_silence(value, words)
     (warning,) = result.warnings()
     assert f"{words}" in warning
     assert "1 in “b”" in warning
-    assert ("Infinite values prevent" in result.findings()[1]) == (value == "inf")
+    assert ("Infinite values prevent" in result.findings()[2]) == (value == "inf")
     assert list(result.compare(test="rank").verdict) == ["better"]
 
 
@@ -73,18 +75,25 @@ def test_the_default_study_has_enough_trials_one_budget_and_controls():
     baselines = {setup.name: setup.baseline for setup in setups}
     for opponent in ("random", "edgar"):
         assert baselines[f"random-search-vs-{opponent}"] == f"standard-vs-{opponent}"
+    controls = [setup.name for setup in setups if setup.is_control]
+    assert controls == ["random-search-vs-random", "random-search-vs-edgar"]
 
 
-def test_each_described_method_gets_its_sentence_and_its_own_answer():
-    overrides = QUICK | {
-        "population": 8,
-        "game_budget": 200,
-        "test_games": 2,
-        "validation_games": 2,
-    }
-    result = run("othello/methods", "out", trials=1, overrides=overrides)
-    for method, description in result.report_options["methods"].items():
-        (finding,) = (each for each in result.findings() if each.startswith(f"“{method}”"))
-        assert description in finding
-        assert f"“{method}-vs-random”" in finding
-        assert f"“{method}-vs-edgar”" in finding
+def test_a_control_earns_no_warning_and_a_warning_names_the_verdicts_that_it_touches():
+    def walk(seed, *, step: float = 0):
+        for generation in range(3):
+            yield {"value": step * generation}
+
+    setups = {"good": {"step": 1}, "still": {}, "better": {"step": 2}}
+    study = {"trial": walk, "measure": {"column": "value", "better": "higher"}, "setups": setups}
+
+    def warnings(**keys):
+        return experiments.run_study(study | keys, "out", trials=7, jobs=1, report=False).warnings()
+
+    (warning,) = warnings()
+    assert "“still” (mean value 0 in generation 0, 0 at the end)" in warning
+    assert warning.endswith("This weakens its verdict, and no other.")
+    assert warnings(baseline="still")[0].endswith("This weakens every verdict.")
+    assert warnings(controls="still") == []
+    with pytest.raises(EvoplayError, match=r"controls: .*did you mean 'still'"):
+        warnings(controls="stil")
