@@ -33,8 +33,8 @@ _MEANINGS = {
 
 
 def answer_section(run: Run, warnings: Sequence[str]) -> Section:
-    caution = f" See also the warning{'s' * (len(warnings) > 1)} below." * bool(warnings)
-    return Section(ANSWER, [Text(answer(run) + caution)])
+    caution = Text(f"See also the warning{'s' * (len(warnings) > 1)} below.")
+    return Section(ANSWER, [Text(answer(run)), *[caution] * bool(warnings)])
 
 
 def experiment_section(run: Run) -> Section:

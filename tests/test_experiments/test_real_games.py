@@ -210,11 +210,8 @@ def test_a_dry_run_refuses_a_claim_about_an_unknown_setup(command):
     assert "report.claims.0.setup: unknown setup 'votng'; did you mean 'voting'?" in notices
 
 
-@pytest.mark.parametrize("page", ["experiments.md", "extending.md"])
-def test_the_manuals_study_files_run(page):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    for source in re.findall(r"```python\n(# ideas\.py\n.*?)```", text, re.DOTALL):
-        write(Path("ideas.py"), source)
+def test_the_manuals_study_file_runs():
+    text = (ROOT / "docs" / "recipes" / "studies.md").read_text(encoding="utf-8")
     study = write(Path("study.toml"), re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1])
     result = run(study, "out", trials=1, overrides={"pegs": 4, "colors": 4})
     assert len(result.finished) == len(result.setups) > 1

@@ -53,7 +53,7 @@ def test_the_ranks_of_a_published_table_equal_autoranks(runs, mean_ranks, p):
     assert result.warnings() == []
     findings = result.findings()
     assert len(findings) == 5
-    assert findings[3].endswith("cannot be told apart from “m6”.") == (runs == 1)
+    assert findings[0].endswith("cannot be told apart from “m6”.") == (runs == 1)
 
 
 def test_pairs_of_methods_get_scipys_wilcoxon_test_with_holms_correction():
@@ -84,7 +84,7 @@ def test_a_study_with_many_groups_gets_ranks_first_too():
     grid = {"board": list(range(1, 11))}
     result = run({"trials": 2, "group_by": "board", "grid": grid, "setups": setups}, "out")
     assert result.warnings() == []
-    assert "“high” beats “low” in 10 groups" in result.findings()[3]
+    assert "“high” beats “low” in 10 groups" in result.findings()[4]
     shown = [each for each in all_blocks(all_sections(result)) if isinstance(each, Chart | Table)]
     names = [each.name for each in shown]
     assert names[:4] == ["critical-difference", "ranks", "pairs", "means"]
@@ -211,7 +211,7 @@ def test_a_column_that_the_user_adds_can_be_the_reports_measure_and_its_csv_load
     result.trials["mine"] = 2 * result.trials["score"]
     mine = {"column": "mine", "better": "lower"}
     page = experiments.write_report(result, measure=mine).read_text(encoding="utf-8")
-    assert "“b” is worse than “a”: mean mine higher by 6" in page
+    assert "“b” is worse than the baseline “a”. The baseline has the best mean mine" in page
     assert "chosen for this report" in page and Path("out/tables/comparisons-score.csv").exists()
     assert result.setups["a"].headline.column == "score"
     again = load(Path("out/tables/trials.csv"), setup="setup", measure=mine, paired_by="seed")

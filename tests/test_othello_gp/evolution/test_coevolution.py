@@ -1,4 +1,4 @@
-"""The recipes of docs/coevolution.md, as the page has them, do what their names say."""
+"""The recipes of docs/recipes/coevolution.md, as the page has them, do what their names say."""
 
 import functools
 import re
@@ -17,7 +17,7 @@ from othello_gp import Evolution
 from tests.conftest import ROOT
 from tests.test_othello_gp.evolution.helpers import small_toolbox, story
 
-PAGE = (ROOT / "docs" / "coevolution.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "recipes" / "coevolution.md").read_text(encoding="utf-8")
 
 
 def code_of(heading):
