@@ -24,6 +24,7 @@ from evoplay.seeding import draw_seed
 from evoplay.traits import declare
 
 SELECTIONS = Registry("selection")
+"""A selection takes `(individuals, k)` and returns `k` of them. Both games have the same."""
 
 Indices = NDArray[np.int64]
 
@@ -108,7 +109,10 @@ def _sector(ends: Costs, turn: float) -> int:
 @_selection(costs_of)
 @kernel
 def roulette(costs: Costs, k: int, state: State) -> Indices:
-    """In proportion to 1 / (1 + cost). If a cost is negative, the lowest is first shifted to 0."""
+    """The chance of being chosen is in proportion to 1 / (1 + cost).
+
+    If a cost is negative, all costs are first shifted so that the lowest is 0.
+    """
     ends, chosen = _wheel(costs), np.empty(k, np.int64)
     for i in range(k):
         chosen[i] = _sector(ends, uniform(state))
@@ -150,7 +154,10 @@ def rank(costs: Costs, k: int, state: State, *, pressure: Pressure = 1.8) -> Ind
 @_selection(costs_of)
 @kernel
 def truncation(costs: Costs, k: int, state: State, *, share: Share = 0.3) -> Indices:
-    """Uniformly among the best `share`. Those tied for the last places share them."""
+    """Each of the best `share` of the individuals has the same chance.
+
+    Those that are tied for the last places share them.
+    """
     places = min(max(1, round(share * len(costs))), len(costs))
     cutoff = np.sort(costs)[places - 1]
     ahead, tied = np.flatnonzero(costs < cutoff), np.flatnonzero(costs == cutoff)
@@ -167,7 +174,12 @@ def truncation(costs: Costs, k: int, state: State, *, share: Share = 0.3) -> Ind
 def lexicase(cases: Cases, k: int, state: State, *, share: Share = 1.0) -> Indices:
     """Take the cases in random order, and keep only those that are best on each (Spector, 2012).
 
-    Each generation uses a random `share` of the cases.
+    A case is one past guess in Mastermind, and one game or position in Othello. Each generation
+    uses a random `share` of the cases.
+
+    In Othello it turns `common_games` on, and `tree.cases` has a tree's cost in each case, with any
+    penalty spread evenly. Use a dozen games or more. The gauntlet, racing and a fitness that gives
+    only a total are refused, since they give no cost for each case.
     """
     return choose_by_cases(cases, k, state, share, tolerant=False)
 
@@ -178,7 +190,8 @@ def lexicase(cases: Cases, k: int, state: State, *, share: Share = 1.0) -> Indic
 def epsilon_lexicase(cases: Cases, k: int, state: State, *, share: Share = 1.0) -> Indices:
     """Lexicase that also keeps those near the best on a case (La Cava and others, 2016).
 
-    Near means within the median absolute deviation of that case over the whole population.
+    Near means within the median absolute deviation of that case over the whole population. Each
+    generation uses a random `share` of the cases.
     """
     return choose_by_cases(cases, k, state, share, tolerant=True)
 
@@ -194,7 +207,9 @@ def _nsga2_survivors(objectives: Cases, k: int) -> Indices:
 def nsga2(objectives: Cases, k: int, state: State) -> Indices:
     """NSGA-II: parents and children compete to survive, by front and then by crowding (Deb, 2002).
 
-    Parents come from tournaments of two, on the same order.
+    Parents come from tournaments of two, on the same order. It needs several `objectives`, so
+    Mastermind refuses it. Games are noisy, so the parents play again, and a generation costs twice
+    as many games.
     """
     return _tournaments(crowded_places(objectives), k, state, 2)
 

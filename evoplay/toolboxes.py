@@ -1,6 +1,7 @@
 """What both games' DEAP toolboxes share."""
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel
 
 from evoplay.adapter import Operator
 from evoplay.errors import EvoplayError
-from evoplay.registry import Part
+from evoplay.registry import Part, first_paragraph
 from evoplay.traits import pass_on_traits
 from evoplay.wrappers import without_partials
 
@@ -100,9 +101,14 @@ class Key(NamedTuple):
 
 def keys_of(model: type[BaseModel]) -> list[Key]:
     fields = model.model_fields.items()
-    return [
-        Key(name, each.default, " ".join(str(each.description).split())) for name, each in fields
-    ]
+    return [Key(name, each.default, first_paragraph(each.description)) for name, each in fields]
+
+
+def split_docstring(docstring: str | None) -> tuple[str, dict[str, str]]:
+    """The text before `Args:`, and the meaning of each name that is listed there."""
+    text, _, rest = (docstring or "").partition("\n\nArgs:\n")
+    entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", rest, re.M)
+    return text, {name: " ".join(meaning.split()) for name, meaning in entries}
 
 
 def takes_keys(keys: Sequence[Key]) -> Callable[[Function], Function]:

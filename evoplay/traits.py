@@ -110,14 +110,33 @@ def declare(
 ) -> Callable[[Function], Function]:
     """A decorator that tells evoplay what it may assume about your function, or must provide.
 
+    Without it, evoplay assumes that a function may be random, and that a fitness may not be a sum.
     A wrapper made with `functools.wraps` or `toolbox.decorate` keeps the traits of what it wraps,
-    except `deterministic`.
+    except `deterministic`. Each trait belongs to one kind of part:
+
+    - `deterministic` (a primitive): equal arguments give equal results, which may be used again.
+    - `arrays` (a primitive): it takes whole numpy arrays, and returns one.
+    - `needs_cases` (a selection): it reads each individual's `cases`, so all play the same games.
+    - `any_parents` (a selection): it is meant to keep everybody, to take only the best or to favour
+      the worse, so the run does not stop it for that.
+    - `whole_population` (a fitness): the population plays as one, and is saved as a voting player.
+      Parts that evaluate only some of the trees are refused.
+    - `relative` (a fitness): a tree's fitness depends on how the others do. Those parts are refused
+      too, and `common_games` is on by default.
+    - `fixes_games` (a fitness): it decides how many games are played. Parts that play another
+      number are refused.
+    - `any_length` (a breeding, evaluation or tuning): it does not plan by the run's length, so a
+      finished run can be extended.
+    - `varies` (an opponent): it plays by chance, so training needs no added random moves.
+    - `from_run` (an opponent): it takes the run's history and returns trees, as those in
+      `OPPONENTS` do.
+    - `allows_lies` (a Mastermind player): it finds the secret despite false answers.
+    - `no_secret` (a maker): it keeps no secret, and is given None for it.
 
     Args:
-        by_options: For traits that depend on the function's options: takes those that are set
-            as keywords, and returns a dict of traits.
-        **traits: Such as `deterministic=True` or `arrays=True`, all for one kind of part. The
-            manual's page on extending lists them.
+        by_options: For traits that depend on the function's options: takes those that are set as
+            keywords, and returns a dict of traits.
+        **traits: Such as `deterministic=True`, all for one kind of part.
 
     Returns:
         A decorator that returns its function unchanged.

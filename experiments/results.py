@@ -84,10 +84,15 @@ class MeasureChoice(Settings):
     """A table of these keys, or just the column of one of the game's own measures."""
 
     column: str = Field(min_length=1)
+    """A column of `run.trials`, or one of `run.generations`, whose last value then counts."""
     better: Literal["lower", "higher"] | None = None
+    """Which way is better. A game's own measures know it already."""
     label: str | None = None
+    """Its name in the report's sentences."""
     least: float | None = None
+    """The least value that it can have."""
     most: float | None = None
+    """The greatest value that it can have."""
 
     @model_validator(mode="before")
     @classmethod

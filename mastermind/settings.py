@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import inspect
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, Unpack
@@ -24,7 +23,7 @@ from evoplay.errors import ConfigError, EvoplayError, quoted, unknown_name
 from evoplay.plugins import is_built_in, load_function
 from evoplay.registry import Part, Registry, options_of
 from evoplay.settings import Settings, folder_of, spelled_as_key
-from evoplay.toolboxes import Key, keys_of, takes_keys
+from evoplay.toolboxes import Key, keys_of, split_docstring, takes_keys
 from evoplay.traits import MakerTraits, PlayerTraits
 from mastermind.evolution.toolbox import PlayerToolbox
 from mastermind.keywords import Keywords
@@ -56,13 +55,26 @@ class PlayerSettings(Settings):
     colors: Annotated[int, Field(ge=2, le=MAX_COLORS)] = 16
     """The number of colours, or digits: the coursework's N."""
     repeats: bool = True
-    """False is the coursework's "digits used once"."""
+    """Whether a code may repeat a colour. False is the coursework's "digits used once".
+
+    It binds the secret and the players. A history that you type in may hold any guess.
+    """
     feedback: Annotated[Feedback, BeforeValidator(checked_feedback)] = "full"
-    """Or "exact": an answer gives only the exact pegs."""
+    """What an answer tells: "full", or "exact" for only the exact pegs.
+
+    Under "exact", an answer's `misplaced` is always 0. Every player can play that game.
+    """
     player: Annotated[Part, PLAYERS] = DEFAULT_PLAYER
-    """Who guesses: one of `PLAYERS`, "demonstration", or a function. Its options are keys too."""
+    """Who guesses: a built-in player, or your own function. Its options are settings too.
+
+    So `population = 500` changes the player's population. An option that the chosen player lacks is
+    refused.
+    """
     record_generations: bool = True
-    """Whether each generation's fitness is kept. Thousands of trials do better without."""
+    """Whether each generation's fitness is kept, for the charts.
+
+    A report loads all of them, so turn it off for many thousands of long games.
+    """
 
     @property
     def rules(self) -> Rules:
@@ -165,12 +177,12 @@ def _keys_given(choice: Any) -> set[str]:
 
 
 class GuesserSettings(PlayerSettings):
-    """A player that sees only the answers."""
+    """The rules of the game, who answers, and a player that sees only the answers."""
 
     first_guess: str | None = None
-    """The opening, in 0-9 and a-z. Without one the player chooses, and ga does so at random."""
+    """The first guess, as text in 0-9 and a-z. By default the player chooses: `ga` at random."""
     max_guesses: Annotated[int, Field(ge=1, le=MAX_TURNS)] = 100
-    """A game that reaches this limit ends unsolved."""
+    """A game that reaches this limit ends unsolved, and counts as this many guesses."""
     maker: Annotated[Part, MAKERS] = MAKERS.part("honest")
     """Who answers: "honest", "adversary", "liar", or a function."""
 
@@ -272,8 +284,8 @@ def _keys() -> list[Key]:
     players = {DEFAULT_PLAYER.name: DEFAULT_PLAYER.function} | ours
     meanings = {
         key: meaning
-        for player in players.values()
-        for key, meaning in re.findall(r"^    (\w+): (.*)", inspect.getdoc(player) or "", re.M)
+        for player in reversed(players.values())  # The first that explains a key is kept.
+        for key, meaning in split_docstring(inspect.getdoc(player))[1].items()
     }
     defaults: dict[str, dict[str, Any]] = {}
     for name, player in players.items():

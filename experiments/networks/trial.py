@@ -24,29 +24,42 @@ from othello_gp.stepper import Evolution
 
 
 class NetworkSettings(ShapeSettings):
+    """The keys of a study with `game = "othello-networks"`, which evolves n-tuple networks.
+
+    `make_shape_toolbox` takes those that evolve the shapes. A study then trains the winner further,
+    tests it, and leaves each setup's first winner in `players/`.
+    """
+
     generations: Annotated[int, Field(ge=0, le=10_000)] = 10
-    """With 0 nothing evolves, and the first shapes go straight to the final course."""
+    """How many generations are evaluated, the first included.
+
+    With 0 nothing evolves, and the first shapes go straight to the final training.
+    """
     final_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 500_000
-    """The winner learns from this many more."""
+    """The games of the winner's final training."""
     final_learning: Annotated[Part, LEARNINGS] | None = None
-    """How it does so, if not as the candidates did."""
+    """How it learns from them. By default, as the candidates did."""
     final_phases: Annotated[
         list[Annotated[int, Field(ge=1, le=MOVES)]], Field(min_length=1), OneOrMore
     ] = [3]  # noqa: RUF012 (pydantic copies defaults)
-    """Its phases in each equal part of that course. A phase that splits hands on its tables."""
+    """Its number of phases in each equal part of that training, such as `[3, 6, 12]`.
+
+    When a phase is split, its parts start from its tables.
+    """
     stretches: Annotated[int, Field(ge=1, le=10_000)] = 6
-    """How often that course stops to be measured, and may be saved."""
+    """How often that training stops to be measured and saved."""
     unit: Annotated[int, Field(ge=1, le=8192)] = 256
     """The winner's weights are rounded to this many parts of 1. Fewer make a smaller file."""
     test_opponents: Annotated[list[Annotated[Part, PLAYERS]], Field(min_length=1), OneOrMore] = (
         Field(["champion", "league", "edgar", "swh"], validate_default=True)
     )
-    """The first gives the headline and the learning curve."""
+    """Whom the winner is tested against. The first gives the headline and the learning curve."""
     test_games: Annotated[int, Field(ge=1, le=matches.MAX_GAMES)] = 10_000
+    """Fresh games against each test opponent. The general score has twice as many."""
     progress_games: Annotated[int, Field(ge=1, le=matches.MAX_GAMES)] = 2000
-    """Fresh games for the learning curve. They steer nothing."""
+    """Fresh games for each point of the learning curve. They change no result."""
     general_progress_games: Annotated[int, Field(ge=0, le=matches.MAX_GAMES)] = 0
-    """The same against the panel, which records the general score at each step."""
+    """Games against the panel at each of those points, for a curve of the general score."""
 
 
 class _WithFinalCourse(ShapeAlgorithm):

@@ -18,21 +18,32 @@ GenerationNumber = Annotated[int, Field(ge=0)]
 
 
 class TrialSettings(RunSettings):
-    """A run, and how its winner is tested. Tests follow the league protocol."""
+    """One run of evolution, and how a study tests its winner. Tests follow the league protocol.
+
+    The defaults are those of the Columbia reports, except for `epsilon`. Settings that make no
+    sense together are refused before anything runs, with the reason. So is a part that would never
+    run.
+    """
 
     test_games: GameCount = 1000
-    """Fresh games for the winner against the judge, and against each test opponent. The general
-    score has twice as many."""
+    """Fresh games for the winner against the judge, and against each test opponent.
+
+    The general score has twice as many, and generation 0's has this many. Games against the panel
+    are rounded up to a multiple of 48, so that each member is met equally often with each colour.
+    """
     test_opponents: Opponents = Field(
         default=["random", "first-move", "greedy", "swh", "edgar"], validate_default=True
     )
-    """The columns of the report's table of winners against every opponent."""
+    """The fixed players that each winner is also tested against."""
     plain_tests: bool = False
     """Also play each test opponent in the trained colour and without added random moves."""
     progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 100
     """Fresh games for each generation's best tree against the judge. They change no result."""
     general_progress_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 0
-    """The same against the panel, which records the general score by generation."""
+    """Games for each generation's best tree against the panel.
+
+    They give the column `best_general_score`, which budgets and targets for the general score need.
+    """
 
     @property
     def coevolves(self) -> bool:
@@ -64,6 +75,7 @@ class Claim(Settings):
     """That a mean over trials, or its difference from another setup's, is beyond a bound."""
 
     text: str
+    """The claim in words."""
     column: str
     """A column of `run.trials` or, with `generations`, of `run.generations`."""
     generations: tuple[GenerationNumber, GenerationNumber] | None = None
@@ -73,9 +85,13 @@ class Claim(Settings):
     among: str | None = None
     """A column of scores. Only the trials that score over 0.5 there count."""
     setup: str
+    """The setup whose mean is judged."""
     minus: str | None = None
+    """Another setup, whose mean is subtracted."""
     above: float | None = None
+    """The claim holds if the result is above this."""
     below: float | None = None
+    """Or below this. Give one of the two."""
 
     @model_validator(mode="after")
     def _check_bound(self) -> Self:
@@ -88,11 +104,15 @@ class Published(Settings):
     """A published curve, from generation 0 on, to draw beside those of some setups."""
 
     label: str
+    """Its name in the legend."""
     setups: list[str]
+    """It is drawn beside the curves of these setups."""
     like: list[str] = Field(default_factory=list)
     """Those of the setups that it corresponds to. It takes their colours."""
     mean_fitness: list[float] = Field(default_factory=list)
+    """Its mean fitness in each generation, from generation 0 on."""
     variety: list[float] = Field(default_factory=list)
+    """Its variety in each generation."""
 
 
 class ReportOptions(PaperOptions):

@@ -22,10 +22,19 @@ Configuration = dict[str, float]
 
 
 class Interval(Settings):
+    """A table in `ranges` that gives the numbers to try for one setting.
+
+    Only whole numbers are tried if its own are all whole, unless the setting is a float.
+    """
+
     low: int | float
+    """The least value."""
     high: int | float
+    """The greatest value."""
     log: bool = False
+    """Search on a logarithmic scale. It needs a `low` above 0, and no `step`."""
     step: int | float | None = Field(None, gt=0)
+    """The distance between the values."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -62,7 +62,9 @@ class Sequential(Settings):
     """`trials = { least = 10, most = 200 }`."""
 
     least: int = Field(10, ge=2)
+    """The trials that every setup gets first."""
     most: int = Field(le=MAX_TRIALS)
+    """The most trials for a setup whose comparison is still open."""
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -83,27 +85,96 @@ def _trials(value: Any) -> int | Literal["all"] | Sequential:
 
 
 class Study(Settings):
+    """Keys and the names of parts may be in any letter case, with `-` or `_`.
+
+    A part, such as a selection, is a name, an import path such as "my_file:my_function", or a table
+    of such a `name` and its options. In Python it may be the function itself. A dotted key, such as
+    `selection.size`, changes one option of whichever part is in force.
+
+    A study file may have up to 1 MB, 1,000 setups with its grids expanded, and 1,000,000 trials in
+    all.
+    """
+
     format: int = Field(STUDY_FORMAT, ge=1)
+    """The version of this file's format. A newer one is refused."""
     game: str | None = None
+    """One of "mastermind", "othello" and "othello-networks". By default, the command's game."""
     trial: Any = None
+    """Your own function, in place of a game, as in "onemax.py:main".
+
+    It takes a seed, and its other parameters are the settings, checked by their annotations. None
+    of them may be named `trial`, `trials`, `group`, `grid`, `ranges` or `metrics`. It returns a
+    dict or what DEAP's algorithms return, or yields a dict for each generation. A setup may name
+    another `trial`.
+    """
     measure: Annotated[list[MeasureChoice], OneOrMore] = Field(default_factory=list)
+    """The column by which setups are compared. By default, the game's.
+
+    One of a game's own measures needs only its name, as in `measure = "score_vs_edgar"`. In a list,
+    the first is the headline. A change of measure runs no trial again. If a setup's first result
+    lacks the column, the study stops there.
+    """
     title: str = Field("", max_length=200)
+    """The report's heading. By default, the file's name."""
     question: str = Field("", max_length=5_000)
+    """What the study asks. It stands at the top of the report."""
     trials: Annotated[int | Literal["all"] | Sequential, PlainValidator(_trials)] = 20
+    """How often each setup runs.
+
+    "all" plays every secret of a small Mastermind game, and cannot go with `ranges`. With a table
+    such as `{ least = 10, most = 200 }`, the study goes on until each comparison has a verdict.
+    """
     margin: float | None = Field(None, gt=0)
+    """The largest difference that would not matter. It allows the verdict "equivalent"."""
     tuning_trials: int = Field(400, ge=1, le=MAX_TUNING_TRIALS)
+    """The trials that tune each setup that has `ranges`. They come before its `trials`."""
     seed: int = Field(0, ge=-(2**63), lt=2**64)
+    """A trial's seed comes from this and the trial's number alone, so all setups share them."""
     baseline: Annotated[list[Any], OneOrMore] = Field(default_factory=list)
+    """The setup that the others are compared with. By default, the first of each group.
+
+    It is a setup's name, a list with one for each group, or settings that pick it, as in
+    `{ breeding = "standard" }`.
+    """
     controls: Annotated[list[Any], OneOrMore] = Field(default_factory=list)
     """The setups that are not meant to learn, named as for `baseline`. They get no warning for it.
 
     The built-in `random-search` is always a control.
     """
     group_by: Annotated[list[str], OneOrMore] = Field(default_factory=list)
+    """Setups that agree on these settings form a group, and are compared within it."""
     defaults: dict[str, Any] = Field(default_factory=dict)
+    """Settings for every setup.
+
+    `[defaults.ranges]` tunes a setting in every setup, unless the setup, a grid or `--set` fixes
+    it.
+    """
     grid: dict[str, Any] = Field(default_factory=dict)
+    """A list of values for some settings. Each setup runs with every combination.
+
+    A setting that a setup fixes is not varied for it. The new setups are named after their values,
+    as in `tournament, selection.size=2, mutation_rate=0.3`.
+    """
     setups: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """A table of settings for each setup, as in `[setups.NAME]`.
+
+    A name has up to 100 characters. Without this key there is one setup, named "default". Besides
+    settings, a setup may have these keys.
+
+    Args:
+        trials: Its own number of trials.
+        group: The name of the group within which it is compared.
+        grid: A grid for this setup alone.
+        ranges: Up to 50 settings to tune, each with a range of numbers or a list of up to 100
+            choices. The range of an option, such as "selection.size", counts only for the parts
+            that have it. It may also stand inside a part's table. A range that would change the
+            measure, such as `pegs`, is refused.
+        metrics: Your functions of a generation's record, as in `["ideas:height"]`. Each returns a
+            number, and gives a column of its name in both tables. It may draw random numbers, but
+            must leave the record as it is.
+    """
     report: dict[str, Any] = Field(default_factory=dict)
+    """Options of the report. They change no trial."""
 
 
 @dataclass(frozen=True)

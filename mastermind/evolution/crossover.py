@@ -14,6 +14,11 @@ from mastermind.evolution.variation import crossover
 from mastermind.kernels.codes import Codes, Rows
 
 CROSSOVERS = Registry("crossover")
+"""A crossover takes two individuals and returns two.
+
+With `repeats = false`, a colour that a child repeats is replaced by a random unused one. `order`,
+`partially-matched` and `cycle` are made for that game, and need no such repair.
+"""
 
 
 @lean_inlined
@@ -66,7 +71,7 @@ def two_point(codes: Codes, rows: Rows, state: State) -> None:
 @crossover
 @lean
 def one_or_two_point(codes: Codes, rows: Rows, state: State) -> None:
-    """Either of the two, with equal chances (Berghman, Goossens and Leus)."""
+    """One-point or two-point crossover, with equal chances (Berghman, Goossens and Leus)."""
     pegs = codes.shape[1]
     for row in rows:
         _exchange(codes, row, _tail(pegs, state) if below(state, 2) else _segment(pegs, state))

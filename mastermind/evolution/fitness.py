@@ -18,6 +18,11 @@ from mastermind.kernels.codes import Codes
 from mastermind.kernels.scoring import Weights
 
 FITNESSES = Registry("fitness")
+"""A fitness takes an individual and returns `(cost,)`: 0 for a code that fits, and else more.
+
+Score your own by `individual.rules.score`, which follows `feedback`. Normalised fitness divides by
+the worst cost that the answers allow or, for your own, by generation 0's worst.
+"""
 
 Weight = Annotated[float, Field(gt=0, le=1e6)]
 
@@ -95,7 +100,10 @@ def distance(individual: Individual) -> tuple[float]:
 @FITNESSES.register("weighted")
 @with_array_form(_Form(_weighted))
 def weighted(individual: Individual, *, exact: Weight = 2, misplaced: Weight = 1) -> tuple[float]:
-    """f(I) = Σ (exact · |Δc| + misplaced · |Δd|), summed over the past guesses."""
+    """f(I) = Σ (exact · |Δc| + misplaced · |Δd|), summed over the past guesses.
+
+    It is `distance`, with the weights `exact` and `misplaced` on the two errors.
+    """
     return _weighted(exact, misplaced).of(individual)
 
 

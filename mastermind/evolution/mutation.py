@@ -21,6 +21,11 @@ from mastermind.evolution.variation import mutation
 from mastermind.kernels.codes import Codes, Rows, colors_in, unused_color
 
 MUTATIONS = Registry("mutation")
+"""A mutation takes an individual and returns a tuple of one.
+
+With `repeats = false`, `recolour` can bring in an unused colour. So can `swap` and `invert`, which
+see one in a spare place after the last peg.
+"""
 
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 
@@ -113,7 +118,7 @@ def mixture(
     swap: Weight = 0.4,
     invert: Weight = 0.1,
 ) -> None:
-    """One of recolour, swap and invert, chosen in proportion to these weights."""
+    """One of `recolour`, `swap` and `invert`, chosen in proportion to these weights."""
     # One loop for each kind of mutation is faster than a choice of kind at each row.
     sorted_rows, counts = np.empty((4, len(rows)), np.int64), np.zeros(4, np.int64)
     for row in rows:
@@ -149,6 +154,6 @@ def chain(
     swap: Probability = 0.03,
     invert: Probability = 0.02,
 ) -> None:
-    """Recolour, swap and invert in turn, each with its own probability (Berghman's rates)."""
+    """`recolour`, `swap` and `invert` in turn, each with its own chance (Berghman's rates)."""
     for form, rate in (_recolour, recolour), (_swap, swap), (_invert, invert):
         form(codes, rows[draw_rows(len(rows), 1, rate, state)], colors, repeats, state)

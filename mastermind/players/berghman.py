@@ -62,9 +62,17 @@ def berghman(
 ) -> PlayerToolbox:
     """Berghman's GA: collects codes that fit, and plays the one that leaves the fewest of them.
 
+    It has the openings and the rates of the paper (Berghman, Goossens and Leus, working paper KBI
+    0806), and plays games of any size. The paper leaves `selection` and `attempts` open.
+
     Args:
-        collect: How many fitting codes end a search. By default the paper's number for the size.
-        attempts: How many searches are made for a move, if they collect nothing.
+        population: How many codes a generation has.
+        generations: The most generations of a search. By default 100 up to 6 pegs, and then 200.
+        collect: How many fitting codes end a search. By default 60 up to 5 pegs, 80 at 6 pegs, and
+            then 100.
+        attempts: How many searches are made for a move, if they collect nothing. After the last,
+            the fittest code is played.
+        selection: How parents are chosen.
     """
     # The paper's limits for 4×6 and 5×8, for 6×9, and for 8×12.
     limits = (100, 60) if rules.pegs <= 5 else (100, 80) if rules.pegs == 6 else (200, 100)

@@ -42,6 +42,7 @@ from mastermind.rules import Code, Rules
 _SWAP, _RECOLOUR = (CodeOperator(each, "the mutation") for each in (swap, recolour))
 
 DEMONSTRATIONS = Registry("demonstration")
+"""Choose it as the `player`. It sees the secret, so a report never ranks it with the players."""
 
 EXACT_POINTS, MISPLACED_POINTS = 50.0, 5.0
 _RETRIES = 10  # A child that is still not new after so many mutations is dropped.
@@ -111,11 +112,22 @@ def demonstration(
 ) -> PlayerToolbox:
     """Evolves towards a secret that it can see, by culling and by breeding neighbours.
 
+    Its fitness is 50 points for each peg in place, and 5 for each misplaced one. Each generation
+    culls those below the mean or at zero, and then adds a child for each pair of neighbours that is
+    left. A run ends as solved, extinct, stalled (one survivor cannot breed) or out of generations.
+    It is measured in generations, and its `pegs` and `colors` are 8 by default.
+
     Args:
-        max_population: The cap on its growth, past which the oldest give way.
+        population: The size of the first generation.
+        generations: The limit. A run that does not find its secret counts as this many.
+        max_population: The largest population. Past it, the oldest are removed.
         full_culling: Cull all below the mean. The source spares the one after each removal.
-        no_guess_twice: Recolour a child that was tried before, until it is new.
-        swap_pegs: A child may swap two pegs, the more likely the more are misplaced.
+        no_guess_twice: Recolour a child that was tried before, until it is new. After ten tries it
+            is dropped.
+        swap_pegs: A child swaps two pegs, with a chance equal to its parents' share of misplaced
+            pegs.
+        crossover: Our choice, since the source does not give its operators.
+        mutation: Our choice too.
     """
     toolbox = new_toolbox(History(rules), {"mate": crossover, "mutate": mutation}, Maximised)
     toolbox.register("evaluate", points)

@@ -37,14 +37,17 @@ def codes_of(rules: Rules) -> Codes:
 @PLAYERS.register("first-consistent")
 @declare(most_codes=MOST_FILTERED, allows_lies=True)
 def first_consistent(history: History) -> Moves:
-    """The lexicographically first code that fits the answers."""
+    """The first code, in dictionary order, that fits the answers.
+
+    It lists every code, so it refuses a game of more than 10,000,000 codes.
+    """
     return _among_fitting(history, lambda _count: 0)
 
 
 @PLAYERS.register("random-consistent")
 @declare(most_codes=MOST_FILTERED, allows_lies=True)
 def random_consistent(history: History) -> Moves:
-    """A uniformly random code that fits the answers."""
+    """A random code among those that fit the answers. It has the limit of `first-consistent`."""
     state = new_state(draw_seed())
     return _among_fitting(history, lambda count: below(state, count))
 
@@ -82,7 +85,12 @@ def one_step(criterion: Criterion) -> Callable[[History], Moves]:
 @PLAYERS.register("knuth")
 @one_step
 def knuth(sizes: Sizes) -> NDArray[Any]:
-    """Leaves the fewest codes in the worst case (Knuth, 1977)."""
+    """Leaves the fewest codes in the worst case (Knuth, 1977).
+
+    This and `entropy`, `expected-size` and `most-parts` are the one-step rules. They try every code
+    as the guess, so they refuse a game of more than 100,000 codes. A tie goes to a code that can
+    win, and then to the first.
+    """
     return np.asarray(sizes.max(axis=0))
 
 

@@ -66,18 +66,23 @@ def ga(
 ) -> PlayerToolbox:
     """The coursework's GA: evolves a code that fits the answers, and plays the best it finds.
 
+    For each move it makes a population, and evolves it against all the answers so far. It plays the
+    best code that it has not played before, whether that fits or not. It plays games of any size.
+
     Args:
         population: How many codes a generation has.
         generations: The most generations for each move: the coursework's T.
-        evaluation_budget: The most evaluations for each move. It replaces the default generations.
+        evaluation_budget: The most evaluations for each move. Each generation costs `population`,
+            generation 0 too. If you set it and not `generations`, only the budget and `stop_early`
+            end a move.
         stop_early: End a move at the first code that fits. False is the coursework's loop.
-        selection: How parents are chosen: one of `SELECTIONS`, or a function.
+        selection: How parents are chosen.
         elitism: The share of the best that pass unchanged. Above 0 it keeps at least one.
-        crossover: One of `CROSSOVERS`, or a function.
+        crossover: How two parents give two children.
         crossover_rate: The chance that a pair is crossed.
-        mutation: One of `MUTATIONS`, or a function.
+        mutation: How a code is mutated.
         mutation_rate: The chance that an individual is mutated.
-        fitness: One of `FITNESSES`, or a function. Lower is better.
+        fitness: How far a code is from fitting the answers. Lower is better.
         transfer: The share of the population that is carried to the next move.
         transfer_from: Which codes are carried: the "best", or some at "random".
     """
@@ -103,7 +108,11 @@ def random_search(
     stop_early: bool = True,
     fitness: Annotated[Part, FITNESSES] = FITNESSES.part("distance"),
 ) -> PlayerToolbox:
-    """The control for `ga`: each generation is random codes, beside the best one so far."""
+    """The control for `ga`: each generation is random codes, beside the best one so far.
+
+    Its `population`, `generations`, `evaluation_budget`, `stop_early` and `fitness` mean what they
+    do for `ga`.
+    """
     toolbox = new_toolbox(History(rules), {"evaluate": fitness})
     toolbox.register("breed", draw_anew)
     toolbox.register("carry", carry, share=0.0, best=True)

@@ -16,6 +16,10 @@ from mastermind.records import Generation, Work
 from mastermind.rules import Code
 
 PLAYERS = Registry("player")
+"""A player takes a `History` and returns the next guess.
+
+To remember things between moves, write it as a generator: `history = yield guess`.
+"""
 
 Moves = Generator[Code | Generation | Work, Any, None]
 

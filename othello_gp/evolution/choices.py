@@ -49,21 +49,44 @@ class RunChoices(GameRules):
     """The keys, each checked on its own. The defaults are the reports' standard run."""
 
     preset: Annotated[Literal["strong"], AnyCase] | None = None
-    """Other defaults: "strong" evolves a strong sum in about two minutes."""
+    """A set of other defaults: "strong" evolves a strong formula.
+
+    Any setting that you give overrides the preset's, even one option, as in
+    `--set teacher.depth=3`. `false` takes the preset's value away, so that the usual default holds:
+    `--set functions=false`. `toolbox.setup` and a study's report show what was in force.
+    """
     language: Annotated[Part, LANGUAGES] = _default("classic")
     """The functions and terminals that trees are made of."""
     primitives: list[str] | None = None
-    """Use only these of the language's functions and terminals."""
+    """Use only these words of the language. By default, all of them.
+
+    In `rich`, the words `constant` and `pattern` stand for all constants and all patterns.
+    """
     terminals: Annotated[list[Annotated[Part, TERMINALS]], OneOrMore] = _default([])
     """Your own terminals, added to the language."""
     functions: Annotated[list[Annotated[Part, FUNCTIONS]], OneOrMore] = _default([])
-    """Your own functions, added to the language."""
+    """Further functions, added to the language: built-in ones such as "max", or your own."""
     phases: Annotated[int, Field(ge=1, le=MAX_PHASES)] = 1
-    """A player has this many trees: one for each equal part of the game."""
+    """A player has this many trees: one for each equal part of the game.
+
+    The phases share the 60 moves evenly. A position belongs to the phase of the move that made it.
+    A random player starts with the same tree in every phase.
+
+    The size limits hold for all of a player's trees together, and a crossover can move a subtree
+    from one phase to another. Parts that see a tree as one sum, or ask which colour it favours, are
+    refused with several phases or with `adfs`.
+    """
     adfs: Annotated[int, Field(ge=0, le=MAX_ADFS)] = 0
-    """Automatically defined functions, which a player's trees call and which evolve with them."""
+    """The number of automatically defined functions (ADFs), which evolve with a player's trees.
+
+    A tree calls `adf0`, `adf1` and so on with two numbers. An ADF's body has the language's words
+    with `arg0` and `arg1`, and calls no ADF. No subtree moves between a body and a phase.
+    """
     initial_depth: tuple[Depth, Depth] = (2, 6)
-    """The least and the greatest depth of random trees. A lone terminal has depth 1."""
+    """The least and the greatest depth of random trees. A lone terminal has depth 1.
+
+    Generation 0 is made by ramped half-and-half, without duplicates.
+    """
     max_depth: Depth = 17
     """A child that is deeper is replaced by its parent."""
     max_nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] = 200
@@ -74,9 +97,14 @@ class RunChoices(GameRules):
     population: Annotated[int, Field(ge=1, le=MAX_POPULATION)] = 500
     """Trees in each generation."""
     generations: Annotated[int, Field(ge=0, le=MAX_GENERATIONS)] = 15
-    """Generations bred after the random one. With only a budget of games, that alone counts."""
+    """How many generations are bred after generation 0, which is random."""
     game_budget: Annotated[int, Field(ge=1, le=10**12)] | None = None
-    """Stop at the last generation that stays within this many training games."""
+    """Stop at the last generation that stays within this many training games.
+
+    If you set it and not `generations`, only the budget ends the run. Generation 0 always runs. The
+    games of breeding and tuning count too. A game that is remembered counts each time, and a voting
+    population's game counts once for each voter.
+    """
 
     selection: Annotated[Part, SELECTIONS] = _default({"name": "tournament", "size": 7})
     """How parents are chosen. A tournament has size 7, unless you give another."""
@@ -89,31 +117,50 @@ class RunChoices(GameRules):
     mutation: Annotated[Part, MUTATIONS] = _default("subtree")
     """How a tree is mutated. Naming a mutation switches mutation on."""
     mutation_rate: Probability = 0.0
-    """The chance that a child, or a reproduced tree, is mutated: 0.2 if you name a mutation."""
+    """The chance that a new tree is mutated: 0.2 if you name a mutation and give no rate.
+
+    Registering `mutate` counts as naming one. The rate holds for children and for reproduced trees.
+    """
     repair: Annotated[Part, REPAIRS] = _default("none")
     """What is done to every new tree before it is evaluated."""
     elite: Annotated[int, Field(ge=0, le=MAX_POPULATION)] = 0
     """This many of the best distinct trees pass to the next generation unchanged."""
     tuning: Annotated[Part, TUNINGS] | None = None
-    """Tunes the constants and weights of the best tree, which then joins the next generation."""
+    """Tunes the constants and weights of the best tree, which then joins the next generation.
+
+    The language needs constants that can change, as `rich` has. With `population = 1` and `start`,
+    it tunes a tree of your own.
+    """
     tune_every: Annotated[int, Field(ge=1, le=MAX_GENERATIONS)] = 1
-    """Tuning helps to breed each generation whose number is a multiple of this."""
+    """Tune the best tree once in this many generations."""
 
     fitness: Annotated[Part, FITNESSES] = _default("opponent-discs")
     """How games become a fitness. Lower is better."""
     penalty: Annotated[list[Annotated[Part, PENALTIES]], OneOrMore] = _default([])
     """Terms added to the fitness: one, or a list."""
     objectives: Objectives = _default(["fitness"])
-    """What is minimised: `fitness`, `size`, an opponent or a function. Several need `nsga2`."""
+    """What is minimised. Several objectives need the selection `nsga2`.
+
+    Each is "fitness", "size" (the number of nodes), an opponent, another fitness measure, or your
+    function of `(tree)` or of `(trees, arena)`. An opponent stands for the run's fitness against
+    it. Each objective that needs games plays `games` of its own.
+
+    The best tree, the `elite`, tuning and the finalists go by the first objective that plays games.
+    Selections, breedings and evaluations that rank by one number are refused.
+    """
     evaluation: Annotated[Part, EVALUATIONS] = _default("equal")
     """How the games are shared out among the trees."""
 
     judge: Opponents | None = None
-    """Whom the winner is chosen and scored against. By default, the training opponents."""
+    """Whom the winner is chosen and scored against. By default, the training opponents.
+
+    That default is the fixed ones among them, without their `epsilon` and `opening_moves`. If none
+    is fixed, it is `random`.
+    """
     finalists: Annotated[int, Field(ge=1, le=1000)] = 5
     """How many of the last generation's best distinct trees play the validation games."""
     validation_games: GameCount = 400
-    """Games for each finalist against each judge."""
+    """Games for each finalist against each judge, under the league protocol."""
 
     @property
     def judges(self) -> Opponents:

@@ -114,7 +114,11 @@ def racing(
     rounds: Annotated[int, Field(ge=1, le=10)] = 2,
     keep: Annotated[float, Field(gt=0, lt=1)] = 0.25,
 ) -> None:
-    """More games for the contenders: each round, the best `keep` play twice as many as before."""
+    """The best trees play more games, so that luck counts for less.
+
+    In each of the `rounds`, the best share `keep` of the trees that are left play twice as many
+    games as in the round before.
+    """
     costs, contenders = apply_evaluate(trees, toolbox).costs, np.arange(len(trees))
     games = played = toolbox.arena.games
     for _ in range(rounds):

@@ -13,15 +13,15 @@ class Keywords(TypedDict, total=False):
     Default: `'black'`.
     """
     openings: Any
-    """A file of games, or a list. Each game starts where one ends; `color` is then "both".
-    Default: `None`.
-    """
+    """A file or a list of openings, from which the training games start. Default: `None`."""
     epsilon: Any
     """The chance of a random move, for both sides: 0.1 if nothing else in training is random.
     Default: `0.0`.
     """
     ties: Any
-    """Among equally good moves: the first in move order, or a random one. Default: `'first'`."""
+    """Which of equally good moves is played: the "first" in move order, or a "random" one.
+    Default: `'first'`.
+    """
     common_games: Any
     """All the trees that are evaluated together meet the same rivals and random numbers.
     Default: `False`.
@@ -31,23 +31,25 @@ class Keywords(TypedDict, total=False):
     `None`.
     """
     positions: Any
-    """New positions for that in each generation. Default: `500`."""
+    """How many new positions the `teacher` values in each generation. Default: `500`."""
     threads: Any
     """Threads for the games. They change no result. Default: `1`."""
     preset: Any
-    """Other defaults: "strong" evolves a strong sum in about two minutes. Default: `None`."""
+    """A set of other defaults: "strong" evolves a strong formula. Default: `None`."""
     language: Any
     """The functions and terminals that trees are made of. Default: `'classic'`."""
     primitives: Any
-    """Use only these of the language's functions and terminals. Default: `None`."""
+    """Use only these words of the language. By default, all of them. Default: `None`."""
     terminals: Any
     """Your own terminals, added to the language. Default: `[]`."""
     functions: Any
-    """Your own functions, added to the language. Default: `[]`."""
+    """Further functions, added to the language: built-in ones such as "max", or your own.
+    Default: `[]`.
+    """
     phases: Any
     """A player has this many trees: one for each equal part of the game. Default: `1`."""
     adfs: Any
-    """Automatically defined functions, which a player's trees call and which evolve with them.
+    """The number of automatically defined functions (ADFs), which evolve with a player's trees.
     Default: `0`.
     """
     initial_depth: Any
@@ -63,9 +65,7 @@ class Keywords(TypedDict, total=False):
     population: Any
     """Trees in each generation. Default: `500`."""
     generations: Any
-    """Generations bred after the random one. With only a budget of games, that alone counts.
-    Default: `15`.
-    """
+    """How many generations are bred after generation 0, which is random. Default: `15`."""
     game_budget: Any
     """Stop at the last generation that stays within this many training games. Default: `None`."""
     selection: Any
@@ -81,7 +81,7 @@ class Keywords(TypedDict, total=False):
     mutation: Any
     """How a tree is mutated. Naming a mutation switches mutation on. Default: `'subtree'`."""
     mutation_rate: Any
-    """The chance that a child, or a reproduced tree, is mutated: 0.2 if you name a mutation.
+    """The chance that a new tree is mutated: 0.2 if you name a mutation and give no rate.
     Default: `0.0`.
     """
     repair: Any
@@ -93,15 +93,13 @@ class Keywords(TypedDict, total=False):
     Default: `None`.
     """
     tune_every: Any
-    """Tuning helps to breed each generation whose number is a multiple of this. Default: `1`."""
+    """Tune the best tree once in this many generations. Default: `1`."""
     fitness: Any
     """How games become a fitness. Lower is better. Default: `'opponent-discs'`."""
     penalty: Any
     """Terms added to the fitness: one, or a list. Default: `[]`."""
     objectives: Any
-    """What is minimised: `fitness`, `size`, an opponent or a function. Several need `nsga2`.
-    Default: `['fitness']`.
-    """
+    """What is minimised. Several objectives need the selection `nsga2`. Default: `['fitness']`."""
     evaluation: Any
     """How the games are shared out among the trees. Default: `'equal'`."""
     judge: Any
@@ -113,4 +111,4 @@ class Keywords(TypedDict, total=False):
     `5`.
     """
     validation_games: Any
-    """Games for each finalist against each judge. Default: `400`."""
+    """Games for each finalist against each judge, under the league protocol. Default: `400`."""

@@ -21,7 +21,8 @@ _MUTATIONS = [*["insert"] * 3, "point", "point", "shrink", {"name": "subtree", "
 def strong(given: Mapping[str, Any]) -> dict[str, Any]:
     """One sum, whose terms learn from `master`'s positions, and whose weights then learn on games.
 
-    A larger budget buys more generations, and more work in each.
+    These are the best settings that we know. A larger `game_budget` buys more generations, and more
+    positions, candidates and games in each.
     """
     budget = _budget(given)
     work = max(math.sqrt(min(budget, 100 * _BUDGET) / _BUDGET), 0.05)

@@ -7,23 +7,37 @@ from evoplay.selection import SELECTIONS as SELECTIONS  # Both games have the sa
 from evoplay.traits import Traits
 
 BREEDINGS = Registry("breeding")
-"""`(population, count, toolbox)`: `count` new trees."""
+"""A breeding takes `(population, count, toolbox)` and returns `count` new trees. It gets copies."""
 CROSSOVERS = Registry("crossover")
-"""`(first, second)`: two children."""
+"""A crossover takes two trees and returns two."""
 MUTATIONS = Registry("mutation")
-"""`(tree)`: a tuple of one tree."""
+"""A mutation takes a tree and returns a tuple of one. Parameters `pset` and `expr` are filled in.
+
+Some go by a subtree's *influence*: how much its value typically differs between the legal moves of
+one position, over a fixed sample of 960 positions.
+"""
 REPAIRS = Registry("repair")
-"""`(tree)`: a tuple of one tree."""
+"""A repair takes a tree and returns a tuple of one."""
 TUNINGS = Registry("tuning")
-"""`(tree, toolbox)`: the tuned tree."""
+"""A tuning takes `(tree, toolbox)` and returns the tuned tree."""
 FITNESSES = Registry("fitness")
-"""`(trees, arena)`: a cost for each tree, or an array of a cost for each tree and game."""
+"""A fitness takes `(trees, arena)` and returns a cost for each tree, or for each tree and game.
+
+Where racing, culling or tuning plays another number of games, the fitness stays on the scale of
+`games`. An array by tree and game is summed and scaled, and lexicase can use it. One number for
+each tree may be no sum, and cannot be scaled. For more games, such a fitness is called several
+times and averaged. On fewer games it only ranks the trees, so it is then refused beside a
+`penalty`.
+"""
 PENALTIES = Registry("penalty")
-"""`(tree)`: a number that is added to its cost."""
+"""A penalty takes a tree and returns a number, which is added to its fitness."""
 EVALUATIONS = Registry("evaluation")
-"""`(trees, toolbox)`: a cost for each tree."""
+"""An evaluation takes `(trees, toolbox)` and returns a cost for each tree."""
 OPPONENTS = Registry("opponent")
-"""`(archive)`: some trees of the run itself, to play against."""
+"""These opponents are trees of the run itself, so training against them is coevolution.
+
+Each takes a history, which has `population` and `champions`, and returns some of those trees.
+"""
 
 
 @dataclass(frozen=True)

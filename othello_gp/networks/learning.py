@@ -18,7 +18,7 @@ from othello_gp.rules.squares import readings
 MAX_GAMES = 10**10
 
 LEARNINGS = Registry("learning")
-"""Each takes a network, a count of games, a seed and a span, and returns a new network.
+"""A learning takes `(network, games, seed, span)` and returns a new network.
 
 The span says which part of the whole training these games are: (0, 1) is all of it. So long
 training can be split into parts, and the network measured and saved between them.
@@ -42,17 +42,23 @@ def td(
 ) -> Network:
     """TD(λ) in self-play, with a rate that falls in a straight line to zero.
 
+    It learns a position's value for the side that has just moved: the sum s of its weights,
+    squashed to s / √(1 + s²). A target takes out the luck of each move, by comparing it with the
+    best and the mean move there. So it can explore more than the games that it learns for.
+
     Args:
         network: What it has learned so far. It is left as it is.
         games: How many to play.
         seed: Of the random moves.
         span: Which part of the whole training these games are, from 0 to 1.
         decay: λ. At 0 a position learns only from the next, and at 1 from the game's end.
-        rate: The first step. At 1, a position's sum moves by its whole error.
+        rate: The first step. At 1, a position's sum moves by its whole error. The default suits a
+            few hundred thousand games: lower it for more. A network plays badly while it is high.
         exploration: The chance that a move is random.
-        opening_moves: Over each side's first moves, the chance falls from nearly 1 to that.
-        greedy_share: The share of games in which one side takes the most discs. A network that
-            only plays itself never learns to avoid losing all its discs.
+        opening_moves: Over this many first moves of each side, that chance falls from nearly 1 to
+            `exploration`.
+        greedy_share: The share of games in which one side takes the most discs. A network that only
+            plays itself never learns to avoid losing all its discs.
         epsilon: The chance of a random move in the games that it learns for, as in `match`.
         margin: The share of the reward that is the lead in discs. The rest is for winning.
 

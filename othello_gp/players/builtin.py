@@ -29,7 +29,11 @@ _SWH = (100, -25, 10, 5, -25, 1, 1, 5, 2, 1)
 
 @PLAYERS.register("first-move")
 def first_move() -> Player:
-    """Takes the first legal move in move order."""
+    """Takes the first legal move in move order.
+
+    That is rows 1 to 8, and within a row columns h to a. The Columbia reports' "random" player
+    mostly did this.
+    """
     return Player("first-move", Strategy())
 
 
@@ -55,7 +59,11 @@ def swh() -> Player:
 @PLAYERS.register("edgar")
 @functools.cache
 def edgar() -> Player:
-    """A reconstruction of Astro Teller's Edgar: a weight for each square and move number."""
+    """A reconstruction of Astro Teller's Edgar: a weight for each square and move number.
+
+    The original's weights are not available. Ours are learned by TD(λ), as
+    `python -m othello_gp train-edgar` repeats.
+    """
     return Evaluator("edgar", weights_program(load_weights()))
 
 
@@ -88,13 +96,20 @@ def league() -> Player:
 @PLAYERS.register("master")
 @functools.cache
 def master() -> Player:
-    """Our strongest: evolved shapes, whose tables learned in self-play, by the study `master`."""
+    """Our strongest player: an n-tuple network, made by the study `master`.
+
+    Evolution chose its shapes, and their tables were learned in self-play.
+    """
     return _shipped("master")
 
 
 @PLAYERS.register("randomised-edgar")
 def randomised_edgar(*, opening_moves: OpeningMoves = 3) -> Player:
-    """The reconstructed Edgar, whose first few moves are random."""
+    """The reconstructed Edgar, whose first few moves are random.
+
+    Args:
+        opening_moves: How many.
+    """
     return Randomised(edgar(), opening_moves=opening_moves, name="randomised-edgar")
 
 
@@ -105,7 +120,13 @@ def randomised(
     epsilon: Probability = 0.0,
     opening_moves: OpeningMoves = 0,
 ) -> Player:
-    """Any player, with random first moves, or a chance `epsilon` that a move is random."""
+    """Any player, with some random moves.
+
+    Args:
+        player: Who makes the other moves.
+        epsilon: The chance that a move is random.
+        opening_moves: How many of its first moves are random.
+    """
     return Randomised(as_player(player), epsilon, opening_moves)
 
 
@@ -121,5 +142,11 @@ def search(
     depth: Annotated[int, Field(ge=1, le=MAX_DEPTH)] = 2,
     endgame: Annotated[int, Field(ge=0, le=MAX_EMPTIES)] = 0,
 ) -> Player:
-    """An evaluator that searches `depth` plies, and is perfect from `endgame` empty squares."""
+    """A player that scores positions, with an alpha-beta search.
+
+    Args:
+        player: Who scores the positions.
+        depth: How many plies it searches. "swh@4" is short for `swh` at a depth of 4.
+        endgame: With this many empty squares or fewer, it plays perfectly. "swh@4+12" sets both.
+    """
     return SearchPlayer(player, depth, endgame)

@@ -46,6 +46,10 @@ class Players(Registry):
 
 
 PLAYERS = Players("player")
+"""The fixed players. Your own takes a board and returns a legal move, such as "d3".
+
+Wherever a player is named, a player file or an expression may stand too.
+"""
 
 _PATH = re.compile(r"\w\.[a-z]+$")
 _FILE = r"(.*\.(?:json|player|csv))(?::\s*(negate|exchange))?"

@@ -60,30 +60,52 @@ class ShapeSettings(Settings):
         Field(min_length=1, max_length=200),
         BeforeValidator(_as_shapes),
     ] = Field("plain", validate_default=True)
-    """Where the evolution starts."""
+    """The shapes to start from, such as "a1b1c1 b2c3".
+
+    "plain" stands for four rows, four diagonals and seven small blocks.
+    """
     start: Literal["given", "random"] = "given"
     """With "random", each candidate starts from random shapes of the same sizes."""
     max_squares: Annotated[int, Field(ge=1, le=MAX_SQUARES)] = 10
+    """How many squares a shape may grow to."""
     phases: Annotated[int, Field(ge=1, le=MOVES)] = 3
+    """A candidate has its own tables for each of this many parts of the game."""
     population: Annotated[int, Field(ge=1, le=1000)] = 6
+    """Candidates in each generation. A child inherits its parents' tables, and learns on."""
     selection: Annotated[Part, SELECTIONS, _USABLE] = Field("tournament", validate_default=True)
+    """How parents are chosen. Lexicase's cases are the opponents and the other candidates."""
     crossover_rate: Probability = 0.5
+    """The chance that a pair of parents exchanges shapes."""
     mutation_rate: Probability = 1.0
+    """The chance that a child is mutated."""
     changes: Annotated[int, Field(ge=1, le=200)] = 7
-    """How many shapes a mutation changes."""
+    """How many shapes a mutation picks.
+
+    A shape usually grows, and sometimes shrinks or moves a square. One that is full is usually left
+    alone. A symmetric shape changes by mirrored pairs of squares, so that it needs no more lookups.
+    """
     error_games: Annotated[int, Field(ge=0, le=100_000)] = 4096
-    """The games whose errors say where a shape should grow. With 0 it grows at random."""
+    """Games of self-play that show where a shape should grow. With 0 it grows at random.
+
+    A shape takes the neighbouring square that best explains the network's TD errors in them.
+    """
     learning: Annotated[Part, LEARNINGS] = Field("td", validate_default=True)
+    """How a candidate's tables are learned."""
     learning_games: Annotated[int, Field(ge=0, le=MAX_GAMES)] = 30_000
-    """For each candidate in each generation."""
+    """The games that each candidate learns from in each generation."""
     opponent: Annotated[list[Annotated[Part, PLAYERS]], Field(min_length=1), OneOrMore] = Field(
         ["champion", "edgar", "swh"],
         validate_default=True,
     )
+    """The fixed players that each candidate meets, besides the other candidates.
+
+    Its fitness is its mean score, under the league protocol with two random opening moves a side.
+    Here a higher fitness is better.
+    """
     games: Annotated[int, Field(ge=1, le=matches.MAX_GAMES)] = 2000
-    """Against each opponent, and against each other candidate."""
+    """Games against each opponent, and against each other candidate."""
     generations: Annotated[int, Field(ge=0, le=10_000)] = 10
-    """How many are evaluated, the first included."""
+    """How many generations are evaluated, the first included."""
 
 
 def make_shape_toolbox(**settings: Any) -> Toolbox:
@@ -98,7 +120,8 @@ def make_shape_toolbox(**settings: Any) -> Toolbox:
     Args:
         **settings: `shapes`, `start`, `max_squares`, `phases`, `population`, `selection`,
             `crossover_rate`, `mutation_rate`, `changes`, `error_games`, `learning`,
-            `learning_games`, `opponent`, `games` and `generations`. See docs/master.md.
+            `learning_games`, `opponent`, `games` and `generations`. The manual's reference
+            explains each.
 
     Returns:
         The toolbox.

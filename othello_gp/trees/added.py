@@ -85,9 +85,18 @@ class Functions(Registry):
 
 
 TERMINALS = Terminals("terminal")
-"""Users' own: `function(own, opponent)` of two bitboards, giving a number."""
+"""A terminal takes two bitboards, `(own, opponent)`, and returns a number.
+
+`own` has the discs of the side that has just moved. In place of a function, a table may give an
+expression of `rich`, or of the run's language: `{ name = "near", expression = "count neighbours
+own" }`. That counts as one node, and evolution never changes it.
+"""
 FUNCTIONS = Functions("function")
-"""The named functions, and users' own: a function of one to three numbers."""
+"""A function takes one to three numbers and returns a number.
+
+The built-in ones give the same result on every processor, and may differ from Python's `math` in
+the last digit. Your own may take one of their names, and then replaces ours.
+"""
 
 # Not by `register`, which would reserve the names: a user's own `max` may take its place.
 FUNCTIONS.functions |= {name: function for name, (_, function) in NAMED.items()}

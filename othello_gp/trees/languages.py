@@ -43,6 +43,7 @@ from othello_gp.trees.parts import MAX_ADFS, MAX_PHASES, Whole, counts_in, struc
 __all__ = ["FUNCTIONS", "LANGUAGES", "TERMINALS", "language_for", "make_language"]
 
 LANGUAGES = Registry("language")
+"""A language is the set of words that trees are made of. A tree is written in prefix notation."""
 
 _REGIONS = {
     "": (ALL, "on the board"),
@@ -81,7 +82,10 @@ def classic(color: Color) -> Language:
 
 @LANGUAGES.register("own-only")
 def own_only(color: Color) -> Language:
-    """The gauntlet report's: nothing about the opponent, and the constants 3, 10, 50 and 100."""
+    """The gauntlet report's: nothing about the opponent, and the constants 3, 10, 50 and 100.
+
+    Trees that are written for White have the `white` words in place of the `black` ones.
+    """
     terminals = [*_disc_counts(color), *map(constant, (3, 10, 50, 100))]
     return Language("own-only", color, Number, [*ARITHMETIC, *terminals])
 
@@ -102,7 +106,12 @@ def cells(color: Color) -> Language:
 
 @LANGUAGES.register("preference")
 def preference(color: Color) -> Language:
-    """The crossover report's proposal: `classic`, typed so that no subtree is a neutral mixture."""
+    """The crossover report's proposal: `classic`, typed so that no subtree is a neutral mixture.
+
+    `+` and `*` join subtrees that favour the same colour, so `+ white black` cannot be written. `-`
+    and `/` take any two, and favour what the first does. `10` takes the preference of its sibling.
+    The whole tree favours the colour that it is written for.
+    """
     favours = {"black": FavoursBlack, "white": FavoursWhite}
     nodes: list[Node] = [constant(10, Constant)]
     for side, opposite in (COLORS, COLORS[::-1]):

@@ -25,8 +25,7 @@ _FIRST_SPREAD = 0.1  # A new pattern changes its tree only a little, until it is
 class Pattern(Drawn):
     """A few squares and a weight for each way to fill them, written `a1b1[0,5,-3,...]`.
 
-    A square is a digit in base 3: 0 empty, 1 own, 2 the opponent's. The value is the sum over the
-    squares' symmetric images. `a1b1[]` has all weights 0. `pattern` names the whole family.
+    The docstring of the language `rich` explains that. `pattern` names the whole family.
     """
 
     def __init__(self, squares: tuple[int, ...], table: Sequence[int]) -> None:

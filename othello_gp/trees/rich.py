@@ -104,8 +104,18 @@ _NUMBERS = [
 
 
 def rich(_color: Color) -> Language:
-    """Sets of squares, frontier, stability, mobility, conditions, constants and patterns."""
-    # Its words say `own` and `opponent`, so a tree reads the same for either colour.
+    """Sets of squares, frontier, stability, mobility, conditions, constants and patterns.
+
+    `own` is the side that has just moved, so a tree reads the same for either colour. "My discs
+    next to an empty corner" is `count intersection own neighbours intersection empty corners`. A
+    square's images are its copies on the turned and mirrored board. `stable` uses the usual test,
+    which misses a few discs.
+
+    A pattern is one to four squares, and a weight from −127 to 127 for each way to fill them:
+    `a1b1[0,-9,9,40,60,5,-40,-5,-60]`. Each square is a digit in base 3 (0 empty, 1 own, 2 the
+    opponent's), and the first is the highest. Its value is the sum of the weights that its images
+    pick, divided by 32. `a1b1[]` has all weights 0.
+    """
     return Language("rich", "black", Number, [*ARITHMETIC, *CONDITIONS, *_SETS, *_NUMBERS])
 
 

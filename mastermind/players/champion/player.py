@@ -38,13 +38,28 @@ def champion(
     effort: Annotated[int, Field(ge=1000, le=MAX_EFFORT)] | None = None,
     without: tuple[Ingredient, ...] = (),
 ) -> PlayerToolbox:
-    """The strongest player, at any size. More `effort` (evaluations a move) saves guesses.
+    """The strongest player, at any size: the guess that best splits a sample of the codes that fit.
 
-    Its toolbox evolves the guess, and `toolbox.sampler` is the toolbox of the sample.
+    Each move has two searches:
+
+    - The sample. If an exact search can list the codes that fit within its budget, they are the
+      sample. Otherwise 512 codes mutate, and each competes with its own mutant by the Metropolis
+      rule, which visits all fitting codes equally often. The codes that still fit after an answer
+      start the next move's search. `toolbox.sampler` is this search's toolbox.
+    - The guess. 128 guesses evolve, whether they fit or not. Their fitness estimates the guesses
+      left, from the entropy of the answers over the sample and the chance to win at once. Each
+      generation meets another slice of the sample, and the best 64 a larger one. With
+      `feedback = "exact"` it guesses only codes that fit.
+
+    A table holds the first two guesses for 4×6, 4×10 without repeats, 5×8, 6×9, 7×10, 8×12 and
+    8×16. `python -m mastermind openings` makes it.
 
     Args:
-        effort: The sampler's evaluations for each move. By default 200,000, and more past 8×12.
-        without: For ablations: any of "openings", "enumeration", "carry" and "evolution".
+        effort: The sampler's evaluations for each move. More of them save guesses. By default
+            200,000 up to 8×12, 500,000 at 8×16, and 1,290,000 at 16×36. The exact search gets 8
+            steps for each, and one guess is weighed for every 32.
+        without: Steps to leave out, for ablations: the table of "openings", the exact search
+            ("enumeration"), the codes that "carry" over, or the guesses' "evolution".
     """
     budget = Budget(effort or default_effort(rules), without)
     toolbox = splitter_toolbox(rules)

@@ -42,23 +42,69 @@ class GameRules(Settings):
     """The settings that shape the training games."""
 
     opponent: Opponents = Field(default="random", validate_default=True)
-    """Whom the trees train against: one opponent, or a list for a mixture."""
+    """Whom the trees train against: one opponent, or a list for a mixture.
+
+    An opponent is a built-in player, a player file, an expression such as "- black white", your own
+    function, or trees of the run itself, such as "population". In a mixture, every tree meets each
+    member equally often. An expression that was written for White needs `color = "white"` in its
+    table.
+    """
     games: GameCount = 5
-    """Games for each tree in each generation."""
+    """Games for each tree in each generation.
+
+    The games of all the trees that are evaluated at once may number up to 10,000,000.
+    """
     color: Annotated[Colors, AnyCase] = "black"
     """The colour that the trees play. With "both", they are written for Black and alternate."""
     openings: Openings | None = None
-    """A file of games, or a list. Each game starts where one ends; `color` is then "both"."""
+    """A file or a list of openings, from which the training games start.
+
+    Each batch of games draws some, the same for every tree. `color` becomes "both", and each
+    opening is played with both colours.
+    """
     epsilon: Probability = 0.0
-    """The chance of a random move, for both sides: 0.1 if nothing else in training is random."""
+    """The chance of a random move, for both sides: 0.1 if nothing else in training is random.
+
+    Without random moves, a tree would meet a deterministic opponent in one game only, and learn it
+    by heart. So the default stays 0 only with `openings`, random `ties`, or an opponent that moves
+    at random, is drawn from several trees, or declares `varies`. `epsilon = 0` gives the repeated
+    game of the Columbia reports. The league protocol has 0.1.
+    """
     ties: Annotated[Ties, AnyCase] = "first"
-    """Among equally good moves: the first in move order, or a random one."""
+    """Which of equally good moves is played: the "first" in move order, or a "random" one."""
     common_games: bool = False
-    """All the trees that are evaluated together meet the same rivals and random numbers."""
+    """All the trees that are evaluated together meet the same rivals and random numbers.
+
+    That includes the random numbers of a Python opponent. Lexicase turns it on, and it is the
+    default under a fitness that declares `relative`.
+    """
     teacher: Teacher | None = None
-    """Whose choices the fitness `imitation` and the tuning `terms` learn to match."""
+    """Whose choices the fitness `imitation` and the tuning `terms` learn to match.
+
+    If you name a teacher and no fitness, the fitness is `imitation`. A teacher values each move of
+    a position:
+
+    - A player that scores moves, such as "master", by its score. This is squashed to between 0 and
+      1, so that a decided game counts for little.
+    - Any other player by its choice: every other move costs 0.1.
+    - A file of games, or a list from `read_games`, by the move that was played, in the same way.
+    - Trees of the run, as in `{ name = "previous-best", depth = 3 }`, by their search.
+
+    Args:
+        name: The player, as for `opponent`, but without random moves.
+        depth: The plies that it searches: 1 by default. "master@3" is short for a depth of 3.
+        endgame: With this many empty squares or fewer, a move that is not perfect costs 0.1.
+        file: A file of games, in place of a player.
+    """
     positions: Annotated[int, Field(ge=1, le=MAX_POSITIONS)] = 500
-    """New positions for that in each generation."""
+    """How many new positions the `teacher` values in each generation.
+
+    A file's positions come from its games. Otherwise they come from games between the last champion
+    and the `opponent`, with 10% random moves. Positions times trees may be up to 100,000,000.
+
+    In `game_budget`, 60 positions of one tree count as one game. So do 60 of the teacher's, times 8
+    for each further ply of its search. Finding ten positions also costs one game.
+    """
     threads: Annotated[int, Field(ge=1, le=256)] = 1
     """Threads for the games. They change no result."""
 

@@ -19,8 +19,9 @@ class Stage(Settings):
     opponent: Opponents | None = None
     """By default, the run's opponent."""
     games: GameCount = 1
+    """How many games the stage has."""
     points: Annotated[float, Field(ge=0, le=1e6)] = 1.0
-    """What each win takes off the fitness, which starts at the sum of all that can be won."""
+    """What each win takes off the fitness."""
 
     def __str__(self) -> str:
         return f"{self.games} against {' and '.join(map(str, self.opponent or ['the opponent']))}"
@@ -40,7 +41,12 @@ def gauntlet(
     *,
     stages: Annotated[list[Stage], Field(min_length=1, max_length=100)] = _REPORT_STAGES,
 ) -> NDArray[np.float64]:
-    """The points not earned in a series of games that ends at the first one not won."""
+    """A series of games that ends at the first one not won. The fitness is the points not earned.
+
+    A tree plays the `stages` in order. It starts at the sum of all their points, and each win takes
+    some off. The default is the gauntlet report's. A generation's `passed` has the trees that won
+    every game. Parts that set the number of games are refused.
+    """
     costs, running = np.zeros(len(trees)), np.arange(len(trees))
     for stage in map(Stage.model_validate, stages):
         wins = np.zeros(len(trees))

@@ -44,7 +44,10 @@ def wins(trees: Sequence[Individual], arena: Arena) -> GameCosts:
 def disc_difference(
     trees: Sequence[Individual], arena: Arena, *, cap: Annotated[int, Field(ge=1, le=64)] = 64
 ) -> GameCosts:
-    """The opponent's final discs less the tree's own, up to `cap` either way, summed."""
+    """The opponent's final discs less the tree's own, up to `cap` either way, summed.
+
+    A low cap is close to `wins`, with less noise.
+    """
     played = arena.play(trees)
     return played.costs(lambda games: np.clip(games.opponent_discs - games.own_discs, -cap, cap))
 
@@ -53,9 +56,14 @@ def disc_difference(
 @declare(rules=[needs_a_teacher])
 @from_array_form(totals)
 def imitation(trees: Sequence[Individual], arena: Arena, *, lost_game: Weight = 0.0) -> GameCosts:
-    """What the tree's choices lose by the `teacher`'s values, summed over the positions.
+    """How much worse the tree's moves are than the `teacher`'s, summed over the `positions`.
 
-    With a cost for a `lost_game`, the tree plays its games too, and they are further cases.
+    A choice costs the teacher's value of its best move, less that of the chosen move. Moves that a
+    tree scores alike count by their mean. Each position is a case for lexicase. Your own fitness
+    gets these costs, by tree and position, from `arena.imitate(trees)`.
+
+    Args:
+        lost_game: The cost of a lost game. Above 0, the trees play their games too.
     """
     regrets = arena.imitate(trees)
     if lost_game:
@@ -66,12 +74,18 @@ def imitation(trees: Sequence[Individual], arena: Arena, *, lost_game: Weight = 
 @PENALTIES.register("size")
 @with_array_form(lambda trees, weight: weight * trees.sizes)
 def size_penalty(tree: Individual, *, weight: Weight = 0.1) -> float:
-    """`weight` for each node."""
+    """Adds `weight` for each node."""
     return weight * len(tree)
 
 
 @PENALTIES.register("preference")
 @declare(rules=[needs_preference])
 def preference_penalty(tree: Individual, *, weight: Weight = 20.0) -> float:
-    """`weight` for a tree that favours its opponent, and half of it for a neutral one."""
+    """Adds `weight` for a tree that favours its opponent, and half of it for a neutral one.
+
+    The crossover report sorts subtrees by the colour that they favour. `+` and `*` of one colour
+    favour it, and of two colours are neutral. `-` and `/` favour the colour of their first
+    argument. A constant takes its sibling's preference, and whatever holds a neutral subtree is
+    neutral. Trees of `cells` and `rich` have no preference, and are refused.
+    """
     return weight * favours_opponent(tree)[0]

@@ -26,8 +26,9 @@ class Objective(Settings):
     """
 
     name: Annotated[Part, FITNESSES] | None = None
-    """None stands for the run's own `fitness`, with its penalties."""
+    """A fitness measure or your function. By default the run's `fitness`, with its penalties."""
     opponent: Opponents | None = None
+    """Whom its games are against. By default, the run's opponent."""
 
     @property
     def plays_games(self) -> bool:

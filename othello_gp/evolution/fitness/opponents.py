@@ -46,7 +46,7 @@ class Archive:
 @OPPONENTS.register("population")
 @declare(from_run=True, varies=True)
 def population(history: Archive) -> Sequence[Individual]:
-    """Each other: random members of the generation, with their colours exchanged."""
+    """Random members of the tree's own generation, with their colours exchanged."""
     return history.population
 
 
@@ -62,7 +62,7 @@ def previous_best(history: Archive) -> Sequence[Individual]:
 def champions(
     history: Archive, *, last: Annotated[int, Field(ge=1, le=10_000)] = 50
 ) -> Sequence[Individual]:
-    """An archive: the best tree of each of the `last` generations. Generation 0 plays itself."""
+    """The best tree of each of the `last` generations. Generation 0 plays its own members."""
     return history.champions[-last:] or history.population
 
 
@@ -77,6 +77,7 @@ class Opponent(Settings):
     """
 
     name: Annotated[Part, PLAYERS]
+    """The player, the file or the expression. The table may also hold that player's options."""
     epsilon: Probability = 0.0
     """The chance that a move of its own is random."""
     opening_moves: Annotated[int, Field(ge=0, le=30)] = 0

@@ -24,7 +24,12 @@ _MOST_CREDITS = 32
 @declare(whole_population=True)
 @from_array_form(totals)
 def voting(trees: Sequence[Individual], arena: Arena) -> GameCosts:
-    """The population plays by majority. Votes for the moves played help in a win, else harm."""
+    """The population plays each game as one, by majority, and each tree is rated by its votes.
+
+    A tree gets a credit for each vote for the move that was played, up to 32. With c credits, a win
+    costs 1 + (32 − c) / 8, and any other game (5 − (32 − c) / 8) × 5. A tied vote goes by move
+    order. Parts that evaluate trees on their own are refused.
+    """
     if len(trees) < 2:
         raise EvoplayError("voting judges a whole population at once, not a tree on its own")
     squad = arena.squad(keys_of(trees))

@@ -111,7 +111,13 @@ def standard(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
 def elitism(
     population: Forest, count: int, toolbox: TreeToolbox, *, keep: Literal[1, 2] = 1
 ) -> Forest:
-    """Of two parents and two children keep the best and add a random tree, or keep the best two."""
+    """The best of two parents and their two children goes on, beside a new random tree.
+
+    A tie goes to the child.
+
+    Args:
+        keep: With 2, the best two go on, and no random tree.
+    """
     parents, pairs, copies = _pairs(population, count, toolbox)
     children = cross(parents, pairs, toolbox)
     give_fitness(children, toolbox)
@@ -143,7 +149,12 @@ def brood_selection(
     size: Annotated[int, Field(ge=1, le=1000)] = 4,
     games: GameCount | None = None,
 ) -> Forest:
-    """Cross a pair `size` times and keep the best two children, by `games` games."""
+    """Cross each pair several times, and keep the best two children.
+
+    Args:
+        size: How often a pair is crossed. Times `population`, it may be up to 500,000.
+        games: The games that each child plays for this choice. By default, the run's.
+    """
     parents, pairs, copies = _pairs(population, count, toolbox)
     children = cross(parents, pairs.repeat(size, axis=0), toolbox)
     with toolbox.arena.playing(games or toolbox.arena.games):
@@ -161,7 +172,10 @@ def _needs_a_direction(part: Part, settings: Any) -> str:
 @declare(any_length=True, rules=(*_CULLS, _needs_a_direction))
 @from_array_form(_breed_list)
 def more_picky(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
-    """Picky crossover in both directions, keeping the best two of the four children."""
+    """Picky crossover in both directions, keeping the best two of the four children.
+
+    It needs `crossover = "picky"`.
+    """
     parents, pairs, copies = _pairs(population, count, toolbox)
     children = cross(parents, np.hstack([pairs, pairs[:, ::-1]]).reshape(-1, 2), toolbox)
     return (_best_two_of_each_brood(children, 4, toolbox) + copies)[:count]
@@ -171,5 +185,8 @@ def more_picky(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
 @declare(any_length=True)
 @from_array_form(_breed_list)
 def random_search(population: Forest, count: int, toolbox: TreeToolbox) -> Forest:
-    """A control that breeds nothing: new random trees, beside the best that `elite` keeps."""
+    """A control that breeds nothing: each generation is new random trees.
+
+    With `elite = 5`, the best five so far stay, and are evaluated again.
+    """
     return Forest.copy_of(distinct_newcomers(count, toolbox), toolbox.space)

@@ -97,7 +97,11 @@ def _cross_subtrees(parents: Forest, pairs: Ints, function_share: float) -> Fore
 def subtree_crossover(
     first: Individual, second: Individual, *, function_share: Probability = 0.9
 ) -> Pair:
-    """Swap two random subtrees of one type. `function_share` of the cuts are at functions."""
+    """Swap two random subtrees of one type.
+
+    Args:
+        function_share: The share of the cuts that are at functions, and not at terminals.
+    """
     space = first.space
     cuts = _subtree_cuts(space.outline(first), space.outline(second), space, function_share)
     return cross_pair(first, second, cuts)

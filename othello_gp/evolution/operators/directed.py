@@ -52,10 +52,19 @@ def _has_tests(part: Part, settings: Any) -> str:
 def directed_crossover(
     first: Individual, second: Individual, *, function_share: Probability = 0.9
 ) -> Pair:
-    """Each parent has a subtree of a failing tree replaced, by one of the other parent.
+    """In a player of several trees, replace a subtree of a tree that often fails (Langdon, 1995).
 
-    A test is one phase of one game. It is failed if the game was not won, and the player's lead in
-    discs did not grow in that phase. A tree is chosen by the share of its tests that it failed.
+    It needs `phases` or `adfs`. Langdon's programs run a series of tests, each of which uses only
+    some of their trees. Here a test is one phase of one game. It is failed if the game was not won,
+    and the player's lead in discs did not grow in that phase. That is a crude guide in the opening,
+    where good players keep few discs. An ADF runs in the tests of the phases that call it.
+
+    One tree of each parent is chosen, in proportion to the share of its tests that failed, or with
+    equal chances if none did. A subtree there is replaced by one of the other parent. Langdon takes
+    that from the same tree. Ours may come from any, so that it can spread to other phases.
+
+    Args:
+        function_share: The share of the cuts that are at functions, and not at terminals.
     """
     return cross_pair(first, second, _directed_cuts(first, second, function_share))
 

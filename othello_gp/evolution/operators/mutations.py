@@ -66,7 +66,11 @@ def shrink_mutation(tree: Individual) -> tuple[Individual]:
 
 @MUTATIONS.register("insert")
 def insert_mutation(tree: Individual, *, depth: Depth = 2) -> tuple[Individual]:
-    """Make a random subtree an argument of a new function, whose others are up to `depth` deep."""
+    """Make a random subtree an argument of a new function.
+
+    Args:
+        depth: The most levels of that function's other arguments, which are random.
+    """
     at, space = pick(range(tree.space.first_place, len(tree))), tree.space
     kind, span = tree[at].ret, span_of(tree, at)
     if functions := [each for each in space.language.functions[kind] if kind in each.args]:
@@ -110,7 +114,12 @@ def grow_pattern_mutation(tree: Individual) -> tuple[Individual]:
 def add_term_mutation(
     tree: Individual, *, depth: Depth = 3, share: Spread = 0.3
 ) -> tuple[Individual]:
-    """Add a new subtree to the tree's sum, weighted to have about `share` of its influence."""
+    """Add a random term to the tree's sum.
+
+    Args:
+        depth: The most levels of the term.
+        share: The term is weighted to have about this share of the tree's influence.
+    """
     space = tree.space
     add_new_term(tree, lambda: ramped_nodes(space, space.language.root, (1, depth)), share)
     return (tree,)
@@ -119,7 +128,11 @@ def add_term_mutation(
 @MUTATIONS.register("copy-term")
 @declare(rules=[one_tree])
 def copy_term_mutation(tree: Individual, *, share: Spread = 0.3) -> tuple[Individual]:
-    """Like add-term, with a variant of one of the tree's terms: an insert or a point mutation."""
+    """Add a variant of one of the tree's terms to its sum, made by an insert or a point mutation.
+
+    Args:
+        share: The term is weighted to have about this share of the tree's influence.
+    """
 
     def variant() -> Individual:
         term = Individual(unweighted(tree[pick(terms_of(tree))]), tree.space)
@@ -147,7 +160,11 @@ def mixed_mutation(
     *,
     of: Annotated[list[Annotated[Part, MUTATIONS]], Field(min_length=1)] = _USUAL_MIXTURE,
 ) -> tuple[Individual]:
-    """One of several mutations, with equal chances. Name one twice to double its chance."""
+    """One of several mutations, with equal chances.
+
+    Args:
+        of: The mutations. Name one twice to double its chance.
+    """
     part = MUTATIONS.part(pick(of))
     mutation = part.bound(toolbox=toolbox, **for_deap(part, tree.space))
     return (children_of(Operator(mutation, "the mutation"), tree)[0],)

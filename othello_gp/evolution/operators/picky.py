@@ -58,8 +58,13 @@ def picky_crossover(
 ) -> Pair:
     """Swap the node of the first tree with the best past and that of the second with the worst.
 
-    A subtree that favours the opponent counts as worse by `preference_bias`, in units of fitness,
-    and a neutral one by half of that. Ties are broken at random.
+    Each node remembers the best and the worst fitness of the trees that it has been in, and keeps
+    that memory when it moves. A node that a mutation made has none. After an operator of your own,
+    the memory is matched to the nodes that the tree still has. Ties are broken at random.
+
+    Args:
+        preference_bias: A subtree that favours the opponent counts as worse by this much fitness,
+            and a neutral one by half as much.
     """
     for tree in first, second:  # DEAP's loops do not keep the memory up for us.
         tree.ranges = widened(tree.ranges, tree.cost) if tree.fitness.valid else tree.ranges

@@ -37,8 +37,10 @@ def prune(
 ) -> tuple[Individual]:
     """Rewrite the tree as a weighted sum of at most `nodes` nodes that plays almost the same.
 
-    With `nodes` below the run's `max_nodes`, a full tree can still gain a term: its weakest goes.
-    A tree that no such sum imitates at all stays as it is.
+    Its terms are simplified. Those that matter least for their size are removed, and least squares
+    fits the others' weights again. With `nodes` below the run's `max_nodes`, a full tree can still
+    exchange its weakest term for a new one. A tree that no such sum imitates stays as it is. The
+    language needs constants that can change.
     """
     tree.rewrite(pruned(tree, tree.space.language, min(nodes, tree.space.max_nodes)))
     return (tree,)

@@ -78,11 +78,26 @@ def evolve_terms(
 ) -> Individual:
     """Evolve the terms of a sum: breed some, fit all the weights, and prune.
 
-    The terms are the population, and their weights select them, much as in evolutionary feature
-    synthesis (Arnaldo, O'Reilly and Veeramachaneni, 2015). Without a `teacher`, `strategy` tunes
-    `new` terms on games. With one, its positions judge `candidates` terms, for the share `imitate`
-    of the run, and after that `strategy` tunes the weights. The sum ends with at most
-    `final_nodes`. On games it may have `max_nodes` until 40% of the run, and shrinks until 85%.
+    The terms of one tree are the population, so use it with `population = 1`. It is much like
+    evolutionary feature synthesis (Arnaldo, O'Reilly and Veeramachaneni, 2015). A quarter of the
+    new terms are random, of `initial_depth`. The rest are children of the tree's terms, by the
+    run's crossover and mutation. Stepwise regression keeps the terms that do most for their size.
+
+    With a `teacher`, its values are regressed on the terms, between the moves of each position. The
+    moves that the sum likes weigh most. The positions grow from a tenth of `positions` to all.
+
+    Without one, new terms join with weight 0, and all the weights are tuned on games. The sum may
+    then have `max_nodes` for the first 40% of the run, so leave room to spare. That limit shrinks
+    until 85% of the run, or until a `game_budget` has only two tunings left.
+
+    Args:
+        new: On games: how many terms join in each generation.
+        candidates: With a teacher: how many terms are bred in each generation, in six rounds.
+        imitate: The share of the run that learns from the teacher. After it the terms stay, and
+            only their weights are tuned. With 0, the terms evolve on games.
+        term_nodes: The most nodes of a term.
+        final_nodes: The most nodes of the sum at the end.
+        strategy: The tuning of the weights on games.
     """
     room = min(final_nodes, toolbox.setup.max_nodes)
     if not (toolbox.setup.teacher and imitate):

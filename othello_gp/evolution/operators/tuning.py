@@ -75,10 +75,20 @@ def mirrored_es(
     scale: Scale = "weights",
     rate: Positive = 1.0,
 ) -> Individual:
-    """Follow the slope that mirrored pairs of variants show (after Salimans and others, 2017).
+    """An evolution strategy with mirrored pairs of variants (after Salimans and others, 2017).
 
-    The steps start at `rate` and shrink to nothing over the whole run, which averages the luck of
-    the games away.
+    The pairs estimate the slope, and the weights follow it. It suits any number of weights.
+
+    Args:
+        steps: The steps of each tuning.
+        samples: The variants in each step. An even number.
+        games: The games of each variant. All variants of a step play the same ones.
+        sigma: How much the variants differ from the tree.
+        scale: With "weights", each weight varies by about `sigma`, which suits patterns. With
+            "influence", a variant differs by about `sigma` of the tree's influence, which suits
+            constants whose features differ in size.
+        rate: The size of the first step. It shrinks to 0 over the whole run, which averages out the
+            luck of the games.
     """
     weights, generator = weights_of(tree), np.random.default_rng(draw_seed())
     if not len(weights):
@@ -110,7 +120,11 @@ def cma_es(
     sigma: Positive = 0.2,
     scale: Scale = "weights",
 ) -> Individual:
-    """DEAP's CMA-ES, which learns how the weights depend on each other. For a few dozen of them."""
+    """DEAP's CMA-ES, which learns how the weights depend on each other.
+
+    It starts afresh at each tuning, so it suits a few dozen weights and many steps. `steps`,
+    `samples`, `games`, `sigma` and `scale` mean what they do for `es`.
+    """
     weights = weights_of(tree)
     if not len(weights):
         return tree
