@@ -6,9 +6,11 @@ in a clone.
 
 import inspect
 import re
+import textwrap
 from pathlib import Path
 
 import evoplay
+from docs.generated import PAGES, about, text_of
 from docs.public import PUBLIC, public_members, public_objects
 from evoplay.registry import Registry
 
@@ -30,7 +32,11 @@ CONTENTS = {
     "Studies": ["experiments", "statistics", "tuning", "reports", "sharing", "tables", "extending"],
     "Notebooks": ["../notebooks/*"],
     "Evidence": ["results", "replication", "performance", "methods"],
-    "Reference": ["api", *(f"reference/{package}" for package in PUBLIC)],
+    "Reference": [
+        *(f"reference/{page}" for page in PAGES),
+        "api",
+        *(f"reference/{p}" for p in PUBLIC),
+    ],
     "Project": ["architecture", "../CHANGELOG", "../CONTRIBUTING"],
 }
 
@@ -38,10 +44,16 @@ project = html_title = "evoplay"
 release = evoplay.__version__
 root_doc = "docs/index"
 include_patterns = ["docs/**", "notebooks/*.ipynb", "README.md", "CHANGELOG.md", "CONTRIBUTING.md"]
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "docs.site"]
 
 myst_heading_anchors = 4
+myst_enable_extensions = ["colon_fence"]
 myst_update_mathjax = False
+# Widgets and LaTeX would need scripts from the network, so an output shows as a picture or as text.
+nb_ipywidgets_js = {}
+nb_mime_priority_overrides = [
+    ("html", kind, None) for kind in ("application/vnd.jupyter.widget-view+json", "text/latex")
+]
 nb_execution_mode = "off"  # The tests run the notebooks. The site shows their saved outputs.
 
 default_role = "literal"  # Docstrings mark code as Markdown does.
@@ -49,10 +61,10 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_inherit_docstrings = False
-napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
+html_static_path = html_css_files = ["site.css"]
 html_copy_source = html_show_copyright = False
 
 
@@ -68,16 +80,19 @@ def _complete_page(_app, name, source):
         for caption, pages in CONTENTS.items():
             lines = ["```{toctree}", ":hidden:", ":glob:", f":caption: {caption}", *pages, "```"]
             source[0] += "\n" + "\n".join(lines) + "\n"
-    elif name.startswith("docs/reference/"):
-        for module in PUBLIC[name.rpartition("/")[2]]:
+    elif (page := name.removeprefix("docs/reference/")) in PAGES:
+        source[0] += text_of(page)
+    elif page in PUBLIC:
+        for module in PUBLIC[page]:
             entries = [_entry(*each) for each in public_objects(module)]
             source[0] += "\n\n".join(["", f".. currentmodule:: {module}", *entries])
 
 
 def _entry(name, value):
     if isinstance(value, Registry):
-        entries = ", ".join(f"`{entry}`" for entry in value) or "none"
-        return f".. data:: {name}\n\n   A :doc:`registry <../extending>`. Built in: {entries}."
+        entries = ", ".join(f'`"{entry}"`' for entry in value) or "none"
+        text = f"A registry: `@{name}.register(name)` adds yours. Built in: {entries}."
+        return f".. data:: {name}\n\n" + textwrap.indent(f"{about(value)}\n\n{text}", "   ")
     if inspect.isclass(value):
         members = ", ".join(public_members(value))
         return f".. autoclass:: {name}" + (

@@ -1,9 +1,7 @@
 """What is public, for the site's reference and for the tests of the manual."""
 
-import functools
 import importlib
 import inspect
-import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -21,6 +19,33 @@ PUBLIC = {
 }
 """The modules whose `__all__` is public, by package."""
 MODULES = [module for modules in PUBLIC.values() for module in modules]
+MEMBERS = {
+    "mastermind.Game": "solved guesses answers",
+    "mastermind.History": "solved after fits find suspects",
+    "mastermind.Individual": "fitness rules",
+    "mastermind.Population": "individuals best",
+    "mastermind.Rules": "size code_at score check_code",
+    "othello_gp.Board": "from_transcript from_text to_text start transcript discs winner owner "
+    "legal_moves play",
+    "othello_gp.Evolution": "seed generation games champions population winner step save load",
+    "othello_gp.Game": "transcript discs",
+    "othello_gp.Generation": "best population passed front",
+    "othello_gp.GtpPlayer": "choose",
+    "othello_gp.Individual": "cost cases",
+    "othello_gp.Language": "pset parse",
+    "othello_gp.MatchResult": "games score interval",
+    "othello_gp.Network": "blank shapes",
+    "othello_gp.NetworkPlayer": "scores",
+    "othello_gp.Player": "name deterministic choose",
+    "othello_gp.SearchPlayer": "deterministic best_moves",
+    "othello_gp.TournamentResult": "ratings rating_intervals standings",
+    "othello_gp.TreePlayer": "name scores",
+    "experiments.Run": "finished missing generations tuning details player summary compare ranks "
+    "compare_methods reached importance findings warnings",
+    "experiments.MastermindPanel": "step run",
+    "experiments.OthelloPanel": "board play undo",
+}
+"""The public methods and properties of those classes. The others are internal."""
 
 
 def public_objects(module_name):
@@ -32,18 +57,5 @@ def public_objects(module_name):
 
 
 def public_members(cls):
-    """The methods and properties that the manual names. The others are internal."""
-    members = [name for name, value in vars(cls).items() if _is_ours(value)]
-    return [name for name in members if name in _words_of_the_manual() and name[0] != "_"]
-
-
-def _is_ours(member):
-    """A method or property, and no mere wrapper of a list's own method."""
-    kinds = (property, functools.cached_property, classmethod, staticmethod)
-    return isinstance(member, kinds) or inspect.isfunction(inspect.unwrap(member))
-
-
-@functools.cache
-def _words_of_the_manual():
-    text = "\n".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
-    return set(re.findall(r"[`.](\w+)(?=[`(\s,)])", text))
+    """The public methods and properties of a class."""
+    return MEMBERS.get(f"{cls.__module__.partition('.')[0]}.{cls.__name__}", "").split()

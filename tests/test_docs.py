@@ -4,14 +4,11 @@ import re
 import pytest
 
 import evoplay
-import mastermind
-import othello_gp
+from docs import generated
 from docs.public import MODULES, ROOT
-from evoplay.plugins import is_built_in
-from evoplay.registry import Registry
-from othello_gp.trees.languages import LANGUAGES
+from tests.test_reference import built_in_parts
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def text_of(page):
@@ -38,7 +35,10 @@ def test_the_python_examples_run(page, python, tmp_path):
 
 
 def anchors_of(page):
-    headings = re.findall(r"^#+ (.*)", text_of(page), re.M)
+    text = text_of(page)
+    if page.resolve().parent == ROOT / "docs" / "reference" and page.stem in generated.PAGES:
+        text += generated.text_of(page.stem)
+    headings = re.findall(r"^#+ (.*)", text, re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -52,21 +52,21 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("package", MODULES)
-def test_every_public_name_exists_and_is_listed(package):
-    module, listed = importlib.import_module(package), text_of(ROOT / "docs" / "api.md")
-    section = listed.partition(f"## `{package.partition('.')[0]}`")[2].partition("\n## ")[0]
-    for name in module.__all__:
-        assert getattr(module, name) is not None
-        assert re.search(rf"`{name}\b", section), name
+def test_every_public_name_exists(package):
+    module = importlib.import_module(package)
+    assert all(hasattr(module, name) for name in module.__all__)
 
 
-def test_the_table_of_methods_has_every_part_with_its_module():
-    rows = re.findall(r"^\|.*\|(.*)\| `([\w.]+)` \|$", text_of(ROOT / "docs" / "methods.md"), re.M)
-    listed = {(name, module) for names, module in rows for name in re.findall(r"`(.*?)`", names)}
-    exported = [getattr(game, name) for game in (mastermind, othello_gp) for name in game.__all__]
-    for registry in [LANGUAGES, *(each for each in exported if isinstance(each, Registry))]:
-        for name, function in registry.items():
-            assert (name, function.__module__) in listed or not is_built_in(function)
+def test_the_table_of_methods_credits_every_part_and_no_other():
+    text, credited = text_of(ROOT / "docs" / "methods.md"), set()
+    for game, rows in re.findall(r"^## (.*)\n([^#]*)", text, re.M):
+        for kind, names in re.findall(r"(\w+) ((?:`[\w-]+`(?:, )?)+)", rows):
+            credited |= {(game, kind, name) for name in re.findall(r"`(.*?)`", names)}
+    games = {"evoplay": "Both games", "mastermind": "Mastermind", "othello_gp": "Othello"}
+    assert credited == {
+        (games[function.__module__.split(".")[0]], kind.replace("demonstration", "player"), name)
+        for kind, name, function in built_in_parts()
+    }
 
 
 def test_the_citation_has_this_version():
