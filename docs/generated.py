@@ -182,18 +182,19 @@ class Page:
             hint = typing.Annotated[field.annotation, field]
             entries = [self.entry((*path, key, name), [each]) for name, each in inner.items()]
             entries = entries or self._table_keys(hint, (*path, key))
-            yield self.entry((*path, key), [text, *entries], hint, default)
+            yield self.entry((*path, key), [text, _choices(hint), *entries], hint, default)
 
     def _table_keys(self, hint, path):
         """The keys of a value that is a table, where the page first meets that kind of table."""
-        model = next(_models_in(hint), None)
+        classes = (each for each in _inside(hint) if isinstance(each, type(Settings)))
+        model = next(classes, None)
         if model is None or model in self._tables_shown:
             return []
         self._tables_shown.add(model)
         return list(self.fields(model, path))
 
     def parts(self, registry):
-        yield f"## {_PLURALS.get(registry.kind, f'{registry.kind.title()}s')}"
+        yield f"## {_title(registry)}"
         yield about(registry)
         ours = {name: each for name, each in registry.items() if is_built_in(each)}
         # A game's default player comes first, and so explains the options that others share.
@@ -209,7 +210,9 @@ class Page:
         for key, option in options_of(function).items():
             hint = hints.get(key, typing.Any)
             inner = self._table_keys(hint, (*path, key))
-            yield self.entry((*path, key), [meanings.get(key), *inner], hint, option.default)
+            yield self.entry(
+                (*path, key), [meanings.get(key), _choices(hint), *inner], hint, option.default
+            )
 
 
 def about(registry):
@@ -240,11 +243,21 @@ def _signature(node):
     return f"{', '.join(arguments)} → {result}" if arguments else result
 
 
-def _models_in(hint):
-    if inspect.isclass(hint) and issubclass(hint, Settings):
-        yield hint
-    for each in typing.get_args(hint):
-        yield from _models_in(each)
+def _inside(hint):
+    """An annotation, and all that it is made of."""
+    yield hint
+    for each in hint.metadata if isinstance(hint, FieldInfo) else typing.get_args(hint):
+        yield from _inside(each)
+
+
+def _title(registry):
+    return _PLURALS.get(registry.kind, f"{registry.kind.title()}s")
+
+
+def _choices(hint):
+    """A link to the parts that a setting chooses from."""
+    titles = [_title(each) for each in _inside(hint) if isinstance(each, Registry)]
+    return titles and f"Choices: [{titles[0]}](#{titles[0].lower().replace(' ', '-')})."
 
 
 def type_of(hint, notes=()):
@@ -254,31 +267,30 @@ def type_of(hint, notes=()):
         inner = [each.metadata if isinstance(each, FieldInfo) else [each] for each in arguments[1:]]
         return type_of(arguments[0], [*notes, *(note for each in inner for note in each)])
     if origin in (typing.Union, types.UnionType):
-        kinds = [type_of(each, notes) for each in arguments if each is not type(None)]
+        implied = (type(None), int) if float in arguments else (type(None),)
+        kinds = [type_of(each, notes) for each in arguments if each not in implied]
         return " or ".join(dict.fromkeys(kinds))
     if origin is typing.Literal:
         return " or ".join(map(toml, arguments))
     if origin in (list, tuple):
         return _list_of(type_of(arguments[0]), arguments, notes)
     if hint is Part:
-        return next(each.kind for each in notes if isinstance(each, Registry))
+        return "part"
     name = _TYPES.get(origin or hint, _TYPES_BY_NAME.get(hint.__name__, "table"))
     return name + _limits(notes)
 
 
 def _list_of(item, arguments, notes):
+    items = re.sub(r"^(whole number|number|part|table)", r"\1s", item)
     if len(arguments) == 2 and arguments[1] is not ...:
-        return f"two of: {item}"
-    most = "".join(
-        f" of up to {each.max_length:,}" for each in notes if hasattr(each, "max_length")
-    )
-    if not item:
-        return ""
-    return f"{item}, or a list{most}" if OneOrMore in notes else f"list{most}, each: {item}"
+        return f"two {items}"
+    most = "".join(f" (at most {n.max_length:,})" for n in notes if hasattr(n, "max_length"))
+    return item and (f"{item}, or a list{most}" if OneOrMore in notes else f"list of {items}{most}")
 
 
 def _limits(notes):
     bounds = {key: getattr(each, key) for each in notes for key in _BOUNDS if hasattr(each, key)}
+    bounds = {key: n for key, n in bounds.items() if abs(n) < 2**63}  # Nobody meets a seed's.
     shown = {key: f"{int(n):,}" if n == int(n) else str(n) for key, n in bounds.items()}
     if shown.keys() == {"ge", "le"}:
         return f" from {shown['ge']} to {shown['le']}"

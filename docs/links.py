@@ -12,6 +12,12 @@ VARIABLES = {
     "result": ["MatchResult", "TournamentResult"],
     "tree": ["Individual"],
 }
+# Alone, these are as often a column, a module or a function as a setting or a part.
+_COMMON_WORDS = {
+    *("format", "games", "generation", "generations", "group", "id", "random", "seed", "size"),
+    *("start", "step", "tournament", "trial", "trials", "wins"),
+}
+_SETTINGS, _PARTS = (0, 1), (2,)  # Values of `_rank`.
 _REMOTE = r"\s*(https?:)?//"
 
 
@@ -28,13 +34,14 @@ class Names:
     def find(self, code, games):
         """The entry's name, or None if there is none or several. `games` are the page's."""
         if quoted := re.fullmatch(r'"([\w-]+)"', code):
-            return self._entry(quoted[1], games, only_parts=True)
-        if assigned := re.fullmatch(r"(\w+) ?= ?.+|\[(\w+)\]", code):
-            return self._entry(assigned[1] or assigned[2], games)
+            return self._entry(quoted[1], games, _PARTS)
+        if assigned := re.fullmatch(r"(\w+) ?= ?[^(]+|\[(\w+)\]", code):
+            return self._entry(assigned[1] or assigned[2], games, _SETTINGS)
         if not (named := re.fullmatch(r"@?([\w.-]+)(\(.*\)|\[.*\])?", code)):
             return None
         name, is_used = named[1], bool(named[2])
-        if not is_used and (entry := self._entry(name, games)):
+        may_be_entry = not is_used and name not in _COMMON_WORDS
+        if may_be_entry and (entry := self._entry(name, games, _SETTINGS + _PARTS)):
             return entry
         # A plain word such as `score` is more often a column than the function of that name.
         is_plain_word = name.isalpha() and name.islower() and not is_used
@@ -54,12 +61,12 @@ class Names:
         found = [each for each in found if GAMES.get(each.split(".")[0]) in (None, *games)] or found
         return found[0] if len(found) == 1 else None
 
-    def _entry(self, name, games, only_parts=False):
+    def _entry(self, name, games, ranks):
         found = [path.split(".") for path in self._entries.get(name, [])]
         scopes = ("study", *games, *["networks"] * ("othello" in games))
         ranked = defaultdict(dict)
         for path in found:
-            if path[0] in scopes and (rank := _rank(path)) is not None and rank >= 2 * only_parts:
+            if path[0] in scopes and (rank := _rank(path)) in ranks:
                 # Mastermind's players share their options, so the first stands for all.
                 ranked[rank].setdefault(tuple(path[:2]), ".".join(path))
         best = list(ranked[min(ranked)].values()) if ranked else []

@@ -27,7 +27,8 @@ MEMBERS = {
     "mastermind.Rules": "size code_at score check_code",
     "othello_gp.Board": "from_transcript from_text to_text start transcript discs winner owner "
     "legal_moves play",
-    "othello_gp.Evolution": "seed generation games champions population winner step save load",
+    "othello_gp.Evolution": "seed generation games champions population winner step save load "
+    "notes",
     "othello_gp.Game": "transcript discs",
     "othello_gp.Generation": "best population passed front",
     "othello_gp.GtpPlayer": "choose",
@@ -40,12 +41,13 @@ MEMBERS = {
     "othello_gp.SearchPlayer": "deterministic best_moves",
     "othello_gp.TournamentResult": "ratings rating_intervals standings",
     "othello_gp.TreePlayer": "name scores",
-    "experiments.Run": "finished missing generations tuning details player summary compare ranks "
+    "experiments.Run": "trials setups trial_versions damaged "
+    "finished missing generations tuning details player summary compare ranks "
     "compare_methods reached importance findings warnings",
     "experiments.MastermindPanel": "step run",
     "experiments.OthelloPanel": "board play undo",
 }
-"""The public methods and properties of those classes. The others are internal."""
+"""The public methods and attributes of those classes. The others are internal."""
 
 
 def public_objects(module_name):
@@ -57,5 +59,5 @@ def public_objects(module_name):
 
 
 def public_members(cls):
-    """The public methods and properties of a class."""
+    """The public methods and attributes of a class."""
     return MEMBERS.get(f"{cls.__module__.partition('.')[0]}.{cls.__name__}", "").split()

@@ -13,7 +13,7 @@ from sphinx.util.nodes import make_refnode
 
 from docs.links import Names, games_of, remote_files
 
-_PHONE_CHARACTERS = 36  # So many fit across a phone's table.
+_PHONE_CHARACTERS, _PAGE_CHARACTERS = 36, 75  # So many fit across a table.
 
 
 def setup(app):
@@ -90,7 +90,10 @@ def _label_wide_tables(_app, doctree, _page):
             " ".join(cell.astext() for cell in each).split()
             for each in zip(head, *rows, strict=False)
         ]
-        if sum(max(map(len, each), default=0) + 1 for each in words) > _PHONE_CHARACTERS:
+        least_width = sum(max(map(len, each), default=0) + 1 for each in words)
+        if least_width > _PAGE_CHARACTERS:
+            table["classes"].append("crowded")
+        if least_width > _PHONE_CHARACTERS:
             table["classes"].append("wide")
             for row in rows:
                 for heading, cell in zip(head[1:], row[1:], strict=False):

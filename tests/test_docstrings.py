@@ -18,7 +18,7 @@ def callables():
         if inspect.isclass(value):
             yield name, value
             for member in public_members(value):
-                if callable(method := getattr(value, member)):
+                if callable(method := getattr(value, member, None)):
                     yield f"{name}.{member}", method
         elif inspect.isroutine(inspect.unwrap(value)):
             yield name, value

@@ -54,11 +54,11 @@ def test_every_setting_and_key_has_a_description():
         ("othello.setting.population", "population = 500", "whole number from 1 to 100,000"),
         ("othello.setting.elite", "elite = 0", "whole number from 0 to 100,000"),
         ("othello.setting.common_games", "common_games = false", "true or false"),
-        ("othello.setting.penalty", "penalty", "penalty, or a list"),
-        ("othello.setting.selection", 'selection = { name = "tournament", size = 7 }', "selection"),
+        ("othello.setting.penalty", "penalty", "part, or a list"),
+        ("othello.setting.selection", 'selection = { name = "tournament", size = 7 }', "part"),
         ("othello.evaluation.racing.keep", "keep = 0.25", "number, above 0 and below 1"),
         ("othello.fitness.gauntlet.stages.games", "games = 1", "whole number from 1 to 1,000,000"),
-        ("mastermind.player.ga.mutation", 'mutation = "mixture"', "mutation"),
+        ("mastermind.player.ga.mutation", 'mutation = "mixture"', "part"),
     ],
 )
 def test_an_entry_gives_its_default_and_what_it_takes(path, head, takes):
@@ -92,6 +92,8 @@ def test_the_help_of_commands_and_their_subcommands_is_there():
         ("brood", "Othello", "othello.breeding.brood"),
         ("subtree", "Othello", None),
         ("max", "Othello", None),
+        ("random", "Othello", None),
+        ("size = 3", "Othello", None),
         ("[grid]", "", "study.setting.grid"),
         ("ranges", "", "study.setting.setups.ranges"),
     ],

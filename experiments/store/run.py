@@ -42,6 +42,7 @@ class Run:
         self.versions = manifest.versions
         self.report_options = manifest.report_options
         self.setups: dict[str, Setup] = {setup.name: setup for setup in manifest.setups}
+        """Each setup by its name. Its `settings` are those that were in force."""
         self.margin = manifest.margin
         """The study's: the largest difference that would not matter."""
         self.looks = tuple(manifest.looks)
