@@ -46,7 +46,7 @@ root_doc = "docs/index"
 include_patterns = ["docs/**", "notebooks/*.ipynb", "README.md", "CHANGELOG.md", "CONTRIBUTING.md"]
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "docs.site"]
 
-smartquotes = False  # A value in quotes must stay valid when it is copied.
+smartquotes_action = "D"  # Only dashes. A value in quotes must stay valid when it is copied.
 myst_heading_anchors = 4
 myst_enable_extensions = ["colon_fence"]
 myst_update_mathjax = False

@@ -60,7 +60,7 @@ STUDY_GROUPS = {
     "What is studied": "game trial title question format",
     "Setups": "defaults setups grid",
     "Trials": "trials seed tuning_trials",
-    "Comparisons": "measure baseline group_by margin report",
+    "Comparisons": "measure baseline controls group_by margin report",
 }
 
 _PLURALS = {"fitness": "Fitness measures", "penalty": "Penalties", "demonstration": "Demonstration"}
