@@ -16,27 +16,19 @@ from evoplay.registry import Registry
 
 # The sidebar. A page that is missing here fails the build.
 CONTENTS = {
-    "Start": ["getting-started", "Installing, and limits <../README>"],
-    "Mastermind": ["mastermind"],
-    "Othello": [
-        "othello",
-        "evolution",
-        "strength",
-        "coevolution",
-        "primitives",
-        "othello-commands",
-        "formats",
-        "exporting",
-        "master",
+    "Start": ["Installing, and limits <../README>"],
+    "Tutorials": [
+        f"tutorials/{page}"
+        for page in ("strong-player", "coursework", "own-operator", "reading-a-report")
     ],
-    "Studies": ["experiments", "statistics", "tuning", "reports", "sharing", "tables", "extending"],
+    "Recipes": [
+        *(f"recipes/{page}" for page in ("operators", "primitives", "runs", "coevolution")),
+        *(f"recipes/{page}" for page in ("studies", "results", "clusters", "playing")),
+    ],
     "Notebooks": ["../notebooks/*"],
-    "Evidence": ["results", "replication", "performance", "methods"],
-    "Reference": [
-        *(f"reference/{page}" for page in PAGES),
-        "api",
-        *(f"reference/{p}" for p in PUBLIC),
-    ],
+    "Explanations": ["explanations/*", "glossary"],
+    "Reference": [*(f"reference/{page}" for page in (*PAGES, "files", *PUBLIC)), "api"],
+    "Evidence": ["evidence/*", "methods"],
     "Project": ["architecture", "../CHANGELOG", "../CONTRIBUTING"],
 }
 
