@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.difference import difference
-from experiments.analysis.estimates import ALPHA
+from experiments.analysis.estimates import ALPHA, formatted_numbers
 from experiments.analysis.power import too_few_alone, too_few_to_compare
 from experiments.analysis.ranks import groups_are_the_sample, has_many_groups
 from experiments.analysis.samples import at_the_start, by_setup, numbers
@@ -108,12 +108,14 @@ def _no_learning(run: Run, trials: Trials) -> Iterator[str]:
         gain = found.mean if measure.better == "higher" else -found.mean
         is_stuck = gain.value <= 0 or (gain.standard_error > 0 and gain.p_above(0) > ALPHA)
         if is_stuck and not run.setups[name].is_control:
-            means = f"{number(starts.mean())} in generation 0, {number(ends.mean())} at the end"
+            first, last = formatted_numbers([starts.mean(), ends.mean()])
+            means = f"{first} in generation 0, {last} at the end"
             stuck[name] = f"“{name}” (mean {measure.label} {means})"
     if stuck:
         yield (
-            "These setups end no better than generation 0, beyond chance, and may have learnt "
-            f"nothing: {listed(stuck.values(), most=_MOST_NAMED)}.{_touched(run, stuck)}"
+            "These setups may have learnt nothing. They end no better than generation 0, or by no "
+            f"more than chance explains: {listed(stuck.values(), most=_MOST_NAMED)}."
+            f"{_touched(run, stuck)}"
         )
 
 
