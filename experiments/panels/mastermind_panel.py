@@ -1,4 +1,4 @@
-"""_Game a Mastermind player, or the demonstration, a generation at a time."""
+"""Watch a Mastermind player, or the demonstration, a generation at a time."""
 
 import asyncio
 import functools
@@ -9,18 +9,17 @@ from typing import Any
 
 import ipywidgets
 import numpy as np
-from ipywidgets import BoundedIntText, Checkbox, Dropdown, FloatSlider, IntSlider, IntText, Text
+from ipywidgets import Checkbox, Dropdown, Text
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 import mastermind
 from evoplay.registry import options_of
 from evoplay.traits import PlayerTraits
-from experiments.panels.parts import Message, Panel, as_html, button, field, row
+from experiments.panels.parts import Message, NumberField, Panel, as_html, button, field, row
 from experiments.plots import theme
 from experiments.wording import number
 from mastermind import DemonstrationRecord, Generation, Population, Rules, Turn
-from mastermind.evolution.population import MAX_GENERATIONS, MAX_POPULATION
 from mastermind.rules import MAX_COLORS, MAX_PEGS
 from mastermind.secrets import drawn_secret
 from mastermind.settings import DEMONSTRATION_RULES, every_player, sees_secret
@@ -30,7 +29,7 @@ from mastermind.text.notation import COLOR_NAMES, Alphabet, words_in
 _SECONDS_BETWEEN_FRAMES = 0.05
 _FRAMES_TO_DOUBLE = 12  # Run speeds up, so that a long game does not drag.
 
-_RATE = {"min": 0, "max": 1, "step": 0.01}
+_RATE = 0, 1, 0.01
 
 _FITTEST_SHOWN = 6
 _BLUE, _ORANGE = theme.PALETTE[:2]
@@ -49,22 +48,23 @@ class _Form:
     ) -> None:
         self._players = every_player()
         self._on_change, self._busy = on_change, False
-        self.basics = {
+        self.basics: dict[str, Any] = {
             "player": field(Dropdown, "Player", options=list(self._players), value=player),
-            "pegs": field(IntSlider, "Pegs", value=pegs, min=1, max=MAX_PEGS),
-            "colors": field(IntSlider, "Colours", value=colors, min=2, max=MAX_COLORS),
+            "pegs": NumberField("Pegs", (1, MAX_PEGS, 1)),
+            "colors": NumberField("Colours", (2, MAX_COLORS, 1)),
             "repeats": field(Checkbox, "Colours may repeat", value=True),
         }
         self.secret = field(Text, "Secret", placeholder="random; or digits, or colour names")
-        self.seed = field(IntText, "Seed", value=seed)
+        self.seed = NumberField("Seed")
+        self.basics["pegs"].value, self.basics["colors"].value, self.seed.value = pegs, colors, seed
         self.options = {
-            "population": field(BoundedIntText, "Population", min=2, max=MAX_POPULATION),
-            "generations": field(BoundedIntText, "Generations", min=0, max=MAX_GENERATIONS),
-            "crossover_rate": field(FloatSlider, "Crossover rate", **_RATE),
-            "mutation_rate": field(FloatSlider, "Mutation rate", **_RATE),
-            "mutation.rate": field(FloatSlider, "Rate per peg", **_RATE),
-            "elitism": field(FloatSlider, "Elitism", **_RATE),
-            "transfer": field(FloatSlider, "Transfer", **_RATE),
+            "population": NumberField("Population"),
+            "generations": NumberField("Generations"),
+            "crossover_rate": NumberField("Crossover rate", _RATE),
+            "mutation_rate": NumberField("Mutation rate", _RATE),
+            "mutation.rate": NumberField("Rate per peg", _RATE),
+            "elitism": NumberField("Elitism", _RATE),
+            "transfer": NumberField("Transfer", _RATE),
             "full_culling": field(Checkbox, "Full culling"),
             "no_guess_twice": field(Checkbox, "No guess twice"),
             "swap_pegs": field(Checkbox, "Swap pegs"),
@@ -73,7 +73,8 @@ class _Form:
         self.widget = row(*controls)
         self._show_options()
         for control in controls:
-            control.observe(self._changed, "value")
+            widget = control.box if isinstance(control, NumberField) else control
+            widget.observe(self._changed, "value")
 
     def settings(self) -> dict[str, Any]:
         """For `make_toolbox`."""
@@ -216,7 +217,7 @@ class MastermindPanel(Panel):
         self._form = _Form(setup.player.name, pegs, colors, seed, self.restart)
         self._game: _Game | None = None
         self._running: asyncio.Task[None] | None = None
-        self._step = button("Step", self.step, "One generation, or one guess")
+        step = button("Step", self.step, "One generation, or one guess")
         self._guess = button("Next guess", self.next_guess, "Evolve until the next guess")
         self._run = button("Run", self._run_or_pause, "Play to the end")
         restart = button("Restart", self.restart, "The same game from its start")
@@ -227,7 +228,7 @@ class MastermindPanel(Panel):
         super().__init__(
             [
                 self._form.widget,
-                row(self._step, self._guess, self._run, restart, another),
+                row(step, self._guess, self._run, restart, another),
                 self._message,
                 self._status,
                 self._chart,
@@ -247,22 +248,35 @@ class MastermindPanel(Panel):
 
     def step(self) -> None:
         """Advance by one generation, or by one guess."""
-        self._advance(1)
+        if self._take_over():
+            self._advance(1)
 
     def next_guess(self) -> None:
         """Evolve until the player has made its next guess."""
-        self._advance(sys.maxsize, until_a_guess=True)
+        if self._take_over():
+            self._advance(sys.maxsize, until_a_guess=True)
 
     def run(self) -> None:
         """To the end, at once. The button shows the way there, and can pause."""
-        self._advance(sys.maxsize)
+        if self._take_over():
+            self._advance(sys.maxsize)
+
+    def _take_over(self) -> bool:
+        """Pause a running game. False, with a message, if there is no game that can go on."""
+        self._pause()
+        if self._game and self._game.ending and not self._message.value:
+            self._message.value = as_html("This game is over. Click Restart or New game.")
+        return bool(self._game and not self._game.ending)
 
     def _next_seed(self) -> None:
-        self._form.seed.value += 1
+        seed = self._form.seed
+        seed.value = seed.value + 1 if isinstance(seed.value, int) else 0
 
     def _run_or_pause(self) -> None:
         if self._running:
             return self._pause()
+        if not self._take_over():
+            return None
         try:
             # On the kernel's own event loop, so that the buttons work between frames.
             loop = asyncio.get_running_loop()
@@ -288,11 +302,9 @@ class MastermindPanel(Panel):
         if game and not game.ending:
             with self._message.catching():
                 game.advance(records, until_a_guess=until_a_guess)
-        over = not game or game.ending is not None
-        if over:
+        if not game or game.ending:
             self._pause()
-        self._step.disabled = self._run.disabled = over
-        self._guess.disabled = over or bool(game and game.sees_secret)
+        self._guess.disabled = sees_secret(self._form.basics["player"].value)
         self._status.value = as_html(game.status(), "font-weight:600") if game else ""
         self._pegs.value = _pegs_html(game) if game else ""
         self._fittest.value = _fittest_html(game) if game else ""

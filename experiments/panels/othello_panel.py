@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets
 from ipywidgets import Checkbox, Dropdown, IntSlider, Text
 
-from evoplay.errors import unknown_name
+from evoplay.errors import EvoplayError, unknown_name
 from evoplay.registry import needs_no_options
 from experiments.panels.parts import Message, Panel, as_html, button, field, row
 from othello_gp import PLAYERS, Board, Player, load_player
@@ -44,8 +44,10 @@ class _Game:
 
     def play(self, move: str, after: int) -> None:
         """Play in the position after so many moves. Any later ones are dropped."""
-        self.boards[after + 1 :] = [self.boards[after].play(move)]
-        self.reply()
+        board = self.boards[after]
+        if board.to_move and not self.is_persons_turn(board):
+            raise EvoplayError(f"it is {board.to_move}'s move here, and you play {self.color}")
+        self.boards[after + 1 :] = [board.play(move)]
 
     def reply(self) -> None:
         """The opponent moves, more than once if the person must pass."""
@@ -54,14 +56,12 @@ class _Game:
         while (board := self.boards[-1]).to_move and not self.is_persons_turn(board):
             self.boards.append(board.play(opponent.choose(board)))
 
-    def last_choice(self) -> int | None:
-        """How many moves came before the person's last one."""
-        earlier = reversed(range(len(self.boards) - 1))
-        return next((at for at in earlier if self.is_persons_turn(self.boards[at])), None)
-
-    def undo(self) -> None:
-        if (at := self.last_choice()) is not None:
-            del self.boards[at + 1 :]
+    def last_choice(self, before: int) -> int:
+        """How many moves came before the person's last one, among so many first moves."""
+        for at in reversed(range(before)):
+            if self.is_persons_turn(self.boards[at]):
+                return at
+        raise EvoplayError("you have no move to take back")
 
     def evaluator(self) -> Any:
         """The opponent, or the player inside it, if that scores moves. Otherwise `swh`."""
@@ -100,21 +100,24 @@ class OthelloPanel(Panel):
         names = [name for name, entry in PLAYERS.items() if needs_no_options(entry)]
         names = list(dict.fromkeys([*names, player.name]))
         self._opponent = field(Dropdown, "Opponent", options=names, value=player.name)
-        self._other = field(Text, "Another", placeholder="an expression or a player file")
+        self._other = field(Text, "Another", placeholder="an expression or a file")
         self._level = field(Dropdown, "Level", options=list(LEVELS), value=level)
         self._color = field(Dropdown, "You play", options=_COLORS, value=color)
         self._scores = field(Checkbox, "Show scores", value=True)
         self._moves = field(Text, "Moves", placeholder="paste a game, as f5d6c3")
-        self._replay = field(IntSlider, "Replay")
+        self._replay = field(IntSlider, "Replay", readout=False)
         self._replay.continuous_update = True
-        self._undo = button("Undo", self.undo, "Take back your last move")
+        undo = button("Undo", self.undo, "Take back your last move")
+        self._moves_message = Message()
+        """It stays, like the mistyped moves, until they are corrected."""
         self._message, self._status = Message(), ipywidgets.HTML(layout={"width": "300px"})
-        buttons = row(self._undo, button("New game", self.restart, "Start again"))
+        buttons = row(undo, button("New game", self.restart, "Start again"))
         controls = [self._opponent, self._other, self._level, self._color, self._moves]
         side = ipywidgets.VBox([*controls, self._replay, self._scores, buttons, self._status])
-        super().__init__([row(self._grid(), side, gap=24), self._message])
+        super().__init__([row(self._grid(), side, gap=24), self._moves_message, self._message])
+        self._go_to_the_end()
         self._observe()
-        self._act(self._game.reply)
+        self._act(self._reply)
 
     @property
     def board(self) -> Board:
@@ -128,12 +131,11 @@ class OthelloPanel(Panel):
         Args:
             square: Such as "d3".
         """
-        if self._game.is_persons_turn(self.board):
-            self._act(functools.partial(self._game.play, square, self._replay.value))
+        self._act(functools.partial(self._play, square))
 
     def undo(self) -> None:
-        """Take back your last move."""
-        self._act(self._game.undo)
+        """Take back your last move. In a replay, only go back to it."""
+        self._act(self._undo)
 
     def restart(self) -> None:
         """Start a new game."""
@@ -156,9 +158,36 @@ class OthelloPanel(Panel):
         for control in (*actions, self._replay, self._scores):
             control.observe(changed, "value")
 
+    def _play(self, square: str) -> None:
+        self._game.play(square, self._replay.value)
+        self._go_to_the_end()
+        self._reply()
+
+    def _undo(self) -> None:
+        at = self._game.last_choice(before=self._replay.value)
+        if not self._is_replay():
+            del self._game.boards[at + 1 :]
+        self._replay.value = at
+
+    def _reply(self) -> None:
+        """The opponent moves at the end of the game. A replay stays where it is."""
+        follows = not self._is_replay()
+        try:
+            self._game.reply()
+        finally:
+            if follows:
+                self._go_to_the_end()
+
+    def _is_replay(self) -> bool:
+        return bool(self._replay.value < len(self._game.boards) - 1)
+
+    def _go_to_the_end(self) -> None:
+        self._replay.max = len(self._game.boards) - 1
+        self._replay.value = self._replay.max
+
     def _choose_opponent(self, name: str) -> None:
         self._game.opponent = self._given.get(name) or as_player(name)
-        self._game.reply()
+        self._reply()
 
     def _add_opponent(self, text: str) -> None:
         if text.strip():
@@ -173,12 +202,15 @@ class OthelloPanel(Panel):
 
     def _choose_color(self, color: str) -> None:
         self._game.color = color
-        self._game.reply()
+        self._reply()
 
     def _load(self, transcript: str) -> None:
         last = self._game
-        self._game = _Game(last.opponent, last.color, transcript, last.level)
-        self._game.reply()
+        with self._moves_message.catching():
+            self._game = _Game(last.opponent, last.color, transcript, last.level)
+        if self._game is not last:
+            self._go_to_the_end()
+            self._reply()
 
     def _act(self, change: Any) -> None:
         """Make a change to the game, if any, and show the result."""
@@ -188,15 +220,14 @@ class OthelloPanel(Panel):
                 if change:
                     change()
             finally:
-                self._draw(to_the_end=bool(change))
+                self._draw()
         self._drawing = False
 
-    def _draw(self, *, to_the_end: bool) -> None:
+    def _draw(self) -> None:
         game = self._game
         self._replay.max = len(game.boards) - 1
-        if to_the_end:
-            self._replay.value, self._moves.value = self._replay.max, game.boards[-1].transcript
-        self._undo.disabled = game.last_choice() is None
+        if not self._moves_message.value:
+            self._moves.value = game.boards[-1].transcript
         board, evaluator = self.board, game.evaluator()
         scores = evaluator.scores(board) if self._scores.value and board.to_move else {}
         labels = dict.fromkeys(board.legal_moves(), "•")
@@ -215,6 +246,8 @@ class OthelloPanel(Panel):
     def _words(self, evaluator: str) -> str:
         recent = self._game.boards[: self._replay.value + 1][-3:]
         lines = [*itertools.starmap(last_move, itertools.pairwise(recent)), status(self.board)]
+        if self._is_replay():
+            lines.insert(0, f"Replay: after move {self._replay.value} of {self._replay.max}.")
         if evaluator:
             lines.append(f"The scores are those of {evaluator}, at one ply. The highest is yellow.")
         return "\n".join(filter(None, [*lines, edgar_note(self._game.opponent.name)]))

@@ -51,8 +51,8 @@ def chart(panel):
 def test_the_panel_plays_the_game_that_solve_plays():
     panel = MastermindPanel(pegs=4, colors=6, seed=3)
     control(panel, "Secret").value = "5012"
-    control(panel, "Population").value = 30
-    control(panel, "Mutation rate").value = 0.5
+    control(panel, "Population").value = "30"
+    control(panel, "Mutation rate").value = "0.5"
     control(panel, "Step").click()
     control(panel, "Step").click()
     assert "Seeking guess 2: generation 0." in text(panel)
@@ -64,7 +64,8 @@ def test_the_panel_plays_the_game_that_solve_plays():
     assert f"Solved after {len(game.guesses)} guesses." in text(panel)
     assert all(" ".join(map(str, guess)) in text(panel) for guess in game.guesses)
     assert chart(panel) == b"%d" % len(game.progress)
-    assert control(panel, "Step").disabled
+    control(panel, "Step").click()
+    assert "This game is over." in text(panel)
     control(panel, "Restart").click()
     assert "Guess 1 is next." in text(panel)
 
@@ -81,7 +82,7 @@ def test_every_player_can_be_chosen_and_run(player):
 def test_the_demonstration_counts_generations_and_draws_its_chart(monkeypatch):
     panel = MastermindPanel("demonstration", pegs=6, colors=8)
     assert "Generation 0, with a population of 50." in text(panel)
-    control(panel, "Rate per peg").value = 0
+    control(panel, "Rate per peg").value = "0"
     control(panel, "Full culling").value = True
     monkeypatch.setattr(mastermind_panel, "_chart_png", CHART)
     panel.run()
@@ -92,7 +93,7 @@ def test_the_demonstration_counts_generations_and_draws_its_chart(monkeypatch):
 def test_the_demonstration_opens_at_its_own_size_and_takes_colour_names():
     panel = MastermindPanel()
     control(panel, "Player").value = "demonstration"
-    sizes = [control(each, "Pegs").value for each in (panel, MastermindPanel("demonstration"))]
+    sizes = [int(control(each, "Pegs").value) for each in (panel, MastermindPanel("demonstration"))]
     assert sizes == [mastermind.make_toolbox(player="demonstration").setup.pegs] * 2 == [8, 8]
     for player in "demonstration", "ga":
         control(panel, "Secret").value = "Red red blue white black green orange brown"
@@ -114,8 +115,8 @@ def test_run_animates_and_can_pause():
         paused = text(panel)
         await asyncio.sleep(0.12)
         assert "Guess 2 is next." in paused == text(panel)
-        control(panel, "Pegs").value = 1
-        control(panel, "Colours").value = 2
+        control(panel, "Pegs").value = "1"
+        control(panel, "Colours").value = "2"
         control(panel, "Run").click()
         while "Solved" not in text(panel):
             await asyncio.sleep(0.02)
@@ -126,12 +127,100 @@ def test_run_animates_and_can_pause():
 def test_impossible_settings_show_a_message_until_they_are_mended():
     panel = MastermindPanel(pegs=6, colors=4)
     control(panel, "Colours may repeat").value = False
+    control(panel, "Run").click()
     assert "pegs" in text(panel)
-    assert control(panel, "Run").disabled
-    control(panel, "Pegs").value = 3
-    assert not control(panel, "Run").disabled
+    control(panel, "Pegs").value = "3"
+    assert "Guess 1 is next." in text(panel)
     control(panel, "Secret").value = "<b>"
     assert "'<b>'" in text(panel)
+
+
+def type_and_click(panel, box, typed, name):
+    """A browser sends the text only when the mouse goes down. A disabled button gets no click."""
+    was_disabled = control(panel, name).disabled
+    control(panel, box).value = typed
+    if not was_disabled:
+        control(panel, name).click()
+
+
+def test_the_first_click_after_typing_counts():
+    panel = MastermindPanel(pegs=3, colors=4)
+    control(panel, "Secret").value = "999"
+    for secret in "123", "321":  # After a mistake, and after the end of a game.
+        type_and_click(panel, "Secret", secret, "Run")
+        assert "Solved" in text(panel)
+    panel = OthelloPanel("swh", color="both")
+    type_and_click(panel, "Moves", "f5d6", "Undo")
+    assert panel.board.transcript == "f5"
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "said"),
+    [
+        ("Population", "1", "population"),
+        ("Population", "2.5", "population"),
+        ("Generations", "-1", "generations"),
+        ("Pegs", "99", "pegs"),
+        ("Colours", "many", "colors"),
+        ("Mutation rate", "1.5", "mutation_rate"),
+        ("Elitism", "nan", "elitism"),
+        ("Seed", "", "seed"),
+    ],
+)
+def test_a_wrong_number_stays_and_is_explained(name, typed, said):
+    panel = MastermindPanel()
+    type_and_click(panel, name, typed, "Step")
+    assert control(panel, name).value == typed
+    assert said in text(panel)
+    assert "Guess" not in text(panel)
+
+
+def test_a_slider_and_its_box_follow_each_other():
+    panel = MastermindPanel()
+    box = control(panel, "Mutation rate")
+    _, slider = next(w.children for w in widgets(panel) if box in getattr(w, "children", ()))
+    box.value = "0.125"
+    assert (box.value, slider.value) == ("0.125", 0.125)
+    box.value = "lots"
+    slider.value = 0.1 + 0.2
+    assert box.value == "0.3"
+
+
+def test_step_pauses_a_running_game():
+    async def use():
+        panel = MastermindPanel(pegs=8, colors=16)
+        (run := control(panel, "Run")).click()
+        control(panel, "Step").click()
+        assert run.description == "Run"
+
+    asyncio.run(use())
+
+
+def test_mistyped_moves_stay_until_they_are_corrected():
+    panel = OthelloPanel("swh", color="both", transcript="f5d6")
+    control(panel, "Moves").value = "f5d6c3z9"
+    control(panel, "Level").value = "easy"
+    control(panel, "c3").click()
+    assert control(panel, "Moves").value == "f5d6c3z9"
+    assert "z9" in text(panel)
+    control(panel, "Moves").value = "f5 d6 c3 d3"
+    assert control(panel, "Moves").value == panel.board.transcript == "f5d6c3d3"
+    assert "z9" not in text(panel)
+
+
+def test_a_replay_stays_in_place_until_a_move_is_played():
+    panel = OthelloPanel("swh", transcript="f5d6c3d3c4f4")
+    control(panel, "Replay").value = 3
+    control(panel, "d3").click()
+    assert "it is white's move here, and you play black" in text(panel)
+    control(panel, "Undo").click()
+    control(panel, "a1").click()
+    assert "a1 is illegal" in text(panel)
+    control(panel, "Moves").value = "f5f5"
+    for name, value in ("Level", "easy"), ("Opponent", "greedy"), ("You play", "white"):
+        control(panel, name).value = value
+    assert panel.board.transcript == "f5d6"
+    assert "Replay: after move 2 of 7." in text(panel)
 
 
 def test_a_click_plays_and_the_opponent_answers():
@@ -148,7 +237,8 @@ def test_a_click_plays_and_the_opponent_answers():
     assert {control(panel, move).description for move in shown} == {"•"}
     control(panel, "Undo").click()
     assert panel.board == othello_gp.Board()
-    assert control(panel, "Undo").disabled
+    control(panel, "Undo").click()
+    assert "no move to take back" in text(panel)
     assert control(panel, "c3").description.isspace()  # An empty one would not reach the screen.
 
 
