@@ -16,7 +16,7 @@ from evoplay.traits import declare
 from mastermind.history import History
 from mastermind.kernels.scoring import split
 from mastermind.players.exhaustive import MOST_FILTERED, codes_of
-from mastermind.rules import MAX_LIES, Answer, Code
+from mastermind.rules import MAX_LIES, Answer, Code, false_turns
 
 MAKERS = Registry("maker")
 """A maker takes `(secret, guess, history)` and returns the answer.
@@ -71,7 +71,7 @@ def liar(
     """
     rules = history.rules
     truth = rules.score(secret, guess)
-    told = sum(rules.score(secret, turn.guess) != turn.answer for turn in history)
+    told = len(false_turns(rules, secret, history))
     if guess == secret or told >= lies or random.random() >= chance:
         return truth
     codes = (rules.code_at(random.randrange(rules.size)) for _ in range(_TRIES))

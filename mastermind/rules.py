@@ -3,7 +3,7 @@
 import math
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, cast, get_args
 
@@ -88,8 +88,10 @@ def as_code(code: Any) -> Code:
 
 def _read_answer(text: str, feedback: Feedback) -> tuple[int, int]:
     """An answer as people write it, such as `<+1,-2>`, `1 2`, `1A2B`, `1B2C` or `BWW`."""
-    exact = exact_in(text)
-    if counts := (exact, 0) if feedback == "exact" and exact is not None else counts_in(text):
+    counts, exact = counts_in(text), exact_in(text)
+    if feedback == "exact" and exact is not None:
+        return exact, 0
+    if counts:
         return counts
     if feedback == "exact":
         raise AnswerError(f"{quoted(text)} is not an answer; give the number of exact pegs")
@@ -235,3 +237,9 @@ class Rules:
         if (exact, misplaced) == (self.pegs - 1, 1):
             raise AnswerError(f"{impossible}: the last peg has no other place to go")
         return Answer(exact, misplaced if self.feedback == "full" else 0)
+
+
+def false_turns(rules: Rules, secret: Code, turns: Iterable[Turn]) -> list[int]:
+    """The turns whose answer was a lie, counted from 1."""
+    numbered = enumerate(turns, 1)
+    return [number for number, turn in numbered if rules.score(secret, turn.guess) != turn.answer]

@@ -18,6 +18,7 @@ from mastermind.rules import (
     Feedback,
     Rules,
     Turn,
+    false_turns,
 )
 
 # The demonstration's eight, in its order, and eight more.
@@ -146,7 +147,5 @@ def format_turn(turn: Turn, alphabet: Alphabet, feedback: Feedback = "full") -> 
 def lies_told(rules: Rules, secret: Code | None, turns: Iterable[Turn]) -> str:
     if not (rules.lies and secret):
         return ""
-    lies = [
-        str(n) for n, turn in enumerate(turns, 1) if rules.score(secret, turn.guess) != turn.answer
-    ]
-    return f"False answers: to guess {', '.join(lies)}." if lies else "No answer was false."
+    lies = ", ".join(map(str, false_turns(rules, secret, turns)))
+    return f"False answers: to guess {lies}." if lies else "No answer was false."
