@@ -14,7 +14,7 @@ from evoplay.errors import ConfigError, EvoplayError, Place, quoted, unknown_nam
 from evoplay.settings import Settings, as_table
 from experiments.own_code.metrics import Metrics
 from experiments.own_code.paths import portable
-from experiments.planning.ranges import Range, read_ranges
+from experiments.planning.ranges import Range, dotted_items, read_ranges
 from experiments.planning.study import MAX_SETUPS, Sequential, Study, trial_count
 from experiments.problem import Problem
 from experiments.store.plain import label
@@ -155,7 +155,7 @@ def _read_axes(grid: Any, place: Place) -> dict[str, _Axis]:
     if not isinstance(grid, Mapping):
         raise ConfigError(f"should be a table of lists, not {quoted(grid)}", place)
     axes = {}
-    for key, values in _flattened(spelled_keys(grid, place), place):
+    for key, values in dotted_items(grid, place):
         if isinstance(values, np.ndarray):
             values = values.tolist()
         if not isinstance(values, list | tuple | range) or not values:
@@ -172,16 +172,6 @@ def _points(axes: Mapping[str, _Axis], root: Path) -> Iterator[tuple[dict[str, s
         order = sorted(chosen, key=lambda key: key.count("."))
         layers = [Layer(axes[key].place, {key: chosen[key]}) for key in order]
         yield {key: label(portable(value, root)) for key, value in chosen.items()}, layers
-
-
-def _flattened(table: Mapping[str, Any], place: Place) -> Iterator[tuple[str, Any]]:
-    """TOML reads an unquoted `selection.size` as a table inside a table."""
-    for key, value in table.items():
-        if isinstance(value, Mapping) and value:
-            inner = spelled_keys(value, (*place, key))
-            yield from ((f"{key}.{rest}", each) for rest, each in _flattened(inner, place))
-        else:
-            yield key, value
 
 
 def located_error(error: ConfigError, draft: Draft) -> ConfigError:

@@ -28,7 +28,7 @@ def joined(manifests: Mapping[str, Manifest]) -> Manifest:
     every = [setup for manifest in manifests.values() for setup in manifest.setups]
     defaults = _defaults(first.game, {key for setup in every for key in setup.settings})
     for name, manifest in manifests.items():
-        for setup in (_with_later_defaults(each, defaults) for each in manifest.setups):
+        for setup in (_with_missing_settings(each, defaults) for each in manifest.setups):
             known, owner = setups.get(setup.name, setup), owners.setdefault(setup.name, name)
             if changed := setup.changes_since(known):
                 raise conflict(
@@ -55,7 +55,7 @@ def _defaults(game: str, keys: set[str]) -> dict[str, Any]:
     return {key: each for key, each in defaults.items() if isinstance(each, int | float | None)}
 
 
-def _with_later_defaults(setup: Setup, defaults: Mapping[str, Any]) -> Setup:
+def _with_missing_settings(setup: Setup, defaults: Mapping[str, Any]) -> Setup:
     """A setting that is newer than a run had its default there."""
     if not (later := {key: each for key, each in defaults.items() if key not in setup.settings}):
         return setup

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -103,7 +103,8 @@ def read_ranges(table: Any, place: Place) -> dict[str, list[Range]]:
     """By key. A list of parts is followed by the ranges of options that stand inside it."""
     if not isinstance(table, Mapping):
         raise ConfigError(f"should be a table of ranges, not {quoted(table)}", place)
-    ranges = {key: list(_read(key, value, place)) for key, value in _flattened(table, place)}
+    items = dotted_items(table, place, _holds_ranges)
+    ranges = {key: list(_read(key, value, place)) for key, value in items}
     if sum(map(len, ranges.values())) > MAX_RANGES:
         raise ConfigError(f"has too many ranges; the limit is {MAX_RANGES}", place)
     return ranges
@@ -127,14 +128,21 @@ def layers_of(ranges: Sequence[Range], configuration: Configuration) -> list[Lay
     ]
 
 
-def _flattened(table: Mapping[str, Any], place: Place) -> Iterator[tuple[str, Any]]:
-    """TOML reads an unquoted `selection.size` as a table inside a table."""
+def dotted_items(
+    table: Mapping[str, Any], place: Place, is_nested: Callable[[Mapping[str, Any]], bool] = bool
+) -> Iterator[tuple[str, Any]]:
+    """TOML reads an unquoted `selection.size` as a table inside a table. This undoes that."""
     for key, value in spelled_keys(table, place).items():
-        is_nested = isinstance(value, Mapping) and value and not _is_interval(value)
-        if is_nested and all(isinstance(each, Mapping | list | tuple) for each in value.values()):
-            yield from ((f"{key}.{rest}", each) for rest, each in _flattened(value, (*place, key)))
+        if isinstance(value, Mapping) and value and is_nested(value):
+            inner = dotted_items(value, (*place, key), is_nested)
+            yield from ((f"{key}.{rest}", each) for rest, each in inner)
         else:
             yield key, value
+
+
+def _holds_ranges(table: Mapping[str, Any]) -> bool:
+    are_ranges = all(isinstance(each, Mapping | list | tuple) for each in table.values())
+    return are_ranges and not _is_interval(table)
 
 
 def _is_interval(value: Any) -> bool:

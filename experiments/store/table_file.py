@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
 from experiments.results import Measure, Scoring
+from experiments.store.folder import refuse_other_files
 from experiments.store.manifest import MANIFEST_FILE, TABLE_FILE, Manifest, Setup
 from experiments.store.plain import slug_of
 from experiments.store.report_files import remove_report
@@ -17,8 +18,6 @@ from experiments.store.tables import exact_column
 from experiments.store.versioned import read_versioned
 
 TABLE_FORMAT = 1
-
-_NOT_OURS = (MANIFEST_FILE, "trials", "report.html", "figures", "tables")
 
 
 class TableSetup(BaseModel):
@@ -96,12 +95,10 @@ class StoredTable(BaseModel):
 
     def save(self, folder: Path) -> None:
         """It replaces only an earlier reading of a table of the same name."""
-        if folder.exists() and not folder.is_dir():
-            raise EvoplayError(f"{folder} is a file; a report needs a folder")
+        if (folder / MANIFEST_FILE).exists():
+            raise EvoplayError(f"{folder} already holds a study; choose another folder")
         if (earlier := read_table(folder)) is None:
-            if taken := [name for name in _NOT_OURS if (folder / name).exists()]:
-                held = "a study" if MANIFEST_FILE in taken else repr(taken[0])
-                raise EvoplayError(f"{folder} already holds {held}; choose another folder")
+            refuse_other_files(folder, "Choose another folder")
         elif earlier.source != self.source:
             held = earlier.source or "a DataFrame"
             raise EvoplayError(f"{folder} holds another table, from {held}; choose another folder")
