@@ -1,6 +1,7 @@
 """What all the commands share: their look, and how they end on bad input."""
 
 import io
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +12,9 @@ from evoplay.errors import EvoplayError
 from evoplay.files import user_path
 
 BAD_INPUT = 2
+WIDTH = 80
+NOTICES_ON_STDOUT = "EVOPLAY_NOTICES_ON_STDOUT"
+"""An environment variable, by which a notebook's worker processes know where they print."""
 
 
 def new_app(summary: str | None = None) -> typer.Typer:
@@ -24,8 +28,29 @@ def new_app(summary: str | None = None) -> typer.Typer:
 
 
 def notify(message: str) -> None:
-    """Notices go to standard error, so that results can be piped."""
-    print(message, file=sys.stderr, flush=True)
+    """Notices go to standard error, so that results can be piped. A notebook would paint it red."""
+    if in_notebook() or NOTICES_ON_STDOUT in os.environ:
+        print(message, flush=True)
+    else:  # In a terminal, another process may have drawn a bar on this line.
+        print(f"{blank_line()}{message}\n", end="", file=sys.stderr, flush=True)
+
+
+def in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return hasattr(getattr(ipython, "get_ipython", lambda: None)(), "kernel")
+
+
+def terminal_width() -> int:
+    """Of standard error. It is 0 for a pipe or a file."""
+    try:
+        return os.get_terminal_size(sys.stderr.fileno()).columns or WIDTH
+    except (AttributeError, OSError, ValueError):
+        return 0
+
+
+def blank_line() -> str:
+    """What erases a terminal's current line. Old Windows consoles know no escape codes."""
+    return f"\r{' ' * (width - 1)}\r" if (width := terminal_width()) else ""
 
 
 def new_file(path: Path | None, force: bool, suffix: str = "") -> Path | None:

@@ -17,6 +17,7 @@ from typer import Argument, Option
 from evoplay.cli import new_app, notify, run_app
 from evoplay.errors import EvoplayError
 from evoplay.files import user_path
+from evoplay.progress import Progress
 
 if TYPE_CHECKING:
     from experiments.planning.plan import StudyPlan
@@ -99,16 +100,18 @@ def run_command(
         out = out and user_path(out)
         if copy:
             return _copy(module, game, study, out)
-        from experiments.planning.plan import plan_study
-        from experiments.store.shards import Shard
+        with Progress("Reading the study") as progress:
+            from experiments.planning.plan import plan_study
+            from experiments.store.shards import Shard
 
-        part = None if shard is None else Shard.read(shard)
-        overrides = _overrides(assignments or [], flags, own, trials, seed)
-        plan = plan_study(study, overrides, game)
-        folder = out or plan.default_folder
-        if dry_run:
-            return _dry_run(plan, folder, jobs, part, rerun=rerun)
-        return _run(plan, folder, jobs, scheduler, part, rerun=rerun)
+            part = None if shard is None else Shard.read(shard)
+            overrides = _overrides(assignments or [], flags, own, trials, seed)
+            plan = plan_study(study, overrides, game)
+            folder = out or plan.default_folder
+            if dry_run:
+                progress.begin("Checking the study")
+                return _dry_run(plan, folder, jobs, part, rerun=rerun)
+            return _run(plan, folder, jobs, scheduler, part, progress, rerun=rerun)
 
     _add_flags(command, flags)
     app = new_app()
@@ -194,6 +197,7 @@ def _run(
     jobs: int | None,
     scheduler: str | None,
     shard: Shard | None,
+    progress: Progress,
     *,
     rerun: bool,
 ) -> None:
@@ -201,10 +205,11 @@ def _run(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system ends a job.
     try:
-        with running(plan, folder, jobs, scheduler, shard, rerun=rerun, progress=True) as run:
+        with running(plan, folder, jobs, scheduler, shard, rerun=rerun, progress=progress) as run:
             if shard:
                 _finish_shard(run, folder, shard)
             else:
+                progress.begin("Writing the report")
                 finish(run, folder)
     except KeyboardInterrupt:
         notify(f"\nStopped. The finished trials are in {folder}; the same command carries on.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from evoplay.cli import new_app, run_app
+from evoplay.progress import Progress
 from experiments.command import finish
 
 app = new_app()
@@ -17,9 +18,12 @@ def merge(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the result.")],
 ) -> None:
     """Join shards, further trials, or different setups of one problem, and write their report."""
-    from experiments.merging import merge_runs
+    with Progress("Merging") as progress:
+        from experiments.merging import merge_runs
 
-    finish(merge_runs(folders, out, report=False), out)
+        run = merge_runs(folders, out, report=False)
+        progress.begin("Writing the report")
+        finish(run, out)
 
 
 if __name__ == "__main__":

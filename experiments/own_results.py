@@ -73,6 +73,7 @@ class Rows:
                 raise OperatorError(f"a trial may yield at most {MAX_ROWS:,} rows")
             self._is_logbook |= "gen" in row or "nevals" in row  # As in `yield logbook[-1]`.
             row = {"generation": number} | (self._from_logbook(row) if self._is_logbook else row)
+            self._trial.on_generation(number, 0)
             yield row | self._trial.metrics.of(dict(row), self._trial.seed, number)
 
     def read(self) -> tuple[Row, list[Row]]:

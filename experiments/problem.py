@@ -48,6 +48,9 @@ class Checkpoint:
         """Call it between generations. It asks for the state only when a checkpoint is due."""
 
 
+def _tell_nobody(generation: int, share: float) -> None: ...
+
+
 @dataclass(frozen=True)
 class Trial:
     """One repetition. Every setup gets the same ones, which is what pairs their results."""
@@ -61,6 +64,8 @@ class Trial:
     metrics: Metrics = field(default_factory=Metrics)
     """The user's further columns, for the problem to add to each row of its generations."""
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
+    on_generation: Callable[[int, float], None] = _tell_nobody
+    """For the progress bar: a generation's number, and the share that is done, or 0 if unknown."""
 
 
 class Bought(NamedTuple):

@@ -96,6 +96,8 @@ def finished_run(settings: NetworkSettings, trial: Trial) -> Evolution:
     run = _run_so_far(settings, trial)
     for _ in run:
         _add_row(run, "evolution" if run.generation < settings.generations else "final")
+        steps = run.generation + 1
+        trial.on_generation(steps, steps / (run.toolbox.algorithm.last_generation + 1))
         trial.checkpoint.offer(lambda: run.to_json().encode())
     return run
 

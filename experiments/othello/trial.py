@@ -36,6 +36,7 @@ def run_trial(setup: TrialSettings, trial: Trial) -> TrialResult:
     run = Evolution.from_json(saved, toolbox) if saved else Evolution(toolbox, trial.seed)
     for record in run:
         _take_notes(run, record, setup, trial, test)
+        trial.on_generation(record.generation, setup.share_done(record.generation, record.games))
         trial.checkpoint.offer(lambda: _state_of(run))
     state = _state_of(run)
     row, details = _results(run, setup, trial, test)

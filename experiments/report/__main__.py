@@ -7,6 +7,7 @@ import typer
 
 from evoplay.cli import new_app, run_app
 from evoplay.files import user_path
+from evoplay.progress import Progress
 from experiments.command import finish
 
 app = new_app()
@@ -28,17 +29,15 @@ def report(
     ] = None,
 ) -> None:
     """Rebuild DIR/report.html, with its figures and tables. The run may still be in progress."""
-    from evoplay.assignments import parse_value
-    from experiments.store.run import load_run
-
     pairs = (each.partition("=") for each in columns or [])
     chosen = {name.strip(): text.split(",") if text else [] for name, _, text in pairs}
-    finish(
-        load_run(user_path(folder)),
-        folder,
-        width=width and parse_value(width.lower()),
-        columns=chosen,
-    )
+    with Progress("Reading the results") as progress:
+        from evoplay.assignments import parse_value
+        from experiments.store.run import load_run
+
+        run = load_run(user_path(folder))
+        progress.begin("Writing the report")
+        finish(run, folder, width=width and parse_value(width.lower()), columns=chosen)
 
 
 if __name__ == "__main__":

@@ -92,6 +92,7 @@ def _run_alone(task: Task, workers: Workers, store: Callable[[Outcome], None]) -
     for _ in range(DEATHS_BEFORE_GIVING_UP):
         if _run_until_a_death([task], workers, store) == ([], []):
             return
+    task.forget_progress()
     store(task.failure(DIED))
 
 
@@ -105,7 +106,7 @@ def _run_until_a_death(
         warnings.filterwarnings("ignore", r"\d+ tasks ")  # joblib's count of what Ctrl-C dropped
         with contextlib.closing(parallel(map(joblib.delayed(run_task), tasks))) as outcomes:
             for outcome in outcomes:
+                unfinished.pop((outcome.setup, outcome.number)).forget_progress()
                 store(outcome)
-                del unfinished[outcome.setup, outcome.number]
     left = list(unfinished.values())
     return left[: workers.count], left[workers.count :]

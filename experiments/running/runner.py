@@ -14,16 +14,17 @@ import joblib
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, checked_whole
 from evoplay.files import user_path
+from evoplay.progress import Progress, Stage
 from experiments.planning.joining import without_general_measure
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan, plan_study
 from experiments.planning.study import StudySource
 from experiments.running.dispatch import run_tasks
 from experiments.running.keeping import keep, studies_to_keep
-from experiments.running.progress import progress_bar
+from experiments.running.progress import following_trials
 from experiments.running.replay import check_new, check_stored, compare_with_original, refuse_copies
 from experiments.running.session import Pool, Session
-from experiments.running.stopping import latest_look, next_look
+from experiments.running.stopping import latest_look, most_trials, next_look
 from experiments.running.tuning import Tuning
 from experiments.running.worker import Outcome, Task
 from experiments.store.checkpoints import CheckpointFile, checkpoint_files
@@ -81,7 +82,7 @@ def run_study(
             the same time, also in one folder. They write no report.
         rerun: Run afresh the setups whose stored trials are stale.
         report: Whether to write the report.
-        progress: Whether to show progress, on standard error.
+        progress: Whether to show progress: a bar in a terminal or a notebook, and lines in a log.
 
     Returns:
         The results, with their statistics.
@@ -101,14 +102,16 @@ def run_study(
     given = {
         key: each for key, each in {"trials": trials, "seed": seed}.items() if each is not None
     }
-    plan = plan_study(study, {**(overrides or {}), **given})
-    folder = plan.default_folder if out is None else user_path(out)
-    part = None if shard is None else Shard.read(shard)
-    with running(plan, folder, jobs, scheduler, part, rerun=rerun, progress=progress) as run:
-        if report and not part:
-            from experiments.report.build import write_report  # Plotting is slow to import.
+    with Progress("Reading the study", shown=progress) as display:
+        plan = plan_study(study, {**(overrides or {}), **given})
+        folder = plan.default_folder if out is None else user_path(out)
+        part = None if shard is None else Shard.read(shard)
+        with running(plan, folder, jobs, scheduler, part, rerun=rerun, progress=display) as run:
+            if report and not part:
+                display.begin("Writing the report")
+                from experiments.report.build import write_report  # Plotting is slow to import.
 
-            write_report(run)
+                write_report(run)
     return run
 
 
@@ -121,7 +124,7 @@ def running(
     shard: Shard | None = None,
     *,
     rerun: bool,
-    progress: bool,
+    progress: Progress,
 ) -> Iterator[Run]:
     """Run the missing trials, and hold the folder while the caller uses the results."""
     jobs = checked_jobs(jobs)
@@ -130,8 +133,12 @@ def running(
         check_folder(folder, plan.manifest, plan.resume_rules, rerun=rerun)
     # Shards need no lock: each writes its own trials, and the other files are the same for all.
     with contextlib.nullcontext() if shard else locked(folder):
-        with Pool(plan.problem, jobs, scheduler).opened() as pool:
-            _run_stages(plan, folder, pool, shard, rerun=rerun, progress=progress)
+        with (
+            following_trials(progress) as progress_folder,
+            Pool(plan.problem, jobs, scheduler, progress_folder).opened() as pool,
+        ):
+            _run_stages(plan, folder, pool, shard, progress, rerun=rerun)
+        progress.begin("Reading the results")
         from experiments.store.run import load_run  # Not before: pandas would delay the trials.
         from experiments.store.tables import failures_in
 
@@ -156,9 +163,16 @@ def check_shard(plan: StudyPlan, shard: Shard | None, *, rerun: bool) -> None:
 
 
 def _run_stages(
-    plan: StudyPlan, folder: Path, pool: Pool, shard: Shard | None, *, rerun: bool, progress: bool
+    plan: StudyPlan,
+    folder: Path,
+    pool: Pool,
+    shard: Shard | None,
+    progress: Progress,
+    *,
+    rerun: bool,
 ) -> None:
     """Check all that is stored, and only then tune, and run the trials of each look."""
+    progress.begin("Checking the study and its stored trials")
     tuning = Tuning(plan, folder, pool, rerun=rerun)
     plan = tuning.with_stored_choices()
     resumption = check_stored(plan, folder, Session(plan, pool), shard, rerun=rerun)
@@ -170,29 +184,40 @@ def _run_stages(
     if tuning.unfinished:
         _prepare(folder, plan, resumption.earlier, shard, is_unfinished=True)
         keep(kept, plan, folder)
-    plan = tuning.finish(plan, progress=progress)
+    plan = tuning.finish(plan, progress)
     plan = dataclasses.replace(plan, manifest=latest_look(plan.manifest, folder))
     contents = read_contents(folder, plan.manifest, shard)
     _prepare(
         folder, plan, resumption.earlier, shard, is_unfinished=contents.finished < contents.wanted
     )
     keep(kept, plan, folder)
-    _announce_contents(contents, folder, progress=progress)
+    _announce_contents(contents, folder, progress=progress.shown)
     if contents.finished == contents.wanted:
         return
     files = _checkpoint_files(plan, folder).items()
     resumed = {name for name, file in files if file(0).path.parent.exists()}
-    _run_missing(Session(plan, pool), folder, contents, progress=progress)
+    has_looks = bool(plan.manifest.looks)
+    total = most_trials(plan.manifest) if has_looks else contents.wanted
+    stage = progress.begin("Trials", total, done=contents.finished, is_upper_bound=has_looks)
+    _run_missing(Session(plan, pool), folder, contents, stage)
+    if not has_looks:
+        progress.begin("Checking the new trials")
     manifest = check_new(plan, folder, contents, resumption, Session(plan, pool), resumed)
-    while longer := next_look(manifest, folder):
-        write_manifest(folder, longer)
-        contents = read_contents(folder, longer, None)
-        for setup in manifest.setups:  # Those that failed are not tried again at every look.
-            contents.done[setup.name].update(range(setup.trials))
-        plan = dataclasses.replace(plan, manifest=(manifest := longer))
-        _run_missing(Session(plan, pool), folder, contents, progress=progress)
+    plan = _run_later_looks(dataclasses.replace(plan, manifest=manifest), folder, pool, stage)
     keep(kept, plan, folder)
     compare_with_original(plan, folder)
+
+
+def _run_later_looks(plan: StudyPlan, folder: Path, pool: Pool, stage: Stage) -> StudyPlan:
+    while longer := next_look(plan.manifest, folder):
+        write_manifest(folder, longer)
+        contents = read_contents(folder, longer, None)
+        for setup in plan.manifest.setups:  # Those that failed are not tried again at every look.
+            contents.done[setup.name].update(range(setup.trials))
+        plan, stage.total = dataclasses.replace(plan, manifest=longer), most_trials(longer)
+        _run_missing(Session(plan, pool), folder, contents, stage)
+    stage.total, stage.is_upper_bound = stage.done, False
+    return plan
 
 
 def _with_stored_measures(resumption: Resumption, folder: Path) -> Resumption:
@@ -252,9 +277,7 @@ def _announce_contents(contents: FolderContents, folder: Path, *, progress: bool
         notify(f"{folder} already holds {contents.finished:,} of {contents.wanted:,} trials.")
 
 
-def _run_missing(
-    session: Session, folder: Path, contents: FolderContents, *, progress: bool
-) -> None:
+def _run_missing(session: Session, folder: Path, contents: FolderContents, stage: Stage) -> None:
     plan = session.plan
     files = {setup.name: TrialFiles(folder, setup) for setup in plan.manifest.setups}
     checkpoints = _checkpoint_files(plan, folder)
@@ -270,26 +293,25 @@ def _run_missing(
     )
     setups = {setup.name: setup for setup in unfinished}
     successes = dict.fromkeys(setups, 0)
-    with progress_bar(contents.finished, contents.wanted, shown=progress) as advance:
 
-        def store(outcome: Outcome) -> None:
-            with storing_in(folder):
-                files[outcome.setup].write(outcome.number, outcome.encoded)
-                _keep_or_drop(checkpoints[outcome.setup](outcome.number), outcome)
-            successes[outcome.setup] += not outcome.failed
-            # These checks come early, so that a faulty study wastes few trials.
-            if successes[outcome.setup] == 1 and not outcome.failed and plan.names_measure:
-                check_headline(setups[outcome.setup], decode(outcome.encoded))
-            if successes[outcome.setup] == 2:
-                refuse_copies(folder, setups[outcome.setup], plan.manifest.seed_of)
-            advance(outcome.failed)
+    def store(outcome: Outcome) -> None:
+        with storing_in(folder):
+            files[outcome.setup].write(outcome.number, outcome.encoded)
+            _keep_or_drop(checkpoints[outcome.setup](outcome.number), outcome)
+        successes[outcome.setup] += not outcome.failed
+        # These checks come early, so that a faulty study wastes few trials.
+        if successes[outcome.setup] == 1 and not outcome.failed and plan.names_measure:
+            check_headline(setups[outcome.setup], decode(outcome.encoded))
+        if successes[outcome.setup] == 2:
+            refuse_copies(folder, setups[outcome.setup], plan.manifest.seed_of)
+        stage.advance(failed=outcome.failed)
 
-        def tasks() -> Iterator[Task]:
-            for setup, number in _missing(unfinished, contents):
-                file = workers.checkpoint_for(checkpoints[setup.name](number))
-                yield session.task(setup, number, checkpoint=file)
+    def tasks() -> Iterator[Task]:
+        for setup, number in _missing(unfinished, contents):
+            file = workers.checkpoint_for(checkpoints[setup.name](number))
+            yield session.task(setup, number, checkpoint=file)
 
-        run_tasks(tasks(), workers, store)
+    run_tasks(tasks(), workers, store)
 
 
 def _checkpoint_files(plan: StudyPlan, folder: Path) -> dict[str, Callable[[int], CheckpointFile]]:

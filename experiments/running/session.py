@@ -22,8 +22,15 @@ from experiments.store.trial_files import StoredTrial, decode
 class Pool:
     """Workers start when they are first needed, so a finished study of our parts needs none."""
 
-    def __init__(self, problem: Problem[Any], jobs: int, scheduler: str | None) -> None:
+    def __init__(
+        self,
+        problem: Problem[Any],
+        jobs: int,
+        scheduler: str | None,
+        progress_folder: Path | None = None,
+    ) -> None:
         self._problem, self._jobs, self._scheduler = problem, jobs, scheduler
+        self._progress_folder = progress_folder if scheduler is None else None
         self._cleanup = contextlib.ExitStack()
         self._workers: Workers | None = None
         self.renew_hosts()
@@ -67,6 +74,7 @@ class Pool:
             evoplay=setup.evoplay,
             trial=trial,
             caller=self._caller if is_isolated else None,
+            progress_file=self._progress_folder and self._progress_folder / uuid.uuid4().hex,
             **options,
         )
 

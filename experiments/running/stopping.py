@@ -29,6 +29,13 @@ def next_look(manifest: Manifest, folder: Path) -> Manifest | None:
     return manifest.model_copy(update={"setups": setups}) if going_on else None
 
 
+def most_trials(manifest: Manifest) -> int:
+    """The study's trials, if every setup that has come to this look goes on to the last."""
+    now = max(each.trials for each in manifest.setups)
+    last = max([now, *manifest.looks])
+    return sum(last if each.trials == now else each.trials for each in manifest.setups)
+
+
 def latest_look(manifest: Manifest, folder: Path) -> Manifest:
     """From the first look to the first that still lacks a trial, or else the last."""
     while manifest.looks and read_contents(folder, manifest, None).finished == manifest.trials:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from evoplay.errors import EvoplayError
+from evoplay.progress import Progress, Stage
 from evoplay.seeding import derive_seed
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan
@@ -19,7 +20,6 @@ from experiments.problem import Trial
 from experiments.results import TrialResult
 from experiments.running.dispatch import run_tasks
 from experiments.running.isolation import DIED
-from experiments.running.progress import progress_bar
 from experiments.running.replay import check_stored, differing_columns
 from experiments.running.session import Pool, Session
 from experiments.running.worker import Outcome, Task
@@ -75,15 +75,14 @@ class Tuning:
         """Until its tuning ends, a setup has no trials, whatever an earlier tuning chose."""
         return self._anew(plan, [self._plan.searches[name].first for name in self.unfinished])
 
-    def finish(self, plan: StudyPlan, *, progress: bool) -> StudyPlan:
+    def finish(self, plan: StudyPlan, progress: Progress) -> StudyPlan:
         """Run the tuning trials that are missing. Returns `plan` with all the chosen settings."""
         if self._setups:
             self._write_manifest()
         if not (names := self.unfinished):
             return plan
         total = sum(self._setups[name].trials for name in names)
-        with progress_bar(0, total, shown=progress, label="Tuning") as advance:
-            self._race(names, advance)
+        self._race(names, progress.begin("Tuning (stage 1 of 2)", total))
         plan = self._anew(plan, list(map(self._chosen, names)))
         write_manifest(self._folder.parent, plan.manifest)
         self._write_manifest()
@@ -122,7 +121,7 @@ class Tuning:
         except EvoplayError as error:
             raise EvoplayError(f"the tuning of {name!r} found no valid settings: {error}") from None
 
-    def _race(self, names: list[str], advance: Callable[[bool], None]) -> None:
+    def _race(self, names: list[str], stage: Stage) -> None:
         """The setups go through their rounds together, which keeps more workers busy."""
         from experiments.running.racing import Race  # Optuna is slow to import.
 
@@ -140,7 +139,7 @@ class Tuning:
                 for name, entries in rounds.items()
                 for number, entry in enumerate(entries, spent[name])
             }
-            losses = self._losses(wanted, origins, advance)
+            losses = self._losses(wanted, origins, stage)
             for name in list(rounds):
                 spent[name] += len(rounds[name])
                 try:
@@ -166,14 +165,14 @@ class Tuning:
         self,
         wanted: Mapping[_Slot, dict[str, Any]],
         origins: Mapping[str, dict[str, Any]],
-        advance: Callable[[bool], None],
+        stage: Stage,
     ) -> dict[_Slot, float]:
         """A stored trial counts if it is the one that is wanted, even if it failed."""
         results: dict[_Slot, StoredTrial] = {}
 
         def note(slot: _Slot, trial: StoredTrial) -> None:
             results[slot] = trial
-            advance(trial.failed)
+            stage.advance(failed=trial.failed)
 
         def store(outcome: Outcome) -> None:
             slot = outcome.setup, outcome.number

@@ -16,6 +16,7 @@ from experiments.own_code.package import Package
 from experiments.own_code.paths import without_home
 from experiments.problem import Checkpoint, Problem, Trial
 from experiments.results import TrialResult
+from experiments.running.progress import GenerationWriter
 from experiments.running.rebuilding import Recipe
 from experiments.store.checkpoints import CheckpointFile
 from experiments.store.manifest import library_versions
@@ -68,6 +69,12 @@ class Task:
     recipe: Recipe | None = None
     checkpoint: CheckpointFile | None = None
     checkpoint_seconds: float = field(default_factory=lambda: SECONDS_BETWEEN_CHECKPOINTS)
+    progress_file: Path | None = None
+
+    def forget_progress(self) -> None:
+        if self.progress_file:
+            with contextlib.suppress(OSError):
+                self.progress_file.unlink()
 
     def failure(self, error: str, trace: str = "", seconds: float = 0.0) -> Outcome:
         result = TrialResult({}, details={"traceback": _storable(trace)})
@@ -109,7 +116,10 @@ def run_trial(task: Task, contents: Any, observer: Observer) -> Outcome:
 
 def _result(task: Task, settings: Any, metrics: Metrics, checkpoint: Checkpoint) -> TrialResult:
     if task.kind == "trial":
-        trial = dataclasses.replace(task.trial, metrics=metrics, checkpoint=checkpoint)
+        writer = GenerationWriter(task.progress_file)
+        trial = dataclasses.replace(
+            task.trial, metrics=metrics, checkpoint=checkpoint, on_generation=writer
+        )
         return task.problem.run_trial(settings, trial)
     tiny = task.problem.try_out(settings, metrics) if task.kind == "try out" else None
     return tiny or TrialResult({})

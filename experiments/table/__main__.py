@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evoplay.cli import new_app, run_app
+from evoplay.progress import Progress
 from experiments.command import finish
 
 app = new_app()
@@ -50,18 +51,20 @@ def table(
     ] = None,
 ) -> None:
     """Compare the methods in a table of results, and write a report with figures and tables."""
-    from experiments.table.loading import load_table
+    with Progress("Reading the table") as progress:
+        from experiments.table.loading import load_table
 
-    run = load_table(
-        file,
-        setup=setup,
-        measure={"column": measure, "better": better.lower()},
-        group_by=group_by,
-        paired_by=paired_by,
-        baseline=baseline,
-        out=out,
-    )
-    finish(run, out or run.folder)
+        run = load_table(
+            file,
+            setup=setup,
+            measure={"column": measure, "better": better.lower()},
+            group_by=group_by,
+            paired_by=paired_by,
+            baseline=baseline,
+            out=out,
+        )
+        progress.begin("Writing the report")
+        finish(run, out or run.folder)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evoplay.cli import new_app, new_file, notify, run_app
+from evoplay.progress import Progress
 from mastermind import rules
 from mastermind.commands.assisting import assist
 from mastermind.commands.options import AlphabetName, FeedbackName
@@ -57,9 +58,12 @@ def openings(
 
     new_file(out, force)
     entries = {}
-    for each in [rules_of_key(key) for key in size] if size else SIZES:
-        entries[each] = build_entry(each, seed)
-        notify(f"{each}: opens with {entries[each]['first']}")
+    sizes = [rules_of_key(key) for key in size] if size else SIZES
+    with Progress("Starting") as progress:
+        for number, each in enumerate(sizes, 1):  # Their times differ too much for an estimate.
+            progress.begin(f"Searching size {number} of {len(sizes)}")
+            entries[each] = build_entry(each, seed)
+            notify(f"{each}: opens with {entries[each]['first']}")
     write_atomically(out, table_text(entries, seed))
 
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from evoplay.cli import new_app, new_file, run_app
 from evoplay.errors import EvoplayError
+from evoplay.progress import Progress
 from othello_gp.commands import options
 
 app = new_app("Evolve Othello players, compare them, look inside them and play against them.")
@@ -71,10 +72,11 @@ def evolve(
     ] = None,
 ) -> None:
     """Evolve a player, and save it."""
-    from othello_gp.commands.training import evolve_and_save
-
     chosen = [] if preset is None else [f"preset={preset}"]
-    evolve_and_save([*chosen, *(assignments or [])], seed, out, force, checkpoint)
+    with Progress("Starting") as progress:
+        from othello_gp.commands.training import evolve_and_save
+
+        evolve_and_save([*chosen, *(assignments or [])], seed, out, force, progress, checkpoint)
 
 
 @app.command()
@@ -202,7 +204,8 @@ def explain(
     from othello_gp.commands import arguments, viewing
 
     shown, *opponents = (arguments.player(each, written_for) for each in [player, *(against or [])])
-    viewing.explain(player, shown, opponents, games, seed, new_file(out, force, ".html"))
+    with Progress("Playing without each term"):
+        viewing.explain(player, shown, opponents, games, seed, new_file(out, force, ".html"))
 
 
 @app.command()
@@ -241,7 +244,8 @@ def convert(
     """Write the games of some files in another format."""
     from othello_gp.commands import collections
 
-    collections.convert(files, new_file(out, force) or out, moves)
+    with Progress("Converting"):
+        collections.convert(files, new_file(out, force) or out, moves)
 
 
 @app.command()
@@ -255,7 +259,7 @@ def agreement(
     """Count how often a player picks the move that was played."""
     from othello_gp.commands import arguments, collections
 
-    with arguments.players([player], written_for, timeout) as (asked,):
+    with arguments.players([player], written_for, timeout) as (asked,), Progress("Reading games"):
         collections.print_agreement(asked, files, seed)
 
 

@@ -1,16 +1,14 @@
 """`match` and `tournament`. Whatever stops one, its finished games are reported and saved."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError
+from evoplay.progress import Progress
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
 from othello_gp.engine.games import USUAL_START
 from othello_gp.formats import lists
@@ -47,28 +45,21 @@ def run_tournament(players: Sequence[Player], terms: Terms, out: Path | None) ->
         _play(contest, contest.planned, out)
     finally:
         if contest.finished:
-            result = contest.result()
+            with Progress("Rating the players"):
+                result = contest.result()
+                ratings = result.ratings, result.rating_intervals
             if len(players) <= MAX_ROUND_ROBIN:
                 _print_scores(result)
-            _print_ratings(result)
+            _print_ratings(result, *ratings)
             _print_terms(contest, terms, out)
 
 
 def _play(contest: Contest, planned: int, out: Path | None) -> None:
     if out and planned > MAX_SAVED_GAMES:
         raise EvoplayError(f"--out saves at most {MAX_SAVED_GAMES:,} games, not {planned:,}")
-    console, columns = Console(stderr=True), Progress.get_default_columns()
-    shown = Progress(
-        *columns,
-        MofNCompleteColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
     try:
-        with shown:
-            task = shown.add_task("Games", total=planned)
-            contest.play(lambda games: shown.advance(task, games))
+        with Progress("Games") as progress:
+            contest.play(progress.begin("Games", planned).advance)
     finally:
         if out and contest.finished:  # Before any printing, which fails in a closed terminal.
             write_with(
@@ -123,8 +114,11 @@ def _print_scores(result: TournamentResult) -> None:
         print(_REPEATED, end="\n\n")
 
 
-def _print_ratings(result: TournamentResult) -> None:
-    ratings, intervals = result.ratings, result.rating_intervals
+def _print_ratings(
+    result: TournamentResult,
+    ratings: Mapping[str, float],
+    intervals: Mapping[str, tuple[float, float]],
+) -> None:
     rows = [["", "player", "Elo", "95% interval"]]
     for place, (name, rating) in enumerate(ratings.items(), 1):
         interval = "[{:z.0f}, {:z.0f}]".format(*intervals[name])

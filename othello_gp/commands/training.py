@@ -10,6 +10,7 @@ from evoplay.assignments import read_assignments
 from evoplay.cli import new_file, notify
 from evoplay.errors import EvoplayError
 from evoplay.files import user_path, write_atomically
+from evoplay.progress import Progress, Stage
 from evoplay.seeding import derive_seed
 from othello_gp.commands.output import print_edgar_note, print_table, score, short
 from othello_gp.drawing import infix
@@ -34,7 +35,8 @@ def evolve_and_save(
     seed: int,
     out: Path | None,
     force: bool,
-    checkpoint: Path | None = None,
+    progress: Progress,
+    checkpoint: Path | None,
 ) -> None:
     """After Ctrl-C, the winner of the last finished generation is saved."""
     toolbox = toolbox_for(RunSettings.read(read_assignments(assignments, RunSettings)))
@@ -46,12 +48,16 @@ def evolve_and_save(
     settings = [word for each in assignments for word in ("--set", each)]
     command = shlex.join(["python", "-m", "othello_gp", "evolve", *settings, "--seed", str(seed)])
     try:
-        _finish(run, checkpoint)
+        done = toolbox.setup.share_done(run.generation, run.games) if run.generation > 0 else 0
+        _finish(run, checkpoint, progress.begin("Evolving", 1, done=done, in_percent=True))
+        progress.begin("Choosing the winner")
         winner = run.winner().tree
     except KeyboardInterrupt:
         if run.generation >= 0:
+            progress.begin("Choosing the winner")
             _save_stopped(run, out, f"{command}, stopped at generation {run.generation}")
         raise
+    progress.begin("Testing the winner")
     _print_scores(_save(run, winner, out, command), toolbox.setup, seed)
 
 
@@ -78,14 +84,15 @@ def _run_from(checkpoint: Path | None, toolbox: TreeToolbox, seed: int) -> Evolu
     return run
 
 
-def _finish(run: Evolution, checkpoint: Path | None) -> None:
+def _finish(run: Evolution, checkpoint: Path | None, stage: Stage) -> None:
     passed, saved = run.notes.setdefault("passed", {}), time.monotonic()
     notify("Lower fitness is better.")
     print(_ROW.format(*_COLUMNS))
     try:
         for record in run:
             passed |= dict.fromkeys(map(str, record.passed))
-            _print_generation(record, run.toolbox.setup)
+            stage.done = run.toolbox.setup.share_done(record.generation, record.games)
+            _print_generation(record, stage.done)
             if checkpoint and time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
                 run.save(checkpoint)
                 saved = time.monotonic()
@@ -105,11 +112,10 @@ def _voters_file(out: Path) -> Path:
     return out.with_stem(f"{out.stem}.voters")
 
 
-def _print_generation(record: Generation, setup: RunSettings) -> None:
+def _print_generation(record: Generation, done: float) -> None:
     fitness = (f"{value:.5g}" for value in (record.best_fitness, record.mean_fitness))
     others = f"{record.variety:.2f}", f"{record.mean_size:.1f}", f"{record.games:,}"
-    done = f"{setup.share_done(record.generation, record.games):.0%}"
-    print(_ROW.format(record.generation, *fitness, *others, done), flush=True)
+    print(_ROW.format(record.generation, *fitness, *others, f"{done:.0%}"), flush=True)
 
 
 def _save(run: Evolution, tree: Tree, out: Path, notes: str) -> list[Player]:
@@ -137,7 +143,8 @@ def _print_scores(players: Sequence[Player], setup: RunSettings, seed: int) -> N
 
 def train_edgar(seed: int | None, out: Path | None) -> None:
     notify(f"Training a reconstruction of Edgar on {edgar.GAMES:,} games against itself.")
-    text = edgar.train(edgar.SEED if seed is None else seed)
+    with Progress("Training"):
+        text = edgar.train(edgar.SEED if seed is None else seed)
     if out:
         write_atomically(out, text)
     print(f"Weights: {out}\n" if out else text, end="")

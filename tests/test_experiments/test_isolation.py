@@ -14,6 +14,7 @@ import experiments
 import othello_gp
 from evoplay import EvoplayError
 from evoplay.selection import SELECTIONS
+from evoplay.progress import Progress
 from experiments.planning.plan import plan_study
 from experiments.running.runner import running
 from tests.test_experiments.corpus import COPIES, CORPUS, DESCEND
@@ -152,7 +153,8 @@ def test_a_machine_without_the_files_gets_their_text(tmp_path):
     with decimal.localcontext():
         plan = plan_study(study_of(1, mine="away/thirds.py:run"))
     shutil.rmtree("away")
-    with running(plan, tmp_path / "out", 1, None, rerun=False, progress=False) as result:
+    unseen = Progress("", shown=False)
+    with running(plan, tmp_path / "out", 1, None, rerun=False, progress=unseen) as result:
         assert list(result.trials.x) == [0.333]
 
 
