@@ -83,7 +83,7 @@ class Progress:
             os.environ[NOTICES_ON_STDOUT] = "1"  # For the worker processes.
             self._cleanup.callback(os.environ.pop, NOTICES_ON_STDOUT, None)
         if self.shown:
-            self._display = _display_for_here()
+            self._display = _display_for_here(_Line(self.stage, 0, 0, [], is_last=False))
             self._cleanup.callback(self._display.close)
             thread = threading.Thread(target=self._keep_drawing, daemon=True)
             thread.start()
@@ -149,9 +149,9 @@ class _Display:
     def close(self) -> None: ...
 
 
-def _display_for_here() -> _Display:
+def _display_for_here(first: _Line) -> _Display:
     if in_notebook():
-        return _Notebook()
+        return _Notebook(first)
     return _Terminal() if terminal_width() else _Log()
 
 
@@ -179,9 +179,9 @@ class _Log(_Display):
 class _Notebook(_Display):
     """One output that is replaced, so a saved notebook does not grow. It ends empty."""
 
-    def __init__(self) -> None:
+    def __init__(self, first: _Line) -> None:
         self._output = sys.modules["IPython"].display.DisplayHandle()
-        self._output.display({"text/plain": ""}, raw=True)
+        self._output.display({"text/plain": first.for_a_log()}, raw=True)
 
     def show(self, line: _Line) -> None:
         self._output.update({"text/plain": line.with_a_bar(_NOTEBOOK_WIDTH)}, raw=True)

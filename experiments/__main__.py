@@ -8,4 +8,10 @@ if __name__ == "__main__":
         game=None,
         default_study=None,
         summary="Run a study of your own `trial` function, or of either game.",
+        examples=[
+            "--list",
+            "digits-once --copy",
+            "digits-once.toml --trials 10 --out runs/first",
+            "runs/first --out runs/again",
+        ],
     )

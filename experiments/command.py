@@ -27,6 +27,20 @@ if TYPE_CHECKING:
 TRIALS_FAILED = 1
 INTERRUPTED = 130
 
+_HELP = """{summary}
+
+The trials run in parallel, and each is stored in the run folder. The command prints a summary, and
+writes report.html there. After Ctrl-C or a kill, the same command carries on. With more trials or a
+new setup, only what is new runs.
+
+A study can run code, also in a dry run. Read a stranger's study as you would their script.
+
+The exit status is 0 for success, 1 if a trial failed, 2 for bad input or a full disk, and 130 after
+Ctrl-C.
+
+Examples:
+{examples}"""
+
 
 @dataclass(frozen=True)
 class Flag:
@@ -36,7 +50,7 @@ class Flag:
     key: str
     help: str
     text: bool = False
-    """Take the value as it is typed, even if it looks like a number."""
+    """Take the value as it is typed, even if it looks like a number. Otherwise it is a number."""
 
 
 def run_command(
@@ -45,24 +59,43 @@ def run_command(
     game: str | None,
     default_study: str | None,
     summary: str,
+    examples: Sequence[str] = (),
     flags: Sequence[Flag] = (),
 ) -> None:
+    """`examples` are the words that follow the command."""
+
     def command(
         study: Annotated[
             str | None,
             Argument(
-                metavar="[STUDY]",
-                help="A TOML file, a bundled study's name, or a run folder, whose code then runs.",
+                metavar="STUDY",
+                help="A TOML file, the name of a bundled study, or a run folder. A folder's "
+                "study is carried on, or with --out repeated.",
             ),
         ] = default_study,
         out: Annotated[
-            Path | None, Option(metavar="DIR", help="The run folder.  [default: runs/STUDY]")
+            Path | None,
+            Option(
+                metavar="DIR",
+                help="The run folder. Without --out, another seed or setting gets its own, such as "
+                "runs/coursework-seed-2. [default: runs/STUDY]",
+            ),
         ] = None,
         trials: Annotated[
-            str | None, Option(metavar="N", help='Trials for each setup, or "all".')
+            str | None,
+            Option(
+                metavar="N",
+                help='Trials for each setup, in place of those of the study. "all" plays every '
+                "secret of a small Mastermind game.",
+            ),
         ] = None,
         jobs: Annotated[
-            int | None, Option(metavar="N", help="Worker processes.  [default: one a core]")
+            int | None,
+            Option(
+                metavar="N",
+                help="Worker processes, at most 512. With 1, one trial runs at a time. "
+                "[default: one for each core]",
+            ),
         ] = None,
         seed: Annotated[int | None, Option(metavar="S", help="Replaces the study's seed.")] = None,
         assignments: Annotated[
@@ -70,23 +103,51 @@ def run_command(
             Option(
                 "--set",
                 metavar="KEY=VALUE",
-                help="Change a setting of every setup, or any key of the study. May be repeated.",
+                help="Change a setting in every setup (population=50, selection.size=5), or a "
+                "key of the study (baseline=fast, setups.fast.population=50, "
+                "grid.population=[50,100]). May be repeated.",
             ),
         ] = None,
         scheduler: Annotated[
-            str | None, Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+            str | None,
+            Option(
+                metavar="ADDRESS",
+                help="Run the trials on the Dask cluster at this address, such as "
+                "tcp://127.0.0.1:8786. Dask has no password, so keep the cluster private.",
+            ),
         ] = None,
         shard: Annotated[
-            str | None, Option(metavar="K/N", help="Run only the Kth of N shares of the trials.")
+            str | None,
+            Option(
+                metavar="K/N",
+                help="Run only the Kth of N shares of the trials, and write no report. Shards "
+                "may run at the same time, also in one folder. Give them all the same study and "
+                "options. Not with --rerun, `ranges`, or `least` and `most` trials.",
+            ),
         ] = None,
         rerun: Annotated[
-            bool, Option("--rerun", help="Run again the setups that changed since DIR's results.")
+            bool,
+            Option(
+                "--rerun",
+                help="Run a setup afresh if its settings, seed or code changed since its "
+                "trials were stored. The old files stay. Without this, such a folder is refused.",
+            ),
         ] = False,
         dry_run: Annotated[
-            bool, Option("--dry-run", help="Check everything and count the trials. Write nothing.")
+            bool,
+            Option(
+                "--dry-run",
+                help="Check the study and the folder, try your own code on a tiny run, count "
+                "the trials, and warn if they are too few. Write nothing.",
+            ),
         ] = False,
         listing: Annotated[
-            bool, Option("--list", help="List the bundled studies, the settings and the parts.")
+            bool,
+            Option(
+                "--list",
+                help="List the bundled studies. A game's own command also lists its settings "
+                "and their choices.",
+            ),
         ] = False,
         copy: Annotated[
             bool, Option("--copy", help="Copy the bundled STUDY here, or to --out, to edit it.")
@@ -115,7 +176,8 @@ def run_command(
 
     _add_flags(command, flags)
     app = new_app()
-    app.command(help=summary)(command)
+    typed = "\n".join(f"python -m {module} {each}".rstrip() for each in examples)
+    app.command(help=_HELP.format(summary=summary, examples=typed))(command)
     run_app(app, module)
 
 
@@ -137,7 +199,7 @@ def _add_flags(command: Any, flags: Sequence[Flag]) -> None:
     signature = inspect.signature(command, eval_str=True)
     parameters = list(signature.parameters.values())[:-1]
     for place, flag in enumerate(flags):
-        option = Option(flag.name, metavar="TEXT" if flag.text else "VALUE", help=flag.help)
+        option = Option(flag.name, metavar="TEXT" if flag.text else "N", help=flag.help)
         parameters.append(
             inspect.Parameter(
                 f"flag{place}",

@@ -1,13 +1,14 @@
 """What the commands print about a game and a study, without running anything."""
 
-import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evoplay.cli import two_columns
 from evoplay.errors import ConfigError, EvoplayError
-from evoplay.registry import first_paragraph, options_of, purpose_of
+from evoplay.listing import about_part, with_default
+from evoplay.registry import first_paragraph
 from evoplay.settings import Settings
 from experiments.planning.measures import check_headline
 from experiments.planning.plan import StudyPlan
@@ -20,33 +21,30 @@ from experiments.running.stopping import latest_look
 from experiments.running.tuning import Tuning
 from experiments.store.folder import read_contents
 from experiments.store.manifest import Setup
-from experiments.store.plain import label, plain
 from experiments.store.shards import Shard
 from experiments.wording import listed, printable
 
-_WIDTH = 100
-_LONGEST_TERM = 34
 _METRICS = "Your functions of a generation's record. Each gives a column of that name."
 
 
 def catalogue(game: Problem[Any] | None) -> Iterator[str]:
     """Without a game, only the studies."""
-    yield "Bundled studies (run one by its name; --copy gives you its file to edit)"
+    yield "Bundled studies. Run one by its name; --copy gives you its file to edit."
     files = bundled_studies(game.name if game else None)
     studies = {key: read_document(file).values for key, file in files.items()}
-    yield from _entries({key: str(each.get("question", "")) for key, each in studies.items()})
+    yield from two_columns((key, str(each.get("question", ""))) for key, each in studies.items())
     if game is None:
         return
-    yield "\nSettings of a setup, with their defaults"
-    yield from _entries(_settings(game.settings) | {"metrics": _METRICS})
-    if game.report_options.model_fields:
-        yield "\nOptions under [report]"
-        yield from _entries(_settings(game.report_options))
+    yield "\nSettings and their defaults. Change one with --set KEY=VALUE."
+    yield "One without a value is off, or follows from the others."
+    yield from two_columns([*_settings(game.settings), ("metrics", _METRICS)])
+    yield "\nOptions of the report. Change one with --set report.KEY=VALUE."
+    yield from two_columns(_settings(game.report_options))
+    yield "\nThe choices follow. Change an option of one as in --set selection.size=5."
     for key, registry in game.registries.items():
-        yield f"\nChoices for {key}, with their options"
-        yield from _entries(
-            {_call(name, part): purpose_of(part) for name, part in registry.items()}
-        )
+        if registry:
+            yield f"\nChoices for {key}:"
+            yield from two_columns((name, about_part(part)) for name, part in registry.items())
 
 
 def dry_run(plan: StudyPlan, folder: Path, shard: Shard | None, *, rerun: bool) -> Iterator[str]:
@@ -71,7 +69,7 @@ def dry_run(plan: StudyPlan, folder: Path, shard: Shard | None, *, rerun: bool) 
     )
     yield from (*tuning.notices, *found.notices)
     yield from (f"Damaged, and would run again: {file}" for file in contents.damaged)
-    yield from _entries({each.name: _role(each, looks) for each in setups})
+    yield from two_columns((each.name, _role(each, looks)) for each in setups)
     if plan.searches:
         yield (
             f"Tuning trials: {tuning.trials:,}, of which {tuning.stored:,} are stored. They come "
@@ -115,29 +113,7 @@ def warning_lines(warnings: Iterable[str]) -> list[str]:
     return [f"Warning: {printable(sentence)}" for sentence in warnings]
 
 
-def _settings(settings: type[Settings]) -> dict[str, str]:
-    entries = {}
+def _settings(settings: type[Settings]) -> Iterator[tuple[str, str]]:
     for key, field in settings.model_fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
-        default = default.as_table() if hasattr(default, "as_table") else default  # type: ignore[union-attr]
-        term = key if default in (None, "") else f"{key} = {label(plain(default))}"
-        entries[term] = first_paragraph(field.description)
-    return entries
-
-
-def _call(name: str, function: Callable[..., Any]) -> str:
-    options = [
-        key if each.default is each.empty else f"{key}={label(plain(each.default))}"
-        for key, each in options_of(function).items()
-    ]
-    return f"{name}({', '.join(options)})" if options else name
-
-
-def _entries(entries: dict[str, str]) -> Iterator[str]:
-    width = max((len(term) for term in entries if len(term) <= _LONGEST_TERM), default=4)
-    margin = " " * (width + 4)
-    for term, meaning in entries.items():
-        lines = textwrap.wrap(" ".join(meaning.split()), _WIDTH - len(margin))
-        first = lines.pop(0) if lines and len(term) <= width else ""
-        yield f"  {term:<{width}}  {first}".rstrip()
-        yield from (margin + line for line in lines)
+        yield with_default(key, default), first_paragraph(field.description)

@@ -15,9 +15,27 @@ app = new_app()
 @app.command()
 def merge(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The run folders.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the result.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="DIR", help="The folder for the result. You can merge into it again later."
+        ),
+    ],
 ) -> None:
-    """Join shards, further trials, or different setups of one problem, and write their report."""
+    """Join run folders into one, and write its report.
+
+    The folders may hold shards, further trials, or different setups of one problem. They are never
+    changed, and their code is never run. The first gives the title and the report's options. A
+    trial that several folders have counts once, and a success replaces a failure.
+
+    Folders that disagree about the game, the seed, a setup or a trial's result are refused before
+    anything is written. So is a study with `ranges`, or with `least` and `most` trials.
+
+    The exit status is 1 if a trial failed, and 2 for bad input.
+
+    Examples:
+        python -m experiments.merge runs/a runs/b --out runs/all
+    """
     with Progress("Merging") as progress:
         from experiments.merging import merge_runs
 

@@ -1,3 +1,5 @@
+import math
+import re
 import signal
 import subprocess
 import sys
@@ -30,6 +32,18 @@ def _subprocesses_import_this_checkout():
         patch.setenv("PYTHONPATH", str(ROOT), prepend=pathsep)
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Each would compile all it imports.
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_lines_of_progress(monkeypatch):
+    """Whether a log gets one depends on the time."""
+    monkeypatch.setattr("evoplay.progress.SECONDS_BEFORE_A_COUNT", math.inf)
+    monkeypatch.setattr("evoplay.progress.SECONDS_BETWEEN_LINES", math.inf)
+
+
+def without_progress(notices):
+    """The same for what another process has printed."""
+    return re.sub(r"(?m)^\[[\d:]+\] .*\n", "", notices)
 
 
 @pytest.fixture

@@ -18,7 +18,11 @@ def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")],
     width: Annotated[
         str | None,
-        typer.Option(metavar="W", help="Of figures and LaTeX tables: column, page, or inches."),
+        typer.Option(
+            metavar="WIDTH",
+            help="The width of figures and LaTeX tables: column (3.3 inches), page (6.9), or "
+            "a number of inches. [default: the study's, or page]",
+        ),
     ] = None,
     columns: Annotated[
         list[str] | None,
@@ -28,7 +32,17 @@ def report(
         ),
     ] = None,
 ) -> None:
-    """Rebuild DIR/report.html, with its figures and tables. The run may still be in progress."""
+    """Write DIR/report.html again, with its figures and tables.
+
+    It needs only the folder, and never runs the code in it. The study may still be running.
+
+    The exit status is 1 if a trial failed, and 2 for bad input.
+
+    Examples:
+        python -m experiments.report runs/methods
+        python -m experiments.report runs/methods --width column
+        python -m experiments.report runs/methods --columns summary=Setup,Mean
+    """
     pairs = (each.partition("=") for each in columns or [])
     chosen = {name.strip(): text.split(",") if text else [] for name, _, text in pairs}
     with Progress("Reading the results") as progress:

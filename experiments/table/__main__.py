@@ -33,24 +33,43 @@ def table(
     better: Annotated[str, Option(metavar="lower|higher", help="Which values are better.")],
     group_by: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="The column that names the data set. May be repeated."),
+        Option(
+            metavar="COLUMN",
+            help="The column that names the data set or problem. Methods are compared within "
+            "each, and ranked over all. May be repeated.",
+        ),
     ] = None,
     paired_by: Annotated[
         list[str] | None,
         Option(
             metavar="COLUMN",
-            help="Rows with equal values here are pairs. Without it, rows are unpaired. May be "
-            "repeated.",
+            help="The column whose equal values make pairs, such as a fold. Give it only if "
+            "such rows really share something. Without it, rows are unpaired. May be repeated.",
         ),
     ] = None,
     baseline: Annotated[
-        str | None, Option(metavar="METHOD", help="By default, the table's first method.")
+        str | None,
+        Option(
+            metavar="METHOD",
+            help="The method that the others are compared with. [default: the first]",
+        ),
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="For the report. By default, a new folder in runs.")
+        Path | None,
+        Option(metavar="DIR", help="The report's folder. [default: one in runs, named after FILE]"),
     ] = None,
 ) -> None:
-    """Compare the methods in a table of results, and write a report with figures and tables."""
+    """Compare the methods in a table of results from any tool, and write a report.
+
+    Cells may be separated by commas, semicolons, tabs, | or spaces. The header is the first line
+    that has the columns that you name, in any letter case. An empty cell, NA, NaN or - is a trial
+    without a result, which counts against its method. What could be misread is refused, with its
+    line and exit status 2. The limits are 50 MB and 5 million cells.
+
+    Examples:
+        python -m experiments.table results.csv --setup method --measure error \\
+            --better lower --group-by dataset --out runs/results
+    """
     with Progress("Reading the table") as progress:
         from experiments.table.loading import load_table
 

@@ -24,7 +24,8 @@ def assist(
         Argument(
             metavar="HISTORY",
             help="A file with a guess and its answer on each line, such as `0123 --> <+1,-2>`, "
-            "`0123 1 2`, `0123 1A2B` or `0123 BWW`.",
+            "`0123 1 2`, `0123 1A2B` or `0123 BWW`. `#` begins a comment. At most 1,000 turns "
+            "and 1 MB.",
         ),
     ] = None,
     pegs: options.Pegs = None,
@@ -44,7 +45,27 @@ def assist(
         bool, Option("--list", help="Print the codes that fit HISTORY, in place of a guess.")
     ] = False,
 ) -> None:
-    """Get guesses for a secret that you hold, or for a history file."""
+    """Get guesses for a secret that you hold, or for a history file.
+
+    It proposes a guess, and you type the answer. These all mean 1 exact peg and 2 misplaced: `1 2`,
+    `<+1,-2>`, `1A2B`, `1B2C`, `1b 2w` and `BWW`. With --feedback exact, an answer is one number.
+    You can also type:
+
+        0123 --> 1 2  records a guess of your own, with its answer
+        fix 3 1 2     corrects the answer to guess 3
+        undo          takes back the last answer
+        list          prints the codes that fit, up to 100,000
+        quit          ends
+
+    If no code fits, it lists the answers that may be wrong, and waits for a correction. With
+    HISTORY, it prints the next guess and ends. If the file leaves the size or the colours in doubt,
+    it names the option that you must give.
+
+    Examples:
+        python -m mastermind assist --pegs 5 --colors 8
+        python -m mastermind assist game.txt --colors 6
+        python -m mastermind assist game.txt --colors 6 --list
+    """
     from mastermind.answering import check_replaceable
     from mastermind.commands.dialogue import Assistant
 

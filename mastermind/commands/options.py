@@ -19,7 +19,8 @@ Pegs = Annotated[
     int | None,
     Option(
         metavar="M",
-        help="1 to 16.  [default: that of the codes given, or 4; for the demonstration 8]",
+        help="The length of a code, 1 to 16. "
+        "[default: that of the codes given, or 4; for the demonstration 8]",
     ),
 ]
 Colors = Annotated[
@@ -28,36 +29,53 @@ Colors = Annotated[
         "--colors",
         "--colours",
         metavar="N",
-        help="2 to 36.  [default: all of your own alphabet, or the first of 6, 10, 16 and 36 "
-        "(colour names: 8 and 16) that holds the codes given]",
+        help="The number of colours, 2 to 36. By default 6, or 8 for colour names and the "
+        "demonstration, or all of your own alphabet. If the codes given need more, it is 10, 16 "
+        "or 36.",
     ),
 ]
-Repeats = Annotated[bool, Option("--repeats/--no-repeats", help="May a code repeat a colour?")]
+Repeats = Annotated[
+    bool,
+    Option("--repeats/--no-repeats", help="Whether a code may repeat a colour. [default: it may]"),
+]
 ALPHABET = Option(
     "--alphabet",
     metavar="NAME",
-    show_default=False,
-    help="digits (0-9, then a-z), letters, colors (white, black, green, ...), a range such as "
-    "1-6 or A-F, or your own names, such as R,G,B,Y.  [default: digits]",
+    help="How codes are written: digits (0-9, then a-z), letters, colors (white, black, green, "
+    "...), a range such as 1-6 or A-F, or your own names, such as R,G,B,Y. Spaces or commas may "
+    "stand between pegs. [default: digits]",
 )
 AlphabetName = Annotated[str, ALPHABET]
 FeedbackName = Annotated[
     str | None,
     Option(
-        "--feedback", metavar="KIND", help="full, or exact: only the exact pegs.  [default: full]"
+        "--feedback",
+        metavar="KIND",
+        help="What an answer tells: full, or exact for only the exact pegs. [default: full]",
     ),
 ]
 Maker = Annotated[
     str | None,
-    Option(metavar="NAME", help="Who answers: honest, adversary or liar.  [default: honest]"),
+    Option(
+        metavar="NAME",
+        help="Who answers: honest, liar, or adversary, who keeps no secret and gives the "
+        "answer that leaves the most codes. [default: honest]",
+    ),
 ]
 Lies = Annotated[
-    int | None, Option(metavar="N", help="Up to so many answers are false: the maker is a liar.")
+    int | None,
+    Option(metavar="N", help="Up to N answers may be false, at most 10. The maker is then a liar."),
 ]
-Player = Annotated[str, Option(metavar="NAME", help="The command `players` lists them.")]
+Player = Annotated[
+    str, Option(metavar="NAME", help="Who guesses. The command `players` lists them.")
+]
 Assignments = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change an option of the player. May be repeated."),
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change an option of the player, as in population=500. May be repeated.",
+    ),
 ]
 Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same game.")]
 

@@ -23,7 +23,8 @@ UNSOLVED = 1
 
 def solve(
     secret: Annotated[
-        str | None, Argument(metavar="SECRET", help="By default, drawn from the seed.")
+        str | None,
+        Argument(metavar="SECRET", help="The code to break. [default: drawn from the seed]"),
     ] = None,
     pegs: options.Pegs = None,
     colors: options.Colors = None,
@@ -36,7 +37,17 @@ def solve(
     assignments: options.Assignments = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Watch a player break a code. The status is 1 if it fails to."""
+    """Watch a player break a code.
+
+    It prints each guess with its answer, in a form that `assist` can read. The exit status is 1 if
+    the game ends unsolved.
+
+    Examples:
+        python -m mastermind solve 654321
+        python -m mastermind solve --pegs 8 --colors 16 --player ga
+        python -m mastermind solve --player ga --set selection.size=5
+        python -m mastermind solve --player demonstration --alphabet colors
+    """
     from mastermind.settings import DEMONSTRATION_RULES, sees_secret
 
     given = [] if secret is None else [Alphabet.named(alphabet).parse(secret)]
@@ -109,10 +120,30 @@ def play(
     maker: options.Maker = None,
     lies: options.Lies = None,
     alphabet: options.AlphabetName = "digits",
-    guesses: Annotated[int, Option(metavar="N", min=1, max=1000, help="How many you get.")] = 20,
-    seed: Annotated[int | None, Option(metavar="S", help="Fixes the secret.")] = None,
+    guesses: Annotated[
+        int, Option(metavar="N", min=1, max=1000, help="How many guesses you get, from 1 to 1,000.")
+    ] = 20,
+    seed: Annotated[
+        int | None,
+        Option(
+            metavar="S",
+            help="The same seed gives the same secret. [default: a new secret each time]",
+        ),
+    ] = None,
 ) -> None:
-    """Break a code yourself. At the prompt, type a guess, `hint` or `quit`."""
+    """Break a code yourself.
+
+    In an answer, ● is an exact peg and ○ a misplaced one. At the prompt, type one of these:
+
+        0123  a guess
+        hint  shows what the champion would guess
+        quit  ends, and shows the secret
+
+    Examples:
+        python -m mastermind play --alphabet 1-6
+        python -m mastermind play --maker adversary
+        python -m mastermind play --pegs 5 --colors 8 --lies 1
+    """
     from mastermind.answering import answering, secret_for
     from mastermind.history import History
 

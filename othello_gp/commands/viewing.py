@@ -6,6 +6,7 @@ from dataclasses import replace
 from html import escape
 from pathlib import Path
 
+from evoplay.cli import two_columns
 from evoplay.errors import EvoplayError
 from evoplay.files import write_atomically
 from evoplay.registry import needs_no_options, purpose_of
@@ -32,8 +33,11 @@ _OTHER_FORMS = [
     ('"- black white"', "An expression in prefix notation."),
     ("swh@4", "A player that scores positions, searching 4 plies."),
     ("swh@4+12", "The same, with an exact endgame from 12 empty squares."),
-    ("mine:choose", "Your function in mine.py, from a board to a move."),
-    ('"gtp:COMMAND"', "An outside engine, in match, tournament, play and agreement."),
+    ("mine:choose", "Your function in mine.py, from a board to a move. This runs mine.py."),
+    (
+        '"gtp:COMMAND"',
+        "An outside engine, in match, tournament, play and agreement. No shell runs COMMAND.",
+    ),
 ]
 
 
@@ -121,4 +125,5 @@ def _next_position(at: int, last: int) -> int:
 
 def list_players() -> None:
     named = [(name, purpose_of(each)) for name, each in PLAYERS.items() if needs_no_options(each)]
-    print_table([*named, ("", ""), *_OTHER_FORMS], text_columns=(0, 1))
+    print("Named players:", *two_columns(named), sep="\n")
+    print("\nOther ways to give a player:", *two_columns(_OTHER_FORMS), sep="\n")

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import experiments
+from tests.conftest import without_progress
 from tests.test_experiments.helpers import run, trial_files, write
 
 
@@ -14,7 +15,7 @@ def _study():
 
 def test_a_run_prints_its_summary_and_a_second_runs_nothing(command):
     status, output, notices = command("--jobs", 1, "--author", "007")
-    assert (status, notices) == (0, "Trials: 6/6\n")
+    assert (status, notices) == (0, "")
     assert "[red]a" in output
     assert f"Report: {Path('runs/study/report.html')}" in output
     assert Path("runs/study/notes.md").read_text() == "6 trials by 007\n"
@@ -66,7 +67,15 @@ def test_a_dry_run_tries_the_users_code(command):
 def test_the_listing_has_settings_and_parts_with_their_options(command):
     lines = [" ".join(line.split()) for line in command("--list")[1].splitlines()]
     assert "shift = 0 Added to every score." in lines
-    assert "jump(size=1, times=1) Adds its size." in lines
+    assert lines[lines.index("jump Adds its size.") + 1] == "Options: size = 1, times = 1"
+
+
+@pytest.mark.parametrize("game", ["mastermind", "othello"])
+def test_the_listing_fits_a_terminal_and_shows_no_internals(command, game):
+    output = command("--list", game=game)[1]
+    assert max(map(len, output.splitlines())) <= 80
+    assert not re.search(r"\w\(\w+=|function = |= \(\)|= None|0x[0-9a-f]{6}", output)
+    assert {"mastermind": "  player = ga  ", "othello": "tournament (size = 7)"}[game] in output
 
 
 @pytest.mark.parametrize(
@@ -96,7 +105,7 @@ def test_the_report_command_needs_only_the_folder(python):
     assert done.returncode == 0, done.stderr
     assert Path("moved/report.html").is_file()
     refused = python("-m", "experiments.report", "out")
-    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert (refused.returncode, without_progress(refused.stderr).count("\n")) == (2, 1)
 
 
 def test_help_imports_nothing_slow(python):

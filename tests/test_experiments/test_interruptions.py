@@ -9,6 +9,7 @@ import pytest
 
 import experiments
 from evoplay import EvoplayError
+from tests.conftest import without_progress
 from tests.test_experiments.helpers import (
     assert_same_tables,
     at_the_gate,
@@ -53,7 +54,7 @@ def test_ctrl_c_stops_with_one_message(tmp_path, start, jobs, sent):
     os.killpg(driver.pid, sent)  # As a terminal does.
     _, notices = driver.communicate()
     assert driver.returncode == 130
-    assert notices.strip() == (
+    assert without_progress(notices).strip() == (
         "Stopped. The finished trials are in out; the same command carries on."
     )
     wait_for(lambda: has_ended(worker))
@@ -117,7 +118,7 @@ def test_a_full_disk_stops_the_run_and_damages_nothing(tmp_path, start):
     (tmp_path / "gate").unlink()
     _, notices = driver.communicate()
     assert driver.returncode == 2
-    assert notices.startswith("Error: cannot store a trial in out:")
+    assert without_progress(notices).startswith("Error: cannot store a trial in out:")
     assert len(list(trial_files("out")[0].parent.iterdir())) == 5
     assert not experiments.load_run("out").damaged
     assert_carries_on(study, tmp_path)

@@ -13,8 +13,8 @@ from deap import creator
 import experiments
 import othello_gp
 from evoplay import EvoplayError
-from evoplay.selection import SELECTIONS
 from evoplay.progress import Progress
+from evoplay.selection import SELECTIONS
 from experiments.planning.plan import plan_study
 from experiments.running.runner import running
 from tests.test_experiments.corpus import COPIES, CORPUS, DESCEND

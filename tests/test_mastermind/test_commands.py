@@ -207,7 +207,7 @@ def test_bad_input_gets_one_message(run, arguments, cause):
 
 def test_players_lists_each_with_its_options(run):
     out = run("players")[1]
-    assert all(each in out for each in ("most-parts", "demonstration", "effort = by size"))
+    assert all(each in out for each in ("most-parts", "demonstration", "population = 200"))
 
 
 def test_assist_assumes_six_colours_only_if_the_notes_show_the_sixth(run, tmp_path):

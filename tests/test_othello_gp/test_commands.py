@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import signal
 import subprocess
@@ -261,7 +262,7 @@ def test_a_player_agrees_with_its_own_games(run, tmp_path):
 
 
 def test_every_listed_name_is_a_player(run):
-    names = [line.split()[0] for line in run("players").split("\n\n")[0].splitlines()]
+    names = re.findall(r"^  (\S+)", run("players").split("\n\n")[0], re.MULTILINE)
     assert {"edgar", "swh"} <= {load_player(name).name for name in names}
 
 
