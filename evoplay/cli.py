@@ -77,7 +77,7 @@ class _Group(_Help, TyperGroup): ...
 
 class _App(typer.Typer):
     def command(self, name: str | None = None, **options: Any) -> Callable[[Function], Function]:
-        return super().command(name, **options | {"cls": _Command})
+        return super().command(name, cls=_Command, **options)
 
 
 def new_app(description: str | None = None) -> typer.Typer:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,12 +13,11 @@ from typer import Argument, Option
 from evoplay.cli import notify
 from evoplay.traits import PlayerTraits
 from mastermind.commands import options, screen
-from mastermind.rules import Code, CodeError, Turn
+from mastermind.rules import Code, CodeError, Rules, Turn
 from mastermind.text.notation import Alphabet, lies_told
 
 if TYPE_CHECKING:
     from mastermind.evolution.toolbox import PlayerToolbox
-    from mastermind.history import History
 
 UNSOLVED = 1
 
@@ -144,23 +145,31 @@ def play(
         python -m mastermind play --maker adversary
         python -m mastermind play --pegs 5 --colors 8 --lies 1
     """
+    size, names = options.rules_for(pegs, colors, repeats, alphabet)
+    with ThreadPoolExecutor(1) as background:  # numba loads while the person thinks.
+        loading = background.submit(
+            lambda: options.toolbox_for(
+                size, "champion", options.chosen(None, feedback, maker, lies)
+            )
+        )
+        is_variant = (feedback, maker, lies) != (None, None, None)
+        rules = loading.result().setup.rules if is_variant else size
+        notify(f"The game is {rules}, and the colours are: {' '.join(names.names)}")
+        misplaced = ", and ○ a misplaced one" * (rules.feedback == "full")
+        notify(f"● is an exact peg{misplaced}. {_COMMANDS}")
+        guess = _next_guess([], rules, names, loading)
     from mastermind.answering import answering, secret_for
     from mastermind.history import History
 
-    size, names = options.rules_for(pegs, colors, repeats, alphabet)
-    toolbox = options.toolbox_for(size, "champion", options.chosen(None, feedback, maker, lies))
-    setup, seed = toolbox.setup, random.SystemRandom().getrandbits(63) if seed is None else seed
-    rules, secret = setup.rules, secret_for(setup, None, seed)
+    setup = loading.result().setup
+    seed = random.SystemRandom().getrandbits(63) if seed is None else seed
+    secret = secret_for(setup, None, seed)
     history, answer = History(rules), answering(secret, setup, seed)
-    notify(f"The game is {rules}, and the colours are: {' '.join(names.names)}")
-    notify(
-        f"● is an exact peg{', and ○ a misplaced one' * (rules.feedback == 'full')}. {_COMMANDS}"
-    )
-    while len(history) < guesses and not history.solved:
-        if not (guess := _next_guess(history, names, toolbox)):
-            break
+    while guess:
         history = history.after(guess, answer(guess, history))
         print(screen.turn_line(len(history), history.turns[-1], names, rules.feedback), flush=True)
+        is_over = history.solved or len(history) == guesses
+        guess = None if is_over else _next_guess(history.turns, rules, names, loading)
     if history.solved:
         print(f"Solved in {screen.counted(len(history), 'guess', 'guesses')}.")
     elif secret:
@@ -171,15 +180,22 @@ def play(
         print(told)
 
 
-def _next_guess(history: History, alphabet: Alphabet, toolbox: PlayerToolbox) -> Code | None:
-    from mastermind.solver import suggest
-
-    while (typed := screen.ask(f"Guess {len(history) + 1}: ")) is not None:
+def _next_guess(
+    turns: Sequence[Turn], rules: Rules, alphabet: Alphabet, loading: Future[PlayerToolbox]
+) -> Code | None:
+    while (typed := screen.ask(f"Guess {len(turns) + 1}: ")) is not None:
         if typed.lower() == "hint":
-            notify(f"Try {alphabet.format(suggest(history, toolbox=toolbox))}")
+            notify(f"Try {alphabet.format(_hint(turns, loading.result()))}")
             continue
         try:
-            return alphabet.parse_for(history.rules, typed)
+            return alphabet.parse_for(rules, typed)
         except CodeError as error:
             screen.refuse(error, _COMMANDS)
     return None
+
+
+def _hint(turns: Sequence[Turn], toolbox: PlayerToolbox) -> Code:
+    from mastermind.history import History
+    from mastermind.solver import suggest
+
+    return suggest(History(toolbox.setup.rules, turns), toolbox=toolbox)

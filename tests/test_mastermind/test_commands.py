@@ -1,11 +1,13 @@
 import io
 import re
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 from mastermind import score
+from mastermind.commands import options, screen
 from mastermind.commands.app import main
 from tests.test_mastermind.helpers import SAMPLE_GAME
 
@@ -40,6 +42,13 @@ def test_score_needs_no_heavy_library(python):
     done = python("-X", "importtime", "-m", "mastermind", "score", "654321", "045894")
     assert done.stdout.startswith("<+0,-2>")
     assert not re.search(r"\| +(numpy|numba)\n", done.stderr)
+
+
+def test_play_asks_for_a_guess_before_the_player_has_loaded(run, monkeypatch):
+    asked, load = threading.Event(), options.toolbox_for
+    monkeypatch.setattr(options, "toolbox_for", lambda *given: asked.wait(60) and load(*given))
+    monkeypatch.setattr(screen, "ask", lambda _: asked.set())
+    assert run("play")[1].startswith("The secret was")
 
 
 def test_what_solve_prints_is_a_history_of_true_answers(run, tmp_path):
