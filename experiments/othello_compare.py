@@ -8,5 +8,5 @@ if __name__ == "__main__":
         game="othello",
         default_study="methods",
         summary="Evolve Othello players under several setups, and compare them on fresh games.",
-        examples=["", "--list", "opponents --dry-run", "--trials 6 --set opponent=edgar"],
+        examples=["", "--list", "opponents --dry-run", "--trials 6 --set population=100"],
     )
