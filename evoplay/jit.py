@@ -109,7 +109,9 @@ def _imported_files(source: Path, root: Path) -> list[Path]:
 
 @functools.cache
 def _announce_compiling() -> None:
-    print("Compiling for this machine; later runs use the cache.", file=sys.stderr, flush=True)
+    from evoplay.cli import notify  # Here, or every kernel's key would depend on its source.
+
+    notify("Compiling for this machine; later runs use the cache.")
 
 
 class _Locator(caching._CacheLocator):  # type: ignore[misc]

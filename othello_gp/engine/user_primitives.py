@@ -10,7 +10,6 @@ The interpreter calls each primitive on a row of positions, through `user_calls`
 import ctypes
 import functools
 import numbers
-import sys
 import time
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -196,11 +195,12 @@ class _Stopwatch:
         if spent > (_CLOCK() - self.since) / 2:
             self.has_hinted = True
             slowest = max(self.seconds, key=self.seconds.__getitem__)
-            print(
+            from evoplay.cli import notify  # Here, or kernels' keys would depend on its source.
+
+            notify(
                 f"Most of the time goes to plain Python primitives, above all {slowest}. To make "
                 "it faster, put it under @numba.njit, or under "
-                "@evoplay.declare(deterministic=True) if it is; see docs/primitives.md.",
-                file=sys.stderr,
+                "@evoplay.declare(deterministic=True) if it is; see docs/primitives.md."
             )
         self.since, self.seconds = None, {}
 
