@@ -2,7 +2,7 @@
 
 python -m benchmarks.replication [--trials 12] [--out runs/replication]
 
-It prints the tables of docs/replication.md. It carries on where it was stopped.
+It prints the tables of docs/evidence/methods.md. It carries on where it was stopped.
 """
 
 import argparse

@@ -100,8 +100,11 @@ class OwnProblem(Problem[OwnSettings]):
         return ""
 
     def describe(self, run: Run) -> str:
-        names = dict.fromkeys(str(setup.settings["trial"]) for setup in run.setups.values())
-        text = f"A trial is one call of the function {named(names, 'or')}, with a seed of its own."
+        names = dict.fromkeys(setup.settings.get("trial") for setup in run.setups.values())
+        if None in names:  # A folder of a game that is not installed.
+            return ""
+        functions = named(map(str, names), "or")
+        text = f"A trial is one call of the function {functions}, with a seed of its own."
         if len(run.generations):
             text += " Its result is the last row that it recorded, and generation 0 is the first."
         return text

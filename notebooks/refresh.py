@@ -28,10 +28,16 @@ def without_passing_things(notebook):
     """Progress notices and live widgets mean nothing to a reader."""
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [each for each in cell.outputs if each.get("name") != "stderr"]
+            cell.outputs = [each for each in cell.outputs if not _is_passing(each)]
             for output in cell.outputs:
                 output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     return notebook
+
+
+def _is_passing(output):
+    is_erased_bar = output.get("data") == {"text/plain": ""}
+    is_notice = output.get("name") == "stderr" or output.get("text", "").startswith("Compiling")
+    return is_erased_bar or is_notice
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ def test_a_dry_run_counts_and_writes_nothing(command):
 def test_too_few_trials_are_told_before_and_after_the_run(command):
     for options in (["--dry-run"], ["--jobs", 1]):
         output = command(*options, "--trials", 2, "--set", "setups.b={}")[1]
-        assert re.match("Warning: .*trials", output.splitlines()[-1])
+        assert re.search("^Warning: .*too few trials", output, re.M)
 
 
 def test_a_dry_run_tries_the_users_code(command):

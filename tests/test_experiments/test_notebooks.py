@@ -26,9 +26,10 @@ def code_cells(notebook):
 @pytest.mark.timeout(600)
 def test_it_runs_from_top_to_bottom(file):
     outputs = [output for cell in code_cells(refresh.executed(file)) for output in cell.outputs]
-    notices = "".join(output.text for output in outputs if output.get("name") == "stderr")
+    streams = [output for output in outputs if output.output_type == "stream"]
     assert any("data" in output for output in outputs)
-    assert not re.search("failed|Warning", notices)
+    assert [each.text for each in streams if each.name == "stderr"] == []
+    assert not re.search("failed|Warning", "".join(each.text for each in streams))
 
 
 @each_notebook
