@@ -20,17 +20,21 @@ PUBLIC = {
 """The modules whose `__all__` is public, by package."""
 MODULES = [module for modules in PUBLIC.values() for module in modules]
 MEMBERS = {
-    "mastermind.Game": "solved guesses answers",
+    "mastermind.DemonstrationRecord": "generation best_points mean_points population evaluations "
+    "ending",
+    "mastermind.Game": "rules turns evaluations progress solved guesses answers",
+    "mastermind.Generation": "step generation best_fitness mean_fitness worst_fitness population",
     "mastermind.History": "solved after fits find suspects",
     "mastermind.Individual": "fitness rules",
-    "mastermind.Population": "individuals best",
+    "mastermind.Population": "codes history costs cases individuals best",
     "mastermind.Rules": "size code_at score check_code",
     "othello_gp.Board": "from_transcript from_text to_text start transcript discs winner owner "
     "legal_moves play",
     "othello_gp.Evolution": "seed generation games champions population winner step save load "
     "notes",
     "othello_gp.Game": "transcript discs",
-    "othello_gp.Generation": "best population passed front",
+    "othello_gp.Generation": "generation best_fitness mean_fitness variety best_size mean_size "
+    "games better equal worse marked best population passed front",
     "othello_gp.GtpPlayer": "choose",
     "othello_gp.Individual": "cost cases",
     "othello_gp.Language": "pset parse",

@@ -12,7 +12,10 @@ _MOST_CHOICES_LISTED = 24
 
 
 class EvoplayError(ValueError):
-    """Input that evoplay cannot use. The message names the cause."""
+    """Input that evoplay cannot use. The message names the cause.
+
+    Every error for bad input is one of these, and so also a `ValueError`.
+    """
 
 
 class UnknownNameError(EvoplayError):

@@ -54,6 +54,9 @@ def merge_runs(
 
     The tables are those of a single run of all the trials. The folders are never changed.
 
+    The result is a study too. A trial that several folders have counts once, and a success replaces
+    a failure. A group's baseline is the first setup that others were already compared with.
+
     Args:
         folders: Run folders with the same seed. The first gives the title and the measure.
         out: A new folder, or the result of an earlier merge, which then gets what is new.

@@ -52,6 +52,9 @@ class Turn(NamedTuple):
 def score(secret: CodeLike, guess: CodeLike) -> Answer:
     """Answer a guess. Operators under `numba.njit` can call it too.
 
+    The misplaced pegs are the sum, over the colours, of the smaller count in the two codes, less
+    the exact pegs.
+
     Args:
         secret: A sequence of colours from 0, or text in 0-9 and then a-z.
         guess: Likewise, and of the same length.

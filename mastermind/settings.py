@@ -313,6 +313,22 @@ def make_toolbox(**settings: Unpack[Keywords]) -> PlayerToolbox:
     An option that the chosen player lacks is refused. One with options of its own is a table, as
     in `selection={"name": "tournament", "size": 5}`.
 
+    What is registered on the toolbox is what runs. `individual`, `population`, `select`, `mate` and
+    `mutate` have DEAP's signatures. Without repeats, a colour that your operator repeats is
+    replaced by an unused one. The other aliases are:
+
+    - `evaluate(individual)` returns `(cost,)`. For lexicase it returns `(costs,)`, with a cost for
+      each past guess, and their sum is the fitness. Under DEAP's own loops, return the sum and set
+      `individual.cases`. It must not change the individual, and nor may `select`.
+    - `map` is DEAP's. A pool's `map` spreads a plain Python `evaluate` over its workers.
+    - `evaluate_population(population)` takes a `Population`. It returns a cost for each code or,
+      for lexicase, a row of costs.
+    - `breed(population, state)` returns the next generation's codes. It gets a copy, which it may
+      change. `state` is the random generator of the built-in operators.
+
+    `toolbox.history` is the game so far. `toolbox.notes` is a dict for your parts, which lasts as
+    long as the toolbox.
+
     Returns:
         A toolbox for `solve`, `watch`, `suggest` or `demonstrate`, which run what is registered
         on it.

@@ -23,7 +23,10 @@ class PlayerFileError(EvoplayError):
 
 
 class EngineError(EvoplayError):
-    """An outside engine did not start, or hung, died or broke the rules."""
+    """An outside engine did not start, or hung, died or broke the rules.
+
+    If that broke a match, `result` and `games` have the games that were finished.
+    """
 
     result: Any = None
     """What `match` or `tournament` would have returned for the finished games, if there are any."""

@@ -24,6 +24,10 @@ class Evolution:
     `game_budget`. The seed fixes the whole run, your own operators included if they draw from
     `random` or `numpy.random`.
 
+    Runs in Python threads follow their seeds, but take turns, since they share `random`. For speed,
+    use the setting `threads`, or a study. An operator may wait for a run in another thread by
+    `Thread.join` or `Future.result`.
+
     Args:
         toolbox: From `make_toolbox` or `make_shape_toolbox`. Several runs may share one.
         seed: A whole number.
@@ -75,9 +79,13 @@ class Evolution:
     def population(self) -> list[Any]:
         """The individuals that the next step breeds from. Change the list, or assign another.
 
-        It may hold expressions, and trees or tree players from another run, which stay the same
-        players. Those whose fitness does not hold here are evaluated first. What it holds before
-        the first step becomes generation 0.
+        They are copies, and the list may have any length. It may hold expressions, and trees or
+        tree players from another run. A tree from a run of the other colour is rewritten, and stays
+        the same player. What the list holds before the first step becomes generation 0.
+
+        A tree is evaluated first if you edited it, or if its fitness comes from another toolbox or
+        from games against another run's trees. Under lexicase, voting or a `relative` fitness, all
+        the trees are then evaluated.
         """
         if self._members is None:  # Copies, so that changing them changes no record.
             self._hand_out(self._algorithm.members(self._state))
@@ -121,6 +129,8 @@ class Evolution:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint, as JSON. A crash leaves the earlier file whole.
 
+        It holds the trees, the champions, the random state and `notes`, in at most 2 GB.
+
         Args:
             path: The file. It holds no functions. Of their state, it holds `toolbox.notes`.
         """
@@ -134,6 +144,11 @@ class Evolution:
     @classmethod
     def load(cls, path: str | os.PathLike[str], toolbox: Any) -> Self:
         """Read a checkpoint. The run goes on exactly as an unbroken one would.
+
+        `threads` and the settings that choose the winner may change. The run's length may change
+        too, unless a part plans by it. The tunings `es` and `terms` do. So may your own breeding,
+        evaluation or tuning, unless it declares `any_length`. To change an operator, register it
+        after loading.
 
         Args:
             path: A file that `save` wrote.

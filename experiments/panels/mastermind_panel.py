@@ -200,6 +200,9 @@ class _Game:
 class MastermindPanel(Panel):
     """Settings, buttons, the pegs and the population's fitness. The methods are its buttons.
 
+    It needs the extra `notebooks`. Type a secret in digits or, with up to 16 colours, in colour
+    names.
+
     Args:
         player: A name: one of `mastermind.PLAYERS`, your own included, or "demonstration".
         pegs: By default 6, and 8 for the demonstration.

@@ -58,6 +58,17 @@ def write_report(
 ) -> Path:
     """Write the report into the run's folder: the page, `figures/` and `tables/`.
 
+    A LaTeX table is at most 345 pt wide for "page", which also fits a paper of one column, and 229
+    pt for "column". Above 229 pt it is a `table*`. It holds at most 200 rows, and 400 characters a
+    cell. A heading in `columns` may be given by its first words. The page and the CSV file keep
+    every column.
+
+    A figure with many groups of curves, or with over about 25 setups, is taller than a page. Draw
+    those that you want with `experiments.plots`. For a one-column `article`, a `width` of 4.8 fits.
+
+    A column that you added is in `tables/trials.csv`, but `load_run` does not give it. So the next
+    report from the folder has the study's measure again.
+
     Args:
         run: The results, finished or not.
         width: Of the figures and LaTeX tables: "column", "page" or inches. By default the study's.

@@ -66,6 +66,12 @@ def run_study(
 
     A trial that raises stops nothing: its message is in the `error` column of `run.trials`.
 
+    Your own `trial` gets a seed below 2³², with which `random.seed` and `numpy.random.seed` have
+    been called. So those two calls repeat a trial outside the study. Its other parameters are
+    checked by their annotations, such as `Annotated[int, Field(ge=1)]`. One whose default is a
+    function takes `module:function`. A dry run calls a `trial` only if it yields, and only up to
+    its first row.
+
     Args:
         study: A TOML file, the name of a bundled study, or a dict with a file's keys. It names a
             `game`, or your own `trial` function and its `measure`. A run folder is a study too,

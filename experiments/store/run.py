@@ -83,7 +83,12 @@ class Run:
 
     @functools.cached_property
     def tuning(self) -> pd.DataFrame:
-        """A row for each tuning trial, with its seed, its settings and the measure."""
+        """A row for each tuning trial.
+
+        It has `setup`, `trial`, `round`, `configuration`, `seed`, a column for each range, the
+        measure, the cost and `error`. `random` marks the first quarter, and `chosen` the winner's
+        trials. The chosen settings are in `run.setups[name].settings`.
+        """
         return read_tuning(self.folder / TUNING_FOLDER, self._manifest, self.searches)
 
     def details(self, setup: str, trial: int) -> dict[str, Any]:
@@ -125,13 +130,20 @@ class Run:
     def summary(self, column: str | None = None, *, budget: float | None = None) -> pd.DataFrame:
         """Each setup's mean and median with 95% intervals, its success and its cost.
 
+        A mean's interval is cut to the values that the measure can take, and a median's needs 6
+        trials. At a `budget`, a trial that ended sooner keeps its last value. A trial has no result
+        there if its generation 0 cost more, or if its measure has turned NaN and stays so.
+        Othello's value for a generation is `best_score`.
+
         Args:
             column: Any numeric column of `trials`. By default, the study's measure.
             budget: Take each trial's last value within this many games or evaluations, or
                 generations if it counts neither. `column` is then one of `generations`.
 
         Returns:
-            A row for each setup. `start` is the mean in generation 0, where that is known.
+            A row for each setup, with `mean`, `median`, `success_rate` and `start`, which is the
+            mean in generation 0. Each has its interval, as in `mean_low` and `mean_high`. `cost` is
+            the mean of the evaluations or games, and `trial_seconds` that of the time.
         """
         from experiments.analysis.tables import summary
 
@@ -150,6 +162,19 @@ class Run:
     ) -> pd.DataFrame:
         """Test setups against others of their group, with Holm's correction over all the rows.
 
+        These are the verdicts:
+
+        - "better" or "worse": `p_holm` is at most 0.05.
+        - "equivalent": no difference was detected, and it is shown to be within the margin.
+        - "no detectable difference": the question is open. This is not equality.
+        - "too few trials": no result could have been significant.
+        - "missing results": no difference holds if the trials without a result count against it.
+        - "ranks and means disagree": a rank test is significant, and the means point the other way.
+        - "infinite values": the means do not exist. Use `test="rank"`.
+
+        Two values tie if they differ by at most 1e-12 of their size, as 0.1 + 0.2 and 0.3 do. Whole
+        numbers below 2⁵³ tie only if they are equal.
+
         Args:
             column: Any numeric column of `trials`, your own included. By default, the measure.
             better: Which way is better, for a column that is no measure of the study.
@@ -162,9 +187,12 @@ class Run:
             budget: Compare at this budget, as in `summary`.
 
         Returns:
-            A row for each comparison, with its `difference`, `p_holm` and `verdict`. Where it is
-            still open, `trials_needed` would find the difference seen 80% of the time. Trials
-            without a result are counted in `missing`, and count against any verdict.
+            A row for each comparison, with its `difference`, `p`, `p_holm` and `verdict`.
+            `superiority` is the chance of doing better, with a tie as half. It and the difference
+            have intervals, as in `difference_low` and `difference_high`. Where the question is
+            open, `trials_needed` would find the difference seen 80% of the time. `missing` counts
+            the trials without a result. A margin adds `p_equivalent`, its correction
+            `p_equivalent_holm`, and `equivalent`, which is true if that is at most 0.05.
         """
         from experiments.analysis.tables import compare
 
@@ -182,6 +210,9 @@ class Run:
     ) -> pd.DataFrame:
         """Rank the methods by their means in each of the study's groups, and test the ranks.
 
+        With fewer than five groups, the tests can detect little. Where the setups' names do not
+        recur between groups, setups with the same settings are one method.
+
         Args:
             column: As in `compare`.
             better: As in `compare`.
@@ -191,7 +222,7 @@ class Run:
             A row for each method that every group has, best first, with its `mean_rank`. Each row
             repeats Friedman's `friedman_p` and Nemenyi's `critical_difference`. For two methods,
             both come from the sign test. A setup with missing results is last in its group, and is
-            named in `ranked_last`.
+            named in `ranked_last`. A method that some group lacks is named in `left_out`.
         """
         from experiments.analysis.ranks import ranks
 
@@ -205,6 +236,8 @@ class Run:
         budget: float | None = None,
     ) -> pd.DataFrame:
         """Test each pair of ranked methods over the groups, by Wilcoxon's signed-rank test.
+
+        Unlike Nemenyi's verdict in `ranks`, a pair's `p` does not depend on the other methods.
 
         Args:
             column: As in `compare`.
@@ -227,7 +260,15 @@ class Run:
     ) -> pd.DataFrame:
         """The share of each setup's trials that have reached a target, by budget.
 
-        An Othello trial counts only if its winner's test games confirm the target.
+        Trials that never reach it stay in the count, and so do those that raised an error. The
+        interval is Wilson's. In Mastermind, `reached(9)` is the share of games solved in at most 9
+        guesses, by the evaluations used.
+
+        In Othello, one of many generations can meet a target by luck. So a trial counts only if its
+        winner meets it on the test games. It counts from the first generation whose `best_score`
+        meets the target and, averaged from there to any later generation, still does. If there is
+        none, it counts at its end. Curves often jump there, since the winner tends to be stronger
+        than a generation's fittest tree.
 
         Args:
             target: Reached by this value of the measure, or by a better one.
@@ -243,6 +284,9 @@ class Run:
 
     def importance(self) -> pd.DataFrame:
         """Which settings matter, in each tuning and in each grid.
+
+        A range of numbers is fitted by a quadratic or cubic curve. The variance that noise alone
+        would give is taken off. A failed tuning trial counts as the worst.
 
         Returns:
             A row for each `setting` of each `setup`, the most important first. `importance` is its

@@ -67,6 +67,21 @@ def load_table(
 ) -> Run:
     """Results from any tool, with the statistics, figures and report of a study. Writes nothing.
 
+    A file is read as the help of `python -m experiments.table` says. Titles above the header and
+    blank lines are skipped. Numbers may have a decimal comma, or all be in percent. With
+    `group_by`, `0.91 ± 0.02` counts as one value, 0.91. A table may have 50,000 setups, where a
+    setup is one method in one group.
+
+    Name the data sets in `group_by`, even if each method has only one value for each. A method that
+    lacks a data set is left out of the ranks. Paired tests leave out a row without a partner. The
+    order of the rows never makes a pair.
+
+    Your other columns are in `run.trials` too. One named `setup`, `trial` or `trial_error` gets the
+    ending `_in_table`. One named `evaluations` is the cost, so unequal budgets get a warning.
+
+    The report's folder keeps the rows in `table.json`, so `load_run` opens it without your file. It
+    holds no study, so it cannot be run or merged.
+
     Args:
         table: A CSV file or a DataFrame, with a row for each trial.
         setup: The column that names each row's method. For a wide table, the list of the methods'

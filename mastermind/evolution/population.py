@@ -37,6 +37,9 @@ class Maximised(base.Fitness):  # type: ignore[misc]
 class Individual(list[int]):
     """A code as a list of colours. It knows its game, so operators need no other argument.
 
+    It has `history` and `rules`. Under a selection that declares `needs_cases`, `cases` has its
+    cost on each past guess.
+
     Args:
         code: Its colours, from 0.
         history: The game so far, against which it is evaluated.

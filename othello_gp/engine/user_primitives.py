@@ -200,7 +200,7 @@ class _Stopwatch:
             notify(
                 f"Most of the time goes to plain Python primitives, above all {slowest}. To make "
                 "it faster, put it under @numba.njit, or under "
-                "@evoplay.declare(deterministic=True) if it is; see docs/primitives.md."
+                "@evoplay.declare(deterministic=True) if it is; see docs/recipes/primitives.md."
             )
         self.since, self.seconds = None, {}
 

@@ -33,14 +33,18 @@ class Generation:
     games: int
     """Training games so far, those of breeding and tuning included."""
     better: float
-    """The share of the children that are better than their better parent. NaN without children."""
+    """The share of the children that are better than their better parent. NaN without children.
+
+    A child came out of a crossover or a mutation, or won a contest of the breeding `elitism`. Plain
+    copies and new random trees are not children.
+    """
     equal: float
     """The share that are as good."""
     worse: float
     """The share that are worse."""
     _trees: Forest = field(repr=False)
     marked: Mapping[str, Sequence[Individual]] = field(repr=False)
-    """The distinct trees that the fitness measure singled out, by its label for them."""
+    """The distinct trees that a part put in the dict `arena.marked`, by their label there."""
     _best_row: int = field(repr=False)
 
     @property

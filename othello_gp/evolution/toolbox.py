@@ -22,8 +22,29 @@ from othello_gp.trees.nodes import Node
 def make_toolbox(**settings: Unpack[Keywords]) -> TreeToolbox:
     """A DEAP toolbox for `evolve` and `Evolution`. The keywords are the keys of a study's setup.
 
+    What is registered on the toolbox is what runs. These are its aliases:
+
+    - `expr(pset, type_)` gives the nodes of a random tree. `individual()` and `population(n)` use
+      it.
+    - `evaluate(tree)` returns `(fitness,)` with any penalty, or a number for each objective.
+    - `map(function, trees)` plays the trees of `evaluate` in one batch. A pool's `map` works too,
+      and the run still follows its seed. That pays only for a slow `evaluate` of your own, and a
+      run's `games` does not count the games of other processes.
+    - `select(trees, k)` returns `k` trees, and `mate(a, b)` returns two.
+    - `mutate(tree)` and `repair(tree)` return `(tree,)`.
+    - `evaluate_population(trees)` sets the fitnesses, or returns them. Ours runs the `evaluation`.
+    - `breed(trees)` returns the next generation. Ours runs `tuning`, `elite` and `breeding`.
+
+    What a fitness, `evaluate` or a selection does to its trees is kept. Other parts get copies. An
+    attribute that you add to a tree goes to its copies, and to the child that it becomes.
+
+    `toolbox.context` holds the settings, the language with its limits, and the arena.
+    `toolbox.setup`, `space`, `language`, `pset` and `arena` are views of it. `toolbox.notes` is a
+    dict for your parts. Each run starts from what you wrote there yourself, without what other runs
+    left.
+
     Returns:
-        A toolbox with DEAP's usual aliases, and with `language`, `pset`, `arena` and `notes`.
+        The toolbox.
 
     Example:
         >>> toolbox = make_toolbox(population=50, generations=2, opponent="edgar")

@@ -20,6 +20,14 @@ Format = Literal["python", "latex", "sympy", "dot"]
 def simplify(player: Any) -> TreePlayer:
     """Fold a tree's constants and remove its dead branches, without changing any score.
 
+    It also drops operations that change nothing, and cancels terms in sums. An ADF that nothing
+    calls shrinks to `arg0`. A rule is used only where the values that a subtree can take prove it
+    safe. So `- + black white white` becomes `black`, but `- + phase 3 3` stays, since that sum
+    rounds. Only the sign of a zero may change. It does not find every smaller tree.
+
+    `classic` has no constant but 10, so there 1 is written `/ 10 10`. A function of your own is
+    dropped only if it is declared `deterministic`.
+
     Args:
         player: A `TreePlayer`, or anything for which `load_player` gives one. Of a searching
             player, the tree is taken.
@@ -41,6 +49,23 @@ def simplify(player: Any) -> TreePlayer:
 
 def export_tree(player: Any, format: Format = "python", *, simplify: bool = False) -> str:
     """Write a tree for another program.
+
+    - Python: `own` is the bitboard of the side that has just moved, with bits as in `squares`. To
+      play as evoplay does, score the position after each legal move, and take the highest. NaN
+      ranks lowest, and a tie goes to the lowest bit. A tree with a function of your own is refused;
+      the other formats show its name.
+    - LaTeX: it is for display math, with `amsmath`. A fraction over zero is 1. Phases are cases,
+      and the ADFs follow them. A pattern is `w` with its squares as the subscript, and without its
+      weights.
+    - SymPy: what is measured on the board is one symbol, such as `count_intersection_own_stable` or
+      `pattern_a1b1`. A division is a `Piecewise` that is 1 where the divisor is 0. Phases are a
+      `Piecewise` on the symbol `discs`, and an ADF is written out at each call. The limit is a
+      million characters.
+
+    Both kinds of formula show an expression terminal by its name, and leave out the limits that
+    `exp`, `log`, `sin` and `cos` put on their arguments. They do not round as the tree does, so
+    only the Python module is sure to break ties alike. Export a voting population's trees one at a
+    time.
 
     Args:
         player: A `TreePlayer`, or anything for which `load_player` gives one. Of a searching

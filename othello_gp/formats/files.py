@@ -30,6 +30,29 @@ def read_games(path: FileName, *, skipped: Skipped | None = None) -> list[Game]:
 
     Every move is checked. An unfinished game is a game, and a position is one without moves.
 
+    Comments on moves, variations, evaluations and times are dropped. The formats are read so:
+
+    - PGN: a `FEN` tag sets the start, and so does a position in a tag such as `Position` or
+      `Setup`.
+    - WTHOR: names come from `WTHOR.JOU` and `.TRN`, or `WTH.JOU` and `.TRN`, in the same folder.
+      The tags `BlackNumber`, `WhiteNumber` and `EventNumber` are always there.
+    - GGF: `BO` sets the start. `PB`, `PW`, `PC`, `DT`, `RB` and `RW` become the tags `Black`,
+      `White`, `Site`, `Date`, `BlackRating` and `WhiteRating`. Other tags keep their names, and
+      `RE` also gives a `Result`.
+    - SGF: the main line of each `GM[2]` game, with tags as in GGF. `AB`, `AW` and `PL` set the
+      start. If they leave the centre empty, it has the usual four discs. A square is `f5`, or `fe`
+      as in Go, and the last move may be `resign`.
+    - CSV: commas, semicolons, tabs or bars separate the cells. The column of transcripts is found
+      by its content, and the others become tags. A column such as `start`, `fen` or `initial_board`
+      sets the start, unless it shows where the moves lead. Without a header, the name must end in
+      .csv or .tsv.
+    - Lists: a transcript or a position on each line, or in each paragraph. Lines that join up to
+      one legal game are that game. Other words become the tag `Comment` or `Result`. After a
+      position, a square beside a score or after an arrow is not played. A file holds one diagram.
+
+    A game may have 100,000 characters. A file is refused if 10,000 broken games come before the
+    first good one.
+
     Args:
         path: The file, of at most 256 MB and 2 million games. A WTHOR file's name ends in .wtb;
             the other formats are known by what the file holds.
@@ -120,6 +143,11 @@ def text_entries(text: str, suffix: str = "") -> Iterator[Entry]:
 
 def write_games(games: Iterable[Game], path: FileName) -> None:
     """Write games so that `read_games` gives them back, with their starts, names and tags.
+
+    A game without a `Result` gets its official score, or `*`. GGF has few tags, so if one would be
+    lost, a `CO` comment holds them all as JSON. A PGN tag has one line, and a name of letters,
+    digits and `_`. A pass in PGN is `--`, which Edax reads. A list keeps the names only as a
+    comment.
 
     Args:
         games: Games from `play_game` or `read_games`.

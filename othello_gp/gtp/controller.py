@@ -33,6 +33,10 @@ _REPLY = re.compile(r"([=?])\d*(?:\s+(.*))?")
 class GtpPlayer(Player):
     """Starts an outside engine, and asks it for moves. Use it in a `with` block, which ends it.
 
+    An engine that refuses a command or resigns breaks the match too, since games are scored in
+    discs. It is never sent a pass, which some engines refuse. A match's seed does not fix any
+    chance inside the engine. A player file or a study's opponent cannot name an engine.
+
     Args:
         command: The program and its arguments, as a list or as one text. No shell runs it.
         name: How results name it. By default, the command.

@@ -60,6 +60,10 @@ class Network:
     A position's value, for the side that has just moved, is the sum over all images of the weight
     for what stands on the image's squares. Begin with `Network.blank`.
 
+    A shape is a list of n squares, and its table has 3ⁿ weights. Its images are its copies on the
+    turned and mirrored board, and they all read that table. A network reads only the discs, and
+    counts no moves.
+
     Attributes:
         images: For each table, the lists of squares that read it.
         weights: A row for each phase, with the tables end to end. Phases share the moves equally.

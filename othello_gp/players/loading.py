@@ -123,6 +123,22 @@ def load_player(
 ) -> Player:
     """A player by name, from a file, or from an expression, tried in that order.
 
+    A function from a board to a legal move is a player too. Other people's files run in the
+    compiled engine, can search, and can be opponents in training:
+
+    - A .player file has numbers between white space, and braces mean nothing. First comes the count
+      of tuples. Each tuple then has its length n, its count of images, each image's n squares (0 is
+      a1, by rows), and 3ⁿ weights. A square's digit is 0 for white, 1 for empty and 2 for black,
+      and the first square is the highest digit. Or the file has only 64 weights of squares. The
+      limits are 128 MB, 12 squares a tuple, 10,000 images and 50 million weights.
+    - A .csv file has the 64 weights from a1 on, as eight rows, one row or one column, in at most
+      100 kB. The score is the own discs' weights less the opponent's. Commas, semicolons, tabs or
+      spaces may separate them. A title, coordinates and decimal commas are understood, and a dot is
+      always a decimal point.
+
+    Their weights are kept as whole numbers, to about 15 digits of the largest sum. So sums that are
+    equal on paper tie exactly.
+
     Args:
         player: A name in `PLAYERS`, a path or an expression. A path ends in .json (from
             `save_player`), .player (an n-tuple network of the Othello League) or .csv (8 rows of

@@ -101,6 +101,11 @@ def match(
 
     The defaults are the protocol of the Othello Position Evaluation Function League.
 
+    Each game has its own random stream, so neither threads nor the processor change a result. The
+    interval takes the games as independent, so it is wide where `openings` decide them. An opening
+    uses up the `opening_moves`, and `epsilon` still applies. An outside engine cannot start from a
+    set-up position.
+
     Args:
         a: A `Player`, or anything that `load_player` takes. It has Black in the first game.
         b: Its opponent.

@@ -83,6 +83,8 @@ class Evaluator(Player):
 class TreePlayer(Evaluator):
     """Scores the position after each legal move with a tree, and takes the highest.
 
+    It keeps its `tree` and its `language` as attributes.
+
     Args:
         tree: An evolved individual, or a tree from `Language.parse`.
         language: The language that the tree is written in.

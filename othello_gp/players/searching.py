@@ -22,6 +22,17 @@ MAX_DEPTH = 14
 class SearchPlayer(Player):
     """Looks ahead by alpha-beta, and plays the end of the game perfectly.
 
+    All leaves are scored for the side that has the last ply, just after its move, and with the tree
+    of their own phase. Only the order of the scores matters. A voting population cannot search.
+
+    - A pass uses a ply. If it would be the last ply, the line is two plies longer.
+    - A won game ranks above any score and a lost one below, by their margins. A draw ranks above a
+      loss, and below any open game. Depth 1 does not see that a move ends the game.
+    - Every move of the best value is found, and the match's `ties` chooses among them.
+    - In the endgame it maximises the final lead, with the empty squares going to the winner.
+
+    Near the limits, a move can take many minutes. Ctrl-C stops it.
+
     Args:
         player: One that scores positions, or anything that `load_player` makes such a player of.
             At depth 1 and before the endgame, the search plays exactly as it does.

@@ -55,6 +55,10 @@ class TournamentResult:
         """The 95% interval for the rating that each player would get in an endless round robin.
 
         An end is infinite if the games set no limit there, as for a player that won them all.
+
+        They allow for the chance in the games and, if not all pairs played, for the choice of
+        opponents. More games do not reduce that second part. They are not corrected for their
+        number.
         """
         return {name: (rating.low, rating.high) for name, rating in self._fit.items()}
 
@@ -105,6 +109,9 @@ def tournament(
     Up to 100 players play a round robin. Each match has its own seed, so adding a player at the
     end changes none of the others. In a larger field, each player meets up to 20 opponents, drawn
     by the seed. All the matches have the same openings.
+
+    A tournament may have 100 million games. In the ratings, a draw is half a win, and each distinct
+    game of a `repeated` match counts once.
 
     Args:
         players: From 2 to 5,000 of them: each a `Player`, or anything that `load_player` takes.

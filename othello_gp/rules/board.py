@@ -68,6 +68,8 @@ class Board:
     def from_transcript(cls, transcript: str) -> "Board":
         """The position after some moves.
 
+        A pass is written as `pass`, `pa`, `ps` or `--`, and `#` begins a comment.
+
         Args:
             transcript: Moves such as "f5d6c3". Case and spaces do not matter, and move numbers
                 and passes are optional. The moves may follow a set-up start, as `to_text` writes
@@ -86,6 +88,11 @@ class Board:
     @classmethod
     def from_text(cls, text: str) -> "Board":
         """A set-up position.
+
+        In a line of squares, `*` is black too, and `.` is empty. Scored moves after a `;` are not
+        played. A FEN is as Edax writes it, such as `8/8/8/3pP3/3Pp3/8/8/8 b`: row 8 comes first,
+        `p` is black and `P` white. A diagram may have coordinates, and words such as `O to move`.
+        `str(board)` gives one.
 
         Args:
             text: 64 squares from a1 to h8 by rows (X black, O white, - empty) and the side to
@@ -298,6 +305,9 @@ UNKNOWN = "?"
 @dataclass(frozen=True)
 class Game:
     """A game, finished or not, as `play_game` and `read_games` give it.
+
+    In an unfinished or resigned game, `board.to_move` is a colour. An official score, such as
+    `tags["Result"]`, gives the empty squares to the winner, so it may differ from `discs`.
 
     Attributes:
         board: The last position, which also has the `start` and the `moves`.

@@ -39,6 +39,8 @@ def index_of(name: str) -> int:
 def squares(*names: str) -> int:
     """Make a mask for bitboards, as in your own terminals.
 
+    The square in column c (a = 1) and row r is bit 8r - c, so h1 is bit 0.
+
     Args:
         *names: Squares such as "a1".
 

@@ -117,6 +117,9 @@ def make_shape_toolbox(**settings: Any) -> Toolbox:
     generation. The operators draw from `random` and `numpy.random`, as DEAP's do. `Evolution` can
     step, save and load a run of it.
 
+    Here a higher fitness is better. A generation's record has `generation`, `best_fitness`,
+    `mean_fitness`, `games`, `best` and `population`.
+
     Args:
         **settings: `shapes`, `start`, `max_squares`, `phases`, `population`, `selection`,
             `crossover_rate`, `mutation_rate`, `changes`, `error_games`, `learning`,

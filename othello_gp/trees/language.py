@@ -55,11 +55,26 @@ class Language:
 
     @functools.cached_property
     def pset(self) -> gp.PrimitiveSetTyped:
-        """The language for DEAP's own generators and mutations."""
+        """The language for DEAP's own generators and mutations.
+
+        It serves `genFull`, `genGrow`, `mutUniform`, `mutNodeReplacement`, `mutInsert` and
+        `mutEphemeral`. Constants and patterns are its ephemerals. DEAP needs a terminal of each
+        type, so here a language with conditions also has `true` and `false`. With phases or ADFs,
+        give a generator a least height of 1.
+
+        DEAP's `PrimitiveTree.from_string` cannot read all our words, and hands unknown ones to
+        `eval`. So the first use of a `pset` wraps it. For our sets it then calls `parse`, and for
+        any other it is unchanged. Nothing else in evoplay changes DEAP.
+        """
         return PrimitiveSet(self)
 
     def parse(self, text: str) -> Tree:
         """Read a tree.
+
+        It checks every word and type, and never runs Python. A tree may have 5,000 nodes and 200
+        levels. With phases or ADFs, the first word is such as `phases3`, `adfs1` or
+        `phases3_adfs1`. A tree for each phase follows, and then each ADF's body. It is still one
+        typed tree, which any typed operator keeps whole.
 
         Args:
             text: Prefix notation, such as `+ black 10`.
