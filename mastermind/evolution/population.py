@@ -96,7 +96,7 @@ class Population(NamedTuple):
     fitness_type: type = Minimised
     """The DEAP fitness class of its individuals."""
     cases: Cases | None = None
-    """Under a selection that needs them: each code's row of costs on the past guesses."""
+    """Each code's row of costs on the past guesses, under a selection that needs them."""
 
     def individuals(self, rows: Any = slice(None)) -> list[Individual]:
         """Copies for DEAP's operators and tools, with their fitness if the population has one.

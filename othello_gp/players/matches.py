@@ -74,7 +74,7 @@ class MatchResult:
 
     @property
     def score(self) -> float:
-        """The share of the points: 1 for a win and a half for a draw."""
+        """The share of the points, with 1 for a win and a half for a draw."""
         return (self.wins + self.draws / 2) / self.games
 
     @property

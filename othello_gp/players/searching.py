@@ -61,7 +61,7 @@ class SearchPlayer(Player):
 
     @property
     def deterministic(self) -> bool:
-        """Whether its evaluator is: the search itself leaves nothing to chance."""
+        """Whether its evaluator is. The search itself leaves nothing to chance."""
         return self.player.deterministic
 
     def best_moves(self, board: Board) -> tuple[str, ...]:

@@ -114,12 +114,12 @@ class Board:
 
     @property
     def start(self) -> "Board":
-        """The position before `moves`: the usual start, or one that was set up."""
+        """The position before `moves`. It is the usual start, or one that was set up."""
         return self._start or (START if self.moves else self)
 
     @property
     def transcript(self) -> str:
-        """What `from_transcript` turns into this board: the moves, after any set-up start."""
+        """The moves, after any set-up start. `from_transcript` turns them into this board."""
         return ("" if self.start == START else f"{self.start.to_text()};") + "".join(self.moves)
 
     @property
