@@ -19,7 +19,7 @@ from experiments.report.blocks import Block, Bullets, Chart, Code, Folded, Secti
 from experiments.report.glossary import with_terms_explained
 from experiments.report.overview import answer_section, experiment_section, findings_section
 from experiments.report.ranking import group_means, method_pairs, ranking
-from experiments.report.repeating import REPEATING, how_to_repeat
+from experiments.report.repeating import REPEATING, STUDY, how_to_repeat, study_and_code
 from experiments.report.tables import comparison_table, settings_tables, summary_tables
 from experiments.report.tuning import importance, tuning
 from experiments.results import Measure
@@ -66,6 +66,7 @@ def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
         ]
     origin = _table_origin(run.table) if run.table else _provenance(run)
     sections.append(Section(PROVENANCE, [*map(Text, notes), *origin]))
+    sections.append(Section(STUDY, [] if run.table else list(study_and_code(run))))
     sections.append(Section(REPEATING, [] if run.table else list(how_to_repeat(run))))
     explained = [section for section in with_terms_explained(sections) if section.blocks]
     return [answer_section(run, warnings), *explained]

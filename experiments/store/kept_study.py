@@ -134,6 +134,16 @@ def data_of(part: KeptPart, folder: Path, manifest: Manifest) -> dict[str, str]:
     return {name: data[name] for name in names if is_near(name) or data[name] not in near}
 
 
+def code_as_run(folder: Path, place: int, part: KeptPart) -> dict[str, bytes | None]:
+    """The text of each file of a part's code. None if it has been changed or removed since."""
+    texts: dict[str, bytes | None] = dict.fromkeys(part.code)
+    for name, hashed in part.code.items():
+        with contextlib.suppress(EvoplayError):
+            text = read_bytes(_file(code_folder(folder, place), name), "code file", _LARGEST_FILE)
+            texts[name] = text if hash_of(text) == hashed else None
+    return texts
+
+
 def code_folder(folder: Path, place: int) -> Path:
     return folder / STUDY_FOLDER / (f"code-{place + 1}" if place else "code")
 

@@ -12,7 +12,10 @@ _NAMED_FILLS = (
     *("#8338b8", "#f7a1c4", "#4fd8e8", "#a0a0a0", "#b4e646", "#16246b", "#0f7c80", "#77770e"),
 )
 _CELL = "padding:2px 8px;border:0;white-space:nowrap;vertical-align:middle;text-align:left"
-_DISC = "display:inline-block;box-sizing:border-box;border:1px solid #777;vertical-align:middle"
+_DISC = (
+    "display:inline-block;box-sizing:border-box;border:1px solid #777;vertical-align:middle;"
+    "print-color-adjust:exact;-webkit-print-color-adjust:exact"  # Or black keys print white.
+)
 
 
 def paint(color: int, alphabet: Alphabet) -> tuple[str, str]:
