@@ -64,6 +64,10 @@ class Estimate:
         high = most if most is not None and self.high > most else self.high
         return Estimate(self.value, low, high)
 
+    def columns(self, name: str) -> dict[str, float]:
+        """As a part of a table's row."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
     def __neg__(self) -> "Estimate":
         return Estimate(-self.value, -self.high, -self.low)
 

@@ -75,15 +75,13 @@ def summary(run: Run, column: str | None = None, budget: float | None = None) ->
             {"setup": name, "group": setup.group, "measure": label_at(run, setup, column, budget)}
             | {"trials": len(own) if budget is None else values[name].count()}
             | {"failed": int(stored.get(name, 0)) - len(own)}
-            | _estimate_columns("mean", mean_interval(values[name], risk).within(*bounds))
-            | _estimate_columns("median", median_interval(values[name], risk))
+            | mean_interval(values[name], risk).within(*bounds).columns("mean")
+            | median_interval(values[name], risk).columns("median")
             | {"successes": successes.sum() if scoring.success else math.nan}
-            | _estimate_columns(
-                "success_rate", rate_interval(successes.sum(), len(successes), risk)
-            )
+            | rate_interval(successes.sum(), len(successes), risk).columns("success_rate")
             | {"cost": numbers(own, scoring.cost).mean(), "cost_unit": scoring.cost}
             | {"trial_seconds": numbers(own, "trial_seconds").mean()}
-            | _estimate_columns("start", start.within(*bounds))
+            | start.within(*bounds).columns("start")
         )
     return pd.DataFrame(rows)
 
@@ -245,8 +243,8 @@ def _row(tested: _Tested, p_holm: float, level: float, test: Test, tests: int) -
     return (
         {"setup": setup.name, "baseline": baseline.name, "group": setup.group}
         | {"measure": label, "better": better, "paired": paired, "trials": found.count}
-        | _estimate_columns("difference", gap)
-        | _estimate_columns("superiority", chance)
+        | gap.columns("difference")
+        | chance.columns("superiority")
         | {"p": found.p, "p_holm": p_holm, "verdict": verdict, "test": TEST_NAMES[test, paired]}
         | {"trials_needed": _needed(tested, found.mean.value, tests) if needs_more else math.nan}
         | {"missing": found.missing}
@@ -286,7 +284,3 @@ def _with_equivalence(table: pd.DataFrame, tested: list[_Tested], margin: float)
     bounds = table["equivalent"], ["difference_low", "difference_high"]
     table.loc[bounds] = table.loc[bounds].clip(-margin, margin)
     return table
-
-
-def _estimate_columns(name: str, estimate: Estimate) -> dict[str, Any]:
-    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}

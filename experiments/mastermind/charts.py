@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from experiments import plots
 from experiments.analysis.estimates import mean_interval
 from experiments.plots import scales, theme
-from experiments.plots.canvas import Drawn, Panels, canvas
+from experiments.plots.canvas import Drawn, Panels, canvas, redrawable
 from experiments.plots.progress import (
     PANEL_HEIGHT,
     CurveChart,
@@ -127,6 +127,7 @@ def fitness_by_step(
     return draw_curves(run, chart, width, ax)
 
 
+@redrawable
 def guesses_by_effort(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> Drawn:
     """Mean guesses against the champion's effort, with 95% intervals: a panel for each size.
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from evoplay.errors import EvoplayError
 from experiments import plots
 from experiments.plots import scales, theme
-from experiments.plots.canvas import Drawn, Panels, canvas
+from experiments.plots.canvas import Drawn, Panels, canvas, redrawable
 from experiments.plots.progress import PANEL_HEIGHT, rows_of_setups
 from experiments.plots.theme import Width
 from experiments.store.run import Run
@@ -52,6 +52,7 @@ def variety_and_size(run: Run, *, width: Width | None = None, ax: Axes | None = 
     return plots.curves(run, y=y, width=width, ax=ax)
 
 
+@redrawable
 def size_front(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> Drawn:
     """Strength against size, with a panel for each group of setups.
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from experiments import plots
 from experiments.analysis.estimates import Estimate, in_one_format, mean_interval, rate_interval
-from experiments.plots.canvas import Panels, canvas
+from experiments.plots.canvas import Panels, canvas, redrawable
 from experiments.report.blocks import Block, Bullets, Chart, Section, Table, Text
 from experiments.store.run import Run
 from experiments.wording import counted, named
@@ -143,8 +143,8 @@ def _table(data: pd.DataFrame) -> Table:
     numbers = data.copy()
     for key in "against_ancestors", "second_half":
         frame[key.replace("_", " ").capitalize()] = in_one_format(list(data[key]))
-        for suffix, part in {"": "value", "_low": "low", "_high": "high"}.items():
-            numbers[key + suffix] = [getattr(each, part) for each in data[key]]
+        bounds = pd.DataFrame([each.columns(key) for each in data[key]], data.index)
+        numbers[bounds.columns] = bounds
     counts = zip(data["circling_trials"], data["trials"], strict=True)
     frame["Trials in circles"] = [f"{circling} of {trials}" for circling, trials in counts]
     caption = "The champions' mean score against their ancestors, with 95% intervals."
@@ -161,6 +161,7 @@ def _ciao_chart(run: Run, name: str, trials: Trials) -> Chart:
     return Chart(f"ciao-{run.setups[name].slug}", caption, ciao_figure(trials))
 
 
+@redrawable
 def ciao_figure(trials: Trials) -> Figure:
     order = sorted(trials, key=lambda trial: not trials[trial].goes_in_circles)
     panels = {f"Trial {trial}": trials[trial] for trial in order}

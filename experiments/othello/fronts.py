@@ -10,12 +10,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments import plots
-from experiments.analysis.estimates import in_one_format, mean_interval
+from experiments.analysis.estimates import mean_interval
 from experiments.othello.charts import MOST_TRIALS, first_trials
 from experiments.plots import scales, theme
-from experiments.plots.canvas import Panels, canvas
+from experiments.plots.canvas import Panels, canvas, redrawable
 from experiments.plots.progress import PANEL_HEIGHT
-from experiments.report.blocks import Block, Chart, Section, Table
+from experiments.report.blocks import Block, Chart, Data, Section, table_of_estimates
 from experiments.store.run import Run
 from experiments.wording import capitalized, number
 
@@ -77,20 +77,22 @@ def _blocks(run: Run, place: int, objectives: Sequence[str], fronts: Fronts) -> 
         "Higher is better. Lines are means over trials, with 95% bands.",
         plots.curves(run, volumes, y="hypervolume"),
     )
-    frame = pd.DataFrame({"Setup": list(by_setup)})
     first = volumes[volumes["generation"] == 0]
     columns = {
-        "Hypervolume of generation 0": (first, "hypervolume"),
-        "Last hypervolume": (last, "hypervolume"),
-        "Points on the last front": (last, "points"),
+        "hypervolume_of_generation_0": (first, "hypervolume"),
+        "last_hypervolume": (last, "hypervolume"),
+        "points_on_the_last_front": (last, "points"),
     }
-    for heading, (rows, column) in columns.items():
-        means = [mean_interval(rows[rows["setup"] == name][column]) for name in by_setup]
-        frame[heading] = in_one_format(means)
-    caption = "Means over trials, with 95% intervals. The CSV file has every generation."
-    yield Table(f"hypervolume-{place}", caption, frame, volumes)
+    means = {
+        heading: [mean_interval(rows[rows["setup"] == name][column]) for name in by_setup]
+        for heading, (rows, column) in columns.items()
+    }
+    caption = "Means over trials, with 95% intervals."
+    yield table_of_estimates(f"hypervolume-{place}", caption, list(by_setup), means)
+    yield Data("Every trial and generation is in", f"hypervolume-{place}-trials", volumes)
 
 
+@redrawable
 def _front_figure(
     run: Run, objectives: Sequence[str], fronts: Fronts, typical: dict[str, int]
 ) -> Figure:

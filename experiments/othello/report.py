@@ -14,7 +14,7 @@ from experiments.othello.coevolution import coevolution_sections
 from experiments.othello.fronts import front_sections
 from experiments.othello.settings import Published, ReportOptions
 from experiments.othello.trees import tree_sections
-from experiments.report.blocks import Block, Chart, Section, Table, Text
+from experiments.report.blocks import Block, Chart, Section, Table, Text, table_of_estimates
 from experiments.report.glossary import described
 from experiments.store.run import Run
 from experiments.strength import general_terms
@@ -168,12 +168,8 @@ def _children(run: Run) -> list[Block]:
     shares = ["better", "equal", "worse"]
     trials = run.generations.groupby(["setup", "trial"], observed=True)[shares].mean().dropna()
     by_setup = trials.groupby("setup", observed=True)
-    data = by_setup.mean().reset_index()
-    rows = {"Setup": list(data["setup"])} | {
-        each.capitalize(): in_one_format(
-            [mean_interval(part[each]).within(0, 1) for _, part in by_setup]
-        )
-        for each in shares
+    means = {
+        each: [mean_interval(part[each]).within(0, 1) for _, part in by_setup] for each in shares
     }
     method = Text(
         "A child's fitness in its own generation is compared with that of its better parent a "
@@ -181,7 +177,10 @@ def _children(run: Run) -> list[Block]:
         "even an unchanged child tends to look worse. Copies and random newcomers are not counted."
     )
     caption = "Shares of children, over all generations, with 95% intervals over trials."
-    return [method, Table("children", caption, pd.DataFrame(rows), data)]
+    return [
+        method,
+        table_of_estimates("children", caption, [str(name) for name, _ in by_setup], means),
+    ]
 
 
 def _published_charts(run: Run, published: Sequence[Published]) -> Iterator[Block]:

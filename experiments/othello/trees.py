@@ -1,7 +1,9 @@
 """The trees themselves: each setup's best winners, a sample game, and who passed a gauntlet."""
 
 import json
-from collections.abc import Iterator, Sequence
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -11,7 +13,9 @@ from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
+from evoplay.errors import EvoplayError
 from evoplay.plugins import is_built_in
+from experiments.plots import theme
 from experiments.plots.canvas import Canvas, canvas
 from experiments.report.blocks import (
     Block,
@@ -23,21 +27,30 @@ from experiments.report.blocks import (
     Links,
     Section,
     Table,
+    Terms,
     Text,
 )
 from experiments.store.run import Run
 from experiments.wording import counted
-from othello_gp import Board, Game, PlayerFileError, TreePlayer, game_html, infix, tree_svg
-from othello_gp.drawing.tree_svg import BOX_HEIGHT, LETTER, Layout, StoredNode, lay_out
+from othello_gp import Board, Game, PlayerFileError, TreePlayer, game_html, infix
+from othello_gp.drawing.tree_svg import BOX_HEIGHT, Layout, StoredNode, fill_of, lay_out, svg_of
 from othello_gp.drawing.tree_text import short_label
 from othello_gp.explanation.explaining import MAX_TERMS, explain
 from othello_gp.explanation.terms import Sum
 from othello_gp.explanation.views import as_html
 from othello_gp.export.exporting import tree_player
 from othello_gp.players.saving import player_from_json
-from othello_gp.trees.languages import LANGUAGES
+from othello_gp.rules.squares import COLORS
+from othello_gp.trees.added import expression_terminal
+from othello_gp.trees.language import Language
+from othello_gp.trees.languages import LANGUAGES, language_for
 from othello_gp.trees.parts import spans_of, titles_of
+from othello_gp.trees.pattern import Pattern
 
+Details = Mapping[str, Any]
+"""What a trial stored beside its row."""
+
+_NUMBER = re.compile(r"-?\d")
 _WINNERS_SHOWN = 3
 _SETUPS_SHOWN = 40
 _GAMES_A_TERM = 3000
@@ -45,12 +58,13 @@ _READABLE = 30  # Nodes. The words for more help nobody.
 
 _POINTS = 8
 _PIXELS_AN_INCH = 72 * 12 / _POINTS  # A layout's letters are 12 pixels high.
-_TALLEST = 6.4 * _PIXELS_AN_INCH
-_FILL = "#dcebf7"
-_LINE, _INDENT = 15, 10  # Of an outline, in pixels.
+_WIDEST_UPRIGHT = 600  # Pixels. It leaves the page room for the game.
 
-Outline = list[tuple[int, str]]
-"""Each line's depth and text."""
+_HOW_TO_READ = (
+    "How to read a tree: it gives a number for the board after each legal move, and the player "
+    "makes the move with the highest number. Start at the root, which is the top or the top left "
+    "box. A round box is a function of the boxes that hang from it, in their order."
+)
 
 
 def tree_sections(run: Run) -> Iterator[Section]:
@@ -71,7 +85,7 @@ def tree_sections(run: Run) -> Iterator[Section]:
     ]
     if by_setup.ngroups > _SETUPS_SHOWN:
         folds.append(Text(f"These are the first {_SETUPS_SHOWN} of {by_setup.ngroups} setups."))
-    yield Section("The best trees", [intro, *folds])
+    yield Section("The best trees", [intro, Text(_HOW_TO_READ), *folds])
     if "passers" in run.finished:
         yield Section("Trees that passed the gauntlet", list(_passers(run)))
 
@@ -91,37 +105,90 @@ def _best_first(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _winners(run: Run, name: str, trials: pd.DataFrame) -> Iterator[Block]:
-    best = _best_first(trials)
-    slug = run.setups[name].slug
-    for place, row in enumerate(best.head(_WINNERS_SHOWN).to_dict("records")):
-        details = run.details(name, row["trial"])
-        tree = [StoredNode(*each) for each in details.get("simplified_drawing", details["drawing"])]
-        sizes = _sizes(details, tree)
-        score = "" if pd.isna(row.get("second_score")) else f"score {row['second_score']:.3f}, "
-        yield Text(f"Trial {row['trial']}: {score}{sizes}.")
-        if len(tree) < len(details["drawing"]):
-            yield Folded("As it evolved", [Code(row["winner"])])
-        parts = zip(titles_of(tree), spans_of(tree), strict=True)
-        for number, (title, span) in enumerate(parts, 1):
-            part, heading = tree[span], f"{title}:\n" * bool(title)
-            yield Code(f"{heading}{' '.join(node.label for node in part)}\n\n{infix(part)}")
-            if place:
-                yield Html(tree_svg(part))
-                continue
-            figure, whole = tree_figure(part)
-            caption = f"The highest-scoring winner of “{name}” ({sizes})"
-            caption += f": its tree for {title}." if title else "."
-            caption += "" if whole else " On paper, …N stands for a subtree of N nodes."
-            suffix = f"--{number}" if title else ""
-            yield Chart(f"tree-{slug}{suffix}", caption, figure, tree_svg(part))
-    first, file = run.details(name, best["trial"].iloc[0]), f"players/{slug}.json"
-    yield Links("The first of these as a player file:", [file])
-    yield from _term_by_term(first["player"], file)
-    game = first["game"]
-    yield Text("A game of the first of these against its judge, with no random moves added:")
-    yield Html(
-        game_html(Game(Board.from_transcript(game["transcript"]), game["black"], game["white"]))
-    )
+    rows = _best_first(trials).head(_WINNERS_SHOWN).to_dict("records")
+    winners = [run.details(name, row["trial"]) for row in rows]
+    yield from _best_winner(name, run.setups[name].slug, rows[0], winners)
+    for row, details in zip(rows[1:], winners[1:], strict=True):
+        yield _heading(row, details)
+        for title, part in _parts(details):
+            yield from (Html(svg_of(part, _layout(part))), _formula(title, part))
+        yield from _as_evolved(row, details)
+
+
+def _best_winner(name: str, slug: str, row: Any, winners: Sequence[Details]) -> Iterator[Block]:
+    """The key that follows its picture also serves the other `winners`."""
+    best, file = winners[0], f"players/{slug}.json"
+    yield _heading(row, best)
+    for number, (title, part) in enumerate(_parts(best), 1):
+        caption = f"The highest-scoring winner of “{name}” ({_sizes(best)})"
+        caption += f": its tree for {title}." if title else "."
+        stem = f"tree-{slug}--{number}" if title else f"tree-{slug}"
+        game = _game(best["game"]) if number == 1 else ""
+        yield Chart(stem, caption, tree_figure(part), svg_of(part, _layout(part)), game)
+    if key := {word: text for each in winners for word, text in _key(each).items()}:
+        yield Text("Key to the words in this setup's trees:")
+        yield Terms(dict(sorted(key.items())))
+    yield from (_formula(title, part) for title, part in _parts(best))
+    yield from _as_evolved(row, best)
+    yield Links("This tree as a player file:", [file])
+    yield from _term_by_term(best["player"], file)
+
+
+def _shown(details: Details) -> list[StoredNode]:
+    return [StoredNode(*each) for each in details.get("simplified_drawing", details["drawing"])]
+
+
+def _parts(details: Details) -> list[tuple[str, list[StoredNode]]]:
+    """Each phase and ADF under its title. A plain tree is one part, with no title."""
+    tree = _shown(details)
+    return list(zip(titles_of(tree), (tree[span] for span in spans_of(tree)), strict=True))
+
+
+def _heading(row: Any, details: Details) -> Text:
+    score = "" if pd.isna(row.get("second_score")) else f"score {row['second_score']:.3f}, "
+    return Text(f"Trial {row['trial']}: {score}{_sizes(details)}.")
+
+
+def _formula(title: str, tree: Sequence[StoredNode]) -> Code:
+    heading = f"{title}:\n" if title else ""
+    return Code(f"{heading}{' '.join(node.label for node in tree)}\n\n{infix(tree)}")
+
+
+def _as_evolved(row: Any, details: Details) -> Iterator[Block]:
+    if len(_shown(details)) < len(details["drawing"]):
+        yield Folded("As it evolved", [Code(row["winner"])])
+
+
+def _game(game: Mapping[str, str]) -> str:
+    # A trial calls its tree "the winner", but the tree may well lose this one game.
+    black, white = ("this tree" if game[side] == "the winner" else game[side] for side in COLORS)
+    board = game_html(Game(Board.from_transcript(game["transcript"]), black, white))
+    return f"<p>One game against its judge, with no random moves added.</p>{board}"
+
+
+def _key(details: Details) -> dict[str, str]:
+    """What the tree's words mean. A number needs no entry, and all patterns share one."""
+    document, key = json.loads(details["player"]), {}
+    own = {*document.get("terminals", ()), *document.get("functions", ())}
+    language = _built_in_language(document)
+    for word in dict.fromkeys(node.label for _, part in _parts(details) for node in part):
+        if word in own:  # Older runs did not store their docstrings.
+            key[word] = details.get("meanings", {}).get(word) or "your own primitive"
+        elif language and (nodes := language.meanings(word)) and not _NUMBER.match(word):
+            key["squares[weights]" if isinstance(nodes[0], Pattern) else word] = nodes[0].meaning
+    return {word: text.replace("`", "").removesuffix(".") for word, text in key.items()}
+
+
+def _built_in_language(document: Mapping[str, Any]) -> Language | None:
+    """That of a player file, without the user's primitives: a report never runs those."""
+    if (name := document["language"]) not in LANGUAGES or not is_built_in(LANGUAGES[name]):
+        return None
+    terminals = [expression_terminal(*each) for each in document.get("expressions", {}).items()]
+    try:
+        color = document["color"]
+        return language_for(document["trees"], color, name, terminals=terminals, functions=[])
+    except EvoplayError:  # A user's own language may have the name of one of ours.
+        return None
 
 
 def _term_by_term(stored: str, file: str) -> Iterator[Block]:
@@ -131,7 +198,7 @@ def _term_by_term(stored: str, file: str) -> Iterator[Block]:
             command = f"python -m othello_gp --import MODULE explain {file}"
             yield Text(f"It uses your own primitives. To see it term by term: {command}")
         return
-    if (language := document["language"]) not in LANGUAGES or not is_built_in(LANGUAGES[language]):
+    if not _built_in_language(document):
         return
     try:
         player = tree_player(player_from_json(stored, file))
@@ -140,7 +207,7 @@ def _term_by_term(stored: str, file: str) -> Iterator[Block]:
     if _is_readable_sum(player):
         more = f"For more games or other opponents, run: python -m othello_gp explain {file}"
         table = Html(as_html(explain(player, _GAMES_A_TERM)))
-        yield Folded("The first of these, term by term", [table, Text(more)])
+        yield Folded("This tree, term by term", [table, Text(more)])
 
 
 def _is_readable_sum(player: TreePlayer) -> bool:
@@ -151,8 +218,9 @@ def _is_readable_sum(player: TreePlayer) -> bool:
     return player.language.phases < len(sizes) < MAX_TERMS and max(sizes) <= _READABLE
 
 
-def _sizes(details: dict[str, Any], shown: list[StoredNode]) -> str:
-    simplified = f" as evolved, {len(shown)} simplified" if "simplified_drawing" in details else ""
+def _sizes(details: Details) -> str:
+    shown = len(_shown(details))
+    simplified = f" as evolved, {shown} simplified" if "simplified_drawing" in details else ""
     return counted(len(details["drawing"]), "node") + simplified
 
 
@@ -173,91 +241,35 @@ def _passers(run: Run) -> Iterator[Block]:
         yield Folded(summary, [Table(f"passed-{slug}", caption, pd.DataFrame(rows))])
 
 
-def tree_figure(tree: Sequence[StoredNode]) -> tuple[Figure, bool]:
-    """A figure for a paper, and whether it shows every node. If not, …N stands for N nodes.
+def _layout(tree: Sequence[StoredNode]) -> Layout:
+    """The page and the files share it."""
+    return lay_out(tree, min(theme.inches(None) * _PIXELS_AN_INCH, _WIDEST_UPRIGHT))
 
-    Its labels never shrink: a large tree becomes an indented outline.
-    """
-    tree = [StoredNode(short_label(node), node.arity) for node in tree]
+
+def tree_figure(tree: Sequence[StoredNode]) -> Figure:
+    """The page's picture for a paper. Its letters never shrink, so a large tree widens it."""
+    layout = _layout(tree)
     with canvas(None, None) as page:
-        room = page.width * _PIXELS_AN_INCH
-        layout = lay_out(tree, room)
-        if layout.width <= room and layout.height <= _TALLEST:
-            _draw_diagram(page, tree, layout)
-            return page.figure, True
-        whole = lines = list(_outline(tree, room, 0, folded=0))
-        folded = 2
-        while len(lines) > 1 and not _fits(lines, room):
-            folded += 1 + folded // 8
-            lines = list(_outline(tree, room, 0, folded))
-        _draw_outline(page, lines)
-    return page.figure, lines == whole
-
-
-def _outline(
-    tree: Sequence[StoredNode], room: float, depth: int, folded: int
-) -> Iterator[tuple[int, str]]:
-    """A subtree is one line if its formula fits, or if it has at most `folded` nodes."""
-    formula = infix(tree)
-    if len(tree) == 1 or _fits([(depth, formula)], room):
-        yield depth, formula
-    elif len(tree) <= folded or not _fits([(depth + 1, "…1000")], room):
-        yield depth, f"…{len(tree)}"
-    else:
-        yield depth, tree[0].label
-        start, open_places = 1, 1
-        for end, node in enumerate(tree[1:], 2):
-            open_places += node.arity - 1
-            if not open_places:
-                yield from _outline(tree[start:end], room, depth + 1, folded)
-                start, open_places = end, 1
-
-
-def _fits(lines: Outline, room: float) -> bool:
-    return _width(lines) <= room and len(lines) * _LINE <= _TALLEST
-
-
-def _width(lines: Outline) -> float:
-    return max(depth * _INDENT + LETTER * len(text) for depth, text in lines) + 4
-
-
-def _draw_outline(page: Canvas, lines: Outline) -> None:
-    axes = _axes(page, _width(lines), len(lines) * _LINE + 4)
-    parents: dict[int, float] = {}
-    links = []
-    for row, (depth, text) in enumerate(lines):
-        x, y = 2 + depth * _INDENT, 2 + (row + 0.5) * _LINE
-        parents[depth] = y
-        if depth:
-            stem = x - _INDENT + LETTER / 2
-            links.append([(stem, parents[depth - 1] + _LINE / 2), (stem, y), (x - 2, y)])
-        has_arguments = row + 1 < len(lines) and lines[row + 1][0] > depth
-        box = {"boxstyle": "round,pad=0.12", "facecolor": _FILL, "linewidth": 0}
-        font: dict[str, Any] = {"family": "monospace", "size": _POINTS}
-        axes.text(x, y + 4, page.text(text, 9), bbox=box if has_arguments else None, **font)
-    axes.add_collection(LineCollection(links, colors="#777777", linewidths=0.6))
-
-
-def _draw_diagram(page: Canvas, tree: Sequence[StoredNode], layout: Layout) -> None:
-    axes = _axes(page, layout.width, layout.height)
-    axes.add_collection(LineCollection(layout.links, colors="#777777", linewidths=0.6))
-    boxes = []
-    for node, (x, y), width in zip(tree, layout.centres, layout.widths, strict=True):
-        style = f"round,pad=0,rounding_size={10 if node.arity else 3}"
-        boxes.append(FancyBboxPatch((x - width / 2, y - BOX_HEIGHT / 2), width, BOX_HEIGHT, style))
-        axes.text(x, y + 4, page.text(node.label, 9), ha="center", family="monospace", size=_POINTS)
-    fills = [_FILL if node.arity else "white" for node in tree]
-    axes.add_collection(
-        PatchCollection(boxes, facecolors=fills, edgecolors="#555555", linewidths=0.6, zorder=2)
-    )
+        axes = _axes(page, layout.width, layout.height)
+        axes.add_collection(LineCollection(layout.links, colors="#777777", linewidths=0.6))
+        boxes = []
+        for node, (x, y), width in zip(tree, layout.centres, layout.widths, strict=True):
+            style = f"round,pad=0,rounding_size={10 if node.arity else 3}"
+            corner = x - width / 2, y - BOX_HEIGHT / 2
+            boxes.append(FancyBboxPatch(corner, width, BOX_HEIGHT, style))
+            label = page.letters.fit(short_label(node), math.inf)
+            axes.text(x, y + 4, label, ha="center", family="monospace", size=_POINTS)
+        look: dict[str, Any] = {"edgecolors": "#555555", "linewidths": 0.6, "zorder": 2}
+        axes.add_collection(PatchCollection(boxes, facecolors=list(map(fill_of, tree)), **look))
+    return page.figure
 
 
 def _axes(page: Canvas, width: float, height: float) -> Axes:
     """They fill the figure, count in pixels, and have a picture of this size in their middle."""
+    whole = max(width, page.width * _PIXELS_AN_INCH)
     page.figure.set_layout_engine("none")
-    page.figure.set_figheight(height / _PIXELS_AN_INCH)
+    page.figure.set_size_inches(whole / _PIXELS_AN_INCH, height / _PIXELS_AN_INCH)
     axes = page.figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[])
-    margin = (page.width * _PIXELS_AN_INCH - width) / 2
-    axes.set(xlim=(-margin, width + margin), ylim=(height, 0))
+    axes.set(xlim=((width - whole) / 2, (width + whole) / 2), ylim=(height, 0))
     axes.set_axis_off()
     return axes

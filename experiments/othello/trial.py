@@ -102,6 +102,7 @@ def _results(
         "player": player_to_json(player),
         "drawing": [[node.label, node.arity] for node in winner],
         "simplified_drawing": [[node.label, node.arity] for node in simplified],
+        "meanings": {node.label: node.meaning for node in winner if node.part},
         "game": _sample_game(player, setup, test),
         "front": [
             {"size": len(tree), "score": _score(tree, setup, setup.test_games, test)}

@@ -2,9 +2,9 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ParamSpec
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,12 +17,20 @@ from experiments.plots.lettering import Lettering
 Drawn = Any
 """What a plot returns: its new `Figure`, or the `Axes` that it was given."""
 
+_P = ParamSpec("_P")
+
 NARROW = 4.5  # Inches. Below this, panels stand one above the other.
 _LEGEND_KEY = 4.0  # The width of a legend's sample line and its gaps, in line heights.
 
 
 class NotebookFigure(Figure):
     """A figure that shows itself in a notebook, without pyplot."""
+
+    redraw: Callable[[], Figure] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = super().__getstate__()  # type: ignore[assignment]
+        return state | {"redraw": None}  # It holds the whole run.
 
     def _repr_png_(self) -> bytes:
         return theme.render(self, "png", dpi=110)
@@ -169,3 +177,24 @@ def canvas(width: theme.Width | None, ax: Axes | None) -> Iterator[Canvas]:
         page = Canvas(width, ax)
         yield page
         page.finish()
+
+
+def redrawable(plot: Callable[_P, Drawn]) -> Callable[_P, Drawn]:
+    """The plot's figure remembers how it was drawn, for `for_a_phone`."""
+
+    @functools.wraps(plot)
+    def remembering(*arguments: _P.args, **options: _P.kwargs) -> Drawn:
+        drawn = plot(*arguments, **options)
+        if isinstance(drawn, NotebookFigure):
+            drawn.redraw = functools.partial(plot, *arguments, **options)
+        return drawn
+
+    return remembering
+
+
+def for_a_phone(figure: Figure) -> Figure | None:
+    """A wide figure of a `redrawable` plot that was given no width, in its narrow layout."""
+    if isinstance(figure, NotebookFigure) and figure.redraw and figure.get_figwidth() >= NARROW:
+        with theme.default_width("column"):
+            return figure.redraw()
+    return None

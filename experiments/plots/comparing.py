@@ -12,7 +12,7 @@ from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.estimates import Estimate, in_one_format, without_nan
 from experiments.analysis.tables import estimate_in
 from experiments.plots import scales, theme
-from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
+from experiments.plots.canvas import Canvas, Drawn, Panels, canvas, redrawable
 from experiments.plots.theme import Width
 from experiments.store.run import Run
 from experiments.wording import capitalized
@@ -21,6 +21,7 @@ _MOST_DOTS = 150
 _MARK_HEIGHT = 0.2  # Inches.
 
 
+@redrawable
 def by_setup(
     run: Run,
     column: str | None = None,
@@ -79,6 +80,7 @@ def by_setup(
     return page.drawn
 
 
+@redrawable
 def effects(
     run: Run,
     column: str | None = None,

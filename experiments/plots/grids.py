@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from evoplay.errors import EvoplayError, unknown_name
 from experiments.analysis.estimates import Estimate, format_for
 from experiments.analysis.importance import grids_of
-from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
+from experiments.plots.canvas import Canvas, Drawn, Panels, canvas, redrawable
 from experiments.plots.theme import Width
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
@@ -21,6 +21,7 @@ _MOST_CELLS_LABELLED = 200
 _MOST_PANELS = 6
 
 
+@redrawable
 def heatmap(
     table: pd.DataFrame,
     label: str,
@@ -50,6 +51,7 @@ def heatmap(
     return page.drawn
 
 
+@redrawable
 def grid_heatmap(
     run: Run, family: str | None = None, *, width: Width | None = None, ax: Axes | None = None
 ) -> Drawn:

@@ -15,7 +15,7 @@ from evoplay.errors import unknown_name
 from experiments.analysis.estimates import ALPHA
 from experiments.analysis.methods import groups_of
 from experiments.plots import scales, theme
-from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
+from experiments.plots.canvas import Canvas, Drawn, Panels, canvas, redrawable
 from experiments.plots.comparing import known_setups
 from experiments.plots.theme import Width
 from experiments.store.run import Run
@@ -145,6 +145,7 @@ def reached(
     return draw_curves(run, CurveChart(found, labels, xlabel, steps=True), width, ax)
 
 
+@redrawable
 def draw_curves(run: Run, chart: CurveChart, width: Width | None, ax: Axes | None) -> Drawn:
     rows, styles = rows_of_setups(run, chart.curves), theme.line_styles(run)
     with canvas(width, ax) as page:

@@ -9,11 +9,12 @@ from matplotlib.ticker import MaxNLocator
 
 from experiments.analysis.ranks import cliques
 from experiments.plots import theme
-from experiments.plots.canvas import Canvas, Drawn, Panels, canvas
+from experiments.plots.canvas import Canvas, Drawn, Panels, canvas, redrawable
 from experiments.plots.theme import Width
 from experiments.store.run import Run
 
 
+@redrawable
 def critical_difference(
     run: Run,
     column: str | None = None,
@@ -46,7 +47,7 @@ def _draw(page: Canvas, table: pd.DataFrame) -> None:
     """Heights are in lines of text, downwards from the axis."""
     ranks = dict(zip(table["method"], table["mean_rank"], strict=True))
     count, bars = len(ranks), cliques(table)
-    names = [page.text(f"{name} ({rank:.2f})", 0.28) for name, rank in ranks.items()]
+    names = [page.text(f"{name} ({rank:.2f})", 0.3) for name, rank in ranks.items()]
     step = max(map(page.letters.height, names)) / page.letters.line + 0.3
     half, first = math.ceil(count / 2), 1.3 + 0.6 * len(bars)
     depth = first + half * step + 1.2

@@ -25,6 +25,7 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#0
 _MARKERS = "os^DvP*Xp<>h"
 # Plain dots are kept for published curves.
 _DASHES = ((), (4, 1.5), (5, 1.2, 1, 1.2), (2, 1.2), (8, 2), (4, 1, 1, 1, 1, 1), (7, 1.2, 2.5, 1.2))
+_LONGEST_SIDE = 10_000  # Pixels. WebP has a limit, and a huge tree would fill the memory.
 _NARROWEST, _WIDEST = 2.5, 20
 
 _STYLE: dict[Any, Any] = {
@@ -114,8 +115,21 @@ def save_with_truetype(figure: Figure, *arguments: Any, **options: Any) -> None:
         type(figure).savefig(figure, *arguments, **options)
 
 
-def render(figure: Figure, kind: str, dpi: int = DPI) -> bytes:
+def laid_out(figure: Figure) -> Figure:
+    """With its layout fixed. Otherwise each saving draws it twice, to lay it out again."""
+    figure.set_dpi(DPI)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with matplotlib.rc_context(
+        {"figure.autolayout": False, "figure.constrained_layout.use": False}
+    ):
+        figure.set_layout_engine(None)  # "none" would leave a placeholder, which still draws.
+    return figure
+
+
+def render(figure: Figure, kind: str, dpi: float = DPI) -> bytes:
     buffer = io.BytesIO()
+    dpi = min(dpi, _LONGEST_SIDE / max(figure.get_size_inches()))
     metadata = {"CreationDate": None} if kind == "pdf" else None  # Equal results, equal files.
     save_with_truetype(figure, buffer, format=kind, dpi=dpi, metadata=metadata)
     return buffer.getvalue()

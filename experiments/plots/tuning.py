@@ -8,7 +8,7 @@ from evoplay.errors import EvoplayError
 from experiments.analysis.estimates import ALPHA
 from experiments.analysis.samples import as_numbers
 from experiments.plots import theme
-from experiments.plots.canvas import Drawn, Panels, canvas
+from experiments.plots.canvas import Drawn, Panels, canvas, redrawable
 from experiments.plots.theme import Width
 from experiments.store.run import Run
 from experiments.store.tables import tuning_measure
@@ -19,6 +19,7 @@ _PLAIN_TICKS = 300
 _WIDE = 5  # With results this many times their median, the scale is logarithmic.
 
 
+@redrawable
 def importance(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> Drawn:
     """Each setting's share of the main effects. A filled bar is a significant one.
 
@@ -59,6 +60,7 @@ def importance(run: Run, *, width: Width | None = None, ax: Axes | None = None) 
     return page.drawn
 
 
+@redrawable
 def tuning(run: Run, *, width: Width | None = None, ax: Axes | None = None) -> Drawn:
     """Each tuning trial in its order, with the mean of each round.
 

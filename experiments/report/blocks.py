@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from experiments.wording import number
+from experiments.analysis.estimates import Estimate, in_one_format
+from experiments.wording import as_label, number
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ class Chart:
     caption: str
     figure: Figure
     svg: str = ""
-    """What the page shows in its place, if the picture is too large for paper."""
+    """The same picture, which the page then shows at its own size."""
+    beside: str = ""
+    """Markup, as in `Html`, that the page shows next to it."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,15 @@ class Table:
     """For the CSV file, where `frame` holds formatted text: the same figures as numbers."""
     marked: Collection[tuple[int, int]] = ()
     """The row and column of each cell that is to stand out."""
+
+
+@dataclass(frozen=True)
+class Data:
+    """Text, followed by a link to `tables/NAME.csv`: numbers that are too many to show."""
+
+    text: str
+    name: str
+    frame: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -82,7 +94,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = Text | Bullets | Terms | Links | Code | Chart | Table | Html | Folded
+Block = Text | Bullets | Terms | Links | Code | Chart | Table | Data | Html | Folded
 
 
 @dataclass(frozen=True)
@@ -112,6 +124,16 @@ class Numbering(NamedTuple):
 
     figures: dict[str, int]
     tables: dict[str, int]
+
+
+def table_of_estimates(
+    name: str, caption: str, setups: Sequence[str], columns: Mapping[str, Sequence[Estimate]]
+) -> Table:
+    """A row for each setup. `columns` go by their names in the CSV file, which has the bounds."""
+    texts = {as_label(column): in_one_format(each) for column, each in columns.items()}
+    numbers = [pd.DataFrame([e.columns(column) for e in each]) for column, each in columns.items()]
+    data = pd.concat([pd.DataFrame({"setup": setups}), *numbers], axis="columns")
+    return Table(name, caption, pd.DataFrame({"Setup": setups, **texts}), data)
 
 
 def all_blocks(parts: Iterable[Section | Block]) -> Iterator[Block]:

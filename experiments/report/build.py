@@ -4,26 +4,30 @@ import base64
 import contextlib
 import copy
 import dataclasses
+import io
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
+from PIL import Image
 
 from evoplay.cli import notify
 from evoplay.errors import EvoplayError, unknown_name
 from evoplay.settings import as_list
 from experiments.analysis.samples import check_column
 from experiments.plots import theme
-from experiments.plots.theme import DPI, Width
+from experiments.plots.canvas import for_a_phone
+from experiments.plots.theme import Width
 from experiments.problem import find_problem
 from experiments.report import latex, markdown
 from experiments.report.blocks import (
     Chart,
+    Data,
     Section,
     Table,
     all_blocks,
@@ -45,8 +49,16 @@ Columns = Mapping[str, Sequence[str]]
 Measures = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 
 _MOST_ROWS_SHOWN = 200
-# CSS pixels to an inch of a figure. Its 8 pt text is 11.3 px at the least, and 14 px given room.
-_LEAST_SCALE, _MOST_SCALE = 102, 126
+_LONGEST_WORD = 20  # In a table. A longer one may break anywhere.
+
+
+class _Picture(NamedTuple):
+    """A figure inside the page."""
+
+    address: str
+    inches: float
+    on_a_phone: str
+    """The address of its narrow layout, if it has one."""
 
 
 def write_report(
@@ -185,7 +197,8 @@ def _with_columns(table: Table, headings: Sequence[str]) -> Table:
         if not found:
             raise unknown_name(f"column of {table.name!r}", heading, known)
         places += found
-    return dataclasses.replace(table, frame=table.frame.iloc[:, places])
+    marked = {(row, places.index(column)) for row, column in table.marked if column in places}
+    return dataclasses.replace(table, frame=table.frame.iloc[:, places], marked=marked)
 
 
 def _write_files(
@@ -198,19 +211,19 @@ def _write_files(
     pictures = {}
     for block in all_blocks(sections):
         if isinstance(block, Chart):
-            pictures[block.name] = theme.render(block.figure, "png")
-            block.figure.set_layout_engine("none")  # It is laid out now, which is half the work.
-            output.write(f"figures/{block.name}.png", pictures[block.name])
-            output.write(f"figures/{block.name}.pdf", theme.render(block.figure, "pdf"))
-            output.write(f"figures/{block.name}.tex", latex.figure_float(block, inches))
-            if block.svg:
-                output.write(f"figures/{block.name}.svg", block.svg)
+            png = _write_chart(block, inches, output)
+            if not block.svg:
+                pictures[block.name] = _picture(block.figure, png)
         elif isinstance(block, Table):
             numbers = block.frame if block.data is None else block.data
             shown = shortened.get(block.name, block)
             output.write(f"tables/{block.name}.csv", as_csv(numbers))
-            output.write(f"tables/{block.name}.md", markdown.table(shown.frame) + "\n")
+            output.write(
+                f"tables/{block.name}.md", markdown.table(shown.frame, shown.marked) + "\n"
+            )
             output.write(f"tables/{block.name}.tex", latex.table_floats(shown, inches))
+        elif isinstance(block, Data):
+            output.write(f"tables/{block.name}.csv", as_csv(block.frame))
     output.write(PAGE, _render_page(run, sections, pictures))
     output.write("tables/trials.csv", as_csv(run.trials))
     if run.searches:
@@ -223,8 +236,31 @@ def _write_files(
             write(file.path, file.content)
 
 
-def _render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, bytes]) -> str:
-    """`pictures` holds each chart's PNG, by name."""
+def _write_chart(chart: Chart, inches: float, output: ReportFiles) -> bytes:
+    """Returns its PNG."""
+    png = theme.render(theme.laid_out(chart.figure), "png")
+    output.write(f"figures/{chart.name}.png", png)
+    output.write(f"figures/{chart.name}.pdf", theme.render(chart.figure, "pdf"))
+    output.write(f"figures/{chart.name}.tex", latex.figure_float(chart, inches))
+    if chart.svg:
+        output.write(f"figures/{chart.name}.svg", chart.svg)
+    return png
+
+
+def _picture(figure: Figure, png: bytes) -> _Picture:
+    narrow = for_a_phone(figure)
+    phone = _as_address(theme.render(theme.laid_out(narrow), "png")) if narrow else ""
+    return _Picture(_as_address(png), figure.get_figwidth(), phone)
+
+
+def _as_address(png: bytes) -> str:
+    """Lossless WebP has the same pixels in half the bytes."""
+    buffer = io.BytesIO()
+    Image.open(io.BytesIO(png)).save(buffer, "webp", lossless=True, method=1, quality=0)
+    return f"data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+
+
+def _render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, _Picture]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("experiments.report"),
         autoescape=True,
@@ -238,8 +274,7 @@ def _render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, b
         "minus": with_minus,
         "figures": numeric_columns,
         "anchor": lambda title: re.sub(r"\W+", "-", title.lower()).strip("-"),
-        "base64": lambda data: base64.b64encode(data).decode(),
-        "size": _size,
+        "letters": _least_letters,
     }
     groups = len({setup.group for setup in run.setups.values()})
     setups = counted(len(run.setups), "setup") + (f" in {groups:,} groups" if groups > 1 else "")
@@ -252,12 +287,17 @@ def _render_page(run: Run, sections: Sequence[Section], pictures: Mapping[str, b
         numbers=numbering_of(sections),
         pictures=pictures,
         most_rows=_MOST_ROWS_SHOWN,
+        longest_word=_LONGEST_WORD,
     )
 
 
-def _size(png: bytes) -> str:
-    inches = int.from_bytes(png[16:20]) / DPI  # The width's place in a PNG's header.
-    return f"min-width:{inches * _LEAST_SCALE:.0f}px;max-width:{inches * _MOST_SCALE:.0f}px"
+def _least_letters(frame: pd.DataFrame) -> int:
+    """The table's width if every cell wraps, with the gaps. Print fits its font to this."""
+    longest = (
+        max(map(len, " ".join(map(cell_text, [name, *cells])).split()), default=0)
+        for name, cells in frame.head(_MOST_ROWS_SHOWN).items()
+    )
+    return sum(min(each, _LONGEST_WORD) + 2 for each in longest)
 
 
 def as_csv(frame: pd.DataFrame) -> str:

@@ -60,7 +60,8 @@ Band = list[_Column]
 
 def figure_float(chart: Chart, inches: float) -> str:
     kind = "figure" if inches < WIDTHS["page"] / 1.5 else "figure*"
-    picture = rf"\includegraphics[width=\linewidth]{{figures/{chart.name}.pdf}}"
+    size = r"width=\linewidth,height=0.85\textheight,keepaspectratio"
+    picture = rf"\includegraphics[{size}]{{figures/{chart.name}.pdf}}"
     caption = rf"\caption{{{escape(chart.caption)}}}\label{{fig:{chart.name}}}"
     lines = [rf"\begin{{{kind}}}[tp]", r"\centering", picture, caption, rf"\end{{{kind}}}"]
     return "\n".join(["% Needs the graphicx package.", *lines, ""])

@@ -26,8 +26,10 @@ def escape(text: object) -> str:
     return re.sub(r"^(\d+(?=[.)]( |$)))?(?=[#>]|--|[-+.)]( |$))", r"\g<0>\\", line)
 
 
-def table(frame: pd.DataFrame) -> str:
+def table(frame: pd.DataFrame, marked: Iterable[tuple[int, int]] = ()) -> str:
     rows = [[escape(cell_text(cell)) for cell in row] for row in frame.itertuples(index=False)]
+    for row, column in marked:
+        rows[row][column] = f"**{rows[row][column]}**" if rows[row][column] else ""
     lines = [[escape(name) for name in frame.columns], ["---"] * frame.shape[1], *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -37,7 +39,7 @@ def caption(block: Table, numbers: Numbering) -> str:
 
 
 def paragraphs(items: Iterable[Block], numbers: Numbering) -> Iterator[str]:
-    """`Html` and `Links` blocks are left out."""
+    """`Html`, `Links` and `Data` blocks are left out."""
     for block in items:
         match block:
             case Text():
@@ -53,7 +55,7 @@ def paragraphs(items: Iterable[Block], numbers: Numbering) -> Iterator[str]:
                 name = f"Figure {numbers.figures[block.name]}"
                 yield f"![{name}](figures/{block.name}.png)\n\n{name}: {escape(block.caption)}"
             case Table():
-                yield from (caption(block, numbers), table(block.frame))
+                yield from (caption(block, numbers), table(block.frame, block.marked))
             case Folded():
                 yield f"**{escape(block.summary)}**"
                 yield from paragraphs(block.blocks, numbers)

@@ -97,5 +97,8 @@ def _scores(run: Run, chosen: pd.DataFrame) -> Table:
     )
     if any(run.searches[name].headline != run.setups[name].headline for name in fresh.index):
         columns["Measure"] = list(fresh["measure"])
-    data = chosen.drop(columns="values").join(fresh[["mean", "mean_low", "mean_high"]], on="setup")
+    kept = fresh[["mean", "mean_low", "mean_high"]].assign(
+        fresh_trials=fresh["trials"], fresh_measure=fresh["measure"]
+    )
+    data = chosen.drop(columns="values").join(kept, on="setup")
     return Table("tuned-scores", caption, pd.DataFrame(columns), data)

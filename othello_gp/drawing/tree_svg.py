@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from html import escape
-from itertools import accumulate
 from typing import NamedTuple
 
 from othello_gp.drawing.svg import label, picture
@@ -14,7 +13,7 @@ Point = tuple[float, float]
 Outline = list[tuple[float, float]]
 """For each level of a subtree, how far it reaches either side of its root."""
 
-BOX_HEIGHT, LETTER, _PADDING, _GAP, _LINK = 20, 7.3, 14, 6, 22
+BOX_HEIGHT, _LETTER, _PADDING, _GAP, _LINK = 20, 7.3, 14, 6, 22
 _WIDEST_UPRIGHT = 900
 _FILLS = {
     "Number": "#dcebf7",
@@ -40,7 +39,7 @@ class Layout(NamedTuple):
     height: float
     centres: list[Point]
     widths: list[float]
-    links: list[tuple[Point, Point, Point]]
+    links: list[list[Point]]
 
 
 def tree_svg(tree: Sequence[Word]) -> str:
@@ -53,7 +52,10 @@ def tree_svg(tree: Sequence[Word]) -> str:
         An SVG image, which keeps its size so that its labels can be read. Let a wide one scroll.
     """
     tree = _with_titles(tree)
-    layout = lay_out(tree, _WIDEST_UPRIGHT)
+    return svg_of(tree, lay_out(tree, _WIDEST_UPRIGHT))
+
+
+def svg_of(tree: Sequence[Word], layout: Layout) -> str:
     links = "".join(
         "M" + "L".join(f"{x:.0f} {y:.0f}" for x, y in points) for points in layout.links
     )
@@ -79,13 +81,13 @@ def _with_titles(tree: Sequence[Word]) -> Sequence[Word]:
 
 def lay_out(tree: Sequence[Word], widest_upright: float) -> Layout:
     children, depths = _shape(tree)
-    widths = [LETTER * len(short_label(node)) + _PADDING for node in tree]
+    widths = [_LETTER * len(short_label(node)) + _PADDING for node in tree]
     across = _spread(children, widths)
     upright = _right_edge(across, widths) <= widest_upright
     if upright:
         down = [_GAP + BOX_HEIGHT / 2 + depth * (BOX_HEIGHT + _LINK) for depth in depths]
     else:
-        across, down = _columns(depths, widths), _spread(children, [BOX_HEIGHT] * len(tree))
+        across, down = _sideways(children, widths)
     centres = list(zip(across, down, strict=True))
     links = [
         _link(centres[parent], centres[child], widths[child], upright)
@@ -146,31 +148,38 @@ def _moved(outline: Outline, shift: float) -> Outline:
     return [(low + shift, high + shift) for low, high in outline]
 
 
-def _columns(depths: list[int], widths: list[float]) -> list[float]:
-    """Each node's centre when every level is a column as wide as its widest node."""
-    widest = [0.0] * (max(depths) + 1)
-    for depth, width in zip(depths, widths, strict=True):
-        widest[depth] = max(widest[depth], width)
-    starts = list(accumulate((width + _LINK for width in widest), initial=float(_GAP)))
-    return [starts[depth] + width / 2 for depth, width in zip(depths, widths, strict=True)]
+def _sideways(children: list[list[int]], widths: list[float]) -> tuple[list[float], list[float]]:
+    """Each leaf ends a row. A node is level with its first child, so the root is top left."""
+    lefts, down, row = [float(_GAP)] * len(children), [], 0
+    for node, its_children in enumerate(children):
+        down.append(_GAP + BOX_HEIGHT / 2 + row * (BOX_HEIGHT + _GAP))
+        row += not its_children
+        for child in its_children:
+            lefts[child] = lefts[node] + widths[node] + _LINK
+    return [left + width / 2 for left, width in zip(lefts, widths, strict=True)], down
 
 
-def _link(parent: Point, child: Point, width: float, upright: bool) -> tuple[Point, Point, Point]:
+def _link(parent: Point, child: Point, width: float, upright: bool) -> list[Point]:
     """Straight along its own level first, so that a link never crosses a wider neighbour."""
-    x, y = (child[0], child[1] - BOX_HEIGHT / 2) if upright else (child[0] - width / 2, child[1])
-    bend = (parent[0], y - _LINK) if upright else (x - _LINK, parent[1])
-    return parent, bend, (x, y)
+    x, y = child
+    if upright:
+        return [parent, (parent[0], y - BOX_HEIGHT / 2 - _LINK), (x, y - BOX_HEIGHT / 2)]
+    stem = x - width / 2 - _LINK / 2
+    return [parent, (stem, parent[1]), (stem, y), child]
+
+
+def fill_of(node: Word) -> str:
+    kind = node.ret.__name__ if isinstance(node, Node) else "Number"
+    return _FILLS.get(kind, _FILLS["Number"])
 
 
 def _box(node: Word, centre: Point, width: float) -> str:
     x, y = centre
-    kind, hint = "Number", node.label
-    if isinstance(node, Node):
-        kind, hint = node.ret.__name__, f"{node.ret.__name__}: {node.meaning}"
+    hint = f"{node.ret.__name__}: {node.meaning}" if isinstance(node, Node) else node.label
     return (
         f"<g><title>{escape(hint)}</title>"
         f'<rect x="{x - width / 2:.0f}" y="{y - BOX_HEIGHT / 2:.0f}" width="{width:.0f}" '
         f'height="{BOX_HEIGHT}" rx="{10 if node.arity else 3}" '
-        f'fill="{_FILLS.get(kind, _FILLS["Number"])}" stroke="#555"/>'
+        f'fill="{fill_of(node)}" stroke="#555"/>'
         f"{label(x, y, short_label(node))}</g>"
     )

@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 import subprocess
+from decimal import Decimal
 
+import numpy as np
 import pytest
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -17,6 +19,20 @@ needs_browser = pytest.mark.skipif(
 def exports(folder):
     files = sorted([*folder.glob("tables/*.tex"), *folder.glob("figures/*.tex")])
     return [rf"\input{{{file.relative_to(folder).as_posix()}}}" for file in files]
+
+
+def numbers_missing_from_csv(folder):
+    """The table and text of each number shown that no number of its CSV file rounds to."""
+    figure = r"-?\d+\.?\d*(?:e[-+]\d+)?"
+    for file in folder.glob("tables/*.md"):
+        stored = re.findall(figure, file.with_suffix(".csv").read_text(encoding="utf-8"))
+        known = np.array(stored, dtype=float)
+        for cell in "|".join(file.read_text(encoding="utf-8").splitlines()[2:]).split("|"):
+            scale = 100 if "%" in cell else 1
+            for text in re.findall(figure, re.sub(r"(?<=\d),(?=\d{3})|[<>] .*", "", cell)):
+                half = 0.5001 * 10.0 ** Decimal(text).as_tuple().exponent
+                if not any((abs(by * known - float(text)) <= half).any() for by in (1, scale)):
+                    yield file.stem, text
 
 
 def compile_paper(folder, parts, options="twocolumn"):

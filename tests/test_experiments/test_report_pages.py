@@ -1,10 +1,14 @@
 """Both games' reports: what they say, and how they look in a real browser."""
 
 import html
+import json
 import re
+import tomllib
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 
@@ -12,8 +16,13 @@ import experiments
 from experiments.command import finish
 from experiments.mastermind import charts
 from experiments.othello.fronts import hypervolumes
-from experiments.othello.trees import tree_figure
+from experiments.othello.trees import _key, tree_figure
 from experiments.plots import theme
+from experiments.report import markdown
+from experiments.report.blocks import Table, all_blocks
+from experiments.report.build import _with_columns
+from experiments.report.repeating import study_and_code
+from experiments.store.kept_study import KeptPart, write_kept
 from othello_gp import load_player, tree_svg
 from othello_gp.drawing.tree_svg import StoredNode
 from tests.test_experiments.helpers import run
@@ -23,6 +32,7 @@ from tests.test_experiments.papers import (
     exports,
     needs_browser,
     needs_latex,
+    numbers_missing_from_csv,
     open_page,
 )
 
@@ -80,16 +90,17 @@ while (walker.nextNode()) if (walker.currentNode.data.trim()) {
   const scale = e.getScreenCTM ? e.getScreenCTM().a : 1;
   sizes.push(parseFloat(getComputedStyle(e).fontSize) * scale);
 }
-for (const e of document.images) sizes.push(points / 72 * dpi * e.width / e.naturalWidth);
+for (const e of document.images) if (e.offsetWidth)
+  sizes.push(points / 72 * dpi * e.width / e.naturalWidth);
 for (const e of document.body.querySelectorAll('*')) {
   const box = e.getBoundingClientRect(), around = scroller(e);
   const scrolls = around && /auto|scroll/.test(getComputedStyle(around).overflowX);
   const right = around ? around.getBoundingClientRect().right : view;
-  const edge = around ? around.getBoundingClientRect().left : 0;
+  const edge = around ? around.getBoundingClientRect().left - around.scrollLeft : 0;
   if (!box.width || (box.right <= right + 1 && box.left >= edge - 1)) continue;
   if (!scrolls || box.left < edge - 1) clipped.push(e.outerHTML.slice(0, 80));
-  else if (e.matches('.pegs *, #table-comparisons td:nth-child(2)')) hidden.push(e.outerHTML);
-  else if (view > 1000 && e.matches('img, #table-comparisons *')) hidden.push(e.tagName);
+  else if (e.matches('img, .pegs *, #table-comparisons td:nth-child(2)')) hidden.push(e.outerHTML);
+  else if (view > 1000 && e.matches('#table-comparisons *')) hidden.push(e.tagName);
 }
 const wide = document.documentElement.scrollWidth;
 window.scrollTo(0, document.documentElement.scrollHeight);
@@ -119,11 +130,127 @@ def test_in_a_browser_all_text_is_readable_and_nothing_is_clipped(driver, reques
 def test_the_browser_notices_shrunken_and_clipped_things(driver, othello):
     open_page(driver, othello.folder / "report.html", 390)
     driver.execute_script(
-        "document.images[0].style.minWidth = 0;"
+        "document.images[0].style.width = '50%';"
         "document.querySelector('#table-comparisons .wide').style.overflow = 'hidden'"
     )
     seen = driver.execute_script(MEASURE, theme.DPI, 8)
     assert seen["smallest"] < 7 and seen["clipped"]
+
+
+SWIPED = """
+const frame = document.querySelector('#table-comparisons .wide');
+frame.scrollLeft = 300;
+const name = frame.querySelector('td').getBoundingClientRect();
+return [frame.scrollLeft, name.left - frame.getBoundingClientRect().left, name.width];
+"""
+ROOTS = """
+const hidden = [...document.querySelectorAll('.wide > svg > g:first-of-type')].filter(root => {
+  const box = root.getBoundingClientRect(), frame = root.closest('.wide').getBoundingClientRect();
+  return box.left < frame.left || box.right > frame.right || box.bottom > frame.bottom;
+});
+return hidden.length;
+"""
+
+
+@needs_browser
+def test_on_a_phone_a_swiped_table_keeps_its_names_and_a_tree_opens_at_its_root(driver, othello):
+    open_page(driver, othello.folder / "report.html", 390)
+    swiped, left, width = driver.execute_script(SWIPED)
+    assert (swiped, left) == (300, 0) and width < 390 / 2
+    wide = tree_svg(load_player("+ + white_edges white_corners + white_edges black_corners").tree)
+    driver.execute_script(
+        "const frame = document.querySelector('.pair .wide'); frame.innerHTML = arguments[0];"
+        "frame.style.width = '120px'",
+        wide,
+    )
+    assert driver.execute_script(ROOTS) == 1
+    driver.execute_script("document.querySelector('.pair').parentNode.ontoggle()")
+    assert driver.execute_script(ROOTS) == 0
+
+
+@needs_browser
+def test_a_tree_has_its_game_beside_it(driver, othello):
+    open_page(driver, othello.folder / "report.html", 1280)
+    tree, game = (
+        driver.find_element("css selector", each).rect
+        for each in ("#figure-tree-standard-run", ".othello-game")
+    )
+    assert game["x"] >= tree["x"] + tree["width"] and abs(game["y"] - tree["y"]) < 100
+
+
+PRINTED = """
+const all = selector => [...document.querySelectorAll(selector)];
+const edge = document.body.getBoundingClientRect().right + 1;
+return {
+  hidden: all('pre, table, figure').filter(e => !e.checkVisibility()).length,
+  cut: all('main *').filter(e => e.getBoundingClientRect().right > edge).map(e => e.tagName),
+  pale: all('.pegs span, mark').filter(e => getComputedStyle(e).printColorAdjust != 'exact').length,
+  narrow: all('img.narrow').filter(e => e.checkVisibility()).length,
+};
+"""
+
+
+@needs_browser
+@pytest.mark.parametrize("game", ["coursework", "othello"])
+def test_in_print_nothing_is_folded_cut_off_or_without_its_colour(driver, request, game):
+    open_page(driver, request.getfixturevalue(game).folder / "report.html", 680)  # A4's text.
+    driver.execute_script("document.querySelectorAll('details').forEach(d => d.open = false)")
+    assert driver.execute_script(PRINTED)["hidden"]
+    driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    try:
+        seen = driver.execute_script(PRINTED)
+    finally:
+        driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    assert seen == {"hidden": 0, "cut": [], "pale": 0, "narrow": 0}
+
+
+@pytest.mark.parametrize("game", ["coursework", "othello"])
+def test_every_number_of_a_table_is_in_its_csv_file(request, game):
+    folder = request.getfixturevalue(game).folder
+    assert len(list(folder.glob("tables/*.md"))) > 5
+    assert list(numbers_missing_from_csv(folder)) == []
+
+
+def test_a_marked_cell_stays_marked_when_columns_are_chosen():
+    frame = pd.DataFrame({"Setup": ["a"], "x": ["1"], "y": ["2"]})
+    table = _with_columns(Table("t", "", frame, marked={(0, 1), (0, 2)}), ["y", "Setup"])
+    assert markdown.table(table.frame, table.marked).endswith("| **2** | a |")
+
+
+def test_the_page_shows_the_study_as_a_file_that_gives_it_again(othello):
+    page = (othello.folder / "report.html").read_text(encoding="utf-8")
+    shown = re.search(r"without its comments</summary>\s*<pre>(.*?)</pre>", page, re.S)[1]
+    assert tomllib.loads(html.unescape(shown)) == OTHELLO
+
+
+def test_the_authors_code_is_shown_as_it_was_run_and_is_not_run_again(tmp_path):
+    code = b"open('was-run', 'w')  # </pre> caf\xc3\xa9"
+    values = {"trial": {"$": "name", "of": ["__main__", "climb"]}}
+    write_kept(tmp_path, [(KeptPart(values=values), {"a.py": code, "b.py": b"1", "c.py": b"2"})])
+    (tmp_path / "study/code/b.py").write_text("changed")
+    (tmp_path / "study/code/c.py").unlink()
+    texts = [each.text for each in all_blocks(study_and_code(SimpleNamespace(folder=tmp_path)))]
+    assert texts[:2] == ["trial = climb", code.decode()]
+    assert [each.split(":")[0] for each in texts[2:]] == ["b.py is not shown", "c.py is not shown"]
+    assert not (tmp_path / "was-run").exists()
+
+
+def test_a_key_explains_a_trees_words_and_no_side_is_called_the_winner(othello):
+    text = page_text(othello)
+    words = {word for word, _ in othello.details("parts", 0)["simplified_drawing"][1:]}
+    assert all(f"\n{word}: " in text for word in words if not word.lstrip("-").isdigit())
+    assert "Black: this tree" in text and "Black: the winner" not in text
+
+
+def test_the_key_has_a_users_own_words_without_their_code():
+    words = ["max", "mine", "+", "near", "+", "2.5", "a1b1[]"]
+    player = {"language": "rich", "color": "black", "trees": [" ".join(words)]}
+    player |= {"terminals": {"mine": {}}, "expressions": {"near": "count corners"}}
+    details = {"player": json.dumps(player), "drawing": [[word, 0] for word in words]}
+    assert _key(details)["mine"] == "your own primitive"
+    key = _key(details | {"meanings": {"mine": "My lead."}})
+    assert list(key) == ["max", "mine", "+", "near", "squares[weights]"]
+    assert (key["mine"], key["+"], key["near"]) == ("My lead", "the sum", "count corners")
 
 
 @needs_latex
@@ -210,18 +337,17 @@ def test_the_page_opens_with_the_warnings_and_names_its_test(othello):
 
 
 @pytest.mark.parametrize("width", ["column", "page"])
-@pytest.mark.parametrize(("depth", "whole"), [(1, True), (4, True), (8, False)])
-def test_a_tree_of_any_size_keeps_its_letters_inside_the_figure(width, depth, whole):
+@pytest.mark.parametrize("depth", [1, 5])
+def test_a_tree_of_any_size_is_drawn_whole_and_its_letters_keep_their_size(width, depth):
     def grown(depth):
         leaf = [StoredNode("white_near_corners", 0)]
         return [StoredNode("*", 2), *grown(depth - 1), *grown(depth - 1)] if depth else leaf
 
     with theme.default_width(width):
-        figure, shows_all = tree_figure(grown(depth))
-    texts = figure.axes[0].texts
-    assert shows_all == whole
-    if whole:
-        assert sum(text.get_text().count("white_near_corners") for text in texts) == 2**depth
+        figure = tree_figure(tree := grown(depth))
+    texts, (links, boxes) = figure.axes[0].texts, figure.axes[0].collections
+    assert [text.get_text() for text in texts] == [node.label for node in tree]
+    assert len(boxes.get_paths()) == len(links.get_paths()) + 1 == len(tree)
     for text in texts:
         box = text.get_window_extent()
         assert text.get_fontsize() >= 7 and box.x0 >= 0 and box.x1 <= figure.bbox.x1
