@@ -36,15 +36,23 @@ class Stage:
     is_upper_bound: bool = False
     """Whether the work may end before `total`."""
     failed: int = 0
+    _step_seconds: float = 0
+    _has_begun: bool = False
     _history: deque[tuple[float, float]] = field(default_factory=deque)
 
-    def advance(self, count: int = 1, *, failed: bool = False) -> None:
+    def advance(self, count: int = 1, *, failed: bool = False, seconds: float = 0) -> None:
+        """`seconds` is how long this step itself took, if that is known."""
         self.done += count
+        self._step_seconds = seconds
         self.failed += failed
 
     def seconds_left(self, now: float, work: float) -> float | None:
-        """At the speed of the latter half of the stage, since a start is slowed by compiling."""
+        """At the speed of the latter half of the stage, and never of the compiling before it."""
         history = self._history
+        if history and work > history[0][1] and not self._has_begun:
+            self._has_begun, (start, first) = True, history[0]
+            began = max(start, now - self._step_seconds)
+            history[0] = (began, first) if self._step_seconds else (now, work)
         if not history or work > history[-1][1]:
             history.append((now, work))
         halfway = (history[0][0] + now) / 2

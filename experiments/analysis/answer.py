@@ -105,7 +105,7 @@ def _verdicts_text(run: Run, compared: pd.DataFrame) -> str:
     if not (better or worse):
         return f"No setup is detectably better or worse than {baseline}."
     first = _are(better, "better") if better else "No setup is detectably better"
-    return f"{first} than {baseline}" + (f", and {_are(worse, 'worse')}." if worse else ".")
+    return f"{first} than {baseline}." + (f" {_are(worse, 'worse')}." if worse else "")
 
 
 def _short_names(run: Run, compared: pd.DataFrame) -> tuple[str, pd.Series]:

@@ -13,7 +13,6 @@ from experiments.store.plain import label
 from experiments.wording import namesake_marks
 
 _ABSENT = object()
-_ALWAYS_CONTROLS = [{"breeding": "random-search"}, {"player": "random-search"}]
 
 
 def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
@@ -30,10 +29,8 @@ def grouped(setups: Sequence[Setup], study: Study) -> list[Setup]:
         baseline = _baseline(members, study.baseline)
         for setup in members:
             name = None if setup is baseline else baseline.name
-            is_control = setup.is_control or any(
-                _matches(setup, each) for each in [*study.controls, *_ALWAYS_CONTROLS]
-            )
-            update = {"group": group, "baseline": name, "is_control": is_control}
+            is_control = setup.named_as_control or any(_matches(setup, c) for c in study.controls)
+            update = {"group": group, "baseline": name, "named_as_control": is_control}
             final[setup.name] = setup.model_copy(update=update)
     return [final[setup.name] for setup in setups]
 

@@ -79,7 +79,7 @@ class StudyPlan:
     def with_setups(self, changed: Sequence[Resolved]) -> "StudyPlan":
         """With other settings for some setups, which keep their groups and their trials."""
         new = {each.setup.name: each for each in changed}
-        placed = {"group", "baseline", "is_control", "scoring", "trials"}
+        placed = {"group", "baseline", "named_as_control", "scoring", "trials"}
         setups = [
             new[each.name].setup.model_copy(update={key: getattr(each, key) for key in placed})
             if each.name in new

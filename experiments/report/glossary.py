@@ -49,7 +49,8 @@ def _explained(blocks: Iterable[Block], waiting: dict[str, str]) -> Iterator[Blo
 
 
 def _mentions(text: str, term: str) -> bool:
-    return bool(re.search(rf"(?<![\w-]){re.escape(term)}(?![\w-])", text, re.IGNORECASE))
+    """A word in quotes is a setup's name."""
+    return bool(re.search(rf"(?<![\w“-]){re.escape(term)}(?![\w-])", text, re.IGNORECASE))
 
 
 def _text_of(block: Block) -> str:

@@ -16,7 +16,7 @@ from experiments.report.blocks import Block, Bullets, Folded, Section, Table, Te
 from experiments.report.tables import NOT_USED, settings_shown, verdict_table
 from experiments.store.manifest import Setup
 from experiments.store.run import Run
-from experiments.wording import listed, named, span
+from experiments.wording import listed, named, number, span
 
 ANSWER, EXPERIMENT, FINDINGS = "Answer", "The experiment", "Findings"
 
@@ -26,7 +26,7 @@ _LONGEST_CHANGE = 100
 
 _MEANINGS = {
     "no detectable difference": "The trials cannot tell the two apart. They may still differ.",
-    "equivalent": "The two are shown to differ by less than the study's margin.",
+    "equivalent": "The two are shown to differ by less than the study's margin, {margin}.",
     "too few trials": "With so few trials, no difference could have been significant.",
     "missing results": "Some trials gave no result, and they could overturn any verdict.",
 }
@@ -116,16 +116,15 @@ def findings_section(run: Run) -> Section:
     if not len(run.finished):
         return Section(FINDINGS, [])
     table = None if groups_are_the_sample(run) else verdicts(run)
-    blocks = [] if table is None else list(_verdicts(run, table))
-    if others := notes(run, table):
-        blocks.append(Bullets(others))
-    return Section(FINDINGS, blocks)
+    others = [Bullets(each) for each in [notes(run, table)] if each]
+    if table is None or table["baseline"].isna().all():  # The answer and the results say the rest.
+        return Section(FINDINGS, others)
+    sentences = Folded("Each verdict in a sentence", [Bullets(verdict_sentences(run, table))])
+    return Section(FINDINGS, [*_verdicts(run, table), *others, sentences])
 
 
 def _verdicts(run: Run, table: pd.DataFrame) -> Iterator[Block]:
     compared = table[table["baseline"].notna()]
-    if compared.empty:  # The answer and the results say it all.
-        return
     frame, general = verdict_table(table), general_comparisons(run, compared)
     data = table.filter(regex="^(setup|verdict|baseline|measure|trials|mean.*|difference.*)$")
     if len(general):
@@ -134,15 +133,15 @@ def _verdicts(run: Run, table: pd.DataFrame) -> Iterator[Block]:
         data = data.assign(general_verdict=second)
     caption = (
         f"{measures_text(run)} The difference is the setup's mean less its baseline's. Brackets "
-        "hold 95% intervals, and a difference's leaves out 0 only if the setup is better or worse."
+        "hold 95% intervals. That of a difference leaves out 0 if the setup is better or worse."
     )
     if run.looks:
         caption += " A comparison that ended early uses only the baseline's first trials."
     yield Table("verdicts", caption, frame, data)
     used = {*frame["Verdict"], *frame.iloc[:, -1]}
-    if meanings := {each: text for each, text in _MEANINGS.items() if each in used}:
+    margin = number(run.margin or 0)
+    if meanings := {key: _MEANINGS[key].format(margin=margin) for key in _MEANINGS if key in used}:
         yield Terms(meanings)
-    yield Folded("The same in sentences", [Bullets(verdict_sentences(run, table))])
 
 
 def measures_text(run: Run) -> str:

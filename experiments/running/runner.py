@@ -310,7 +310,7 @@ def _run_missing(session: Session, folder: Path, contents: FolderContents, stage
             check_headline(setups[outcome.setup], decode(outcome.encoded))
         if successes[outcome.setup] == 2:
             refuse_copies(folder, setups[outcome.setup], plan.manifest.seed_of)
-        stage.advance(failed=outcome.failed)
+        stage.advance(failed=outcome.failed, seconds=outcome.seconds)
 
     def tasks() -> Iterator[Task]:
         for setup, number in _missing(unfinished, contents):

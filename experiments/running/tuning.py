@@ -172,7 +172,7 @@ class Tuning:
 
         def note(slot: _Slot, trial: StoredTrial) -> None:
             results[slot] = trial
-            stage.advance(failed=trial.failed)
+            stage.advance(failed=trial.failed, seconds=trial.seconds)
 
         def store(outcome: Outcome) -> None:
             slot = outcome.setup, outcome.number

@@ -39,6 +39,7 @@ class Outcome:
     """The content of the trial's file."""
     failed: bool
     checkpoint: bytes = b""
+    seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ def run_trial(task: Task, contents: Any, observer: Observer) -> Outcome:
     except (Exception, SystemExit) as error:
         _pass_on_ctrl_c(error)
         return task.failure(describe(error), _trace(error), checkpoint.seconds)
-    return Outcome(task.setup, task.trial.number, encoded, False, checkpoint.encoded(result.state))
+    state = checkpoint.encoded(result.state)
+    return Outcome(task.setup, task.trial.number, encoded, False, state, checkpoint.seconds)
 
 
 def _result(task: Task, settings: Any, metrics: Metrics, checkpoint: Checkpoint) -> TrialResult:

@@ -76,8 +76,7 @@ class Setup(BaseModel):
     """The versions that made its trials in release 0.1.0, whose trial files hold none."""
     unrepeatable: list[str] = []
     """The columns, variables and files that were seen to differ between two runs of one trial."""
-    is_control: bool = False
-    """It is there to show what happens without learning, so it is not warned about for that."""
+    named_as_control: bool = False
     is_tuned: bool = False
     chosen: dict[str, int | float] | None = None
     """In `tuning/`: the configuration that this search chose, once it has ended."""
@@ -85,6 +84,12 @@ class Setup(BaseModel):
     @property
     def headline(self) -> Measure:
         return self.scoring.measures[0]
+
+    @property
+    def is_control(self) -> bool:
+        """It is there to show what happens without learning, so it is not warned about for that."""
+        method = self.value_at("breeding.name") or self.settings.get("player")
+        return self.named_as_control or method == "random-search"
 
     @property
     def fingerprint(self) -> str:

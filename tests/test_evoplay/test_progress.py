@@ -35,7 +35,7 @@ def test_a_log_gets_lines_while_one_long_step_runs(clock, capsys):
         clock.now = 75
         shown.draw()
     assert capsys.readouterr().err.splitlines() == [
-        "[0:01] Trials: 0 of 2, about 79 s left, at generation 1",
+        "[0:01] Trials: 0 of 2, at generation 1",
         "[0:16] Trials: 0 of 2, about 64 s left, at generation 16",
         "[0:31] Trials: 0 of 2, about 48 s left, at generation 31",
         "[0:39] Trials: 2 of 2, 1 failed",
@@ -50,6 +50,15 @@ def test_quick_or_hidden_work_leaves_no_line(clock, capsys):
         clock.now = 100
         hidden.begin("Games", 10)
     assert capsys.readouterr() == ("", "")
+
+
+def test_compiling_does_not_count_towards_the_time_left():
+    trials, run = Stage("Trials", 101), Stage("Evolving", 100)
+    assert (trials.seconds_left(0, 0), run.seconds_left(0, 0)) == (None, None)
+    trials.advance(seconds=2)
+    assert trials.seconds_left(32, 1) == 200
+    assert run.seconds_left(30, 1) is None
+    assert run.seconds_left(31, 2) == 98
 
 
 def test_the_time_left_forgets_a_slow_start_and_stored_work():

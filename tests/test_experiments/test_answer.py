@@ -35,7 +35,7 @@ def made_up(groups, trials=12):
         ({"a": 5, "b": 4.9}, "“b” is not detectably better or worse than", "may be chance."),
         (
             {"a": 5, "b": 4.9, "c": 9, "d": 9},
-            "No setup is detectably better than the baseline “a”, and “c” and “d” are worse. “b”",
+            "No setup is detectably better than the baseline “a”. “c” and “d” are worse. “b”",
             "4.90, against the baseline's 5.00, a lead that may be chance.",
         ),
         ({"a": 5}, "“a”: mean error 5.0", "in 12 trials."),
@@ -50,7 +50,7 @@ def test_the_answer_gives_the_verdicts_and_the_best_setup(means, start, end):
 def test_a_method_with_one_verdict_in_every_group_is_named_once():
     result = made_up({"x": {"a": 5, "b": 1, "c": 9}, "y": {"a": 5, "b": 1, "c": 5}})
     (worse,) = result.compare().query("verdict == 'worse'")["setup"]
-    assert result.findings()[0] == f"“b” is better than the baseline “a”, and “{worse}” is worse."
+    assert result.findings()[0] == f"“b” is better than the baseline “a”. “{worse}” is worse."
 
 
 @pytest.mark.parametrize("methods", [4, 60])

@@ -39,7 +39,7 @@ def test_verdicts_follow_the_true_effects():
     assert flipped.verdict["up"] == "worse"
     assert flipped.superiority["up"] == pytest.approx(1 - table.superiority["up"])
     answer, base, up, same, down, elsewhere, _ = result.findings()
-    assert answer.startswith("“up” is better than the baseline “base”, and “down” is worse.")
+    assert answer.startswith("“up” is better than the baseline “base”. “down” is worse.")
     assert base.startswith("The baseline “base”: mean score")
     assert re.match(r"“up” is better than “base”: mean score [\d.]+, higher by 0\.", up)
     assert re.match(r"“down” is worse than “base”: mean score [-\d.]+, lower by 0\.", down)

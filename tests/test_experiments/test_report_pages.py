@@ -329,10 +329,11 @@ def test_othellos_terms_are_explained_where_they_first_appear(othello):
     assert "secret" not in text
 
 
-def test_the_page_opens_with_the_warnings_and_names_its_test(othello):
+def test_the_page_opens_with_the_answer_and_names_its_test(othello):
     text = page_text(othello)
     assert othello.warnings()
-    assert all(text.index(each) < text.index("The baseline") for each in othello.warnings())
+    parts = [othello.findings()[0], "A trial is", *othello.warnings(), "Each verdict in a sentence"]
+    assert sorted(parts, key=text.index) == parts
     assert othello.compare()["test"][0] in text and "Holm" in text
 
 
