@@ -17,8 +17,8 @@ from typing import Any, Self, TextIO
 from evoplay.cli import NOTICES_ON_STDOUT, blank_line, in_notebook, notify, terminal_width
 
 SECONDS_BETWEEN_DRAWINGS = 0.5
-SECONDS_BEFORE_A_COUNT = 1.0
-"""A log gets the first line of a counted stage as soon as the work has taken this long."""
+SECONDS_BEFORE_A_STAGE = 1.0
+"""A log gets the first line of a stage as soon as the work has taken this long."""
 SECONDS_BETWEEN_LINES = 15.0
 
 _BAR_WIDTH = 16
@@ -174,8 +174,9 @@ class _Log(_Display):
         is_known = line.stage is self._stage
         if line.is_last:
             is_due = is_known and bool(line.stage.total)
-        elif line.stage.total and not is_known:
-            is_due = line.seconds >= SECONDS_BEFORE_A_COUNT
+        elif not is_known:
+            since = 0 if line.stage.total else self._seconds
+            is_due = line.seconds - since >= SECONDS_BEFORE_A_STAGE
         else:
             pause = max(SECONDS_BETWEEN_LINES, min(line.seconds / 10, 60))
             is_due = line.seconds - self._seconds >= pause

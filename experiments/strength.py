@@ -29,10 +29,9 @@ def general_terms(run: "Run") -> dict[str, str]:
     if (measure := next(iter(run.setups.values())).scoring.general) is None:
         return {}
     meaning = (
-        "A winner's mean score against a fixed panel of players of many styles and strengths "
-        f"(evoplay's {measure.identity}), which no run trains on. It shows whether a player plays "
-        "well, or only beats its teacher. It is the headline where the compared setups train "
-        "against different opponents, or against the run itself."
+        "A winner's mean score against a fixed set of players of many styles and strengths, which "
+        "no run trains on. It shows whether a player plays well, or only beats the opponent that "
+        f"it trained against. This set is evoplay's {measure.identity}."
     )
     return {measure.label: meaning}
 

@@ -37,7 +37,7 @@ def _subprocesses_import_this_checkout():
 @pytest.fixture(autouse=True)
 def _no_lines_of_progress(monkeypatch):
     """Whether a log gets one depends on the time."""
-    monkeypatch.setattr("evoplay.progress.SECONDS_BEFORE_A_COUNT", math.inf)
+    monkeypatch.setattr("evoplay.progress.SECONDS_BEFORE_A_STAGE", math.inf)
     monkeypatch.setattr("evoplay.progress.SECONDS_BETWEEN_LINES", math.inf)
 
 

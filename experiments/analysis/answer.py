@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.analysis.estimates import ALPHA, format_for
-from experiments.analysis.general import general_comparisons
+from experiments.analysis.estimates import ALPHA
+from experiments.analysis.general import general_comparisons, start_text
 from experiments.analysis.methods import methods_of
 from experiments.analysis.power import least_trials
 from experiments.analysis.ranks import groups_are_the_sample, ranks
-from experiments.analysis.tables import EQUIVALENT, TOO_FEW, estimate_in, verdicts
+from experiments.analysis.tables import EQUIVALENT, TESTED, TOO_FEW, estimate_in, gains, verdicts
 from experiments.store.run import Run
 from experiments.wording import counted, named, number
 
@@ -34,6 +34,8 @@ def answer(run: Run) -> str:
 
 def _by_ranks(table: pd.DataFrame) -> str:
     first = table.iloc[0]
+    if (tied := table["method"][table["mean_rank"] == first["mean_rank"]]).size > 1:
+        return f"Over {first['groups']:,} groups, {named(tied)} share the best mean rank."
     text = f"Over {first['groups']:,} groups, “{first['method']}” has the best mean rank"
     if first["friedman_p"] > ALPHA:
         return f"{text}, but the ranks do not tell the methods apart."
@@ -69,9 +71,8 @@ def _alone(table: pd.DataFrame) -> Iterator[str]:
 def mean_text(row: Any) -> str:
     """A row of `verdicts` by itself."""
     subject = f"{'The baseline ' * (row['verdict'] == 'baseline')}“{row['setup']}”"
-    start = f", from {estimate_in(row, 'start')} in generation 0" * pd.notna(row["start"])
-    trials = counted(row["trials"], "trial")
-    return f"{subject}: mean {row['measure']} {estimate_in(row, 'mean')} in {trials}{start}."
+    mean, trials = estimate_in(row, "mean").text(row["mean_form"]), counted(row["trials"], "trial")
+    return f"{subject}: mean {row['measure']} {mean} in {trials}{start_text(row)}."
 
 
 def _by_verdicts(run: Run, table: pd.DataFrame, compared: pd.DataFrame) -> Iterator[str]:
@@ -82,9 +83,13 @@ def _by_verdicts(run: Run, table: pd.DataFrame, compared: pd.DataFrame) -> Itera
             f"{counted(len(compared), 'comparison')}, that takes at least {least} trials a setup."
         )
     else:
-        yield _verdicts_text(run, compared)
-    if table["group"].nunique() == 1:
-        yield from _best(table[table["mean"].notna()])
+        is_tested = compared["verdict"].isin(TESTED)
+        if is_tested.any():
+            yield _verdicts_text(run, compared[is_tested])
+        for verdict, rows in compared[~is_tested].groupby("verdict"):
+            yield f"There is no verdict on {named(rows['setup'], 'or', _MOST_NAMED)}: {verdict}."
+    if table["group"].nunique() == 1 and compared["verdict"].isin([*TESTED, TOO_FEW]).all():
+        yield from _best(table)
     if len(general := general_comparisons(run, compared)):
         first, second = (general[each] == "better" for each in ("headline_verdict", "verdict"))
         others = {"not detectably better": first & ~second, "better": second & ~first}
@@ -99,7 +104,7 @@ def _verdicts_text(run: Run, compared: pd.DataFrame) -> str:
     only = f"“{names.iloc[0]}” is" if names.nunique() == 1 else ""
     if (verdict == EQUIVALENT).all():
         margin = number(run.margin or 0)
-        return f"{only or 'Every setup is'} equivalent to {baseline}, within {margin}."
+        return f"{_are(list(names.unique()), EQUIVALENT)} to {baseline}, within {margin}."
     if only and not better:
         return f"{only} {'worse' if worse else 'not detectably better or worse'} than {baseline}."
     if not (better or worse):
@@ -126,16 +131,14 @@ def _are(names: list[str], text: str) -> str:
 
 
 def _best(table: pd.DataFrame) -> Iterator[str]:
-    """Of one group, unless its baseline has no result or the best mean is shared."""
-    baselines = table[table["baseline"].isna()]
-    if len(table) < 2 or baselines.empty:
-        return
+    """Of one group. Nothing if two share the best mean, or the paired trials favour another."""
     lower = table["better"].dropna().iloc[0] == "lower"
     ranked = table.sort_values("mean", ascending=lower)
-    best, second, baseline = ranked.iloc[0], ranked.iloc[1], baselines.iloc[0]
-    if best["mean"] == second["mean"]:
+    best, second = ranked.iloc[0], ranked.iloc[1]
+    baseline, form = table[table["baseline"].isna()].iloc[0], best["mean_form"]
+    leader = table["setup"].iloc[gains(table).fillna(0).argmax()]
+    if best["mean"] == second["mean"] or best["setup"] != leader:
         return
-    form = format_for([estimate_in(row, "mean") for _, row in table.iterrows()])
     figure = f"has the best mean {best['measure']}: {best['mean']:{form}}"
     if best["setup"] == baseline["setup"]:
         yield f"The baseline {figure}, against {second['mean']:{form}} for “{second['setup']}”."

@@ -216,4 +216,6 @@ def _too_few(trials: Trials, comparisons: pd.DataFrame) -> list[str]:
         return too_few_alone(min(filter(None, map(len, trials.values()))))
     is_open = comparisons["verdict"].isin([TOO_FEW, NO_DIFFERENCE]) & (comparisons["trials"] > 0)
     rows = comparisons[is_open]
-    return too_few_to_compare(zip(rows["trials"], rows["paired"], strict=True), len(comparisons))
+    found = too_few_to_compare(zip(rows["trials"], rows["paired"], strict=True), len(comparisons))
+    touched = f" This may be why there is no verdict on {named(rows['setup'], 'or')}."
+    return [each + touched for each in found]

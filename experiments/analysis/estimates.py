@@ -18,6 +18,8 @@ from experiments.wording import SMALLEST_WITHOUT_EXPONENT, decimals, number
 ALPHA = 0.05
 
 _SMALLEST_WITH_EXPONENT = 1e9
+_NARROWEST_WITHOUT_EXPONENT = 1e-6  # Of an interval.
+_ONLY_ROUNDING = 1e-13  # An interval's width, as a share of its value.
 _ENOUGH_DECIMALS = 3  # Only a very narrow interval gets more.
 _ROUNDING_ERROR = 1e-9  # As a share of an interval's width.
 
@@ -55,8 +57,7 @@ class Estimate:
     def __str__(self) -> str:
         if not self.low < self.high:
             return number(self.value)
-        is_tiny = max(abs(self.low), abs(self.high)) < SMALLEST_WITHOUT_EXPONENT
-        return self.text("z.2e" if is_tiny else f"z,.{self.digits}f")
+        return self.text(format_for([self]))
 
     def within(self, least: float | None, most: float | None) -> "Estimate":
         """Without the part of the interval that is impossible."""
@@ -201,8 +202,13 @@ def format_for(estimates: Sequence[Estimate]) -> str:
     values = [float(each.value) for each in estimates if math.isfinite(each.value)]
     bounded = [each for each in estimates if 0 < each.high - each.low < math.inf]
     largest = max(map(abs, [*values, *(each.high - each.low for each in bounded)]), default=0)
-    if largest and not SMALLEST_WITHOUT_EXPONENT <= largest < _SMALLEST_WITH_EXPONENT:
-        return "z.2e"
+    widths = [(each.high - each.low, abs(each.value)) for each in bounded]
+    widths = [(width, size) for width, size in widths if width > _ONLY_ROUNDING * size]
+    is_narrow = any(width < _NARROWEST_WITHOUT_EXPONENT for width, _ in widths)
+    is_extreme = largest and not SMALLEST_WITHOUT_EXPONENT <= largest < _SMALLEST_WITH_EXPONENT
+    if is_narrow or is_extreme:
+        places = (math.ceil(math.log10(size / width)) + 1 for width, size in widths if size)
+        return f"z.{max([2, *places])}e"
     digits = max((each.digits for each in bounded), default=0)
     if not digits and not all(value.is_integer() for value in values):
         smallest = min(abs(value) for value in values if value)

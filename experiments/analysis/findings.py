@@ -12,7 +12,7 @@ from experiments.analysis.answer import answer, mean_text, standing
 from experiments.analysis.best_settings import settings_findings
 from experiments.analysis.checks import incomplete
 from experiments.analysis.difference import TEST_NAMES, p_clause
-from experiments.analysis.estimates import ALPHA, format_for
+from experiments.analysis.estimates import ALPHA
 from experiments.analysis.general import general_comparisons, general_findings, general_ranks
 from experiments.analysis.looks import SHAPE
 from experiments.analysis.methods import methods_of
@@ -43,7 +43,7 @@ _WHY_NO_VERDICT = {
         "difference that would hold however those had ended. Make every trial give a result, even "
         "a bad one."
     ),
-    NO_TRIALS: "No finished trials allow a comparison of {} with {}.",
+    NO_TRIALS: "No results allow a comparison of {} with {}.",
 }
 _VERBS = {
     "better": "is better than",
@@ -193,7 +193,7 @@ def _verdict_text(row: Any, margin: float) -> str:
     if sentence := _WHY_NO_VERDICT.get(verdict):
         return sentence.format(baseline, setup)
     gap, p = estimate_in(row, "difference"), f"adjusted {p_clause(row['p_holm'])}"
-    form = format_for([mean := estimate_in(row, "mean"), gap])
+    form = row["difference_form"]
     size, after = f"a difference of {gap.text(form)}", ""
     if verdict in ("better", "worse"):
         size = f"higher by {gap.text(form)}" if gap.value > 0 else f"lower by {(-gap).text(form)}"
@@ -206,7 +206,7 @@ def _verdict_text(row: Any, margin: float) -> str:
         p = f"adjusted {p_clause(row['p_equivalent_holm'])}"
     elif verdict == NO_DIFFERENCE and row["trials_needed"] <= _MOST_TRIALS_TO_SUGGEST:
         after = f" A difference of that size needs about {row['trials_needed']:,.0f} trials."
-    figure = f"mean {row['measure']} {mean.value:{form}}"
+    figure = f"mean {row['measure']} {row['mean']:{row['mean_form']}}"
     return f"{setup} {_VERBS[verdict]} {baseline}: {figure}, {size} ({p}).{after}"
 
 

@@ -44,13 +44,18 @@ def general_findings(run: Run, headlines: pd.DataFrame) -> Iterator[str]:
     baselines = [s.name for s in run.setups.values() if not (s.baseline or s.headline.is_general)]
     rows = means[means["setup"].isin(baselines) & means["mean"].notna()]
     for _, row in rows.head(_MOST_GROUPS).iterrows():
-        start = f", from {estimate_in(row, 'start')} in generation 0" * pd.notna(row["start"])
-        yield f"By {measure.label}, “{row['setup']}” has {estimate_in(row, 'mean')}{start}."
+        mean = estimate_in(row, "mean")
+        yield f"By {measure.label}, “{row['setup']}” has {mean}{start_text(row)}."
     if differing := [row["setup"] for _, row in table.iterrows() if _disagree(row)]:
         yield (
             f"The two measures disagree on {named(differing, most=_MOST_NAMED)}. The "
             f"{measure.label} is the better guide to play against other opponents."
         )
+
+
+def start_text(row: Any) -> str:
+    """The end of a sentence about a row of `summary`."""
+    return "" if pd.isna(row["start"]) else f", from {estimate_in(row, 'start')} in generation 0"
 
 
 def _disagree(row: Any) -> bool:

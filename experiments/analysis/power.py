@@ -73,7 +73,8 @@ def too_few_to_compare(sizes: Iterable[tuple[int, bool]], tests: int) -> list[st
         if trials < large:
             hopeless = f" A significant result only becomes possible at {least} trials."
             return [
-                f"There are too few trials: {trials} a setup, for {counted(tests, 'comparison')}."
+                f"There are too few trials: {trials} for a setup, in a study of "
+                f"{counted(tests, 'comparison')}."
                 f"{hopeless if trials < least else ''} To be found 80% of the time, a difference "
                 f"of one standard deviation needs {large} trials, and half of that difference "
                 f"needs {medium}."

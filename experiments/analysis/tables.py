@@ -23,6 +23,7 @@ from experiments.analysis.difference import (
 from experiments.analysis.estimates import (
     ALPHA,
     Estimate,
+    format_for,
     mean_interval,
     median_interval,
     rate_interval,
@@ -48,7 +49,9 @@ EQUIVALENT = "equivalent"
 DISAGREE = "ranks and means disagree"
 NOT_FINITE = "infinite values"
 MISSING = "missing results"
-NO_TRIALS = "no trials"
+NO_TRIALS = "nothing to compare"
+TESTED = ("better", "worse", EQUIVALENT, NO_DIFFERENCE)
+"""The verdicts of a comparison that could be made."""
 
 Pairs = Literal["baseline", "all"]
 
@@ -157,15 +160,35 @@ def verdicts(run: Run) -> pd.DataFrame:
     table["verdict"] = (
         table["verdict"].fillna(others).mask(table["compared_trials"] == 0, NO_TRIALS)
     )
-    return table.sort_values(
-        "group", key=lambda each: pd.Series(pd.factorize(each)[0]), kind="stable"
-    )
+    groups = pd.factorize(table["group"])[0]
+    return _with_formats(table.iloc[groups.argsort(kind="stable")])
+
+
+def _with_formats(table: pd.DataFrame) -> pd.DataFrame:
+    """Adds `mean_form` and `difference_form`, so that one measure has one format."""
+    table = table.copy()
+    for _, rows in table.groupby("measure"):
+        found = {
+            name: [estimate_in(row, name) for row in rows.to_dict("records")]
+            for name in ("mean", "difference")
+        }
+        shared = format_for([*found["mean"], *found["difference"]])
+        for name, estimates in found.items():
+            form = format_for(estimates) if shared.endswith("e") else shared
+            table.loc[rows.index, f"{name}_form"] = form
+    return table
+
+
+def gains(table: pd.DataFrame) -> pd.Series[float]:
+    """Each row's difference from its baseline, signed so that more is better."""
+    difference = table["difference"].astype(float)
+    return difference.where(table["better"] == "higher", -difference)
 
 
 def most_telling(table: pd.DataFrame, most: int) -> list[int]:
-    """Some of the rows of `verdicts`, in their order: the clearest gains, and their baselines."""
-    rank = table["verdict"].map({"better": 0, "worse": 1}).fillna(2)
-    order = table.assign(rank=rank).sort_values(["rank", "superiority"], ascending=[True, False])
+    """Some of the rows of `verdicts`, in their order: the largest gains, and their baselines."""
+    order = table.assign(is_better=table["verdict"] == "better", gain=gains(table))
+    order = order.sort_values(["is_better", "gain"], ascending=False)
     chosen: set[str] = set()
     for setup, baseline in zip(
         order["setup"], order["baseline"].fillna(order["setup"]), strict=True
@@ -257,7 +280,8 @@ def _verdict(found: Difference, better: Better, p_holm: float, test: Test, tests
     if p_holm > ALPHA and found.missing:
         return MISSING
     if p_holm > ALPHA:
-        return TOO_FEW if found.smallest_p * tests > ALPHA else NO_DIFFERENCE
+        is_hopeless = found.count < 2 or found.smallest_p * tests > ALPHA
+        return TOO_FEW if is_hopeless else NO_DIFFERENCE
     if found.direction * found.mean.value <= 0:
         return DISAGREE
     return "better" if (found.direction > 0) == (better == "higher") else "worse"

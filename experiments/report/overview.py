@@ -10,7 +10,15 @@ from experiments.analysis.findings import notes, verdict_sentences
 from experiments.analysis.general import general_comparisons
 from experiments.analysis.methods import methods_of
 from experiments.analysis.ranks import groups_are_the_sample
-from experiments.analysis.tables import verdicts
+from experiments.analysis.tables import (
+    EQUIVALENT,
+    MISSING,
+    NO_DIFFERENCE,
+    NO_TRIALS,
+    NOT_FINITE,
+    TOO_FEW,
+    verdicts,
+)
 from experiments.problem import find_problem
 from experiments.report.blocks import Block, Bullets, Folded, Section, Table, Terms, Text
 from experiments.report.tables import NOT_USED, settings_shown, verdict_table
@@ -24,11 +32,14 @@ _MOST_METHODS = 16
 _MOST_GROUPS = 3
 _LONGEST_CHANGE = 100
 
+_DIFFERENCE = ("difference", "difference_low", "difference_high")
 _MEANINGS = {
-    "no detectable difference": "The trials cannot tell the two apart. They may still differ.",
-    "equivalent": "The two are shown to differ by less than the study's margin, {margin}.",
-    "too few trials": "With so few trials, no difference could have been significant.",
-    "missing results": "Some trials gave no result, and they could overturn any verdict.",
+    NO_DIFFERENCE: "The trials cannot tell the two apart. They may still differ.",
+    EQUIVALENT: "The two are shown to differ by less than the study's margin, {margin}.",
+    TOO_FEW: "With so few trials, no difference could have been significant.",
+    MISSING: "Some trials gave no result, and they could overturn any verdict.",
+    NOT_FINITE: "Some results are infinite, so the means cannot be compared.",
+    NO_TRIALS: "The setup or its baseline has no results.",
 }
 
 
@@ -96,6 +107,8 @@ def _methods(run: Run) -> dict[str, str]:
         method = name if name in written else methods[name]
         if method in written:
             found[method] = written[method]
+        elif setup.is_tuned:
+            found.setdefault(method, "Its settings were tuned first, on other seeds.")
         elif shown is not None and setup.baseline and not setup.grid:  # A grid's names tell.
             changes = listed(_changes(setup, run.setups[setup.baseline], shown), most=5)
             text = f"Has {changes or 'no setting of its own'}."
@@ -131,12 +144,8 @@ def _verdicts(run: Run, table: pd.DataFrame) -> Iterator[Block]:
         second = table["setup"].map(general.set_index("setup")["verdict"]).fillna(table["verdict"])
         frame[f"By {general['measure'].iloc[0]}"] = list(second)
         data = data.assign(general_verdict=second)
-    caption = (
-        f"{measures_text(run)} The difference is the setup's mean less its baseline's. Brackets "
-        "hold 95% intervals. That of a difference leaves out 0 if the setup is better or worse."
-    )
-    if run.looks:
-        caption += " A comparison that ended early uses only the baseline's first trials."
+    difference = "The difference is the setup's mean less its baseline's."
+    caption = " ".join([measures_text(run), difference, *legend(table)])
     yield Table("verdicts", caption, frame, data)
     used = {*frame["Verdict"], *frame.iloc[:, -1]}
     margin = number(run.margin or 0)
@@ -151,3 +160,15 @@ def measures_text(run: Run) -> str:
         sides[measure.better].append(measure.label)
     parts = (f"{listed(labels, 'or', 4)} ({side} is better)" for side, labels in sides.items())
     return f"The measure is {listed(parts, 'or')}."
+
+
+def legend(table: pd.DataFrame) -> Iterator[str]:
+    """What a reader of `verdicts` could otherwise misread."""
+    yield "Brackets hold 95% intervals."
+    rows = table[table["baseline"].notna()].astype(dict.fromkeys(_DIFFERENCE, float))
+    gap, low, high = (rows[each] for each in _DIFFERENCE)
+    if ((low * high == 0) & (low < high)).any():
+        yield "One that ends at 0 was widened to it, since the test cannot rule 0 out."
+    plain = rows["mean"] - rows["baseline"].map(table.set_index("setup")["mean"])
+    if ((plain - gap).abs() > (high - low) / 1000).where(low < high, False).any():
+        yield "A difference uses only the trials that both setups have."

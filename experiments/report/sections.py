@@ -28,7 +28,7 @@ from experiments.store.plain import slug_of
 from experiments.store.run import Run
 from experiments.store.table_file import StoredTable
 from experiments.store.tables import failures_in
-from experiments.wording import as_label, capitalized, number
+from experiments.wording import as_label, capitalized, counted, number
 
 WARNINGS, SUMMARY, PROVENANCE = "Warnings", "Results", "How this was run"
 
@@ -281,7 +281,7 @@ def _provenance(run: Run) -> Iterator[Block]:
     for versions, count in Counter(
         ", ".join(f"{k} {v}" for k, v in each.items()) for each in made_by
     ).items():
-        yield Text(f"Trials made with {versions}: {count:,}.")
+        yield Text(f"{counted(count, 'trial')} ran with {versions}.")
     if unseeded := [
         name for name, each in run.setups.items() if each.headline.column in each.unrepeatable
     ]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from experiments.analysis.difference import p_text
-from experiments.analysis.estimates import Estimate, format_for, formatted_numbers, in_one_format
+from experiments.analysis.estimates import Estimate, formatted_numbers, in_one_format
 from experiments.analysis.tables import estimate_in
 from experiments.problem import find_problem
 from experiments.report.blocks import Table
@@ -24,16 +24,14 @@ def summary_tables(run: Run, summary: pd.DataFrame) -> list[tuple[pd.DataFrame, 
 
 
 def verdict_table(table: pd.DataFrame, *, with_mean_intervals: bool = True) -> pd.DataFrame:
-    """From `verdicts`. One measure has one format, so its means and differences can be compared."""
-    frame = pd.DataFrame({"Setup": table["setup"], "Verdict": table["verdict"]})
-    for _, rows in table.groupby("measure", sort=False):
-        means, gaps = _estimates(rows, "mean"), _estimates(rows, "difference")
-        form = format_for([*means, *gaps])
-        shown = means if with_mean_intervals else [Estimate(each.value) for each in means]
-        frame.loc[rows.index, "Mean"] = [each.text(form) for each in shown]
-        frame.loc[rows.index, "Difference"] = [each.text(form) for each in gaps]
-    frame["Difference"] = frame["Difference"].where(table["baseline"].notna(), "")
-    return frame.assign(Trials=formatted_numbers(table["trials"])).reset_index(drop=True)
+    """From `verdicts`."""
+    rows = []
+    for row in table.to_dict("records"):
+        mean = estimate_in(row, "mean") if with_mean_intervals else Estimate(row["mean"])
+        gap = estimate_in(row, "difference").text(row["difference_form"])
+        figures = mean.text(row["mean_form"]), gap * pd.notna(row["baseline"])
+        rows.append((row["setup"], row["verdict"], *figures, f"{row['trials']:,}"))
+    return pd.DataFrame(rows, columns=["Setup", "Verdict", "Mean", "Difference", "Trials"])
 
 
 def comparison_table(table: pd.DataFrame) -> pd.DataFrame:

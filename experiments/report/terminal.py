@@ -1,6 +1,5 @@
 """A run's summary for the terminal, on about one screen."""
 
-import textwrap
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +13,7 @@ from experiments.analysis.findings import cautions
 from experiments.analysis.ranks import groups_are_the_sample
 from experiments.analysis.tables import most_telling, verdicts
 from experiments.report.blocks import numeric_columns
-from experiments.report.overview import measures_text
+from experiments.report.overview import legend, measures_text
 from experiments.report.tables import ranks_frame, verdict_table
 from experiments.store.run import Run
 from experiments.wording import printable
@@ -28,21 +27,20 @@ def print_summary(run: Run, page: Path) -> None:
     console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
 
     def say(text: str, style: str = "") -> None:
-        lines = textwrap.wrap(printable(text), console.width, break_on_hyphens=False)
-        console.print(Text("\n".join(lines), style), soft_wrap=True)
+        for line in Text(printable(text)).wrap(console, console.width):
+            console.print(Text(line.plain.rstrip(), style))
 
     say(run.title, "bold")
     console.print()
     say(answer(run))
     if len(run.finished):
-        frame, rows = _frame(run)
+        frame, rows, remarks = _frame(run)
         console.print()
         for line in console.render_lines(_table(frame, console.width), pad=False):
             console.print("".join(part.text for part in line).rstrip(), markup=False, emoji=False)
         more = [f"The report has all {rows:,} rows."] * (rows > len(frame))
-        brackets = ["Brackets hold 95% intervals."] * (not groups_are_the_sample(run))
         console.print()
-        say(" ".join([measures_text(run), *brackets, *more, *cautions(run)]))
+        say(" ".join([measures_text(run), *remarks, *more, *cautions(run)]))
     for sentence in run.warnings():
         console.print()
         say(f"Warning: {sentence}")
@@ -50,16 +48,17 @@ def print_summary(run: Run, page: Path) -> None:
     console.print(Text(f"Report: {printable(str(page))}"), soft_wrap=True)
 
 
-def _frame(run: Run) -> tuple[pd.DataFrame, int]:
-    """The rows to show, and how many there are in all."""
+def _frame(run: Run) -> tuple[pd.DataFrame, int, list[str]]:
+    """The rows to show, how many there are in all, and their legend."""
     if groups_are_the_sample(run):
         frame = ranks_frame(run.ranks())
-        return frame.head(_MOST_ROWS), len(frame)
+        return frame.head(_MOST_ROWS), len(frame), []
     table = verdicts(run)
     shown = table.loc[most_telling(table, _MOST_ROWS)]
     is_compared = table["baseline"].notna().any()
     frame = verdict_table(shown, with_mean_intervals=not is_compared)
-    return frame[["Setup", "Mean", *["Difference", "Verdict"] * int(is_compared)]], len(table)
+    columns = ["Setup", "Mean", "Difference", "Verdict"] if is_compared else ["Setup", "Mean"]
+    return frame[columns], len(table), list(legend(shown))
 
 
 def _table(frame: pd.DataFrame, width: int) -> RichTable:

@@ -16,7 +16,7 @@ def clock(monkeypatch):
     """Time moves, and the display is drawn, only when the test says so."""
     clock = types.SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     monkeypatch.setattr(progress, "time", clock)
-    monkeypatch.setattr(progress, "SECONDS_BEFORE_A_COUNT", 1)
+    monkeypatch.setattr(progress, "SECONDS_BEFORE_A_STAGE", 1)
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 15)
     monkeypatch.setattr(Progress, "_keep_drawing", lambda _: None)
     return clock

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import experiments
+from experiments.analysis.tables import verdicts
 from experiments.report.overview import experiment_section
+from experiments.report.tables import verdict_table
 from experiments.report.terminal import print_summary
 from tests.test_experiments.helpers import run
 
@@ -47,6 +49,37 @@ def test_the_answer_gives_the_verdicts_and_the_best_setup(means, start, end):
     assert answer.endswith(end)
 
 
+def of_values(values, **options):
+    rows = [(name, n, each) for name, own in values.items() for n, each in enumerate(own)]
+    table = pd.DataFrame(rows, columns=["method", "fold", "error"])
+    measure = {"column": "error", "better": "lower"}
+    return experiments.load_table(table, setup="method", measure=measure, **options)
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"), [(np.nan, "nothing to compare"), (np.inf, "infinite values")]
+)
+def test_a_comparison_that_cannot_be_made_is_no_null_result(value, reason):
+    answer = of_values({"a": range(8), "b": [value] * 8}).findings()[0]
+    assert answer == f"There is no verdict on “b”: {reason}."
+
+
+def test_trials_without_partners_do_not_make_the_summary_contradict_itself(capsys):
+    values = {"a": [*np.linspace(1, 1.1, 10), *[20] * 5], "b": np.linspace(2, 2.3, 10)}
+    result = of_values(values, paired_by="fold")
+    assert result.findings()[0] == "“b” is worse than the baseline “a”."
+    print_summary(result, Path("page"))
+    assert "only the trials that both" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize("means", [(1e-8, 2e-8, 50), (1e12, 1e12 + 10), (1, 1 + 1e-7)])
+def test_the_digits_show_a_difference_at_any_scale(means):
+    noise = np.linspace(-0.1, 0.1, 9) * (means[1] - means[0])
+    table = verdict_table(verdicts(of_values({str(n): m + noise for n, m in enumerate(means)})))
+    first, second = (float(each.split()[0]) for each in table["Mean"][:2])
+    assert second - first == pytest.approx(means[1] - means[0], rel=0.05)
+
+
 def test_a_method_with_one_verdict_in_every_group_is_named_once():
     result = made_up({"x": {"a": 5, "b": 1, "c": 9}, "y": {"a": 5, "b": 1, "c": 5}})
     (worse,) = result.compare().query("verdict == 'worse'")["setup"]
@@ -62,9 +95,9 @@ def test_the_summary_fits_a_screen_and_has_a_verdict_in_each_row(methods, capsys
     assert max(map(len, lines)) <= 80
     assert len(lines) <= 32
     rows = [line.split() for line in lines if line.startswith("[bold]")]
-    verdicts = {row[0]: row[-1] for row in rows}
-    assert (verdicts.pop(names[0]), verdicts.pop(names[-1])) == ("baseline", "better")
-    assert set(verdicts.values()) == {"worse"}
+    shown = {row[0]: row[-1] for row in rows}
+    assert (shown.pop(names[0]), shown.pop(names[-1])) == ("baseline", "better")
+    assert set(shown.values()) == {"worse"}
     assert lines[-1] == "Report: report.html"
 
 

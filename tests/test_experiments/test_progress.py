@@ -9,7 +9,7 @@ from tests.test_experiments.helpers import run
 @pytest.fixture
 def logged(monkeypatch, capsys):
     """The log's lines without their times. The display is drawn at each change of stage."""
-    monkeypatch.setattr(progress, "SECONDS_BEFORE_A_COUNT", 0)
+    monkeypatch.setattr(progress, "SECONDS_BEFORE_A_STAGE", 0)
     return lambda: [each.partition("] ")[2] for each in capsys.readouterr().err.splitlines()]
 
 
