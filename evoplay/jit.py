@@ -13,6 +13,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import itertools
 import os
 import pickle
 import sys
@@ -23,6 +24,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import caching, serialize
+from numba.core.bytecode import FunctionIdentity
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -114,6 +116,15 @@ def _announce_compiling() -> None:
     notify("Compiling for this machine; later runs use the cache.")
 
 
+def _use_fresh_symbols() -> None:
+    """Give the code that is compiled next names that no other process has used.
+
+    numba tells functions of one name apart by a counter, which starts at 1 in every process. So a
+    cached `np.sort` could be linked to a user's `np.argsort`, and silently give wrong results.
+    """
+    FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(6)))
+
+
 class _Locator(caching._CacheLocator):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], file: str) -> None:
         self._py_file = file
@@ -199,6 +210,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             compiled = None
         if compiled is None:
             _announce_compiling()
+            _use_fresh_symbols()
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -19,7 +19,7 @@ SETTINGS_PAGES = ("mastermind-settings", "othello-settings", "study-file")
 def built_in_parts():
     for registry in REGISTRIES.values():
         for name, function in registry.items():
-            if is_built_in(function):
+            if is_built_in(function) and not function.__module__.startswith("tests."):
                 yield registry.kind, name, function
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from experiments.analysis.answer import answer, mean_text, standing
-from experiments.analysis.best_settings import settings_findings
+from experiments.analysis.best_settings import FEWEST_CELLS, settings_findings
 from experiments.analysis.checks import incomplete
 from experiments.analysis.difference import TEST_NAMES, p_clause
 from experiments.analysis.estimates import ALPHA
@@ -172,7 +172,9 @@ def method_text(run: Run, table: pd.DataFrame) -> str:
 
 def verdict_sentences(run: Run, table: pd.DataFrame) -> list[str]:
     """One for each row of `verdicts`, or for the most telling of many."""
-    shown = table.loc[most_telling(table, _MOST_SENTENCES)]
+    # A large grid's cells say little one by one. `settings_findings` speaks of the whole grid.
+    is_grid = sum(bool(setup.grid) for setup in run.setups.values()) > 2 * FEWEST_CELLS
+    shown = table.loc[most_telling(table, FEWEST_CELLS if is_grid else _MOST_SENTENCES)]
     general = general_comparisons(run, table[table["baseline"].notna()]).set_index("setup")
     sentences = []
     for _, row in shown.iterrows():

@@ -34,6 +34,18 @@ def test_numbas_choice_of_locator_does_not_bring_back_old_code(run_caller, tmp_p
     assert run_caller(**chosen) == ("2", 1)
 
 
+def test_a_cached_kernel_never_calls_a_users_function_of_the_same_name(python, tmp_path):
+    """Inside numba, sort and argsort are two closures of one function."""
+    source = "import numpy as np\nfrom evoplay.jit import kernel\nleast = kernel(lambda a: {}[0])"
+    (tmp_path / "ours.py").write_text(source.format("np.sort(a)"))
+    # Three other functions bring numba's counter to where it stood when it compiled the sort.
+    users = "import numba; [numba.njit(lambda: 0)() for _ in range(3)]; "
+    users += "numba.njit(lambda a: np.argsort(a))(np.ones(3)); "
+    for first in ("", users):
+        code = f"import numpy as np, ours; {first}print(ours.least(np.array([7.0, 5.0, 6.0])))"
+        assert python("-c", code, env={"EVOPLAY_CACHE_DIR": "cache"}).stdout == "5.0\n"
+
+
 def cut_short(content):
     return content[:20]
 

@@ -233,7 +233,7 @@ def test_the_best_trees_are_scored_on_other_games_than_those_that_picked_them(ru
 
 def test_a_released_run_shows_no_flattering_score_and_reaches_only_confirmed_targets():
     old = experiments.load_run(Path(__file__).parent / "samples" / "othello-run-format-1")
-    intro, *folds = next(tree_sections(old)).blocks
+    intro, _, *folds = next(tree_sections(old)).blocks
     assert "too high to show" in intro.text
     assert not any("score" in fold.blocks[0].text for fold in folds)
     for target in old.trials["score"]:

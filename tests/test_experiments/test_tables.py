@@ -211,7 +211,7 @@ def test_a_column_that_the_user_adds_can_be_the_reports_measure_and_its_csv_load
     result.trials["mine"] = 2 * result.trials["score"]
     mine = {"column": "mine", "better": "lower"}
     page = experiments.write_report(result, measure=mine).read_text(encoding="utf-8")
-    assert "“b” is worse than the baseline “a”. The baseline has the best mean mine" in page
+    assert "“b” is worse than “a”: mean mine" in page
     assert "chosen for this report" in page and Path("out/tables/comparisons-score.csv").exists()
     assert result.setups["a"].headline.column == "score"
     again = load(Path("out/tables/trials.csv"), setup="setup", measure=mine, paired_by="seed")
@@ -251,7 +251,7 @@ def test_loading_writes_nothing_and_a_report_replaces_nobodys_files():
         Path(name).write_text(CLEAN)
     Path("results.csv").write_text(CLEAN)
     before = {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
-    messages = {"study": "a study", "other": "another table", "mine": "'tables'"}
+    messages = {"study": "a study", "other": "another table", "mine": "holds tables"}
     for out, message in (messages | {"named": "not write it", "results.csv": "a file"}).items():
         with pytest.raises(EvoplayError, match=message):
             experiments.write_report(load(CLEAN, out=out))

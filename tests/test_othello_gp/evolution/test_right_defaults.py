@@ -10,6 +10,7 @@ from deap import gp, tools
 
 import othello_gp
 from evoplay import ConfigError, EvoplayError, OperatorError, declare
+from evoplay.progress import Progress
 from othello_gp import Evolution, TreePlayer
 from othello_gp.commands import training
 from tests.test_othello_gp.evolution.helpers import story
@@ -250,7 +251,8 @@ def test_ctrl_c_in_evolve_saves_the_validated_winner(tmp_path, monkeypatch):
 
     monkeypatch.setattr(training, "_print_generation", stop_after_generation_3)
     with pytest.raises(KeyboardInterrupt):
-        training.evolve_and_save(["population=60", "games=2"], 3, tmp_path / "w.json", force=False)
+        settings, progress = ["population=60", "games=2"], Progress("", shown=False)
+        training.evolve_and_save(settings, 3, tmp_path / "w.json", False, progress, None)
     run = finished(toolbox_of(population=60), seed=3)
     fittest = min(run.population, key=lambda tree: tree.cost)
     saved = othello_gp.load_player(tmp_path / "w.json").tree
