@@ -74,7 +74,8 @@ def _complete_page(_app, name, source):
             lines = ["```{toctree}", ":hidden:", ":glob:", f":caption: {caption}", *pages, "```"]
             source[0] += "\n" + "\n".join(lines) + "\n"
     elif (page := name.removeprefix("docs/reference/")) in PAGES:
-        source[0] += text_of(page)
+        for_a_clone = r"`make site`\s+completes[^.]*\.\s+"
+        source[0] = re.sub(for_a_clone, "", source[0]) + text_of(page)
     elif page in PUBLIC:
         for module in PUBLIC[page]:
             entries = [_entry(*each) for each in public_objects(module)]
