@@ -49,6 +49,7 @@ Columns = Mapping[str, Sequence[str]]
 Measures = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 
 _MOST_ROWS_SHOWN = 200
+_LONGEST_WEBP_SIDE = 16_383  # Pixels: the format's limit.
 _LONGEST_WORD = 20  # In a table. A longer one may break anywhere.
 
 
@@ -255,8 +256,10 @@ def _picture(figure: Figure, png: bytes) -> _Picture:
 
 def _as_address(png: bytes) -> str:
     """Lossless WebP has the same pixels in half the bytes."""
-    buffer = io.BytesIO()
-    Image.open(io.BytesIO(png)).save(buffer, "webp", lossless=True, method=1, quality=0)
+    image, buffer = Image.open(io.BytesIO(png)), io.BytesIO()
+    if max(image.size) > _LONGEST_WEBP_SIDE:
+        return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    image.save(buffer, "webp", lossless=True, method=1, quality=0)
     return f"data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 

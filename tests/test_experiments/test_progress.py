@@ -18,7 +18,8 @@ def test_a_study_with_looks_has_one_count(logged):
     result = run({"trials": {"least": 10, "most": 30}, "setups": setups}, "out", progress=True)
     count = len(result.trials)
     assert 30 < count < 90
-    assert logged() == ["Trials: 0 of at most 90", f"Trials: {count} of {count}"]
+    counts = [line for line in logged() if not line.endswith("...")]
+    assert counts == ["Trials: 0 of at most 90", f"Trials: {count} of {count}"]
 
 
 def test_a_running_trial_tells_how_far_it_is(monkeypatch):

@@ -50,7 +50,8 @@ def test_where_trials_stop_on_success_only_a_dear_win_is_suspect(shift, warnings
 def test_too_few_trials_are_told_before_and_after(trials, enough):
     study = {"game": "toy", "trials": trials, "setups": {"a": {}, "b": {"stream": 1}}}
     before = too_few_trials(plan_study(study).manifest.setups)
-    assert run(study, "out").warnings() == before
+    touched = " This may be why there is no verdict on “b”."
+    assert run(study, "out").warnings() == [each + touched for each in before]
     assert (before == []) == enough
     for sentence in before:
         assert ("only becomes possible at 6 trials" in sentence) == (trials < 6)
