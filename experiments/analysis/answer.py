@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -20,15 +20,33 @@ _MOST_NAMED = 5
 _MOST_ALONE = 3
 
 
-def answer(run: Run) -> str:
+class Verdicts(NamedTuple):
+    """The tables behind an answer. They take all the tests to make, so make them once."""
+
+    table: pd.DataFrame
+    """From `verdicts`."""
+    compared: pd.DataFrame
+    """Its rows that have a baseline."""
+    general: pd.DataFrame
+    """Their `general_comparisons`."""
+
+
+def verdicts_of(run: Run) -> Verdicts | None:
+    """None if no trial has finished, or the methods are ranked over groups."""
+    if not len(run.finished) or groups_are_the_sample(run):
+        return None
+    table = verdicts(run)
+    compared = table[table["baseline"].notna()]
+    return Verdicts(table, compared, general_comparisons(run, compared))
+
+
+def answer(run: Run, found: Verdicts | None) -> str:
     if not len(run.finished):
         return "No trial has finished, so there is no answer."
-    if groups_are_the_sample(run):
+    if found is None:
         sentences = [_by_ranks(ranks(run))]
     else:
-        table = verdicts(run)
-        compared = table[table["baseline"].notna()]
-        sentences = list(_by_verdicts(run, table, compared) if len(compared) else _alone(table))
+        sentences = list(_by_verdicts(run, found) if len(found.compared) else _alone(found.table))
     return " ".join(sentences + ["The run is unfinished, so this may change."] * bool(run.missing))
 
 
@@ -75,7 +93,8 @@ def mean_text(row: Any) -> str:
     return f"{subject}: mean {row['measure']} {mean} in {trials}{start_text(row)}."
 
 
-def _by_verdicts(run: Run, table: pd.DataFrame, compared: pd.DataFrame) -> Iterator[str]:
+def _by_verdicts(run: Run, found: Verdicts) -> Iterator[str]:
+    table, compared, general = found
     if (compared["verdict"] == TOO_FEW).all():
         least = least_trials(len(compared), paired=bool(compared["paired"].any()))
         yield (
@@ -90,7 +109,7 @@ def _by_verdicts(run: Run, table: pd.DataFrame, compared: pd.DataFrame) -> Itera
             yield f"There is no verdict on {named(rows['setup'], 'or', _MOST_NAMED)}: {verdict}."
     if table["group"].nunique() == 1 and compared["verdict"].isin([*TESTED, TOO_FEW]).all():
         yield from _best(table)
-    if len(general := general_comparisons(run, compared)):
+    if len(general):
         first, second = (general[each] == "better" for each in ("headline_verdict", "verdict"))
         others = {"not detectably better": first & ~second, "better": second & ~first}
         for text, which in others.items():

@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.analysis.answer import answer, mean_text, standing
+from experiments.analysis.answer import Verdicts, answer, mean_text, standing, verdicts_of
 from experiments.analysis.best_settings import FEWEST_CELLS, settings_findings
 from experiments.analysis.checks import incomplete
 from experiments.analysis.difference import TEST_NAMES, p_clause
 from experiments.analysis.estimates import ALPHA
-from experiments.analysis.general import general_comparisons, general_findings, general_ranks
+from experiments.analysis.general import general_findings, general_ranks
 from experiments.analysis.looks import SHAPE
 from experiments.analysis.methods import methods_of
-from experiments.analysis.ranks import compare_methods, groups_are_the_sample, ranks, ranks_text
+from experiments.analysis.ranks import compare_methods, ranks, ranks_text
 from experiments.analysis.tables import (
     EQUIVALENT,
     MISSING,
@@ -27,7 +27,6 @@ from experiments.analysis.tables import (
     estimate_in,
     most_telling,
     summary,
-    verdicts,
 )
 from experiments.results import Measure
 from experiments.store.run import Run
@@ -55,23 +54,21 @@ _VERBS = {
 
 
 def findings(run: Run) -> list[str]:
-    sentences = [answer(run), *incomplete(run)]
+    found = verdicts_of(run)
+    sentences = [answer(run, found), *incomplete(run)]
     if not len(run.finished):
         return sentences
-    if groups_are_the_sample(run):
-        return sentences + notes(run, None)
-    table = verdicts(run)
-    each_setup = [each for each in verdict_sentences(run, table) if each not in sentences[0]]
-    return sentences + each_setup + notes(run, table)
+    if found:
+        sentences += [each for each in verdict_sentences(run, found) if each not in sentences[0]]
+    return sentences + notes(run, found)
 
 
-def notes(run: Run, table: pd.DataFrame | None) -> list[str]:
-    """What the verdicts do not say. Without their table, the methods are ranked over groups."""
-    if table is None:
+def notes(run: Run, found: Verdicts | None) -> list[str]:
+    """What the verdicts do not say. Without them, the methods are ranked over groups."""
+    if found is None:
         sentences = list(_over_groups(run))
     else:
-        compared = table[table["baseline"].notna()]
-        sentences = [*_stopped(run, compared), *general_findings(run, compared)]
+        sentences = [*_stopped(run, found.compared), *general_findings(run, found.general)]
     return [*sentences, *settings_findings(run), *cautions(run)]
 
 
@@ -170,12 +167,12 @@ def method_text(run: Run, table: pd.DataFrame) -> str:
     return " ".join(sentences)
 
 
-def verdict_sentences(run: Run, table: pd.DataFrame) -> list[str]:
+def verdict_sentences(run: Run, found: Verdicts) -> list[str]:
     """One for each row of `verdicts`, or for the most telling of many."""
+    table, general = found.table, found.general.set_index("setup")
     # A large grid's cells say little one by one. `settings_findings` speaks of the whole grid.
     is_grid = sum(bool(setup.grid) for setup in run.setups.values()) > 2 * FEWEST_CELLS
     shown = table.loc[most_telling(table, FEWEST_CELLS if is_grid else _MOST_SENTENCES)]
-    general = general_comparisons(run, table[table["baseline"].notna()]).set_index("setup")
     sentences = []
     for _, row in shown.iterrows():
         if pd.notna(row["baseline"]):

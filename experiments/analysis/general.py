@@ -33,14 +33,14 @@ def general_comparisons(run: Run, headlines: pd.DataFrame) -> pd.DataFrame:
     others = headlines[headlines["measure"] != measure.label].set_index("setup")
     table = compare(run, measure.column)
     table = table[table["setup"].isin(others.index)]
-    return table.join(others[["measure", "verdict"]].add_prefix("headline_"), on="setup")
+    return table.join(others["verdict"].rename("headline_verdict"), on="setup")
 
 
-def general_findings(run: Run, headlines: pd.DataFrame) -> Iterator[str]:
-    """Each baseline's general score, and the comparisons on which the two measures disagree."""
+def general_findings(run: Run, table: pd.DataFrame) -> Iterator[str]:
+    """Each baseline's general score, and where `general_comparisons` disagree with the headline."""
     if (measure := second_opinion(run)) is None:
         return
-    means, table = summary(run, measure.column), general_comparisons(run, headlines)
+    means = summary(run, measure.column)
     baselines = [s.name for s in run.setups.values() if not (s.baseline or s.headline.is_general)]
     rows = means[means["setup"].isin(baselines) & means["mean"].notna()]
     for _, row in rows.head(_MOST_GROUPS).iterrows():

@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from experiments.analysis.answer import answer
+from experiments.analysis.answer import Verdicts, answer
 from experiments.analysis.findings import notes, verdict_sentences
-from experiments.analysis.general import general_comparisons
 from experiments.analysis.methods import methods_of
-from experiments.analysis.ranks import groups_are_the_sample
 from experiments.analysis.tables import (
     EQUIVALENT,
     MISSING,
@@ -17,7 +15,6 @@ from experiments.analysis.tables import (
     NO_TRIALS,
     NOT_FINITE,
     TOO_FEW,
-    verdicts,
 )
 from experiments.problem import find_problem
 from experiments.report.blocks import Block, Bullets, Folded, Section, Table, Terms, Text
@@ -43,9 +40,9 @@ _MEANINGS = {
 }
 
 
-def answer_section(run: Run, warnings: Sequence[str]) -> Section:
+def answer_section(run: Run, found: Verdicts | None, warnings: Sequence[str]) -> Section:
     caution = Text(f"See also the warning{'s' * (len(warnings) > 1)} below.")
-    return Section(ANSWER, [Text(answer(run)), *[caution] * bool(warnings)])
+    return Section(ANSWER, [Text(answer(run, found)), *[caution] * bool(warnings)])
 
 
 def experiment_section(run: Run) -> Section:
@@ -125,20 +122,18 @@ def _changes(setup: Setup, baseline: Setup, shown: pd.DataFrame) -> Iterator[str
         yield text if len(text) <= _LONGEST_CHANGE else f"another value of {key}"
 
 
-def findings_section(run: Run) -> Section:
+def findings_section(run: Run, found: Verdicts | None) -> Section:
     if not len(run.finished):
         return Section(FINDINGS, [])
-    table = None if groups_are_the_sample(run) else verdicts(run)
-    others = [Bullets(each) for each in [notes(run, table)] if each]
-    if table is None or table["baseline"].isna().all():  # The answer and the results say the rest.
+    others = [Bullets(items)] if (items := notes(run, found)) else []
+    if found is None or found.compared.empty:  # The answer and the results say the rest.
         return Section(FINDINGS, others)
-    sentences = Folded("Each verdict in a sentence", [Bullets(verdict_sentences(run, table))])
-    return Section(FINDINGS, [*_verdicts(run, table), *others, sentences])
+    sentences = Folded("Each verdict in a sentence", [Bullets(verdict_sentences(run, found))])
+    return Section(FINDINGS, [*_verdicts(run, found), *others, sentences])
 
 
-def _verdicts(run: Run, table: pd.DataFrame) -> Iterator[Block]:
-    compared = table[table["baseline"].notna()]
-    frame, general = verdict_table(table), general_comparisons(run, compared)
+def _verdicts(run: Run, found: Verdicts) -> Iterator[Block]:
+    table, general, frame = found.table, found.general, verdict_table(found.table)
     data = table.filter(regex="^(setup|verdict|baseline|measure|trials|mean.*|difference.*)$")
     if len(general):
         second = table["setup"].map(general.set_index("setup")["verdict"]).fillna(table["verdict"])
@@ -154,7 +149,7 @@ def _verdicts(run: Run, table: pd.DataFrame) -> Iterator[Block]:
 
 
 def measures_text(run: Run) -> str:
-    """Such as "The mean is of guesses (lower is better)."."""
+    """Such as "The measure is guesses (lower is better)."."""
     sides = defaultdict(list)
     for measure in dict.fromkeys(setup.headline for setup in run.setups.values()):
         sides[measure.better].append(measure.label)

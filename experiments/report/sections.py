@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from experiments import plots
+from experiments.analysis.answer import verdicts_of
 from experiments.analysis.findings import method_text
 from experiments.analysis.general import second_opinion
 from experiments.analysis.importance import grids_of
@@ -43,11 +44,11 @@ def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
     """`notes` say how the report differs from the one that its folder alone would give."""
     own = list(find_problem(run.game).sections(run)) if len(run.finished) else []
     warnings = run.warnings() + [each for section in own for each in section.warnings]
-    over_groups = groups_are_the_sample(run)
+    over_groups, found = groups_are_the_sample(run), verdicts_of(run)
     sections = [
         experiment_section(run),
         Section(WARNINGS, [Bullets(warnings)] if warnings else []),
-        findings_section(run),
+        findings_section(run, found),
         Section("Failed trials", list(_failures(run))),
     ]
     if not len(run.finished):
@@ -69,7 +70,7 @@ def all_sections(run: Run, notes: Sequence[str] = ()) -> list[Section]:
     sections.append(Section(STUDY, [] if run.table else list(study_and_code(run))))
     sections.append(Section(REPEATING, [] if run.table else list(how_to_repeat(run))))
     explained = [section for section in with_terms_explained(sections) if section.blocks]
-    return [answer_section(run, warnings), *explained]
+    return [answer_section(run, found, warnings), *explained]
 
 
 def _within_groups(run: Run, leading: list[Section]) -> list[Section]:

@@ -8,17 +8,16 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from experiments.analysis.answer import answer
+from evoplay.cli import WIDTH
+from experiments.analysis.answer import Verdicts, answer, verdicts_of
 from experiments.analysis.findings import cautions
-from experiments.analysis.ranks import groups_are_the_sample
-from experiments.analysis.tables import most_telling, verdicts
+from experiments.analysis.tables import most_telling
 from experiments.report.blocks import numeric_columns
 from experiments.report.overview import legend, measures_text
 from experiments.report.tables import ranks_frame, verdict_table
 from experiments.store.run import Run
 from experiments.wording import printable
 
-WIDTH = 80
 _MOST_ROWS = 16
 
 
@@ -32,9 +31,10 @@ def print_summary(run: Run, page: Path) -> None:
 
     say(run.title, "bold")
     console.print()
-    say(answer(run))
+    found = verdicts_of(run)
+    say(answer(run, found))
     if len(run.finished):
-        frame, rows, remarks = _frame(run)
+        frame, rows, remarks = _frame(run, found)
         console.print()
         for line in console.render_lines(_table(frame, console.width), pad=False):
             console.print("".join(part.text for part in line).rstrip(), markup=False, emoji=False)
@@ -48,14 +48,13 @@ def print_summary(run: Run, page: Path) -> None:
     console.print(Text(f"Report: {printable(str(page))}"), soft_wrap=True)
 
 
-def _frame(run: Run) -> tuple[pd.DataFrame, int, list[str]]:
+def _frame(run: Run, found: Verdicts | None) -> tuple[pd.DataFrame, int, list[str]]:
     """The rows to show, how many there are in all, and their legend."""
-    if groups_are_the_sample(run):
+    if found is None:
         frame = ranks_frame(run.ranks())
         return frame.head(_MOST_ROWS), len(frame), []
-    table = verdicts(run)
+    table, is_compared = found.table, not found.compared.empty
     shown = table.loc[most_telling(table, _MOST_ROWS)]
-    is_compared = table["baseline"].notna().any()
     frame = verdict_table(shown, with_mean_intervals=not is_compared)
     columns = ["Setup", "Mean", "Difference", "Verdict"] if is_compared else ["Setup", "Mean"]
     return frame[columns], len(table), list(legend(shown))

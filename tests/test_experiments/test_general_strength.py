@@ -11,6 +11,7 @@ import pytest
 import experiments
 import othello_gp
 from evoplay import EvoplayError
+from experiments.analysis.answer import verdicts_of
 from experiments.othello import coevolution, trial
 from experiments.othello.champions import sampled_generations
 from experiments.othello.claims import judge_claims
@@ -87,7 +88,7 @@ def test_the_findings_say_when_a_specialist_wins_the_headline():
     assert "By general score: worse, -0." in league
     assert general.startswith("By general score, “champion” has 0.7")
     assert disagreement.startswith("The two measures disagree on “league”.")
-    table = findings_section(found).blocks[0].frame
+    table = findings_section(found, verdicts_of(found)).blocks[0].frame
     assert list(table["By general score"]) == ["baseline", "worse", "no detectable difference"]
 
     found.trials[GENERAL] = found.trials[SCORE]
